@@ -4,8 +4,12 @@
 
 #include "palpa/array.h"
 #include "palpa/body.h"
+#include "palpa/collider.h"
+#include "palpa/contact.h"
 #include "palpa/context.h"
 #include "palpa/hierarchy.h"
+#include "palpa/impact.h"
+#include "palpa/intersection.h"
 #include "palpa/mesh.h"
 #include "palpa/pose.h"
 #include "palpa/render.h"

@@ -26,7 +26,8 @@ typedef enum palpa_status {
     PALPA_DEVICE_ERROR,     /* the driver failed */
     PALPA_FILE_ERROR,       /* a file cannot be opened or written, or is malformed */
     PALPA_STEP_FAILED,      /* the world cannot take this step, and is as it was before */
-    PALPA_CANCELLED         /* a progress callback asked to stop */
+    PALPA_CANCELLED,        /* a progress callback asked to stop */
+    PALPA_TOO_MANY          /* the answer is longer than the caller allows */
 } palpa_status;
 
 /* Calls that have no context take one of these last, or NULL. It is written only on failure.
