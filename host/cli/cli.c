@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <time.h>
@@ -92,11 +93,42 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static double median_of(double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, compare_times);
+    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
 double cli_median(const cli_call *call, double *times)
 {
-    if (call->repeat == 0)
-        return times[0];
-    const size_t count = (size_t)call->repeat;
-    qsort(++times, count, sizeof *times, compare_times);
-    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+    return call->repeat == 0 ? times[0] : median_of(times + 1, (size_t)call->repeat);
+}
+
+/* Some drivers finish compiling a kernel only at its first launch, so nothing less than a whole run
+ * keeps that out of the time. */
+cli_code cli_time_job(cli_call *call, cli_job job, double *ms)
+{
+    const size_t count = call->repeat ? (size_t)call->repeat : 1;
+    double times[CLI_MAX_RUNS];
+    for (size_t run = 0; run <= count; run++) {
+        if (job.reset)
+            CLI_TRY(job.reset(call, job.data));
+        CLI_TRY(cli_check_in(call, palpa_finish(call->context)));
+        const double start = cli_now_ms();
+        CLI_TRY(job.run(call, job.data));
+        times[run] = cli_now_ms() - start;
+    }
+    *ms = median_of(times + 1, count);
+    call->prepare_ms += fmax(times[0] - *ms, 0);
+    return CLI_DONE;
+}
+
+void cli_report_times(cli_call *call, double ms)
+{
+    cli_set(call, "ms", json_real(ms));
+    cli_set(call, "build_ms", json_real(call->build_ms));
+    cli_set(call, "prepare_ms", json_real(call->prepare_ms));
+    cli_print(call, "  time       %.3f ms, after %.1f ms to build and %.0f ms to prepare\n", ms,
+              call->build_ms, call->prepare_ms);
+    cli_print(call, "  device     %s\n", palpa_context_device(call->context)->name);
 }

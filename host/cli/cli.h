@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <popt.h>
+#include <stdio.h>
 
 #include "palpa/palpa.h"
 
@@ -24,22 +25,38 @@ typedef enum cli_code {
 
 enum {
     CLI_MAX_OPERANDS = 2,
+    CLI_MAX_SURFACES = 3,
     CLI_MAX_RUNS = 1001 /* the most that cli_run_count() gives */
 };
 
+/* Which options place a mesh: those that end in -a, or in -b. */
+typedef enum cli_side {
+    CLI_SIDE_A,
+    CLI_SIDE_B
+} cli_side;
+
+typedef struct cli_surface {
+    const char *path;
+    palpa_mesh mesh;            /* placed; a solid's triangles are its boundary */
+    palpa_hierarchy *hierarchy; /* NULL until cli_build_hierarchies() */
+} cli_surface;
+
 /* One run of a command. main.c fills it in, prints the result and frees all that it holds. */
 typedef struct cli_call {
-    const char *operands[CLI_MAX_OPERANDS];
-    int json;               /* --json */
-    char *device;           /* --device, or NULL */
-    int repeat;             /* --repeat, or 0 */
-    palpa_context *context; /* NULL until cli_open_context() */
-    json_t *result;         /* printed for --json if the command succeeds */
+    const char *operands[CLI_MAX_OPERANDS]; /* NULL for one that was left out */
+    int json;                               /* --json */
+    char *device;                           /* --device, or NULL */
+    int repeat;                             /* --repeat, or 0 */
+    palpa_context *context;                 /* NULL until cli_open_context() */
+    json_t *result;                         /* printed for --json if the command succeeds */
+    cli_surface surfaces[CLI_MAX_SURFACES]; /* in the order of reading */
+    size_t surface_count;
+    double build_ms, prepare_ms; /* so far */
 } cli_call;
 
 typedef struct cli_command {
     const char *name;
-    const char *operands[CLI_MAX_OPERANDS]; /* their names, such as "MESH"; all are required */
+    const char *operands[CLI_MAX_OPERANDS]; /* their names, such as "MESH"; "[B]" may be left out */
     const char *summary, *example;
     struct poptOption *options; /* its own, into static variables; may be NULL */
     cli_code (*run)(cli_call *call);
@@ -78,8 +95,44 @@ int cli_run_count(const cli_call *call);
 /* The median of the cli_run_count() times, less the warm-up. Reorders them. */
 double cli_median(const cli_call *call, double *times);
 
-/* --scale-a, --rotate-a and --move-a, for a command's table to include. */
-extern struct poptOption cli_placement_options[];
+typedef struct cli_job {
+    /* Untimed, before each run, so that none reuses an earlier answer. May be NULL. */
+    cli_code (*reset)(cli_call *call, void *data);
+    cli_code (*run)(cli_call *call, void *data);
+    void *data;
+} cli_job;
+
+/* Runs a job on the device once to compile its kernels, and then once or --repeat times. Gives the
+ * median of the later runs, and adds what the first took beyond that to call->prepare_ms. */
+cli_code cli_time_job(cli_call *call, cli_job job, double *ms);
+
+/* Puts `ms`, `build_ms` and `prepare_ms` in the result, and prints them and the device as the last
+ * lines of the readable one. */
+void cli_report_times(cli_call *call, double ms);
+
+/* Writes the line `header` and then whatever `write_rows` prints. The file appears whole or not at
+ * all, and never replaces one that the command has read. A NULL path writes nothing. */
+cli_code cli_write_table(const cli_call *call, const char *path, const char *header,
+                         void (*write_rows)(FILE *stream, const void *data), const void *data);
+
+/* Fails if `path`, which may be NULL, is an operand or a surface's file. */
+cli_code cli_check_output(const cli_call *call, const char *path);
+
+/* For a command's table to include: --scale-a, --rotate-a and --move-a; and those with the -b ones.
+ */
+extern struct poptOption cli_placement_options[], cli_two_placements_options[];
+
+/* Reads and places a mesh that must have triangles, as the next of call->surfaces. */
+cli_code cli_read_surface(cli_call *call, const char *path, cli_side side);
+
+/* The same for each operand that was given: the first as A, and the second as B. */
+cli_code cli_read_operands(cli_call *call);
+
+palpa_array cli_vertices(const cli_surface *surface);
+
+/* Opens the context, builds the hierarchies of the first `count` surfaces, and sets call->build_ms.
+ */
+cli_code cli_build_hierarchies(cli_call *call, size_t count);
 
 /* Reads the first operand, places it as those options say, counts it in the result, and hands it
  * to a job that runs on the host. Loads no driver, unless there is a --device to check. */

@@ -38,7 +38,7 @@ static cli_code take_operands(const cli_command *command, poptContext parser, cl
     poptGetArg(parser); /* the command's name */
     for (int i = 0; i < CLI_MAX_OPERANDS && command->operands[i]; i++) {
         call->operands[i] = poptGetArg(parser);
-        if (!call->operands[i])
+        if (!call->operands[i] && command->operands[i][0] != '[')
             return cli_report(CLI_BAD_USAGE, "%s: %s is missing; for example: %s", command->name,
                               command->operands[i], command->example);
     }
@@ -96,6 +96,10 @@ static cli_code run_command(const cli_command *command, int argc, const char **a
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);
     const cli_code code = parser && call.result ? parse_and_run(command, parser, &call)
                                                 : cli_report(CLI_FAILED, "out of host memory");
+    for (size_t i = 0; i < call.surface_count; i++) {
+        palpa_destroy_hierarchy(call.surfaces[i].hierarchy);
+        palpa_free_mesh(&call.surfaces[i].mesh);
+    }
     palpa_destroy_context(call.context);
     json_decref(call.result);
     free(call.device);

@@ -1,18 +1,39 @@
-/* The mesh that a command works on. */
+/* The meshes that a command works on. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "cli.h"
 #include "palpa/mesh_file.h"
 
-static char *scale_text, *rotate_text, *move_text;
+static struct {
+    char *scale, *rotate, *move;
+} texts[2];
 
 struct poptOption cli_placement_options[] = {
-    {"scale-a", 0, POPT_ARG_STRING, (void *)&scale_text, 0, "scale the mesh about the origin", "S"},
-    {"rotate-a", 0, POPT_ARG_STRING, (void *)&rotate_text, 0, "then turn it about this axis",
-     "X,Y,Z,DEGREES"},
-    {"move-a", 0, POPT_ARG_STRING, (void *)&move_text, 0, "then move it", "X,Y,Z"},
+    {"scale-a", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].scale, 0,
+     "scale the first mesh about the origin", "S"},
+    {"rotate-a", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].rotate, 0,
+     "then turn it about this axis", "X,Y,Z,DEGREES"},
+    {"move-a", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].move, 0, "then move it", "X,Y,Z"},
     POPT_TABLEEND};
+
+static struct poptOption second_placement_options[] = {
+    {"scale-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_B].scale, 0,
+     "scale the second mesh about the origin", "S"},
+    {"rotate-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_B].rotate, 0,
+     "then turn it about this axis", "X,Y,Z,DEGREES"},
+    {"move-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_B].move, 0, "then move it", "X,Y,Z"},
+    POPT_TABLEEND};
+
+struct poptOption cli_two_placements_options[] = {
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_placement_options, 0, NULL, NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, second_placement_options, 0, NULL, NULL},
+    POPT_TABLEEND};
+
+static bool is_placed(cli_side side)
+{
+    return texts[side].scale || texts[side].rotate || texts[side].move;
+}
 
 /* Leaves the numbers alone if there is no text. */
 static bool parse_numbers(const char *text, int count, double *numbers)
@@ -27,26 +48,28 @@ static bool parse_numbers(const char *text, int count, double *numbers)
     return true;
 }
 
-static cli_code read_placed_mesh(const char *path, palpa_mesh *mesh)
+static cli_code read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh)
 {
+    const char letter = side == CLI_SIDE_A ? 'a' : 'b';
     double scale = 1, turn[4] = {0, 0, 1, 0};
-    if (!parse_numbers(scale_text, 1, &scale) || scale <= 0)
-        return cli_report(CLI_BAD_USAGE, "--scale-a is \"%s\", but must be a positive number",
-                          scale_text);
-    if (!parse_numbers(rotate_text, 4, turn) || (turn[0] == 0 && turn[1] == 0 && turn[2] == 0))
+    if (!parse_numbers(texts[side].scale, 1, &scale) || scale <= 0)
+        return cli_report(CLI_BAD_USAGE, "--scale-%c is \"%s\", but must be a positive number",
+                          letter, texts[side].scale);
+    if (!parse_numbers(texts[side].rotate, 4, turn) ||
+        (turn[0] == 0 && turn[1] == 0 && turn[2] == 0))
         return cli_report(CLI_BAD_USAGE,
-                          "--rotate-a is \"%s\", but must be an axis other than zero and degrees, "
+                          "--rotate-%c is \"%s\", but must be an axis other than zero and degrees, "
                           "such as 0,0,1,90",
-                          rotate_text);
+                          letter, texts[side].rotate);
     palpa_pose pose = palpa_pose_turned(turn, turn[3] * (M_PI / 180));
-    if (!parse_numbers(move_text, 3, pose.position))
+    if (!parse_numbers(texts[side].move, 3, pose.position))
         return cli_report(CLI_BAD_USAGE,
-                          "--move-a is \"%s\", but must be three numbers, such as 0,0,0.5",
-                          move_text);
+                          "--move-%c is \"%s\", but must be three numbers, such as 0,0,0.5", letter,
+                          texts[side].move);
 
     palpa_error error;
     CLI_TRY(cli_check(palpa_read_mesh(path, mesh, &error), error.message));
-    if (scale_text || rotate_text || move_text)
+    if (is_placed(side))
         return cli_check(palpa_place_mesh(mesh, scale, pose, &error), error.message);
     return CLI_DONE;
 }
@@ -57,7 +80,7 @@ cli_code cli_run_on_mesh(cli_call *call, cli_code (*job)(cli_call *call, const p
         CLI_TRY(cli_open_context(call));
     cli_set(call, "device", json_string("host"));
     palpa_mesh mesh = {0};
-    cli_code code = read_placed_mesh(call->operands[0], &mesh);
+    cli_code code = read_placed_mesh(call->operands[0], CLI_SIDE_A, &mesh);
     if (code == CLI_DONE) {
         cli_set(call, "vertices", json_integer((json_int_t)mesh.vertex_count));
         cli_set(call, "triangles", json_integer((json_int_t)mesh.triangle_count));
@@ -66,4 +89,60 @@ cli_code cli_run_on_mesh(cli_call *call, cli_code (*job)(cli_call *call, const p
     }
     palpa_free_mesh(&mesh);
     return code;
+}
+
+cli_code cli_read_surface(cli_call *call, const char *path, cli_side side)
+{
+    cli_surface *surface = &call->surfaces[call->surface_count++];
+    surface->path = path;
+    CLI_TRY(read_placed_mesh(path, side, &surface->mesh));
+    if (surface->mesh.triangle_count == 0)
+        return cli_report(CLI_FAILED, "%s: has no triangles", path);
+    return CLI_DONE;
+}
+
+cli_code cli_read_operands(cli_call *call)
+{
+    if (!call->operands[1] && is_placed(CLI_SIDE_B))
+        return cli_report(
+            CLI_BAD_USAGE,
+            "--scale-b, --rotate-b and --move-b place a second mesh, but only one is given");
+    CLI_TRY(cli_read_surface(call, call->operands[0], CLI_SIDE_A));
+    return call->operands[1] ? cli_read_surface(call, call->operands[1], CLI_SIDE_B) : CLI_DONE;
+}
+
+palpa_array cli_vertices(const cli_surface *surface)
+{
+    return palpa_doubles(surface->mesh.vertices, surface->mesh.vertex_count);
+}
+
+static cli_code drop_hierarchies(cli_call *call, void *count)
+{
+    for (size_t i = 0; i < *(const size_t *)count; i++) {
+        palpa_destroy_hierarchy(call->surfaces[i].hierarchy);
+        call->surfaces[i].hierarchy = NULL;
+    }
+    return CLI_DONE;
+}
+
+static cli_code build_hierarchies(cli_call *call, void *count)
+{
+    for (size_t i = 0; i < *(const size_t *)count; i++) {
+        cli_surface *surface = &call->surfaces[i];
+        const palpa_array triangles =
+            palpa_indices(surface->mesh.triangles, surface->mesh.triangle_count);
+        if (palpa_create_hierarchy(call->context, cli_vertices(surface), triangles,
+                                   &surface->hierarchy) != PALPA_OK)
+            return cli_report(CLI_FAILED, "%s: %s", surface->path,
+                              palpa_context_message(call->context));
+    }
+    return cli_check_in(call, palpa_finish(call->context));
+}
+
+cli_code cli_build_hierarchies(cli_call *call, size_t count)
+{
+    if (!call->context)
+        CLI_TRY(cli_open_context(call));
+    const cli_job job = {.reset = drop_hierarchies, .run = build_hierarchies, .data = &count};
+    return cli_time_job(call, job, &call->build_ms);
 }
