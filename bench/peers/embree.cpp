@@ -1,10 +1,13 @@
-// Embree 4: building and refitting a tree, and closest points, on all cores.
+// Embree 4: building and refitting a tree, pairs of boxes, and closest points, on all cores.
 #include "driver.h"
 
 #include <embree4/rtcore.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
+#include <atomic>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 namespace
@@ -44,7 +47,8 @@ Lanes lanes(Vec3f v)
     return Lanes{v.x, v.y, v.z, 0};
 }
 
-struct Box {
+// Laid out as RTCBounds.
+struct alignas(32) Box {
     Lanes low, high;
 };
 
@@ -53,13 +57,36 @@ Box merge(const Box &a, const Box &b)
     return {a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
 }
 
+bool overlap(const Box &a, const Box &b)
+{
+    const auto apart = (a.low > b.high) | (b.low > a.high);
+    uint64_t halves[2];
+    std::memcpy(halves, &apart, sizeof halves);
+    return !(halves[0] | halves[1]);
+}
+
+bool share_vertex(const Face &a, const Face &b)
+{
+    bool shared = false;
+    for (uint32_t vertex : a)
+        shared |= (vertex == b[0]) | (vertex == b[1]) | (vertex == b[2]);
+    return shared;
+}
+
 struct Mesh {
     std::vector<Vec3f> vertices;
     std::vector<Face> faces;
 
-    explicit Mesh(const Folder &folder)
-        : vertices(read_array<Vec3f>(folder, "vertices")), faces(read_array<Face>(folder, "faces"))
+    explicit Mesh(const Folder &folder, const std::string &vertex_file = "vertices")
+        : vertices(read_array<Vec3f>(folder, vertex_file)), faces(read_array<Face>(folder, "faces"))
     {
+    }
+
+    Box box(unsigned index) const
+    {
+        const auto [i, j, k] = faces[index];
+        const Lanes a = lanes(vertices[i]), b = lanes(vertices[j]), c = lanes(vertices[k]);
+        return merge({a, a}, merge({b, b}, {c, c}));
     }
 };
 
@@ -115,6 +142,107 @@ RTCGeometry triangle_geometry(const Mesh &mesh)
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
                                mesh.faces.data(), 0, sizeof(Face), mesh.faces.size());
     return geometry;
+}
+
+// A tree over box_of(0), box_of(1), ..., built once and then refitted. rtcCollide accepts only
+// such user geometry.
+template <class BoxOf> class BoxTree
+{
+  public:
+    BoxTree(size_t count, BoxOf box_of)
+        : box_of_(box_of), boxes_(count), tree_(user_geometry(), RTC_BUILD_QUALITY_REFIT)
+    {
+    }
+
+    void refit()
+    {
+        compute_boxes();
+        tree_.update();
+    }
+
+    // Calls visit(i, j), from any thread, once for each pair of overlapping boxes.
+    template <class Visit> void for_each_overlap(const BoxTree &other, Visit visit) const
+    {
+        // Embree reports every pair from two overlapping leaves, and self pairs in both orders.
+        // Filtering them without branches is faster than testing as they are visited.
+        auto filter = [visit, a = boxes_.data(), b = other.boxes_.data()](RTCCollision *hits,
+                                                                          unsigned count) {
+            unsigned kept = 0;
+            for (unsigned k = 0; k < count; k++) {
+                const unsigned i = hits[k].primID0, j = hits[k].primID1;
+                hits[kept] = hits[k];
+                kept += ((a != b) | (i < j)) & overlap(a[i], b[j]);
+            }
+            for (unsigned k = 0; k < kept; k++)
+                visit(hits[k].primID0, hits[k].primID1);
+        };
+        const auto callback = [](void *data, RTCCollision *hits, unsigned count) {
+            (*static_cast<decltype(filter) *>(data))(hits, count);
+        };
+        rtcCollide(tree_.scene(), other.tree_.scene(), callback, &filter);
+    }
+
+  private:
+    void compute_boxes()
+    {
+        tbb::parallel_for(size_t(0), boxes_.size(), [&](size_t i) { boxes_[i] = box_of_(i); });
+    }
+
+    RTCGeometry user_geometry()
+    {
+        compute_boxes();
+        const auto bounds = [](const RTCBoundsFunctionArguments *args) {
+            const Box *boxes = static_cast<const Box *>(args->geometryUserPtr);
+            std::memcpy(args->bounds_o, &boxes[args->primID], sizeof(Box));
+        };
+        RTCGeometry geometry = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_USER);
+        rtcSetGeometryUserPrimitiveCount(geometry, boxes_.size());
+        rtcSetGeometryUserData(geometry, boxes_.data());
+        rtcSetGeometryBoundsFunction(geometry, bounds, nullptr);
+        return geometry;
+    }
+
+    BoxOf box_of_;
+    std::vector<Box> boxes_;
+    Tree tree_;
+};
+
+// A value for each thread, in a cache line of its own, so that results are gathered without locks.
+template <class T> struct PerThread {
+    struct alignas(64) Slot {
+        T value{};
+    };
+    std::vector<Slot> slots{size_t(tbb::this_task_arena::max_concurrency())};
+
+    T &mine()
+    {
+        static std::atomic<int> threads_seen;
+        thread_local const int index = threads_seen++;
+        return slots.at(index).value;
+    }
+};
+
+// The broad phase only: refits the triangles' swept boxes, and counts those that overlap and share
+// no vertex. The pairs are neither stored nor tested.
+Report ccd(const Folder &folder)
+{
+    const Mesh start(folder), end(folder, "end");
+    const std::vector<Face> &faces = start.faces;
+    BoxTree tree(faces.size(), [&](unsigned i) { return merge(start.box(i), end.box(i)); });
+
+    size_t candidates = 0;
+    const double ms = median_ms([&] {
+        PerThread<size_t> counts;
+        tree.refit();
+        tree.for_each_overlap(tree, [&](unsigned i, unsigned j) {
+            if (!share_vertex(faces[i], faces[j]))
+                counts.mine()++;
+        });
+        candidates = 0;
+        for (const auto &slot : counts.slots)
+            candidates += slot.value;
+    });
+    return {{"broad_ms", ms}, {"candidates", candidates}};
 }
 
 Report bvh(const Folder &folder)
@@ -233,8 +361,5 @@ int main(int argc, char **argv)
         std::_Exit(1);
     };
     rtcSetDeviceErrorFunction(device, fail, nullptr);
-    return run_driver(argc, argv,
-                      {{"bvh", bvh},
-
-                       {"closest", closest}});
+    return run_driver(argc, argv, {{"bvh", bvh}, {"ccd", ccd}, {"closest", closest}});
 }
