@@ -9,6 +9,7 @@
 #include "palpa/context.h"
 #include "palpa/hierarchy.h"
 #include "palpa/impact.h"
+#include "palpa/inside.h"
 #include "palpa/intersection.h"
 #include "palpa/mesh.h"
 #include "palpa/pose.h"
