@@ -1,52 +1,28 @@
 /* Closest points and rays, for the caller's arrays. */
-#include "collision/internal.h"
+#include "collision/queries.h"
 
 enum {
-    MAX_COLUMNS = 5,
-    MAX_ARGUMENTS = 5 + 2 * MAX_COLUMNS + 2, /* the tree, the views and the order */
+    MAX_ARGUMENTS = 5 + 2 * PAL_MAX_COLUMNS + 2 + PAL_MAX_EXTRAS, /* in the kernel's order */
     /* Batches bound the staging memory, and on a GPU with a display the time of a launch. */
     CPU_BATCH = 1 << 20,
     GPU_BATCH = 1 << 18,
     FEWEST_SORTED = 256 /* points for which a sort pays */
 };
 
-/* One array of a query, with an item for each element. */
-typedef struct column {
-    const char *name;
-    palpa_array array;
-    size_t width;
-    enum {
-        INPUT,
-        REALS,
-        INDICES
-    } kind;
-    pal_view view;
-} column;
-
-/* Its kernel takes the tree, then a view of each column, and then the order if it takes one. */
-typedef struct query {
-    const pal_kernel *kernel;
-    size_t column_count;
-    column columns[MAX_COLUMNS];
-    bool takes_order;
-    pal_buffer keys, order;
-    pal_scratch scratch;
-} query;
-
-static palpa_status check_columns(palpa_context *context, const query *q)
+palpa_status pal_check_columns(palpa_context *context, const pal_query *q)
 {
-    const column *first = &q->columns[0];
-    for (const column *c = first; c < first + q->column_count; c++) {
-        if (c->array.count != first->array.count && (c->kind == INPUT || c->array.count))
+    const pal_column *first = &q->columns[0];
+    for (const pal_column *c = first; c < first + q->column_count; c++) {
+        if (c->array.count != first->array.count && (c->kind == PAL_INPUT || c->array.count))
             return PAL_REFUSE(context, "%s: the array has %zu items, but there are %zu %s", c->name,
                               c->array.count, first->array.count, first->name);
-        PAL_TRY(pal_check_array(context, c->array, c->width, c->kind == INDICES, c->name));
+        PAL_TRY(pal_check_array(context, c->array, c->width, c->kind == PAL_INDICES, c->name));
     }
     return PALPA_OK;
 }
 
 /* Neighbours walk the same way through the tree, and find it in the cache. */
-static palpa_status sort_points(palpa_hierarchy *tree, query *q, size_t count)
+static palpa_status sort_points(palpa_hierarchy *tree, pal_query *q, size_t count)
 {
     palpa_context *context = tree->context;
     PAL_TRY(pal_reserve(context, &q->keys, pal_padded(count) * sizeof(uint32_t)));
@@ -56,16 +32,17 @@ static palpa_status sort_points(palpa_hierarchy *tree, query *q, size_t count)
     return pal_sort(context, &q->scratch, &q->keys, &q->order, count, 3 * PAL_POINT_LEVELS);
 }
 
-static palpa_status run_batch(palpa_hierarchy *tree, query *q, size_t start, size_t count)
+static palpa_status run_batch(palpa_hierarchy *tree, pal_query *q, size_t start, size_t count)
 {
     palpa_context *context = tree->context;
     pal_argument arguments[MAX_ARGUMENTS + 1] = {PAL_TREE(tree)}, *next = arguments;
     while (next->kind)
         next++;
-    for (column *c = q->columns; c < q->columns + q->column_count; c++) {
+    for (pal_column *c = q->columns; c < q->columns + q->column_count; c++) {
         const palpa_array part = pal_slice(c->array, c->width, start, count);
-        PAL_TRY(c->kind == INPUT ? pal_view_input(context, &c->view, part, c->width)
-                                 : pal_view_output(context, &c->view, part, c->width));
+        PAL_TRY(c->kind == PAL_INPUT || c->kind == PAL_UPDATED
+                    ? pal_view_input(context, &c->view, part, c->width)
+                    : pal_view_output(context, &c->view, part, c->width));
         *next++ = PAL_BUFFER(c->view.buffer);
         *next++ = PAL_STRUCT(c->view.spacing);
     }
@@ -75,17 +52,19 @@ static palpa_status run_batch(palpa_hierarchy *tree, query *q, size_t start, siz
         PAL_TRY(sort_points(tree, q, count));
     if (q->takes_order) {
         *next++ = (pal_argument){'u', sizeof ordered, &ordered};
-        *next = PAL_BUFFER(q->order);
+        *next++ = PAL_BUFFER(q->order);
     }
+    for (size_t i = 0; i < PAL_MAX_EXTRAS; i++)
+        *next++ = q->extras[i];
     PAL_TRY(pal_launch(context, q->kernel, count, arguments));
-    for (const column *c = q->columns; c < q->columns + q->column_count; c++)
-        if (c->kind != INPUT)
+    for (const pal_column *c = q->columns; c < q->columns + q->column_count; c++)
+        if (c->kind != PAL_INPUT)
             PAL_TRY(pal_collect_output(context, &c->view,
                                        pal_slice(c->array, c->width, start, count), c->width));
     return PALPA_OK;
 }
 
-static palpa_status run_query(palpa_hierarchy *tree, query *q)
+palpa_status pal_run_query(palpa_hierarchy *tree, pal_query *q)
 {
     const size_t count = q->columns[0].array.count;
     const size_t batch =
@@ -93,7 +72,7 @@ static palpa_status run_query(palpa_hierarchy *tree, query *q)
     palpa_status status = PALPA_OK;
     for (size_t start = 0; start < count && status == PALPA_OK; start += batch)
         status = run_batch(tree, q, start, count - start < batch ? count - start : batch);
-    for (column *c = q->columns; c < q->columns + q->column_count; c++) {
+    for (pal_column *c = q->columns; c < q->columns + q->column_count; c++) {
         if (c->array.data)
             status = pal_wait_after(tree->context, status);
         pal_release(tree->context, &c->view.staging);
@@ -109,16 +88,16 @@ palpa_status palpa_find_closest(palpa_hierarchy *hierarchy, palpa_array points,
 {
     if (!hierarchy)
         return PALPA_INVALID_ARGUMENT;
-    query q = {.kernel = &pal_find_closest_kernel,
-               4,
-               {{.name = "points", points, 3, INPUT},
-                {.name = "distances", distances, 1, REALS},
-                {.name = "triangles", triangles, 1, INDICES},
-                {.name = "places", places, 3, REALS}},
-               .takes_order = true};
-    PAL_TRY(check_columns(hierarchy->context, &q));
+    pal_query q = {.kernel = &pal_find_closest_kernel,
+                   4,
+                   {{.name = "points", points, 3, PAL_INPUT},
+                    {.name = "distances", distances, 1, PAL_REALS},
+                    {.name = "triangles", triangles, 1, PAL_INDICES},
+                    {.name = "places", places, 3, PAL_REALS}},
+                   .takes_order = true};
+    PAL_TRY(pal_check_columns(hierarchy->context, &q));
     PAL_TRY(pal_check_points(hierarchy, points, "points"));
-    return pal_wait_after(hierarchy->context, run_query(hierarchy, &q));
+    return pal_wait_after(hierarchy->context, pal_run_query(hierarchy, &q));
 }
 
 palpa_status palpa_cast_rays(palpa_hierarchy *hierarchy, palpa_array origins,
@@ -127,13 +106,13 @@ palpa_status palpa_cast_rays(palpa_hierarchy *hierarchy, palpa_array origins,
 {
     if (!hierarchy)
         return PALPA_INVALID_ARGUMENT;
-    query q = {.kernel = &pal_cast_rays_kernel,
-               5,
-               {{.name = "origins", origins, 3, INPUT},
-                {.name = "directions", directions, 3, INPUT},
-                {.name = "distances", distances, 1, REALS},
-                {.name = "triangles", triangles, 1, INDICES},
-                {.name = "barycentrics", barycentrics, 2, REALS}}};
-    PAL_TRY(check_columns(hierarchy->context, &q));
-    return run_query(hierarchy, &q);
+    pal_query q = {.kernel = &pal_cast_rays_kernel,
+                   5,
+                   {{.name = "origins", origins, 3, PAL_INPUT},
+                    {.name = "directions", directions, 3, PAL_INPUT},
+                    {.name = "distances", distances, 1, PAL_REALS},
+                    {.name = "triangles", triangles, 1, PAL_INDICES},
+                    {.name = "barycentrics", barycentrics, 2, PAL_REALS}}};
+    PAL_TRY(pal_check_columns(hierarchy->context, &q));
+    return pal_run_query(hierarchy, &q);
 }
