@@ -115,6 +115,11 @@ void cli_report_times(cli_call *call, double ms);
 cli_code cli_write_table(const cli_call *call, const char *path, const char *header,
                          void (*write_rows)(FILE *stream, const void *data), const void *data);
 
+/* Writes a PNG file of the first `count` surfaces from two sides. `mark` sets marked[s][t] for each
+ * triangle t of surface s that is to stand out. A NULL path writes nothing. */
+cli_code cli_draw_culprits(const cli_call *call, const char *path, size_t count,
+                           void (*mark)(bool *const marked[], const void *data), const void *data);
+
 /* Fails if `path`, which may be NULL, is an operand or a surface's file. */
 cli_code cli_check_output(const cli_call *call, const char *path);
 

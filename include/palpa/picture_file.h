@@ -1,7 +1,8 @@
-/* PNG files and line plots. In libpalpa_io. */
+/* PNG files, line plots, and meshes with marked triangles. In libpalpa_io. */
 #ifndef PALPA_PICTURE_FILE_H
 #define PALPA_PICTURE_FILE_H
 
+#include "palpa/mesh.h"
 #include "palpa/render.h"
 
 /* A file that is already there is replaced only once the new one is whole. */
@@ -28,5 +29,17 @@ PALPA_API palpa_plot_def palpa_default_plot_def(void);
 /* Fills in the pixels of a picture of at least 320 by 240. Text and lines grow with it. */
 PALPA_API palpa_status palpa_draw_plot(const palpa_plot_def *def, palpa_picture picture,
                                        palpa_error *error);
+
+typedef struct palpa_marked_mesh {
+    const palpa_mesh *mesh;
+    const bool *marked; /* for each triangle; NULL marks none */
+} palpa_marked_mesh;
+
+/* Fills in a picture of the meshes in pale colours, seen whole and `from` a direction as in
+ * palpa_frame_box(). Marked triangles are red in the first mesh and blue in the second, and so on
+ * in turn. Their outlines show through whatever hides them, and a small patch of them is ringed. */
+PALPA_API palpa_status palpa_draw_marks(palpa_context *context, const palpa_marked_mesh *meshes,
+                                        size_t count, const double from[3], palpa_picture picture,
+                                        palpa_error *error);
 
 #endif

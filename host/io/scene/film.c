@@ -2,10 +2,14 @@
 #include <stdlib.h>
 
 #include "geometry/vector.h"
-#include "io/scene/framing.h"
+#include "io/picture/framing.h"
 #include "io/scene/recording.h"
 #include "palpa/picture_file.h"
 #include "runtime/file.h"
+
+/* Fractions of the picture that the bodies take, and that stays free above them for tools. */
+#define FILLED 0.72
+#define HEADROOM 0.2
 
 struct pal_film {
     FILE *reel; /* each frame's bodies: a soft one's positions, a kinematic one's pose */
@@ -192,7 +196,7 @@ static palpa_status choose_camera(const palpa_recording *recording, palpa_camera
                 pal_frame_point(&framing, dvec_at(recording->positions, mesh->triangles[i]));
         }
     }
-    *camera = pal_end_framing(&framing, film->picture);
+    *camera = pal_end_framing(&framing, film->picture, FILLED, HEADROOM);
     return PALPA_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "io/relay.h"
 #include "palpa/mesh.h"
 #include "palpa/render.h"
 #include "palpa/scene.h"
@@ -73,15 +74,6 @@ struct palpa_scene {
 static inline double pal_same_time(const palpa_scene *scene)
 {
     return fmax(1e-6 * fmin(scene->step, scene->duration), 2e-9);
-}
-
-/* Passes on the status of a call on the context, with the message that it left there. */
-static inline palpa_status pal_relay(const palpa_context *context, palpa_status status,
-                                     palpa_error *error)
-{
-    if (status != PALPA_OK)
-        pal_set_message(error, "%s", palpa_context_message(context));
-    return status;
 }
 
 #endif

@@ -1,7 +1,4 @@
-#include "io/scene/framing.h"
-
-/* Fractions of the picture that the points take, and that stays free above them for tools. */
-static const double filled = 0.72, headroom = 0.2;
+#include "io/picture/framing.h"
 
 static dvec unit(dvec a)
 {
@@ -20,17 +17,22 @@ pal_framing pal_begin_framing(palpa_camera camera)
                          {-INFINITY, -INFINITY, 0}};
 }
 
-void pal_frame_point(pal_framing *framing, dvec point)
+dvec pal_seen_at(const pal_framing *framing, dvec point)
 {
     const dvec ray = dvec_sub(point, dvec_at(framing->camera.eye, 0));
     const double depth = dvec_dot(ray, framing->ahead);
-    const dvec seen = {dvec_dot(ray, framing->right) / depth, dvec_dot(ray, framing->up) / depth,
-                       0};
+    return (dvec){dvec_dot(ray, framing->right) / depth, dvec_dot(ray, framing->up) / depth, 0};
+}
+
+void pal_frame_point(pal_framing *framing, dvec point)
+{
+    const dvec seen = pal_seen_at(framing, point);
     framing->min = dvec_min(framing->min, seen);
     framing->max = dvec_max(framing->max, seen);
 }
 
-palpa_camera pal_end_framing(const pal_framing *framing, palpa_picture picture)
+palpa_camera pal_end_framing(const pal_framing *framing, palpa_picture picture, double filled,
+                             double headroom)
 {
     palpa_camera camera = framing->camera;
     const dvec size = dvec_sub(framing->max, framing->min);
