@@ -78,6 +78,7 @@ static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
         for (int level = 0; level < PAL_LEVELS_AT_ONCE && first > 0; level++)
             first = parent_of(first);
     }
+    tree->place_stamp = pal_new_stamp(context);
     pal_node root;
     PAL_TRY(pal_read(context, tree->nodes, 0, sizeof root, &root));
     note_box(&tree->info, &root);
@@ -156,6 +157,7 @@ static palpa_status build(palpa_hierarchy *tree, uint32_t *crowded)
 palpa_status pal_build_tree(palpa_hierarchy *tree)
 {
     uint32_t crowded = 0;
+    tree->order_stamp = pal_new_stamp(tree->context);
     pal_buffer runs = {0}, boxes = {0};
     palpa_status status = build(tree, &crowded);
     if (status == PALPA_OK && crowded)

@@ -18,6 +18,8 @@ struct palpa_hierarchy {
     pal_buffer word;        /* for a kernel to report in */
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
+    uint64_t order_stamp; /* new with each build */
+    uint64_t place_stamp; /* new with each build or refit */
 };
 
 /* The arguments "sbbbb", from which a kernel makes the `tree` of kernels/collision/tree.h. */

@@ -192,3 +192,8 @@ palpa_status palpa_finish(palpa_context *context)
 {
     return pal_check_cl(&context->error, clFinish(context->queue), "waiting for the device");
 }
+
+uint64_t pal_new_stamp(palpa_context *context)
+{
+    return ++context->stamps;
+}

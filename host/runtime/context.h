@@ -8,6 +8,9 @@
 /* Where calls on this context leave their message. */
 palpa_error *pal_error(palpa_context *context);
 
+/* A number above 0 that this context has not given before, to mark a state by. */
+uint64_t pal_new_stamp(palpa_context *context);
+
 #define PAL_REFUSE(context, ...) PAL_FAIL(pal_error(context), PALPA_INVALID_ARGUMENT, __VA_ARGS__)
 
 #endif
