@@ -1,7 +1,6 @@
 /* Builds, refits and queries of the hierarchy, from host arrays until the answer is on the host.
  * A build is a full one from new vertices, in a hierarchy that exists. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -64,24 +63,12 @@ static palpa_status find_pairs(void *user)
     return palpa_find_self_pairs(j->tree, j->pair_distance, &j->pairs);
 }
 
-static uint64_t next_bits(uint64_t *counter)
-{
-    ++*counter;
-    return XXH3_64bits(counter, sizeof *counter);
-}
-
-/* Between 0 and 1. */
-static double uniform(uint64_t *counter)
-{
-    return (double)(next_bits(counter) >> 11) * 0x1p-53;
-}
-
 /* From 64 coin tosses, smoothed. A logarithm would differ between machines, and so would the hash.
  */
 static double gaussian(uint64_t *counter)
 {
-    const int heads = __builtin_popcountll(next_bits(counter));
-    return (heads - 32.5 + uniform(counter)) / sqrt(16 + 1.0 / 12);
+    const int heads = __builtin_popcountll(bench_next_bits(counter));
+    return (heads - 32.5 + bench_uniform(counter)) / sqrt(16 + 1.0 / 12);
 }
 
 static double diagonal_of(const palpa_hierarchy_info *info)
@@ -99,8 +86,8 @@ static void scatter_points(job *j, const palpa_mesh *mesh)
     uint64_t counter = 0;
     for (size_t i = 0; i < POINTS; i++) {
         const uint32_t *corners =
-            mesh->triangles + 3 * (size_t)(uniform(&counter) * (double)mesh->triangle_count);
-        const double from_first = sqrt(uniform(&counter)), to_third = uniform(&counter);
+            mesh->triangles + 3 * (size_t)(bench_uniform(&counter) * (double)mesh->triangle_count);
+        const double from_first = sqrt(bench_uniform(&counter)), to_third = bench_uniform(&counter);
         const double weights[3] = {1 - from_first, from_first * (1 - to_third),
                                    from_first * to_third};
         for (size_t axis = 0; axis < 3; axis++) {
@@ -140,21 +127,10 @@ static void report_memory(bench *b, const job *j, const char *key)
     bench_report(b, key, (double)palpa_context_memory(b->context) / (double)j->triangles.count);
 }
 
-/* Beside the saved mesh, so that a peer answers for the same points. */
-static void save_points(const bench *b, const job *j)
-{
-    char path[4096];
-    snprintf(path, sizeof path, "%s.points", b->save_file);
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(j->points, 3 * sizeof(float), POINTS, file) != POINTS || fclose(file) != 0)
-        bench_fail("%s: cannot write", path);
-}
-
 static void time_queries(bench *b, job *j, const palpa_mesh *mesh)
 {
     scatter_points(j, mesh);
-    if (b->save_file)
-        save_points(b, j);
+    bench_save_array(b, "points", j->points, POINTS * 3 * sizeof(float));
     bench_report(b, "closest_ms", bench_median_ms(b, find_closest, j));
     double sum = 0;
     for (size_t i = 0; i < POINTS; i++)

@@ -33,6 +33,13 @@ void *bench_allocate(size_t count, size_t size);
  * shape is a solid, the mesh must be one too. Reports its counts. */
 palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise);
 
+/* With --save FILE, writes FILE.EXTENSION, so that a peer gets the same numbers. */
+void bench_save_array(const bench *b, const char *extension, const void *bytes, size_t size);
+
+/* The next of a sequence that is the same on every machine: any bits, or between 0 and 1. */
+uint64_t bench_next_bits(uint64_t *counter);
+double bench_uniform(uint64_t *counter);
+
 double bench_now_ms(void);
 
 /* Reorders the values. */

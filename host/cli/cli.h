@@ -127,6 +127,9 @@ cli_code cli_check_output(const cli_call *call, const char *path);
  */
 extern struct poptOption cli_placement_options[], cli_two_placements_options[];
 
+/* For a mesh that need have no triangles. The caller frees it, even after a failure. */
+cli_code cli_read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh);
+
 /* Reads and places a mesh that must have triangles, as the next of call->surfaces. */
 cli_code cli_read_surface(cli_call *call, const char *path, cli_side side);
 

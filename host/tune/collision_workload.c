@@ -15,25 +15,19 @@ typedef struct job {
     palpa_pairs pairs;
 } job;
 
-/* From 0 to 1. Every number here is exact, whatever the rounding mode. */
-static float scattered(size_t i)
-{
-    const uint32_t bits = (uint32_t)(i + 1) * 0x9e3779b1U;
-    return (float)((bits ^ bits >> 15) * 0x85ebca6bU >> 22) / 1024;
-}
-
 static void make_input(job *j)
 {
     for (uint32_t v = 0, *corners = j->triangles; v < j->side * j->side; v++) {
         const uint32_t x = v % j->side, y = v / j->side, above = v + j->side;
         float *p = j->vertices + 3 * v;
-        p[0] = (float)x, p[1] = (float)y, p[2] = scattered(v) + (float)abs((int)(x + y) % 16 - 8);
+        p[0] = (float)x, p[1] = (float)y,
+        p[2] = pal_scattered(v) + (float)abs((int)(x + y) % 16 - 8);
         const uint32_t cell[6] = {v, v + 1, above + 1, v, above + 1, above};
         for (int k = 0; k < 6 && x + 1 < j->side && y + 1 < j->side; k++)
             *corners++ = cell[k];
     }
     for (size_t i = 0; i < 3 * j->point_count; i++)
-        j->points[i] = scattered(i) * (float)(i % 3 == 2 ? 9 : j->side) - 0.5F;
+        j->points[i] = pal_scattered(i) * (float)(i % 3 == 2 ? 9 : j->side) - 0.5F;
 }
 
 static palpa_status run_queries(job *j, uint64_t *hash)

@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+float pal_scattered(size_t i)
+{
+    const uint32_t bits = (uint32_t)(i + 1) * 0x9e3779b1U;
+    return (float)((bits ^ bits >> 15) * 0x85ebca6bU >> 22) / 1024;
+}
+
 void pal_hash_bytes(uint64_t *hash, const void *bytes, size_t size)
 {
     *hash = XXH3_64bits_withSeed(bytes, size, *hash);

@@ -32,6 +32,9 @@ extern const pal_kernel *const *const pal_kernel_tables[];
 /* The rows of all the tables, by one index; NULL past the last. */
 const pal_kernel *pal_kernel_at(size_t index);
 
+/* From 0 to 1. Every number here is exact, whatever the rounding mode. */
+float pal_scattered(size_t i);
+
 /* Mixes bytes, on the host or at the start of a buffer, into a hash. */
 void pal_hash_bytes(uint64_t *hash, const void *bytes, size_t size);
 palpa_status pal_hash_buffer(palpa_context *context, uint64_t *hash, pal_buffer buffer,
