@@ -35,8 +35,7 @@ static bool is_placed(cli_side side)
     return texts[side].scale || texts[side].rotate || texts[side].move;
 }
 
-/* Leaves the numbers alone if there is no text. */
-static bool parse_numbers(const char *text, int count, double *numbers)
+bool cli_parse_numbers(const char *text, int count, double *numbers)
 {
     for (int i = 0; text && i < count; i++) {
         char *end;
@@ -52,17 +51,17 @@ cli_code cli_read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh)
 {
     const char letter = side == CLI_SIDE_A ? 'a' : 'b';
     double scale = 1, turn[4] = {0, 0, 1, 0};
-    if (!parse_numbers(texts[side].scale, 1, &scale) || scale <= 0)
+    if (!cli_parse_numbers(texts[side].scale, 1, &scale) || scale <= 0)
         return cli_report(CLI_BAD_USAGE, "--scale-%c is \"%s\", but must be a positive number",
                           letter, texts[side].scale);
-    if (!parse_numbers(texts[side].rotate, 4, turn) ||
+    if (!cli_parse_numbers(texts[side].rotate, 4, turn) ||
         (turn[0] == 0 && turn[1] == 0 && turn[2] == 0))
         return cli_report(CLI_BAD_USAGE,
                           "--rotate-%c is \"%s\", but must be an axis other than zero and degrees, "
                           "such as 0,0,1,90",
                           letter, texts[side].rotate);
     palpa_pose pose = palpa_pose_turned(turn, turn[3] * (M_PI / 180));
-    if (!parse_numbers(texts[side].move, 3, pose.position))
+    if (!cli_parse_numbers(texts[side].move, 3, pose.position))
         return cli_report(CLI_BAD_USAGE,
                           "--move-%c is \"%s\", but must be three numbers, such as 0,0,0.5", letter,
                           texts[side].move);
