@@ -325,7 +325,7 @@ static bool are_farthest(const clipped *common, const float ends[2][3])
     return true;
 }
 
-void check_segment(const pal_triangle *f, const pal_triangle *g, const float ends[2][3], bool area)
+void check_segment(const pal_triangle *f, const pal_triangle *g, const float (*ends)[3], bool area)
 {
     clipped common;
     clip_triangles(f, g, 0, &common);

@@ -16,7 +16,7 @@ typedef struct clipped {
 void clip_triangles(const pal_triangle *f, const pal_triangle *g, int shared, clipped *common);
 
 /* Asserts that these are what pal_common_segment() must give. */
-void check_segment(const pal_triangle *f, const pal_triangle *g, const float ends[2][3], bool area);
+void check_segment(const pal_triangle *f, const pal_triangle *g, const float (*ends)[3], bool area);
 
 /* Both triangles in hexadecimal, for a message. Valid until the next call. */
 const char *describe_pair(const pal_triangle *f, const pal_triangle *g);
