@@ -1,5 +1,6 @@
 // Embree 4: building and refitting a tree, pairs of boxes, and closest points, on all cores.
 #include "driver.h"
+#include "triangles.h"
 
 #include <embree4/rtcore.h>
 #include <tbb/parallel_for.h>
@@ -87,6 +88,16 @@ struct Mesh {
         const auto [i, j, k] = faces[index];
         const Lanes a = lanes(vertices[i]), b = lanes(vertices[j]), c = lanes(vertices[k]);
         return merge({a, a}, merge({b, b}, {c, c}));
+    }
+
+    triangles::Triangle triangle(unsigned index) const
+    {
+        triangles::Triangle corners;
+        for (int i = 0; i < 3; i++) {
+            const Vec3f v = vertices[faces[index][i]];
+            corners[i] = {v.x, v.y, v.z};
+        }
+        return corners;
     }
 };
 
@@ -245,6 +256,51 @@ Report ccd(const Folder &folder)
     return {{"broad_ms", ms}, {"candidates", candidates}};
 }
 
+// Refit and intersections: within a mesh, skipping triangles that share a vertex, and between it
+// and a copy.
+Report collide(const Folder &folder)
+{
+    const Mesh mesh(folder), copy(folder, "copy");
+    const auto tree_of = [](const Mesh &m) {
+        return BoxTree(m.faces.size(), [&m](unsigned i) { return m.box(i); });
+    };
+    auto tree = tree_of(mesh), copy_tree = tree_of(copy);
+
+    PerThread<std::vector<std::array<unsigned, 2>>> pairs;
+    const auto count_pairs = [&] {
+        size_t count = 0;
+        for (const auto &slot : pairs.slots)
+            count += slot.value.size();
+        return count;
+    };
+    const auto clear = [&] {
+        for (auto &slot : pairs.slots)
+            slot.value.clear();
+    };
+
+    const double self_ms = median_ms(clear, [&] {
+        tree.refit();
+        tree.for_each_overlap(tree, [&](unsigned i, unsigned j) {
+            if (!share_vertex(mesh.faces[i], mesh.faces[j]) &&
+                triangles::meet(mesh.triangle(i), mesh.triangle(j)))
+                pairs.mine().push_back({i, j});
+        });
+    });
+    const size_t strangers = count_pairs();
+    const double two_ms = median_ms(clear, [&] {
+        tree.refit();
+        copy_tree.refit();
+        tree.for_each_overlap(copy_tree, [&](unsigned i, unsigned j) {
+            if (triangles::meet(mesh.triangle(i), copy.triangle(j)))
+                pairs.mine().push_back({i, j});
+        });
+    });
+    return {{"self_ms", self_ms},
+            {"self_strangers", strangers},
+            {"two_ms", two_ms},
+            {"two_pairs", count_pairs()}};
+}
+
 Report bvh(const Folder &folder)
 {
     const Mesh mesh(folder);
@@ -361,5 +417,6 @@ int main(int argc, char **argv)
         std::_Exit(1);
     };
     rtcSetDeviceErrorFunction(device, fail, nullptr);
-    return run_driver(argc, argv, {{"bvh", bvh}, {"ccd", ccd}, {"closest", closest}});
+    return run_driver(argc, argv,
+                      {{"bvh", bvh}, {"ccd", ccd}, {"closest", closest}, {"collide", collide}});
 }

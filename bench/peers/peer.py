@@ -51,11 +51,21 @@ def run_driver(driver: str, task: str, **arrays: Array) -> Report:
     return report
 
 
+def surface_of(path: Path) -> tuple[Array, Array]:
+    mesh = meshio.read(path)
+    return mesh.points.astype(np.float32), mesh.get_cells_type("triangle").astype(np.uint32)
+
+
+def embree_collide(path: Path) -> Report:
+    """The copy's vertices are those that bench_collide left beside the mesh."""
+    vertices, faces = surface_of(path)
+    copy = np.fromfile(f"{path}.copy", np.float32)
+    return run_driver("embree", "collide", vertices=vertices, faces=faces, copy=copy)
+
+
 def embree(path: Path) -> Report:
     """The points are those that bench_hierarchy left beside the mesh."""
-    mesh = meshio.read(path)
-    vertices = mesh.points.astype(np.float32)
-    faces = mesh.get_cells_type("triangle").astype(np.uint32)
+    vertices, faces = surface_of(path)
     points = np.fromfile(f"{path}.points", np.float32)
     return (
         {"triangles": len(faces)}
@@ -115,7 +125,7 @@ def warp(path: Path) -> Report:
 
 
 def main() -> None:
-    peers = {peer.__name__: peer for peer in (embree, bullet, warp)}
+    peers = {peer.__name__: peer for peer in (embree, embree_collide, bullet, warp)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
     parser.add_argument("mesh", type=Path)
