@@ -126,6 +126,16 @@ def hierarchy(runner: Runner) -> Iterator[Row]:
         yield row_alone(name, "bytes_per_triangle", ours, below=64)
 
 
+def inside(runner: Runner) -> Iterator[Row]:
+    """libigl cannot refit, so our refit and queries stand beside its queries alone."""
+    for name, mesh in real_or_generated("surfaces/bunny_70k.obj", "surfaces/cad_featuretype.stl"):
+        ours, peers = runner.race("inside", mesh, ("libigl",))
+        check_agreement({"disputed": 0}, peers, "disputed")
+        for shape in ("whole", "cracked"):
+            for measure in ("few", "many", "refitted"):
+                yield row_beside(name, f"{shape}_{measure}_ms", ours, peers, 2)
+
+
 def press(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("volumes/bunny.msh")
     yield row_alone(name, "real_time_factor", runner.race("press", mesh)[0], least=1)
@@ -161,7 +171,7 @@ def start(runner: Runner) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
-    part.__name__: part for part in (springs, hierarchy, press, scaling, start)
+    part.__name__: part for part in (springs, hierarchy, inside, press, scaling, start)
 }
 
 

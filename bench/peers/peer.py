@@ -5,6 +5,7 @@ It runs in the environment that `setup` makes, on a mesh that a benchmark wrote 
 
 import argparse
 import contextlib
+import functools
 import itertools
 import json
 import statistics
@@ -24,6 +25,7 @@ Report = dict[str, float]
 
 HOME = Path(sys.prefix).parent
 SUBSTEPS = 10
+FEW_POINTS = 1000  # as in bench/inside.c
 
 
 def median_ms(work: Callable[[], None]) -> float:
@@ -72,6 +74,33 @@ def embree(path: Path) -> Report:
         | run_driver("embree", "bvh", vertices=vertices, faces=faces)
         | run_driver("embree", "closest", vertices=vertices, faces=faces, points=points)
     )
+
+
+def libigl(path: Path) -> Report:
+    """Its tree and its queries, which Python gets only together, on what bench_inside left.
+
+    A flag of palpa's is disputed if libigl's approximate number is 0.05 or more on the other side.
+    """
+    import igl
+
+    mesh = meshio.read(path)
+    corners = np.fromfile(f"{path}.corners").reshape(-1, 3)
+    points = np.fromfile(f"{path}.points", np.float32).reshape(-1, 3).astype(np.float64)
+    shapes = {
+        "whole": (mesh.points, mesh.get_cells_type("triangle").astype(np.int64)),
+        "cracked": (corners, np.arange(len(corners)).reshape(-1, 3)),
+    }
+    report = {"disputed": 0.0}
+    for name, shape in shapes.items():
+        wind = functools.partial(igl.fast_winding_number, *shape)
+        for measure, some in (("few", points[:FEW_POINTS]), ("many", points)):
+            report[f"{name}_{measure}_ms"] = median_ms(functools.partial(wind, some))
+        set_up_ms = median_ms(functools.partial(wind, points[:1]))
+        report[f"{name}_refitted_ms"] = report[f"{name}_many_ms"] - set_up_ms
+        beyond_half = np.abs(wind(points)) - 0.5
+        inside = np.fromfile(f"{path}.{name}", np.uint32)
+        report["disputed"] += int(np.sum(np.where(inside, -beyond_half, beyond_half) >= 0.05))
+    return report
 
 
 def springs_of(path: Path) -> tuple[Array, Array]:
@@ -125,7 +154,7 @@ def warp(path: Path) -> Report:
 
 
 def main() -> None:
-    peers = {peer.__name__: peer for peer in (embree, embree_collide, bullet, warp)}
+    peers = {peer.__name__: peer for peer in (embree, embree_collide, libigl, bullet, warp)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
     parser.add_argument("mesh", type=Path)

@@ -112,6 +112,7 @@ void palpa_destroy_hierarchy(palpa_hierarchy *hierarchy)
     if (!hierarchy)
         return;
     pal_release_build(hierarchy);
+    pal_release_solid(hierarchy);
     pal_buffer *buffers[] = {&hierarchy->vertices, &hierarchy->triangles, &hierarchy->nodes,
                              &hierarchy->corners,  &hierarchy->names,     &hierarchy->word};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)

@@ -6,6 +6,17 @@
 #include "palpa/hierarchy.h"
 #include "parallel/parallel.h"
 
+/* What inside.c keeps between queries. Zeroed is empty. */
+typedef struct pal_solid {
+    /* The place_stamp for which each part is known to hold. */
+    uint64_t rim_stamp, stretches_stamp, moments_stamp;
+    pal_buffer loops, stretches, repeats; /* as in rim.h */
+    size_t rim_length, stretch_count;
+    bool has_repeats;
+    uint32_t *twins;    /* the vertex that stands for each, or NULL if each stands for itself */
+    pal_buffer moments; /* a pal_moments for each node */
+} pal_solid;
+
 /* Only host/collision changes it. kernels/collision/layout.h says how the tree is laid out. */
 struct palpa_hierarchy {
     palpa_context *context;
@@ -20,6 +31,7 @@ struct palpa_hierarchy {
     pal_scratch scratch;
     uint64_t order_stamp; /* new with each build */
     uint64_t place_stamp; /* new with each build or refit */
+    pal_solid solid;
 };
 
 /* The arguments "sbbbb", from which a kernel makes the `tree` of kernels/collision/tree.h. */

@@ -38,6 +38,11 @@ palpa_status pal_reserve_tree(palpa_hierarchy *tree);
 palpa_status pal_reserve_build(palpa_hierarchy *tree);
 void pal_release_build(palpa_hierarchy *tree);
 
+extern const pal_kernel pal_count_windings_kernel, pal_fit_stretches_kernel, pal_fit_moments_kernel,
+    pal_sum_windings_kernel;
+
+void pal_release_solid(palpa_hierarchy *tree);
+
 /* These work from the vertices that the tree holds, and wait. */
 palpa_status pal_build_tree(palpa_hierarchy *tree);
 palpa_status pal_fit_tree(palpa_hierarchy *tree, double *looseness);

@@ -27,6 +27,19 @@ const pal_kernel pal_cast_rays_kernel = {"cast_rays", pal_query_program, "sbbbbb
                                          PAL_IN_LANES, sizeof(pal_spacing)};
 const pal_kernel pal_key_points_kernel = {"key_points", pal_query_program, "bbsbb", PAL_IN_LANES,
                                           sizeof(pal_spacing)};
+
+extern const pal_text pal_crossings_program[], pal_stretches_program[], pal_moments_program[];
+
+const pal_kernel pal_count_windings_kernel = {"count_windings", pal_crossings_program,
+                                              "sbbbbbsbsubsbffbbubuf", PAL_IN_LANES,
+                                              sizeof(pal_spacing)};
+const pal_kernel pal_fit_stretches_kernel = {"fit_stretches", pal_stretches_program, "fbbb",
+                                             PAL_SCALAR, 0};
+const pal_kernel pal_fit_moments_kernel = {"fit_moments", pal_moments_program, "sbbbbsbfuub",
+                                           PAL_IN_LANES, sizeof(pal_tree_shape)};
+const pal_kernel pal_sum_windings_kernel = {"sum_windings", pal_moments_program,
+                                            "sbbbbbsbsubsbffbb", PAL_IN_LANES, sizeof(pal_spacing)};
+
 const pal_kernel pal_count_overlaps_kernel = {"count_overlaps", pal_overlap_program, "sbbbbbbb",
                                               PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_list_overlaps_kernel = {"list_overlaps", pal_overlap_program, "sbbbbubbbbb",
@@ -43,13 +56,11 @@ const pal_kernel pal_keep_records_kernel = {"keep_records", pal_arrange_program,
                                             0};
 
 const pal_kernel *const pal_collision_kernels[] = {
-    &pal_key_triangles_kernel,  &pal_fit_leaves_kernel,
-    &pal_fill_slots_kernel,     &pal_fit_nodes_kernel,
-    &pal_check_points_kernel,   &pal_pack_points_kernel,
-    &pal_mark_runs_kernel,      &pal_bound_runs_kernel,
-    &pal_key_runs_kernel,       &pal_find_closest_kernel,
-    &pal_cast_rays_kernel,      &pal_key_points_kernel,
-    &pal_count_overlaps_kernel, &pal_list_overlaps_kernel,
-    &pal_rank_overlaps_kernel,  &pal_box_triangles_kernel,
-    &pal_flag_strangers_kernel, &pal_measure_pairs_kernel,
-    &pal_keep_records_kernel,   NULL};
+    &pal_count_windings_kernel, &pal_fit_stretches_kernel,  &pal_fit_moments_kernel,
+    &pal_sum_windings_kernel,   &pal_key_triangles_kernel,  &pal_fit_leaves_kernel,
+    &pal_fill_slots_kernel,     &pal_fit_nodes_kernel,      &pal_check_points_kernel,
+    &pal_pack_points_kernel,    &pal_mark_runs_kernel,      &pal_bound_runs_kernel,
+    &pal_key_runs_kernel,       &pal_find_closest_kernel,   &pal_cast_rays_kernel,
+    &pal_key_points_kernel,     &pal_count_overlaps_kernel, &pal_list_overlaps_kernel,
+    &pal_rank_overlaps_kernel,  &pal_box_triangles_kernel,  &pal_flag_strangers_kernel,
+    &pal_measure_pairs_kernel,  &pal_keep_records_kernel,   NULL};

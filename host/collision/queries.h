@@ -6,7 +6,7 @@
 
 enum {
     PAL_MAX_COLUMNS = 5,
-    PAL_MAX_EXTRAS = 8
+    PAL_MAX_EXTRAS = 10
 };
 
 /* One array of a query, with an item for each element. */

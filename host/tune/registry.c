@@ -10,8 +10,13 @@ const pal_kernel *const *const pal_kernel_tables[] = {
 };
 
 const pal_workload *const pal_workloads[] = {
-    &pal_probe_workload,    &pal_parallel_workload, &pal_collision_workload,
-    &pal_dynamics_workload, &pal_render_workload,   NULL,
+    &pal_probe_workload,
+    &pal_parallel_workload,
+    &pal_collision_workload,
+    &pal_inside_workload,
+    &pal_dynamics_workload,
+    &pal_render_workload,
+    NULL,
 };
 
 const pal_kernel *pal_kernel_at(size_t index)

@@ -22,6 +22,7 @@ typedef struct pal_workload {
 extern const pal_workload pal_probe_workload;
 extern const pal_workload pal_parallel_workload;
 extern const pal_workload pal_collision_workload;
+extern const pal_workload pal_inside_workload;
 extern const pal_workload pal_dynamics_workload;
 extern const pal_workload pal_render_workload;
 

@@ -22,8 +22,8 @@ PALPA_API palpa_status palpa_prepare_inside(palpa_hierarchy *hierarchy);
 PALPA_API palpa_status palpa_find_inside(palpa_hierarchy *hierarchy, palpa_array points,
                                          palpa_array inside);
 
-/* Each number is off by at most `tolerance`, and by rounding. A larger tolerance saves time only
- * on a mesh with thousands of open edges; on others it may as well be 0. */
+/* Each number is off by at most `tolerance`, which may be 0, and by rounding. A larger tolerance
+ * saves time on a mesh with many open edges. */
 PALPA_API palpa_status palpa_find_winding_numbers(palpa_hierarchy *hierarchy, palpa_array points,
                                                   double tolerance, palpa_array numbers);
 

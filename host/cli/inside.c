@@ -1,0 +1,125 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+static char *method, *rest_path, *out_path;
+
+static struct poptOption options[] = {
+    {"method", 0, POPT_ARG_STRING, (void *)&method, 0, "how to find them (default: bvh)", "bvh"},
+    {"rest", 0, POPT_ARG_STRING, (void *)&rest_path, 0,
+     "build on this shape of A, and then deform it into A", "A0"},
+    {"out", 0, POPT_ARG_STRING, (void *)&out_path, 0, "write the answer for each vertex of B",
+     "TSV"},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_two_placements_options, 0, NULL, NULL},
+    POPT_TABLEEND};
+
+typedef struct job {
+    cli_surface *built;       /* A0, or else A */
+    const cli_surface *solid; /* A */
+    palpa_mesh points;        /* B */
+    uint32_t *inside;
+} job;
+
+static cli_code check_rest_shape(const cli_surface *rest, const cli_surface *solid)
+{
+    const palpa_mesh *before = &rest->mesh, *after = &solid->mesh;
+    if (before->vertex_count != after->vertex_count ||
+        before->triangle_count != after->triangle_count)
+        return cli_report(CLI_FAILED,
+                          "%s has %zu vertices and %zu triangles, but %s has %zu and %zu; --rest "
+                          "takes the same mesh in another shape",
+                          rest->path, before->vertex_count, before->triangle_count, solid->path,
+                          after->vertex_count, after->triangle_count);
+    for (size_t i = 0; i < 3 * before->triangle_count; i++)
+        if (before->triangles[i] != after->triangles[i])
+            return cli_report(CLI_FAILED,
+                              "triangle %zu has other vertices in %s than in %s; --rest takes the "
+                              "same mesh in another shape",
+                              i / 3, rest->path, solid->path);
+    return CLI_DONE;
+}
+
+/* A rebuild also makes stale whatever the last run computed from the vertices. */
+static cli_code return_to_rest(cli_call *call, void *data)
+{
+    const job *j = data;
+    CLI_TRY(
+        cli_check_in(call, palpa_rebuild_hierarchy(j->built->hierarchy, cli_vertices(j->built))));
+    const double start = cli_now_ms();
+    CLI_TRY(cli_check_in(call, palpa_prepare_inside(j->built->hierarchy)));
+    call->prepare_ms += cli_now_ms() - start;
+    return CLI_DONE;
+}
+
+static cli_code update_and_query(cli_call *call, void *data)
+{
+    const job *j = data;
+    const size_t count = j->points.vertex_count;
+    palpa_hierarchy *tree = j->built->hierarchy;
+    if (palpa_refit_hierarchy(tree, cli_vertices(j->solid)) != PALPA_OK)
+        return cli_report(CLI_FAILED, "%s: %s", j->solid->path,
+                          palpa_context_message(call->context));
+    if (palpa_find_inside(tree, palpa_doubles(j->points.vertices, count),
+                          palpa_indices(j->inside, count)) != PALPA_OK)
+        return cli_report(CLI_FAILED, "%s: %s", call->operands[1],
+                          palpa_context_message(call->context));
+    return CLI_DONE;
+}
+
+static void write_rows(FILE *stream, const void *data)
+{
+    const job *j = data;
+    for (size_t v = 0; v < j->points.vertex_count; v++)
+        fprintf(stream, "%zu\t%u\n", v, j->inside[v]);
+}
+
+static cli_code count_inside(cli_call *call, job *j)
+{
+    j->solid = j->built = &call->surfaces[0];
+    CLI_TRY(cli_read_surface(call, rest_path ? rest_path : call->operands[0], CLI_SIDE_A));
+    if (rest_path) {
+        j->solid = &call->surfaces[1];
+        CLI_TRY(cli_read_surface(call, call->operands[0], CLI_SIDE_A));
+        CLI_TRY(check_rest_shape(j->built, j->solid));
+    }
+    CLI_TRY(cli_read_placed_mesh(call->operands[1], CLI_SIDE_B, &j->points));
+    CLI_TRY(cli_check_output(call, out_path));
+    const size_t count = j->points.vertex_count;
+    j->inside = calloc(count + 1, sizeof *j->inside);
+    if (!j->inside)
+        return cli_report(CLI_FAILED, "out of host memory");
+
+    double ms = 0;
+    CLI_TRY(cli_build_hierarchies(call, 1));
+    CLI_TRY(cli_time_job(call, (cli_job){return_to_rest, update_and_query, j}, &ms));
+    CLI_TRY(cli_write_table(call, out_path, "vertex\tinside", write_rows, j));
+    size_t inside = 0;
+    for (size_t v = 0; v < count; v++)
+        inside += j->inside[v];
+    cli_set(call, "inside", json_integer((json_int_t)inside));
+    cli_set(call, "vertices", json_integer((json_int_t)count));
+    cli_set(call, "method", json_string("bvh"));
+    cli_print(call, "%zu of the %zu vertices of %s are inside the solid %s\n", inside, count,
+              call->operands[1], call->operands[0]);
+    cli_report_times(call, ms);
+    return CLI_DONE;
+}
+
+static cli_code run(cli_call *call)
+{
+    if (method && strcmp(method, "bvh") != 0)
+        return cli_report(CLI_BAD_USAGE, "--method is \"%s\", but must be bvh", method);
+    job j = {0};
+    const cli_code code = count_inside(call, &j);
+    palpa_free_mesh(&j.points);
+    free(j.inside);
+    return code;
+}
+
+const cli_command cli_inside = {.name = "inside",
+                                .operands = {"A", "B"},
+                                .summary = "Count the vertices of B that lie inside the solid A",
+                                .example = "palpa inside liver.stl tool.stl --move-b 0,0,-5",
+                                .options = options,
+                                .run = run};

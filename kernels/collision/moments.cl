@@ -1,0 +1,283 @@
+/* Winding numbers of a mesh with a long rim, as a sum over the tree. Triangles that are far away
+ * together count by their first two moments, and the sum keeps a bound on what that leaves out. */
+#include "collision/winding.h"
+
+/* The rows of pal_moments. */
+typedef struct cluster {
+    vec3 centre, dipole, squares, products;
+    real area, radius, inertia;
+} cluster;
+
+typedef union cluster_rows {
+    cluster all;
+    float rows[PAL_MOMENT_ROWS][LANES];
+} cluster_rows;
+
+static inline vec3 times3(vec3 a, vec3 b)
+{
+    return make3(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
+/* Of the other two axes, for each axis: one from a and one from b. */
+static inline vec3 mixed_products(vec3 a, vec3 b)
+{
+    return make3(a.y * b.z, a.z * b.x, a.x * b.y);
+}
+
+static inline cluster cluster_of_triangle(triangle f, mask counts, float unit)
+{
+    const vec3 ab = flush3(scale3(sub3(f.b, f.a), (real)unit), NUDGE);
+    const vec3 ac = flush3(scale3(sub3(f.c, f.a), (real)unit), NUDGE);
+    const vec3 to_a = scale3(add3(ab, ac), (real)(-1.0f / 3.0f));
+    const vec3 to_b = add3(to_a, ab), to_c = add3(to_a, ac);
+    const real a = dot3(to_a, to_a), b = dot3(to_b, to_b), c = dot3(to_c, to_c);
+    const vec3 dipole =
+        flush3(scale3(cross3(ab, ac), pick(counts, (real)0.5f, (real)0.0f)), 0x1p-56f);
+    const real area = length3(dipole);
+    const cluster alone = {flush3(sub3(scale3(f.a, (real)unit), to_a), NUDGE),
+                           dipole,
+                           zero3(),
+                           zero3(),
+                           area,
+                           root(greater(greater(a, b), c) + 0x1p-60f),
+                           area * (a + b + c + 0x1p-60f) * (1.0f / 12.0f)};
+    return alone;
+}
+
+static inline cluster merge(const cluster *parts)
+{
+    cluster sum = {zero3(), zero3(), zero3(), zero3(), 0.0f, 0.0f, 0.0f};
+    for (int k = 0; k < PAL_WIDTH; k++) {
+        sum.area += parts[k].area;
+        const vec3 from_first = flush3(sub3(parts[k].centre, parts[0].centre), NUDGE);
+        sum.centre = along3(sum.centre, from_first, parts[k].area);
+    }
+    const real per_area = divide((real)1.0f, greater(sum.area, (real)0x1p-60f));
+    sum.centre = flush3(along3(parts[0].centre, sum.centre, per_area), NUDGE);
+    const real rounding =
+        0x1p-23f * (magnitude(sum.centre.x) + magnitude(sum.centre.y) + magnitude(sum.centre.z));
+    for (int k = 0; k < PAL_WIDTH; k++) {
+        const cluster part = parts[k];
+        const vec3 lever = flush3(sub3(part.centre, sum.centre), NUDGE);
+        const vec3 mixed =
+            add3(mixed_products(part.dipole, lever), mixed_products(lever, part.dipole));
+        const real trace = dot3(part.dipole, lever), reach = length3(lever) + rounding;
+        const vec3 squares = along3(make3(trace, trace, trace), times3(part.dipole, lever), -3.0f);
+        sum.dipole = add3(sum.dipole, part.dipole);
+        sum.squares = add3(sum.squares, add3(part.squares, squares));
+        sum.products = add3(sum.products, along3(part.products, mixed, -3.0f));
+        sum.radius = greater(sum.radius, pick(part.area > 0.0f, reach + part.radius, (real)0.0f));
+        sum.inertia += part.inertia + flush(part.area * reach * reach, 0x1p-100f);
+    }
+    sum.dipole = flush3(sum.dipole, 0x1p-56f);
+    return sum;
+}
+
+/* One element for each child of a level's nodes. There are `count` that are not missing, numbered
+ * from `first`. The level below must be done. */
+__kernel IN_LANES void fit_moments(range all, pal_tree_shape shape, __global const pal_node *nodes,
+                                   __global const uint *corners, __global const uint *names,
+                                   __global const float *vertices, pal_winding_job job,
+                                   __global const uint *repeats, float unit, uint first, uint count,
+                                   __global pal_moments *moments)
+{
+    const tree t = {shape, nodes, corners, names, vertices};
+    FOR_EACH (i, all) {
+        cluster parts[PAL_WIDTH];
+        uint children[LANES];
+        for (uint k = 0; k < LANES; k++)
+            children[k] = first + min(i + k, count - 1);
+        if (first == shape.first_leaf) {
+            uint slots[LANES];
+            union {
+                whole all;
+                uint lane[LANES];
+            } counted;
+            for (uint k = 0; k < LANES; k++) {
+                slots[k] = first_slot(t, children[k]);
+                counted.lane[k] = counted_slots(t, job, repeats, slots[k], 255);
+            }
+            for (uint slot = 0; slot < PAL_WIDTH; slot++)
+                parts[slot] =
+                    cluster_of_triangle(gather_triangles(vertices, corners + 3 * slot, slots),
+                                        (counted.all >> slot & 1) != 0, unit);
+        } else {
+            for (uint place = 0; place < PAL_WIDTH; place++) {
+                cluster_rows part;
+                for (uint row = 0; row < PAL_MOMENT_ROWS; row++)
+                    for (uint k = 0; k < LANES; k++)
+                        part.rows[row][k] = moments[children[k]].rows[row][place];
+                parts[place] = part.all;
+            }
+        }
+        const cluster_rows sum = {merge(parts)};
+        for (uint k = i; k < min(i + LANES, all.count); k++)
+            for (uint row = 0; row < PAL_MOMENT_ROWS; row++)
+                moments[parent_of(first + k)].rows[row][k % PAL_WIDTH] =
+                    k < count ? sum.rows[row][k - i] : 0.0f;
+    }
+}
+
+enum {
+    STEPS = (PAL_WIDTH + LANES - 1) / LANES /* over a node's children, or a leaf's slots */
+};
+
+/* A sum for each place in a node or a leaf, so that lanes do not change the order of addition. */
+typedef union tally {
+    real steps[STEPS];
+    float8 places;
+} tally;
+
+static inline float total_of(const tally *sums)
+{
+#define PLUS(a, b) ((a) + (b))
+    return FOLD_8(PLUS, sums->places);
+}
+
+static inline vec3 load_three(__global const pal_moments *node, uint row, uint k)
+{
+    return make3(LOAD_LANES(node->rows[row] + k), LOAD_LANES(node->rows[row + 1] + k),
+                 LOAD_LANES(node->rows[row + 2] + k));
+}
+
+/* Adds the children whose error is about `allowed` or less, and returns a bit for each of the
+ * others.
+ *
+ * At distance d, the term of order n for an area A at r from the centre is at most
+ * (n + 1) A r^n / d^(n + 2). With q = radius / d, those from n = 2 on come to at most
+ * inertia / d^4 times (3 - 2 q) / (1 - q)^2. */
+static inline uint add_far_children(__global const pal_moments *node, vec3 p, float allowed,
+                                    tally *sums, tally *bounds)
+{
+    uint near = 0;
+#pragma unroll
+    for (uint step = 0; step < STEPS; step++) {
+        const uint k = step * LANES;
+        const vec3 to = sub3(load_three(node, PAL_CENTRE, k), p);
+        const real squared = dot3(to, to) + 0x1p-62f;
+        const real radius = LOAD_LANES(node->rows[PAL_RADIUS] + k);
+        const real inertia = LOAD_LANES(node->rows[PAL_INERTIA] + k);
+        /* Roughly that the bound is below `allowed`. The walk need not wait for a root. */
+        const real clear = squared - 1.02f * radius * radius;
+        const mask far =
+            (clear > 0.0f) & (0.35f * inertia < flush(allowed * clear * clear, 0x1p-100f));
+        near |= lane_bits((far == 0) & (LOAD_LANES(node->rows[PAL_AREA] + k) > 0.0f)) << k;
+
+        const real inverse = divide((real)1.0f, root(squared)), q = radius * inverse;
+        const real share = PER_SPHERE * inverse * inverse;
+        const real bound = divide(inertia * share * (inverse * inverse) * (3.0f - 2.0f * q),
+                                  (1.0f - q) * (1.0f - q));
+        const vec3 u = scale3(to, inverse);
+        const real quadrupole = dot3(load_three(node, PAL_SQUARES, k), times3(u, u)) +
+                                dot3(load_three(node, PAL_PRODUCTS, k), mixed_products(u, u));
+        const real term = (dot3(load_three(node, PAL_DIPOLE, k), u) + quadrupole * inverse) * share;
+        sums->steps[step] += pick(far, flush(term, 0x1p-60f), (real)0.0f);
+        bounds->steps[step] += pick(far, bound + 0x1p-60f, (real)0.0f);
+    }
+    return near;
+}
+
+static inline vec3 direction_of(vec3 vertex, vec3 p, float unit)
+{
+    const vec3 a = seen_from(vertex, p, spread3(unit, unit, unit));
+    return scale3(a, divide((real)1.0f, length3(a)));
+}
+
+/* The solid angle over 4 pi. With unit vectors, the tangent of half of it is a . (b x c) over
+ * (a + b) . (a + c). Beside a sliver both are tiny, and keep their precision only if a is the
+ * corner that lies away from the other two. */
+static inline real share_of_near_triangle(triangle f, vec3 p, float unit)
+{
+    const vec3 u = direction_of(f.a, p, unit), v = direction_of(f.b, p, unit);
+    const vec3 w = direction_of(f.c, p, unit);
+    const real vw = dot3(v, w), wu = dot3(w, u), uv = dot3(u, v);
+    const mask first = (vw >= wu) & (vw >= uv), second = wu >= uv;
+    const vec3 a = pick3(first, u, pick3(second, v, w)), b = pick3(first, v, pick3(second, w, u));
+    const vec3 c = pick3(first, w, pick3(second, u, v)), ab = add3(a, b);
+    const real volume = dot3(a, cross3(ab, sub3(c, b))), cosine = dot3(ab, add3(a, c));
+    return turns_of(flush(volume, 0x1p-80f), flush(cosine, 0x1p-80f));
+}
+
+/* Most triangles look small, and then the plain formula and a short series will do. */
+static inline real share_of_triangle(triangle f, vec3 p, float unit)
+{
+    const vec3 a = scale3(sub3(f.a, p), (real)unit), b = scale3(sub3(f.b, p), (real)unit);
+    const vec3 c = scale3(sub3(f.c, p), (real)unit);
+    const real a_length = length3(a), b_length = length3(b), c_length = length3(c);
+    const real lengths = a_length * b_length * c_length;
+    const real cosine =
+        (lengths + dot3(b, c) * a_length) + (dot3(c, a) * b_length + dot3(a, b) * c_length);
+    const real volume = dot3(a, cross3(sub3(b, a), sub3(c, a)));
+    const mask small = (lesser(lesser(a_length, b_length), c_length) > 0x1p-10f) &
+                       (cosine > lengths) & (4.0f * magnitude(volume) < cosine);
+    const real t = flush(divide(volume, cosine), 0x1p-45f), s = t * t;
+    const real series =
+        (1.0f - s * (1.0f / 3.0f)) + s * s * (0.2f - s * (1.0f / 7.0f - s * 0.105f));
+    const real share = 2.0f * PER_SPHERE * t * series;
+    return any_lane(small == 0) ? pick(small, share, share_of_near_triangle(f, p, unit)) : share;
+}
+
+static inline void add_leaf(tree t, uint first, uint counted, vec3 p, float unit, tally *sums)
+{
+#pragma unroll 1
+    for (uint step = 0; step < STEPS; step++) {
+        const mask counts = ((whole)counted >> (step * LANES + LANE_NUMBERS) & 1) != 0;
+        const real share = share_of_triangle(load_slots(t, first + step * LANES), p, unit);
+        sums->steps[step] += pick(counts, share, (real)0.0f);
+    }
+}
+
+/* The winding number, and the bound on its error. */
+static inline float2 sum_tree(tree t, __global const pal_moments *moments, pal_winding_job job,
+                              __global const uint *repeats, vec3 p, float unit, float allowed)
+{
+    tally sums, bounds;
+    for (uint step = 0; step < STEPS; step++)
+        sums.steps[step] = bounds.steps[step] = 0.0f;
+    const vec3 scaled = flush3(scale3(p, (real)unit), NUDGE);
+    walk w = {0, 0};
+    for (uint child = 0;; child = take_child(&w)) {
+        if (child < t.shape.first_leaf) {
+            walk_into(&w, child,
+                      add_far_children(moments + child, scaled, allowed, &sums, &bounds));
+        } else {
+            const uint first = first_slot(t, child);
+            add_leaf(t, first, counted_slots(t, job, repeats, first, 255), p, unit, &sums);
+        }
+        if (!w.waiting)
+            return (float2)(total_of(&sums), total_of(&bounds));
+    }
+}
+
+/* One element for each point. Sums again, more finely each time, until the bound is within
+ * `tolerance`, or for a flag or a sign, until it cannot carry the number across 1/2. The bound goes
+ * roughly as the root of what each cluster is allowed. */
+__kernel IN_LANES void sum_windings(range all, pal_tree_shape shape, __global const pal_node *nodes,
+                                    __global const uint *corners, __global const uint *names,
+                                    __global const float *vertices, __global const float *points,
+                                    pal_spacing point_at, __global uint *answers,
+                                    pal_spacing answer_at, uint ordered, __global const uint *order,
+                                    pal_winding_job job, __global const uint *repeats, float unit,
+                                    float tolerance, __global uint *cut_short,
+                                    __global const pal_moments *moments)
+{
+    const tree t = {shape, nodes, corners, names, vertices};
+    FOR_EACH_QUERY (i, all) {
+        const uint item = ordered ? order[i] : i;
+        const vec3 p = within_reach(spread_point(points + place_of(point_at, item)),
+                                    spread_point(vertices + 3 * (size_t)corners[0]), unit);
+        float2 sum;
+        for (float allowed = 0x1p-5f * tolerance * tolerance;;) {
+            allowed = allowed < 0x1p-40f ? -1.0f : allowed;
+            sum = sum_tree(t, moments, job, repeats, p, unit, allowed);
+            const float needed = first_lane(error_allowed(job, tolerance, (real)sum.x));
+            if (sum.y <= needed || allowed < 0.0f)
+                break;
+            const float ratio = first_lane(divide((real)needed, (real)sum.y));
+            allowed *= GREATER(0.5f * ratio * ratio, 0x1p-8f);
+        }
+        give_answer(job, sum.x, answers + place_of(answer_at, item));
+        if (!has_turns_left(2))
+            atomic_or(cut_short, 1);
+    }
+}
