@@ -111,7 +111,7 @@ START_TEST(a_path_that_is_no_file_is_refused)
 {
     assert_mesh_refused(scratch_path("missing.obj"), "No such file");
     ck_assert_int_eq(mkdir(scratch_path("folder.obj"), 0700), 0);
-    assert_mesh_refused(scratch_path("folder.obj"), "not a mesh file");
+    assert_mesh_refused(scratch_path("folder.obj"), "not a plain file");
     palpa_mesh mesh;
     ck_assert_int_eq(palpa_read_mesh(NULL, &mesh, NULL), PALPA_INVALID_ARGUMENT);
     ck_assert_int_eq(palpa_read_mesh("a.obj", NULL, NULL), PALPA_INVALID_ARGUMENT);

@@ -125,7 +125,7 @@ void pal_open_cursor(pal_cursor *in, const char *path, palpa_error *error)
     if (stat(path, &status) != 0)
         pal_refuse_file(in, "cannot read: %s", strerror(errno));
     else if (!S_ISREG(status.st_mode))
-        pal_refuse_file(in, "is a folder, pipe or device, not a mesh file");
+        pal_refuse_file(in, "is a folder, pipe or device, not a plain file");
     else if (status.st_size == 0)
         pal_refuse_file(in, "the file is empty");
     else
