@@ -8,9 +8,9 @@
 extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fill_slots_kernel,
     pal_fit_nodes_kernel, pal_check_points_kernel, pal_pack_points_kernel, pal_mark_runs_kernel,
     pal_bound_runs_kernel, pal_key_runs_kernel, pal_find_closest_kernel, pal_cast_rays_kernel,
-    pal_key_points_kernel, pal_count_overlaps_kernel, pal_list_overlaps_kernel,
-    pal_rank_overlaps_kernel, pal_box_triangles_kernel, pal_flag_strangers_kernel,
-    pal_measure_pairs_kernel, pal_keep_records_kernel;
+    pal_key_points_kernel, pal_orient_boxes_kernel, pal_count_overlaps_kernel,
+    pal_list_overlaps_kernel, pal_rank_overlaps_kernel, pal_box_triangles_kernel,
+    pal_flag_strangers_kernel, pal_measure_pairs_kernel, pal_keep_records_kernel;
 
 /* A count of elements, with room for the last turn of the widest lanes. */
 static inline size_t pal_padded(size_t count)

@@ -3,7 +3,8 @@
 #include "collision/internal.h"
 
 extern const pal_text pal_fit_program[], pal_arrange_program[], pal_crowds_program[],
-    pal_query_program[], pal_overlap_program[], pal_proximity_program[];
+    pal_query_program[], pal_orient_program[], pal_order_program[], pal_overlap_program[],
+    pal_proximity_program[];
 
 _Static_assert(sizeof(pal_tree_shape) == sizeof(pal_spacing), "a row has one size of struct");
 
@@ -21,11 +22,13 @@ const pal_kernel pal_pack_points_kernel = {"pack_points", pal_arrange_program, "
 const pal_kernel pal_mark_runs_kernel = {"mark_runs", pal_crowds_program, "bbb", PAL_SCALAR, 0};
 const pal_kernel pal_bound_runs_kernel = {"bound_runs", pal_crowds_program, "bbbb", PAL_SCALAR, 0};
 const pal_kernel pal_key_runs_kernel = {"key_runs", pal_crowds_program, "ubbbbb", PAL_SCALAR, 0};
-const pal_kernel pal_find_closest_kernel = {"find_closest", pal_query_program, "sbbbbbsbsbsbsub",
+const pal_kernel pal_find_closest_kernel = {"find_closest", pal_query_program, "sbbbbbsbsbsbsubbub",
                                             PAL_IN_LANES, sizeof(pal_spacing)};
-const pal_kernel pal_cast_rays_kernel = {"cast_rays", pal_query_program, "sbbbbbsbsbsbsbs",
+const pal_kernel pal_orient_boxes_kernel = {"orient_boxes", pal_orient_program, "sbbbbuuub",
+                                            PAL_IN_LANES, sizeof(pal_tree_shape)};
+const pal_kernel pal_cast_rays_kernel = {"cast_rays", pal_query_program, "sbbbbbsbsbsbsbsb",
                                          PAL_IN_LANES, sizeof(pal_spacing)};
-const pal_kernel pal_key_points_kernel = {"key_points", pal_query_program, "bbsbb", PAL_IN_LANES,
+const pal_kernel pal_key_points_kernel = {"key_points", pal_order_program, "bbsbb", PAL_IN_LANES,
                                           sizeof(pal_spacing)};
 
 extern const pal_text pal_crossings_program[], pal_stretches_program[], pal_moments_program[];
@@ -55,12 +58,28 @@ const pal_kernel pal_measure_pairs_kernel = {"measure_pairs", pal_proximity_prog
 const pal_kernel pal_keep_records_kernel = {"keep_records", pal_arrange_program, "bbb", PAL_SCALAR,
                                             0};
 
-const pal_kernel *const pal_collision_kernels[] = {
-    &pal_count_windings_kernel, &pal_fit_stretches_kernel,  &pal_fit_moments_kernel,
-    &pal_sum_windings_kernel,   &pal_key_triangles_kernel,  &pal_fit_leaves_kernel,
-    &pal_fill_slots_kernel,     &pal_fit_nodes_kernel,      &pal_check_points_kernel,
-    &pal_pack_points_kernel,    &pal_mark_runs_kernel,      &pal_bound_runs_kernel,
-    &pal_key_runs_kernel,       &pal_find_closest_kernel,   &pal_cast_rays_kernel,
-    &pal_key_points_kernel,     &pal_count_overlaps_kernel, &pal_list_overlaps_kernel,
-    &pal_rank_overlaps_kernel,  &pal_box_triangles_kernel,  &pal_flag_strangers_kernel,
-    &pal_measure_pairs_kernel,  &pal_keep_records_kernel,   NULL};
+const pal_kernel *const pal_collision_kernels[] = {&pal_count_windings_kernel,
+                                                   &pal_fit_stretches_kernel,
+                                                   &pal_fit_moments_kernel,
+                                                   &pal_sum_windings_kernel,
+                                                   &pal_key_triangles_kernel,
+                                                   &pal_fit_leaves_kernel,
+                                                   &pal_fill_slots_kernel,
+                                                   &pal_fit_nodes_kernel,
+                                                   &pal_check_points_kernel,
+                                                   &pal_pack_points_kernel,
+                                                   &pal_mark_runs_kernel,
+                                                   &pal_bound_runs_kernel,
+                                                   &pal_key_runs_kernel,
+                                                   &pal_find_closest_kernel,
+                                                   &pal_cast_rays_kernel,
+                                                   &pal_key_points_kernel,
+                                                   &pal_orient_boxes_kernel,
+                                                   &pal_count_overlaps_kernel,
+                                                   &pal_list_overlaps_kernel,
+                                                   &pal_rank_overlaps_kernel,
+                                                   &pal_box_triangles_kernel,
+                                                   &pal_flag_strangers_kernel,
+                                                   &pal_measure_pairs_kernel,
+                                                   &pal_keep_records_kernel,
+                                                   NULL};

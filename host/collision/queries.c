@@ -1,8 +1,8 @@
-/* Closest points and rays, for the caller's arrays. */
+/* Queries over the caller's arrays, and rays as one of them. */
 #include "collision/queries.h"
 
 enum {
-    MAX_ARGUMENTS = 5 + 2 * PAL_MAX_COLUMNS + 2 + PAL_MAX_EXTRAS, /* in the kernel's order */
+    MAX_ARGUMENTS = 5 + 2 * PAL_MAX_COLUMNS + 3 + PAL_MAX_EXTRAS, /* in the kernel's order */
     /* Batches bound the staging memory, and on a GPU with a display the time of a launch. */
     CPU_BATCH = 1 << 20,
     GPU_BATCH = 1 << 18,
@@ -54,6 +54,8 @@ static palpa_status run_batch(palpa_hierarchy *tree, pal_query *q, size_t start,
         *next++ = (pal_argument){'u', sizeof ordered, &ordered};
         *next++ = PAL_BUFFER(q->order);
     }
+    if (q->takes_guard)
+        *next++ = PAL_BUFFER(tree->word);
     for (size_t i = 0; i < PAL_MAX_EXTRAS; i++)
         *next++ = q->extras[i];
     PAL_TRY(pal_launch(context, q->kernel, count, arguments));
@@ -64,14 +66,29 @@ static palpa_status run_batch(palpa_hierarchy *tree, pal_query *q, size_t start,
     return PALPA_OK;
 }
 
-palpa_status pal_run_query(palpa_hierarchy *tree, pal_query *q)
+static palpa_status run_batches(palpa_hierarchy *tree, pal_query *q)
 {
     const size_t count = q->columns[0].array.count;
     const size_t batch =
         palpa_context_device(tree->context)->type == PALPA_CPU ? CPU_BATCH : GPU_BATCH;
-    palpa_status status = PALPA_OK;
-    for (size_t start = 0; start < count && status == PALPA_OK; start += batch)
-        status = run_batch(tree, q, start, count - start < batch ? count - start : batch);
+    const bool guarded = q->takes_guard && pal_limits_loops(tree->context);
+    uint32_t cut_short = 0;
+    if (guarded)
+        PAL_TRY(pal_fill(tree->context, tree->word, 0, sizeof cut_short, 0));
+    for (size_t start = 0; start < count; start += batch)
+        PAL_TRY(run_batch(tree, q, start, count - start < batch ? count - start : batch));
+    if (guarded)
+        PAL_TRY(pal_read(tree->context, tree->word, 0, sizeof cut_short, &cut_short));
+    if (cut_short)
+        return PAL_FAIL(pal_error(tree->context), PALPA_DEVICE_ERROR,
+                        "a query on this mesh takes more steps than this device's driver can loop "
+                        "over; use another device");
+    return PALPA_OK;
+}
+
+palpa_status pal_run_query(palpa_hierarchy *tree, pal_query *q)
+{
+    palpa_status status = run_batches(tree, q);
     for (pal_column *c = q->columns; c < q->columns + q->column_count; c++) {
         if (c->array.data)
             status = pal_wait_after(tree->context, status);
@@ -81,23 +98,6 @@ palpa_status pal_run_query(palpa_hierarchy *tree, pal_query *q)
     pal_release(tree->context, &q->order);
     pal_release_scratch(tree->context, &q->scratch);
     return status;
-}
-
-palpa_status palpa_find_closest(palpa_hierarchy *hierarchy, palpa_array points,
-                                palpa_array distances, palpa_array triangles, palpa_array places)
-{
-    if (!hierarchy)
-        return PALPA_INVALID_ARGUMENT;
-    pal_query q = {.kernel = &pal_find_closest_kernel,
-                   4,
-                   {{.name = "points", points, 3, PAL_INPUT},
-                    {.name = "distances", distances, 1, PAL_REALS},
-                    {.name = "triangles", triangles, 1, PAL_INDICES},
-                    {.name = "places", places, 3, PAL_REALS}},
-                   .takes_order = true};
-    PAL_TRY(pal_check_columns(hierarchy->context, &q));
-    PAL_TRY(pal_check_points(hierarchy, points, "points"));
-    return pal_wait_after(hierarchy->context, pal_run_query(hierarchy, &q));
 }
 
 palpa_status palpa_cast_rays(palpa_hierarchy *hierarchy, palpa_array origins,
@@ -112,7 +112,8 @@ palpa_status palpa_cast_rays(palpa_hierarchy *hierarchy, palpa_array origins,
                     {.name = "directions", directions, 3, PAL_INPUT},
                     {.name = "distances", distances, 1, PAL_REALS},
                     {.name = "triangles", triangles, 1, PAL_INDICES},
-                    {.name = "barycentrics", barycentrics, 2, PAL_REALS}}};
+                    {.name = "barycentrics", barycentrics, 2, PAL_REALS}},
+                   .takes_guard = true};
     PAL_TRY(pal_check_columns(hierarchy->context, &q));
     return pal_run_query(hierarchy, &q);
 }

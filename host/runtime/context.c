@@ -153,6 +153,11 @@ void palpa_destroy_context(palpa_context *context)
     free(context);
 }
 
+bool pal_limits_loops(const palpa_context *context)
+{
+    return context->limits_loops;
+}
+
 palpa_error *pal_error(palpa_context *context)
 {
     return &context->error;

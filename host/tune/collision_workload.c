@@ -1,7 +1,7 @@
 /* A rippled sheet is built, refitted and queried. A vertex far away crowds it into one cell. */
 #include <stdlib.h>
 
-#include "collision/hierarchy.h"
+#include "collision/closest.h"
 #include "tune/workload.h"
 
 typedef struct job {
@@ -34,8 +34,8 @@ static palpa_status run_queries(job *j, uint64_t *hash)
 {
     const size_t points = j->point_count, rays = j->ray_count;
     float *distances = j->answers, *triangles = distances + points, *places = triangles + points;
-    PAL_TRY(palpa_find_closest(
-        j->tree, palpa_floats(j->points, points), palpa_floats(distances, points),
+    PAL_TRY(pal_find_closest(
+        j->tree, true, palpa_floats(j->points, points), palpa_floats(distances, points),
         palpa_host_array(triangles, PALPA_UINT32, points, 0), palpa_floats(places, points)));
     pal_hash_bytes(hash, j->answers, 5 * points * sizeof(float));
     PAL_TRY(palpa_cast_rays(j->tree, palpa_floats(j->points, rays),

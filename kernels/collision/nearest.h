@@ -2,6 +2,7 @@
 #ifndef PAL_COLLISION_NEAREST_H
 #define PAL_COLLISION_NEAREST_H
 
+#include "collision/oriented.h"
 #include "collision/search.h"
 #include "common/closest.h"
 
@@ -24,22 +25,31 @@ static inline float8 squared_bounds(__global const pal_node *node, float3 p)
     return squared_gaps(node, 0, p.x) + squared_gaps(node, 1, p.y) + squared_gaps(node, 2, p.z);
 }
 
-/* The score is the squared distance. */
-static inline best find_nearest(tree t, float3 p)
+INLINED float8 bounds_in(tree t, __global const pal_oriented_node *boxes, uint node, float3 p)
+{
+    return boxes ? oriented_bounds(boxes + node, p) : squared_bounds(t.nodes + node, p);
+}
+
+INLINED real squared_to_triangle(vec3 p, triangle f)
+{
+    return flush(point_to_triangle(p, f.a, f.b, f.c).squared, LEAST_SQUARED);
+}
+
+/* The score is the squared distance. Goes by the tree's own boxes if `boxes` is 0. */
+static inline best find_nearest(tree t, __global const pal_oriented_node *boxes, float3 p)
 {
     best found = none_yet(FLT_MAX);
     uint8 above[PAL_MAX_LEVELS];
-    search s = start_search(squared_bounds(t.nodes, p));
+    search s = start_search(bounds_in(t, boxes, 0, p));
     for (uint child; (child = next_child(&s, above, max(found.score, as_uint(LEAST_SQUARED))));) {
         if (child < t.shape.first_leaf) {
-            enter_node(&s, above, child, squared_bounds(t.nodes + child, p));
+            enter_node(&s, above, child, bounds_in(t, boxes, child, p));
             continue;
         }
         for (uint k = 0; k < PAL_WIDTH; k += LANES) {
             const uint slot = first_slot(t, child) + k;
-            const triangle f = load_slots(t, slot);
-            const real squared = point_to_triangle(spread3(p.x, p.y, p.z), f.a, f.b, f.c).squared;
-            found = keep_best(found, t, slot, flush(squared, LEAST_SQUARED));
+            found = keep_best(found, t, slot,
+                              squared_to_triangle(spread3(p.x, p.y, p.z), load_slots(t, slot)));
         }
     }
     return found;

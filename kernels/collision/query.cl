@@ -1,39 +1,13 @@
 /* Batches of queries on the caller's arrays. One element is one query. */
-#include "collision/curve.h"
-#include "collision/nearest.h"
+#include "collision/packet.h"
 #include "collision/ray.h"
 #include "runtime/spacing.h"
 
-static inline real fold_row(float8 row, bool highest)
+/* A work-item's last step. A constant count of turns would be unrolled, and show nothing. */
+static inline void note_if_cut_short(range all, __global uint *cut_short)
 {
-    return (real)(highest ? FOLD_8(GREATER, row) : FOLD_8(LESSER, row));
-}
-
-static inline vec3 side_of(__global const float (*rows)[PAL_WIDTH], bool highest)
-{
-    return make3(fold_row(load_row(rows[0]), highest), fold_row(load_row(rows[1]), highest),
-                 fold_row(load_row(rows[2]), highest));
-}
-
-/* Writes each point's number, and its place on a curve through the tree's box and around it. */
-__kernel IN_LANES void key_points(range all, __global const pal_node *top,
-                                  __global const float *points, pal_spacing point_at,
-                                  __global uint *keys, __global uint *order)
-{
-    if (all.count == 0)
-        return;
-    const vec3 low = side_of(top->min, false), high = side_of(top->max, true);
-    const vec3 size = sub3(high, low);
-    const real margin = 0.25f * greater(greater(size.x, size.y), size.z);
-    const vec3 around = make3(margin, margin, margin);
-    const curve c = curve_through(sub3(low, around), add3(high, around), PAL_POINT_LEVELS);
-    FOR_EACH (i, all) {
-#define QUERY_POINT(k)                                                                             \
-    (float4)(vload3(0, points + place_of(point_at, min(i + (k), all.count - 1))), 0.0f)
-        *(__global whole *)(keys + i) =
-            place_on_curve(cell_at(c, FROM_LANES(QUERY_POINT)), PAL_POINT_LEVELS);
-        *(__global whole *)(order + i) = i + LANE_NUMBERS;
-    }
+    if (!has_turns_left(all.work + 2))
+        atomic_or(cut_short, 1);
 }
 
 /* On the triangle that was found, if there is one. */
@@ -57,9 +31,12 @@ __kernel IN_LANES void find_closest(range all, pal_tree_shape shape, __global co
                                     pal_spacing point_at, __global float *distances,
                                     pal_spacing distance_at, __global uint *triangles,
                                     pal_spacing triangle_at, __global float *places,
-                                    pal_spacing place_at, uint ordered, __global const uint *order)
+                                    pal_spacing place_at, uint ordered, __global const uint *order,
+                                    __global uint *cut_short, uint oriented,
+                                    __global const pal_oriented_node *boxes)
 {
     const tree t = {shape, nodes, corners, names, vertices};
+    best nearby = none_yet(FLT_MAX);
     FOR_EACH (first, all) {
         const uint count = min((uint)LANES, all.count - first);
         uint items[LANES];
@@ -69,8 +46,10 @@ __kernel IN_LANES void find_closest(range all, pal_tree_shape shape, __global co
             items[k] = ordered ? order[first + k] : first + k;
             p[k] = vload3(0, points + place_of(point_at, items[k]));
         }
-        for (uint k = 0; k < count; k++)
-            found[k] = find_nearest(t, p[k]);
+#define POINT_OF_TURN(k) (float4)(p[min((uint)(k), count - 1)], 0.0f)
+        find_nearest_in_lanes(t, oriented ? boxes : 0, FROM_LANES(POINT_OF_TURN), count, nearby,
+                              found);
+        nearby = found[count - 1];
         for (uint k = 0; k < count; k++) {
             const float squared =
                 found[k].name == NO_TRIANGLE ? INFINITY : as_float(found[k].score);
@@ -82,6 +61,7 @@ __kernel IN_LANES void find_closest(range all, pal_tree_shape shape, __global co
                 vstore3(closest_place(t, p[k], found[k]), 0, places + place_of(place_at, items[k]));
         }
     }
+    note_if_cut_short(all, cut_short);
 }
 
 __kernel IN_LANES void cast_rays(range all, pal_tree_shape shape, __global const pal_node *nodes,
@@ -91,7 +71,7 @@ __kernel IN_LANES void cast_rays(range all, pal_tree_shape shape, __global const
                                  pal_spacing direction_at, __global float *distances,
                                  pal_spacing distance_at, __global uint *triangles,
                                  pal_spacing triangle_at, __global float *barycentrics,
-                                 pal_spacing barycentric_at)
+                                 pal_spacing barycentric_at, __global uint *cut_short)
 {
     const tree t = {shape, nodes, corners, names, vertices};
     FOR_EACH_QUERY (i, all) {
@@ -104,4 +84,5 @@ __kernel IN_LANES void cast_rays(range all, pal_tree_shape shape, __global const
         if (barycentric_at.stride)
             vstore2((float2)(h.s, h.t), 0, barycentrics + place_of(barycentric_at, i));
     }
+    note_if_cut_short(all, cut_short);
 }

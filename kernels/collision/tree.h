@@ -50,7 +50,7 @@ typedef struct triangle {
 #else
 #define LANE_NUMBERS (uint16)(EIGHT_NUMBERS, EIGHT_NUMBERS + 8)
 #define FOLD_LANES(join, a) FOLD_8(join, (a).lo)
-#define LOAD_LANES(from) (uint16)(vload8(0, from), vload8(0, from))
+#define LOAD_LANES(from) vload8(0, from).s0123456701234567
 #endif
 
 static inline float first_lane(real a)

@@ -115,9 +115,9 @@ typedef struct answer {
 #define COLUMN(answers, field, type, count)                                                        \
     palpa_host_array(&(answers)->field, type, count, sizeof(answer))
 
-uint64_t check_closest(palpa_hierarchy *tree, const soup *mesh, size_t count)
+uint64_t check_closest_to(palpa_hierarchy *tree, const soup *mesh, const float *points,
+                          size_t count)
 {
-    float *points = points_near(mesh, count, 5);
     answer *got = calloc(count + 1, sizeof *got);
     ASSERT_OK(test_context(), palpa_find_closest(tree, palpa_floats(points, count),
                                                  COLUMN(got, distance, PALPA_FLOAT32, count),
@@ -137,8 +137,15 @@ uint64_t check_closest(palpa_hierarchy *tree, const soup *mesh, size_t count)
                             2 * rounding + 2e-7 * dvec_length(p));
     }
     const uint64_t hash = XXH3_64bits(got, count * sizeof *got);
-    free(points);
     free(got);
+    return hash;
+}
+
+uint64_t check_closest(palpa_hierarchy *tree, const soup *mesh, size_t count)
+{
+    float *points = points_near(mesh, count, 5);
+    const uint64_t hash = check_closest_to(tree, mesh, points, count);
+    free(points);
     return hash;
 }
 

@@ -38,6 +38,10 @@ uint64_t check_closest(palpa_hierarchy *tree, const soup *mesh, size_t count);
 uint64_t check_rays(palpa_hierarchy *tree, const soup *mesh, size_t count);
 uint64_t check_boxes(palpa_hierarchy *tree, const soup *mesh, size_t count, float size);
 
+/* The same for the caller's own points. */
+uint64_t check_closest_to(palpa_hierarchy *tree, const soup *mesh, const float *points,
+                          size_t count);
+
 /* `second` is NULL for pairs within the first. */
 uint64_t check_pairs(const soup *first, const soup *second, const palpa_pose *pose,
                      double distance);
