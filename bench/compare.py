@@ -118,12 +118,22 @@ def hierarchy(runner: Runner) -> Iterator[Row]:
     for subdivisions in ("0", "2"):
         ours, peers = runner.race("hierarchy", [*mesh, "--subdivide", subdivisions], ("embree",))
         check_agreement(ours, peers, "triangles")
-        check_agreement(ours, peers, "mean_distance", 1e-5)
+        check_agreement({"disputed": 0}, peers, "disputed")
         name = f"{source} at {ours['triangles']:.0f}"
         yield row_beside(name, "refit_ms", ours, peers, 3)
         yield row_beside(name, "build_ms", ours, peers, 2)
-        yield row_beside(name, "closest_ms", ours, peers)
+        yield row_beside(name, "closest_ms", ours, peers, 3)
         yield row_alone(name, "bytes_per_triangle", ours, below=64)
+
+
+def closest(runner: Runner) -> Iterator[Row]:
+    for name, mesh in real_or_generated("surfaces/bunny_70k.obj", "surfaces/cad_tray.stl"):
+        ours, peers = runner.race("closest", mesh, ("embree_closest",))
+        check_agreement({"disputed": 0}, peers, "disputed")
+        for points in ("near", "in_box", "far"):
+            yield row_beside(name, f"{points}_ms", ours, peers, 3)
+        for points in ("near_10k", "far_10k"):
+            yield row_beside(name, f"{points}_ms", ours, peers)
 
 
 def inside(runner: Runner) -> Iterator[Row]:
@@ -171,7 +181,7 @@ def start(runner: Runner) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
-    part.__name__: part for part in (springs, hierarchy, inside, press, scaling, start)
+    part.__name__: part for part in (springs, hierarchy, closest, inside, press, scaling, start)
 }
 
 

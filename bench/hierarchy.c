@@ -1,6 +1,5 @@
 /* Builds, refits and queries of the hierarchy, from host arrays until the answer is on the host.
  * A build is a full one from new vertices, in a hierarchy that exists. */
-#include <math.h>
 #include <stdlib.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -63,52 +62,17 @@ static palpa_status find_pairs(void *user)
     return palpa_find_self_pairs(j->tree, j->pair_distance, &j->pairs);
 }
 
-/* From 64 coin tosses, smoothed. A logarithm would differ between machines, and so would the hash.
- */
-static double gaussian(uint64_t *counter)
-{
-    const int heads = __builtin_popcountll(bench_next_bits(counter));
-    return (heads - 32.5 + bench_uniform(counter)) / sqrt(16 + 1.0 / 12);
-}
-
-static double diagonal_of(const palpa_hierarchy_info *info)
-{
-    double squared = 0;
-    for (int k = 0; k < 3; k++)
-        squared += (info->max[k] - info->min[k]) * (info->max[k] - info->min[k]);
-    return sqrt(squared);
-}
-
-/* In no order: on random triangles, with Gaussian noise of 0.5% of the diagonal. */
-static void scatter_points(job *j, const palpa_mesh *mesh)
-{
-    const double deviation = 0.005 * diagonal_of(palpa_describe_hierarchy(j->tree));
-    uint64_t counter = 0;
-    for (size_t i = 0; i < POINTS; i++) {
-        const uint32_t *corners =
-            mesh->triangles + 3 * (size_t)(bench_uniform(&counter) * (double)mesh->triangle_count);
-        const double from_first = sqrt(bench_uniform(&counter)), to_third = bench_uniform(&counter);
-        const double weights[3] = {1 - from_first, from_first * (1 - to_third),
-                                   from_first * to_third};
-        for (size_t axis = 0; axis < 3; axis++) {
-            double x = deviation * gaussian(&counter);
-            for (int k = 0; k < 3; k++)
-                x += weights[k] * mesh->vertices[3 * (size_t)corners[k] + axis];
-            j->points[3 * i + axis] = (float)x;
-        }
-    }
-}
-
 /* From one eye above the mesh, through a grid over the middle of its box. */
 static void aim_rays(job *j)
 {
     const palpa_hierarchy_info *info = palpa_describe_hierarchy(j->tree);
+    const double height = 2 * bench_diagonal(j->tree);
     for (size_t i = 0; i < POINTS; i++) {
         const size_t row = i / RAYS_ACROSS;
         const double at[3] = {(double)(i % RAYS_ACROSS) / RAYS_ACROSS, (double)row / RAYS_ACROSS,
                               0.5};
         for (size_t k = 0; k < 3; k++) {
-            const double eye = (info->min[k] + info->max[k]) / 2 + (k == 2) * 2 * diagonal_of(info);
+            const double eye = (info->min[k] + info->max[k]) / 2 + (k == 2) * height;
             j->points[3 * i + k] = (float)eye;
             j->directions[3 * i + k] =
                 (float)(info->min[k] + at[k] * (info->max[k] - info->min[k]) - eye);
@@ -129,20 +93,17 @@ static void report_memory(bench *b, const job *j, const char *key)
 
 static void time_queries(bench *b, job *j, const palpa_mesh *mesh)
 {
-    scatter_points(j, mesh);
+    bench_scatter_points(mesh, 0.005 * bench_diagonal(j->tree), j->points, POINTS);
     bench_save_array(b, "points", j->points, POINTS * 3 * sizeof(float));
     bench_report(b, "closest_ms", bench_median_ms(b, find_closest, j));
-    double sum = 0;
-    for (size_t i = 0; i < POINTS; i++)
-        sum += j->distances[i];
-    bench_report(b, "mean_distance", sum / POINTS);
+    bench_save_array(b, "distances", j->distances, POINTS * sizeof(float));
     uint64_t hash = hash_answers(j, 0);
 
     aim_rays(j);
     bench_report(b, "rays_ms", bench_median_ms(b, cast_rays, j));
     hash = hash_answers(j, hash);
 
-    j->pair_distance = 1e-4 * diagonal_of(palpa_describe_hierarchy(j->tree));
+    j->pair_distance = 1e-4 * bench_diagonal(j->tree);
     bench_report(b, "self_pairs_ms", bench_median_ms(b, find_pairs, j));
     bench_report(b, "self_pairs", (double)j->pairs.count);
     bench_report_hash(

@@ -402,9 +402,11 @@ Report closest(const Folder &folder)
         const std::vector<unsigned> order = spatial_order(points);
         tbb::parallel_for(size_t(0), points.size(), [&](size_t i) { measure(order[i]); });
     });
-    const double sum = std::accumulate(distances.begin(), distances.end(), 0.0);
-    return {{"closest_ms", std::min(as_given_ms, sorted_ms)},
-            {"mean_distance", sum / points.size()}};
+    double worst = 0;
+    const std::vector<float> palpas = read_array<float>(folder, "distances");
+    for (size_t i = 0; i < points.size(); i++)
+        worst = std::max<double>(worst, std::abs(distances[i] - palpas.at(i)));
+    return {{"closest_ms", std::min(as_given_ms, sorted_ms)}, {"worst_difference", worst}};
 }
 
 } // namespace

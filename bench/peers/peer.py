@@ -65,15 +65,33 @@ def embree_collide(path: Path) -> Report:
     return run_driver("embree", "collide", vertices=vertices, faces=faces, copy=copy)
 
 
+def closest_points(path: Path, vertices: Array, faces: Array) -> Report:
+    """For PATH.points. A distance is disputed if PATH.distances is off by 1e-5 of the diagonal."""
+    arrays = {name: np.fromfile(f"{path}.{name}", np.float32) for name in ("points", "distances")}
+    report = run_driver("embree", "closest", vertices=vertices, faces=faces, **arrays)
+    diagonal = float(np.linalg.norm(np.ptp(vertices, axis=0)))
+    return report | {"disputed": int(report["worst_difference"] > 1e-5 * diagonal)}
+
+
 def embree(path: Path) -> Report:
     """The points are those that bench_hierarchy left beside the mesh."""
     vertices, faces = surface_of(path)
-    points = np.fromfile(f"{path}.points", np.float32)
     return (
         {"triangles": len(faces)}
         | run_driver("embree", "bvh", vertices=vertices, faces=faces)
-        | run_driver("embree", "closest", vertices=vertices, faces=faces, points=points)
+        | closest_points(path, vertices, faces)
     )
+
+
+def embree_closest(path: Path) -> Report:
+    """For each set of points that bench_closest left beside the mesh."""
+    surface = surface_of(path)
+    report: Report = {"disputed": 0}
+    for points in path.parent.glob(f"{path.name}.*.points"):
+        theirs = closest_points(points.with_suffix(""), *surface)
+        report[f"{points.suffixes[-2][1:]}_ms"] = theirs["closest_ms"]
+        report["disputed"] += theirs["disputed"]
+    return report
 
 
 def libigl(path: Path) -> Report:
@@ -154,7 +172,8 @@ def warp(path: Path) -> Report:
 
 
 def main() -> None:
-    peers = {peer.__name__: peer for peer in (embree, embree_collide, libigl, bullet, warp)}
+    known = (embree, embree_collide, libigl, bullet, warp, embree_closest)
+    peers = {peer.__name__: peer for peer in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)
     parser.add_argument("mesh", type=Path)

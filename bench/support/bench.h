@@ -40,6 +40,12 @@ void bench_save_array(const bench *b, const char *extension, const void *bytes, 
 uint64_t bench_next_bits(uint64_t *counter);
 double bench_uniform(uint64_t *counter);
 
+/* Of the mesh's box. */
+double bench_diagonal(const palpa_hierarchy *tree);
+
+/* In no order: on random triangles, with Gaussian noise of that deviation. */
+void bench_scatter_points(const palpa_mesh *mesh, double deviation, float *points, size_t count);
+
 double bench_now_ms(void);
 
 /* Reorders the values. */
