@@ -37,8 +37,9 @@ palpa_status pal_check_points(palpa_hierarchy *tree, palpa_array points, const c
     return PALPA_OK;
 }
 
-static palpa_status queue_vertices(palpa_hierarchy *tree, palpa_array vertices)
+palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices)
 {
+    tree->rounded = vertices.type == PALPA_FLOAT64;
     if (!vertices.buffer)
         return pal_queue_floats(tree->context, tree->vertices, vertices, 3);
     pal_view view = {0};
@@ -75,7 +76,7 @@ static palpa_status fill_hierarchy(palpa_hierarchy *tree, palpa_array vertices,
     PAL_TRY(pal_fill(context, tree->vertices, size, sizeof(float), 0));
     PAL_TRY(pal_reserve_tree(tree));
     PAL_TRY(pal_reserve_build(tree));
-    PAL_TRY(queue_vertices(tree, vertices));
+    PAL_TRY(pal_queue_vertices(tree, vertices));
     return pal_build_tree(tree);
 }
 
@@ -113,6 +114,7 @@ void palpa_destroy_hierarchy(palpa_hierarchy *hierarchy)
         return;
     pal_release_build(hierarchy);
     pal_release_solid(hierarchy);
+    pal_release_welds(hierarchy);
     pal_buffer *buffers[] = {&hierarchy->vertices, &hierarchy->triangles, &hierarchy->nodes,
                              &hierarchy->corners,  &hierarchy->names,     &hierarchy->word};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
@@ -120,19 +122,19 @@ void palpa_destroy_hierarchy(palpa_hierarchy *hierarchy)
     free(hierarchy);
 }
 
-static palpa_status check_new_vertices(palpa_hierarchy *tree, palpa_array vertices)
+palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, const char *what)
 {
     if (vertices.count != tree->info.vertex_count)
-        return PAL_REFUSE(tree->context, "vertices: the array has %zu, but the hierarchy has %zu",
+        return PAL_REFUSE(tree->context, "%s: the array has %zu, but the hierarchy has %zu", what,
                           vertices.count, tree->info.vertex_count);
-    return pal_check_points(tree, vertices, "vertices");
+    return pal_check_points(tree, vertices, what);
 }
 
-static palpa_status refit(palpa_hierarchy *tree, palpa_array vertices)
+palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices)
 {
     double looseness = 0;
-    PAL_TRY(check_new_vertices(tree, vertices));
-    PAL_TRY(queue_vertices(tree, vertices));
+    PAL_TRY(pal_keep_rest_shape(tree));
+    PAL_TRY(pal_queue_vertices(tree, vertices));
     PAL_TRY(pal_fit_tree(tree, &looseness));
     if (looseness <= SPOILED * tree->built_looseness &&
         SPOILED * looseness >= tree->built_looseness)
@@ -145,14 +147,16 @@ palpa_status palpa_refit_hierarchy(palpa_hierarchy *hierarchy, palpa_array verti
 {
     if (!hierarchy)
         return PALPA_INVALID_ARGUMENT;
-    return pal_wait_after(hierarchy->context, refit(hierarchy, vertices));
+    PAL_TRY(pal_check_vertices(hierarchy, vertices, "vertices"));
+    return pal_wait_after(hierarchy->context, pal_refit(hierarchy, vertices));
 }
 
 static palpa_status rebuild(palpa_hierarchy *tree, palpa_array vertices)
 {
-    PAL_TRY(check_new_vertices(tree, vertices));
+    PAL_TRY(pal_check_vertices(tree, vertices, "vertices"));
+    PAL_TRY(pal_keep_rest_shape(tree));
     PAL_TRY(pal_reserve_build(tree));
-    PAL_TRY(queue_vertices(tree, vertices));
+    PAL_TRY(pal_queue_vertices(tree, vertices));
     return pal_build_tree(tree);
 }
 

@@ -17,6 +17,15 @@ typedef struct pal_solid {
     pal_buffer moments; /* a pal_moments for each node */
 } pal_solid;
 
+/* How the triangles connect, once a query has needed to know. */
+typedef struct pal_welds {
+    bool known;
+    pal_buffer rest;        /* until then, the first vertices, if they have been replaced */
+    pal_buffer first_twins; /* for each vertex, the first that was at the same place */
+    pal_buffer tags;        /* a byte for each triangle: see kernels/collision/pass.h */
+    uint32_t *twins;        /* the first twins on the host; NULL if each is its own */
+} pal_welds;
+
 /* Only host/collision changes it. kernels/collision/layout.h says how the tree is laid out. */
 struct palpa_hierarchy {
     palpa_context *context;
@@ -29,6 +38,8 @@ struct palpa_hierarchy {
     pal_buffer word;        /* for a kernel to report in */
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
+    pal_welds welds;
+    bool rounded;         /* the vertices were given as float64 */
     uint64_t order_stamp; /* new with each build */
     uint64_t place_stamp; /* new with each build or refit */
     pal_solid solid;
@@ -60,6 +71,6 @@ palpa_status pal_overlap_boxes(palpa_hierarchy *tree, pal_buffer boxes, size_t c
 /* Compiles all that pal_overlap_boxes() and parallel/parallel.h launch. */
 palpa_status pal_prepare_overlap(palpa_context *context);
 
-extern const pal_kernel *const pal_collision_kernels[];
+extern const pal_kernel *const pal_collision_kernels[], *const pal_stage_kernels[];
 
 #endif

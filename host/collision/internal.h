@@ -9,8 +9,12 @@ extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fil
     pal_fit_nodes_kernel, pal_check_points_kernel, pal_pack_points_kernel, pal_mark_runs_kernel,
     pal_bound_runs_kernel, pal_key_runs_kernel, pal_find_closest_kernel, pal_cast_rays_kernel,
     pal_key_points_kernel, pal_orient_boxes_kernel, pal_count_overlaps_kernel,
-    pal_list_overlaps_kernel, pal_rank_overlaps_kernel, pal_box_triangles_kernel,
-    pal_flag_strangers_kernel, pal_measure_pairs_kernel, pal_keep_records_kernel;
+    pal_list_overlaps_kernel, pal_rank_overlaps_kernel;
+
+/* The stages of a search for pairs. */
+extern const pal_kernel pal_pool_slots_kernel, pal_pair_nodes_kernel, pal_pair_still_leaves_kernel,
+    pal_pair_moving_leaves_kernel, pal_intersect_triangles_kernel, pal_measure_pairs_kernel,
+    pal_pair_features_kernel, pal_time_features_kernel, pal_make_contacts_kernel;
 
 /* A count of elements, with room for the last turn of the widest lanes. */
 static inline size_t pal_padded(size_t count)
@@ -30,6 +34,23 @@ static inline palpa_status pal_wait_after(palpa_context *context, palpa_status s
 
 /* Checks the view, and that every coordinate is within the limit. Waits for a device array. */
 palpa_status pal_check_points(palpa_hierarchy *tree, palpa_array points, const char *what);
+
+/* The same, and that there is one for each of the tree's vertices. */
+palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, const char *what);
+
+/* These take vertices that have been checked, which must stay as they are until the next wait. */
+palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices);
+palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
+
+/* Call it before the vertices are replaced. */
+palpa_status pal_keep_rest_shape(palpa_hierarchy *tree);
+
+/* Fills in tree->welds, unless they are known. */
+palpa_status pal_find_welds(palpa_hierarchy *tree);
+void pal_release_welds(palpa_hierarchy *tree);
+
+/* A copy, from malloc, in the caller's order. */
+palpa_status pal_read_triangles(palpa_hierarchy *tree, uint32_t **triangles);
 
 /* Sets the shape for the tree's triangles, and makes room for it. */
 palpa_status pal_reserve_tree(palpa_hierarchy *tree);

@@ -3,8 +3,7 @@
 #include "collision/internal.h"
 
 extern const pal_text pal_fit_program[], pal_arrange_program[], pal_crowds_program[],
-    pal_query_program[], pal_orient_program[], pal_order_program[], pal_overlap_program[],
-    pal_proximity_program[];
+    pal_query_program[], pal_orient_program[], pal_order_program[], pal_overlap_program[];
 
 _Static_assert(sizeof(pal_tree_shape) == sizeof(pal_spacing), "a row has one size of struct");
 
@@ -49,37 +48,12 @@ const pal_kernel pal_list_overlaps_kernel = {"list_overlaps", pal_overlap_progra
                                              PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_rank_overlaps_kernel = {"rank_overlaps", pal_arrange_program, "ubbbb",
                                              PAL_SCALAR, 0};
-const pal_kernel pal_box_triangles_kernel = {"box_triangles", pal_proximity_program, "ufsbbb",
-                                             PAL_IN_LANES, sizeof(pal_placement)};
-const pal_kernel pal_flag_strangers_kernel = {"flag_strangers", pal_arrange_program, "ubbbb",
-                                              PAL_SCALAR, 0};
-const pal_kernel pal_measure_pairs_kernel = {"measure_pairs", pal_proximity_program,
-                                             "ufsubbbbbbbbb", PAL_IN_LANES, sizeof(pal_placement)};
-const pal_kernel pal_keep_records_kernel = {"keep_records", pal_arrange_program, "bbb", PAL_SCALAR,
-                                            0};
 
-const pal_kernel *const pal_collision_kernels[] = {&pal_count_windings_kernel,
-                                                   &pal_fit_stretches_kernel,
-                                                   &pal_fit_moments_kernel,
-                                                   &pal_sum_windings_kernel,
-                                                   &pal_key_triangles_kernel,
-                                                   &pal_fit_leaves_kernel,
-                                                   &pal_fill_slots_kernel,
-                                                   &pal_fit_nodes_kernel,
-                                                   &pal_check_points_kernel,
-                                                   &pal_pack_points_kernel,
-                                                   &pal_mark_runs_kernel,
-                                                   &pal_bound_runs_kernel,
-                                                   &pal_key_runs_kernel,
-                                                   &pal_find_closest_kernel,
-                                                   &pal_cast_rays_kernel,
-                                                   &pal_key_points_kernel,
-                                                   &pal_orient_boxes_kernel,
-                                                   &pal_count_overlaps_kernel,
-                                                   &pal_list_overlaps_kernel,
-                                                   &pal_rank_overlaps_kernel,
-                                                   &pal_box_triangles_kernel,
-                                                   &pal_flag_strangers_kernel,
-                                                   &pal_measure_pairs_kernel,
-                                                   &pal_keep_records_kernel,
-                                                   NULL};
+const pal_kernel *const pal_collision_kernels[] = {
+    &pal_count_windings_kernel, &pal_fit_stretches_kernel, &pal_fit_moments_kernel,
+    &pal_sum_windings_kernel,   &pal_key_triangles_kernel, &pal_fit_leaves_kernel,
+    &pal_fill_slots_kernel,     &pal_fit_nodes_kernel,     &pal_check_points_kernel,
+    &pal_pack_points_kernel,    &pal_mark_runs_kernel,     &pal_bound_runs_kernel,
+    &pal_key_runs_kernel,       &pal_find_closest_kernel,  &pal_cast_rays_kernel,
+    &pal_key_points_kernel,     &pal_orient_boxes_kernel,  &pal_count_overlaps_kernel,
+    &pal_list_overlaps_kernel,  &pal_rank_overlaps_kernel, NULL};

@@ -80,6 +80,21 @@ pal_transform pal_invert_rigid(pal_transform transform)
     return inverse;
 }
 
+void pal_transform_box(const pal_transform *transform, const double min[3], const double max[3],
+                       dvec *low, dvec *high)
+{
+    double sides[2][3];
+    for (int axis = 0; axis < 3; axis++) {
+        const dvec row = transform->rows[axis];
+        const dvec a = {row.x * min[0], row.y * min[1], row.z * min[2]};
+        const dvec b = {row.x * max[0], row.y * max[1], row.z * max[2]};
+        sides[0][axis] = dvec_dot(dvec_min(a, b), (dvec){1, 1, 1});
+        sides[1][axis] = dvec_dot(dvec_max(a, b), (dvec){1, 1, 1});
+    }
+    *low = dvec_add(dvec_at(sides[0], 0), transform->shift);
+    *high = dvec_add(dvec_at(sides[1], 0), transform->shift);
+}
+
 dvec pal_turn_between(palpa_pose a, palpa_pose b)
 {
     const quaternion from = unit_rotation(a);

@@ -63,6 +63,13 @@ static inline dvec dvec_max(dvec a, dvec b)
     return (dvec){a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y, a.z > b.z ? a.z : b.z};
 }
 
+/* The largest magnitude of the three. */
+static inline double dvec_largest(dvec a)
+{
+    const double x = fabs(a.x), y = fabs(a.y), z = fabs(a.z), of_two = x > y ? x : y;
+    return of_two > z ? of_two : z;
+}
+
 static inline bool dvec_is_finite(dvec a)
 {
     return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);

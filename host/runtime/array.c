@@ -190,9 +190,9 @@ static palpa_status fetch(palpa_context *context, palpa_array array, size_t widt
                     *fetched);
 }
 
-/* Numbers must be finite and, if they are indices, from 0 to below `limit`. */
+/* Numbers must be finite and, if they are `indices` of something, from 0 to below `limit`. */
 static palpa_status check_numbers(palpa_context *context, palpa_array host, size_t width,
-                                  bool indices, size_t limit, const char *what)
+                                  size_t limit, const char *what, const char *indices)
 {
     if (indices && limit > 0 && limit <= MAX_ITEMS && is_packed(host, width, PALPA_UINT32) &&
         words_at_most(host, width, UINT32_MAX, (uint32_t)limit - 1))
@@ -205,25 +205,25 @@ static palpa_status check_numbers(palpa_context *context, palpa_array host, size
                 return PAL_REFUSE(context, "%s: item %zu is NaN or infinite", what, i);
             if (indices && !(number >= 0 && number < (double)limit))
                 return PAL_REFUSE(context,
-                                  "%s: item %zu uses index %.0f, but there are %zu vertices, "
+                                  "%s: item %zu uses index %.0f, but there are %zu %s, "
                                   "numbered from 0",
-                                  what, i, number, limit);
+                                  what, i, number, limit, indices);
         }
     }
     return PALPA_OK;
 }
 
 static palpa_status copy_as(palpa_context *context, palpa_array array, size_t width,
-                            palpa_type type, size_t limit, const char *what, void **copy)
+                            palpa_type type, size_t limit, const char *what, const char *indices,
+                            void **copy)
 {
     *copy = NULL;
-    const bool indices = type == PALPA_UINT32;
-    PAL_TRY(pal_check_array(context, array, width, indices, what));
+    PAL_TRY(pal_check_array(context, array, width, type == PALPA_UINT32, what));
     palpa_array host;
     void *fetched = NULL;
     palpa_status status = fetch(context, array, width, &host, &fetched);
     if (status == PALPA_OK)
-        status = check_numbers(context, host, width, indices, limit, what);
+        status = check_numbers(context, host, width, limit, what, indices);
     if (status == PALPA_OK) {
         *copy = malloc(array.count * width * type_size(type) + 1);
         if (*copy)
@@ -239,7 +239,18 @@ palpa_status pal_copy_reals(palpa_context *context, palpa_array array, size_t wi
                             const char *what, double **copy)
 {
     void *numbers = NULL;
-    const palpa_status status = copy_as(context, array, width, PALPA_FLOAT64, 0, what, &numbers);
+    const palpa_status status =
+        copy_as(context, array, width, PALPA_FLOAT64, 0, what, NULL, &numbers);
+    *copy = numbers;
+    return status;
+}
+
+palpa_status pal_copy_numbers(palpa_context *context, palpa_array array, size_t width, size_t limit,
+                              const char *what, const char *of, uint32_t **copy)
+{
+    void *numbers = NULL;
+    const palpa_status status =
+        copy_as(context, array, width, PALPA_UINT32, limit, what, of, &numbers);
     *copy = numbers;
     return status;
 }
@@ -247,10 +258,15 @@ palpa_status pal_copy_reals(palpa_context *context, palpa_array array, size_t wi
 palpa_status pal_copy_indices(palpa_context *context, palpa_array array, size_t width, size_t limit,
                               const char *what, uint32_t **copy)
 {
-    void *numbers = NULL;
-    const palpa_status status = copy_as(context, array, width, PALPA_UINT32, limit, what, &numbers);
-    *copy = numbers;
-    return status;
+    return pal_copy_numbers(context, array, width, limit, what, "vertices", copy);
+}
+
+palpa_status pal_copy_bits(palpa_context *context, palpa_array array, size_t width,
+                           const char *what, uint32_t **copy)
+{
+    array.type = array.type == PALPA_INT32 ? PALPA_UINT32 : array.type;
+    return pal_copy_numbers(context, array, width, (size_t)UINT32_MAX + 1, what, "sets of 32 bits",
+                            copy);
 }
 
 palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array to, size_t width,
@@ -280,6 +296,12 @@ palpa_array pal_slice(palpa_array array, size_t width, size_t first, size_t coun
         array.count = count;
     }
     return array;
+}
+
+void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers)
+{
+    for (size_t k = 0; k < width; k++)
+        numbers[k] = load_number(item_at(array, width, i) + k * type_size(array.type), array.type);
 }
 
 size_t pal_find_beyond(palpa_array array, size_t width, float limit)

@@ -17,6 +17,12 @@ palpa_status pal_copy_reals(palpa_context *context, palpa_array array, size_t wi
 palpa_status pal_copy_indices(palpa_context *context, palpa_array array, size_t width, size_t limit,
                               const char *what, uint32_t **copy);
 
+/* The same for indices `of` something other than vertices, and for words of bits. */
+palpa_status pal_copy_numbers(palpa_context *context, palpa_array array, size_t width, size_t limit,
+                              const char *what, const char *of, uint32_t **copy);
+palpa_status pal_copy_bits(palpa_context *context, palpa_array array, size_t width,
+                           const char *what, uint32_t **copy);
+
 /* Converts the host array `from` into the caller's `to`, which must have the same count. */
 palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array to, size_t width,
                          const char *what);
@@ -25,6 +31,9 @@ palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array t
 
 /* `count` items from item `first` on. An array that is left out stays so. */
 palpa_array pal_slice(palpa_array array, size_t width, size_t first, size_t count);
+
+/* Item i of a host array. */
+void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers);
 
 /* The first item of a host array with a NaN, or a number beyond `limit` in size; else its count. */
 size_t pal_find_beyond(palpa_array array, size_t width, float limit);

@@ -9,6 +9,31 @@ float pal_scattered(size_t i)
     return (float)((bits ^ bits >> 15) * 0x85ebca6bU >> 22) / 1024;
 }
 
+pal_sheet pal_make_sheet(uint32_t side)
+{
+    pal_sheet sheet = {.vertex_count = (size_t)side * side + 1,
+                       2 * (size_t)(side - 1) * (side - 1)};
+    sheet.vertices = calloc(3 * sheet.vertex_count, sizeof(float));
+    sheet.triangles = calloc(3 * sheet.triangle_count, sizeof(uint32_t));
+    uint32_t *corners = sheet.triangles;
+    for (uint32_t v = 0; v < side * side && sheet.vertices && corners; v++) {
+        const uint32_t x = v % side, y = v / side, above = v + side;
+        float *p = sheet.vertices + 3 * v;
+        p[0] = (float)x, p[1] = (float)y;
+        p[2] = pal_scattered(v) + (float)abs((int)(x + y) % 16 - 8);
+        const uint32_t cell[6] = {v, v + 1, above + 1, v, above + 1, above};
+        for (int k = 0; k < 6 && x + 1 < side && y + 1 < side; k++)
+            *corners++ = cell[k];
+    }
+    return sheet;
+}
+
+void pal_free_sheet(pal_sheet *sheet)
+{
+    free(sheet->vertices);
+    free(sheet->triangles);
+}
+
 void pal_hash_bytes(uint64_t *hash, const void *bytes, size_t size)
 {
     *hash = XXH3_64bits_withSeed(bytes, size, *hash);

@@ -23,6 +23,7 @@ extern const pal_workload pal_probe_workload;
 extern const pal_workload pal_parallel_workload;
 extern const pal_workload pal_collision_workload;
 extern const pal_workload pal_inside_workload;
+extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_dynamics_workload;
 extern const pal_workload pal_render_workload;
 
@@ -35,6 +36,17 @@ const pal_kernel *pal_kernel_at(size_t index);
 
 /* From 0 to 1. Every number here is exact, whatever the rounding mode. */
 float pal_scattered(size_t i);
+
+/* A rippled square, with `side` vertices a unit apart along each edge, and one more at the origin
+ * that no triangle uses. An array is NULL if there was no memory for it. */
+typedef struct pal_sheet {
+    size_t vertex_count, triangle_count;
+    float *vertices;
+    uint32_t *triangles;
+} pal_sheet;
+
+pal_sheet pal_make_sheet(uint32_t side);
+void pal_free_sheet(pal_sheet *sheet);
 
 /* Mixes bytes, on the host or at the start of a buffer, into a hash. */
 void pal_hash_bytes(uint64_t *hash, const void *bytes, size_t size);

@@ -8,6 +8,8 @@
 
 #include "palpa/hierarchy.h"
 
+#define PALPA_MAX_OBJECTS 0x4000000U
+
 /* Working memory for those queries, kept from one call to the next. It holds a copy of each mesh
  * of the latest call, but no pointer to one, so either may be destroyed first. */
 typedef struct palpa_collider palpa_collider;

@@ -99,22 +99,18 @@ __kernel void rank_overlaps(range all, uint box_count, __global uint *starts,
     }
 }
 
-/* One element for each pair of boxes within one mesh: flags those that are worth measuring. */
-__kernel void flag_strangers(range all, uint start, __global const uint *triangles,
-                             __global const uint *firsts, __global const uint *seconds,
-                             __global uint *flags)
+/* One element for each slot of a mesh: writes its place in a collider's pool, as pool.h has it.
+ * Without `welded`, nothing is known of twins or tags. */
+__kernel void pool_slots(range all, uint first_slot, uint first_vertex, uint welded,
+                         __global const uint *corners, __global const uint *names,
+                         __global const uint *twins, __global const uchar *tags,
+                         __global uint *pool_corners, __global uint *pool_welds)
 {
-    FOR_EACH (i, all) {
-        const uint first = start + firsts[i], second = seconds[i];
-        const uint3 f = vload3(first, triangles), g = vload3(second, triangles);
-        flags[i] = first < second && !any((f == g) | (f == g.yzx) | (f == g.zxy));
+    FOR_EACH (slot, all) {
+        const uint3 v = vload3(slot, corners);
+        const uint name = names[slot];
+        vstore4((uint4)(v + first_vertex, name), first_slot + slot, pool_corners);
+        vstore4(welded ? (uint4)(twins[v.x], twins[v.y], twins[v.z], tags[name]) : (uint4)(v, 0),
+                first_slot + slot, pool_welds);
     }
-}
-
-/* One element for each record that is kept. */
-__kernel void keep_records(range all, __global const uint *kept, __global const uint *records,
-                           __global uint *packed)
-{
-    FOR_EACH (i, all)
-        vstore3(vload3(kept[i], records), i, packed);
 }

@@ -1,68 +1,51 @@
-/* Pairs of triangles within a distance. The first mesh's triangles go in batches, from `start`. */
+/* The last stage of a search for triangles within a distance. One element is one pair of them. */
+#include "collision/pool.h"
 #include "collision/triangles.h"
 
-static inline real place_row(const float *row, vec3 p)
+/* In an order that the caller's numbers fix, since the tree's would show in the rounding. */
+static inline real distance_between(pool p, const sides *first, const sides *second)
 {
-    return dot3(spread3(row[0], row[1], row[2]), p) + row[3];
+    whole_array later;
+    for (uint k = 0; k < LANES; k++)
+        later.lane[k] = first->instance[k] == second->instance[k] &&
+                        name_of(p, first, k) > name_of(p, second, k);
+    const mask swap = later.all != 0U;
+    const triangle f = placed_corners(p, first), g = placed_corners(p, second);
+    const triangle lower = {pick3(swap, g.a, f.a), pick3(swap, g.b, f.b), pick3(swap, g.c, f.c)};
+    const triangle higher = {pick3(swap, f.a, g.a), pick3(swap, f.b, g.b), pick3(swap, f.c, g.c)};
+    return root(squared_between_triangles(lower, higher));
 }
 
-static inline vec3 place_point(const pal_placement *by, vec3 p)
+__kernel IN_LANES void measure_pairs(range all, pal_pass pass, __global uint *counts,
+                                     __global const uint *from, __global uint *to,
+                                     __global const pal_instance *instances,
+                                     __global const uint *corners, __global const uint *welds,
+                                     __global const float *vertices, __global const float *ends)
 {
-    return make3(place_row(by->rows, p), place_row(by->rows + 4, p), place_row(by->rows + 8, p));
-}
-
-static inline triangle place_triangle(const pal_placement *by, triangle f)
-{
-    const triangle placed = {place_point(by, f.a), place_point(by, f.b), place_point(by, f.c)};
-    return placed;
-}
-
-/* One element for each triangle of the batch: writes its box, grown by `distance`. Rounding loses
- * no pair, since the sides that these are compared with are floats too. */
-__kernel IN_LANES void box_triangles(range all, uint start, float distance, pal_placement placement,
-                                     __global const float *vertices, __global const uint *triangles,
-                                     __global float4 *boxes)
-{
-    FOR_EACH (i, all) {
-        uint numbers[LANES];
-        for (uint k = 0; k < LANES; k++)
-            numbers[k] = start + min(i + k, all.count - 1);
-        const triangle f =
-            place_triangle(&placement, gather_triangles(vertices, triangles, numbers));
-        const vec3 margin = spread3(distance, distance, distance);
-        const vec3 low = sub3(lowest_corner(f), margin), high = add3(highest_corner(f), margin);
-        const lane_array sides[6] = {{low.x}, {low.y}, {low.z}, {high.x}, {high.y}, {high.z}};
-        for (uint k = 0; k < 2 * LANES; k++) {
-            const lane_array *side = sides + 3 * (k % 2);
-            boxes[2 * i + k] =
-                (float4)(side[0].lane[k / 2], side[1].lane[k / 2], side[2].lane[k / 2], 0.0f);
+    const pool p = {pass, instances, corners, welds, vertices, ends};
+    for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
+         turn.next += turn.step) {
+        const sides first = read_sides(p, from, turn, 0, false);
+        const sides second = read_sides(p, from, turn, 1, false);
+        const mask one_object = is_one_object(&first, &second);
+        mask wanted = lanes_in_use(turn);
+        if (any_lane(one_object)) {
+            const weld f = gather_welds(p, &first), g = gather_welds(p, &second);
+            wanted &= (one_object & (has_twin(f, g.twin[0]) | has_twin(f, g.twin[1]) |
+                                     has_twin(f, g.twin[2]) | either_is_skipped(f, g))) == 0;
         }
-    }
-}
-
-/* One element for each of the `chosen` pairs of boxes, or for every pair without `choosing`:
- * writes the two triangles and their distance to `records`, and flags it if that is short enough.
- */
-__kernel IN_LANES void
-measure_pairs(range all, uint start, float distance, pal_placement placement, uint choosing,
-              __global const uint *chosen, __global const uint *firsts,
-              __global const uint *seconds, __global const float *first_vertices,
-              __global const uint *first_triangles, __global const float *second_vertices,
-              __global const uint *second_triangles, __global uint *records, __global uint *flags)
-{
-    FOR_EACH (i, all) {
-        uint first[LANES], second[LANES];
-        for (uint k = 0; k < LANES; k++) {
-            const uint mine = min(i + k, all.count - 1), pair = choosing ? chosen[mine] : mine;
-            first[k] = start + firsts[pair];
-            second[k] = seconds[pair];
-        }
-        const lane_array apart = {root(squared_between_triangles(
-            place_triangle(&placement, gather_triangles(first_vertices, first_triangles, first)),
-            gather_triangles(second_vertices, second_triangles, second)))};
-        for (uint k = 0; k < LANES && i + k < all.count; k++) {
-            vstore3((uint3)(first[k], second[k], as_uint(apart.lane[k])), i + k, records);
-            flags[i + k] = apart.lane[k] <= distance;
+        if (!any_lane(wanted))
+            continue;
+        const lane_array apart = {distance_between(p, &first, &second)};
+        const whole_array words = {
+            bits_if(wanted & (apart.all <= pass.distance), PAL_WORDS(pal_near_triangles))};
+        uint at = claim_lanes(pass, counts, words.all);
+        for (uint k = 0; k < LANES && at != NO_ROOM; at += words.lane[k++]) {
+            if (words.lane[k] == 0)
+                continue;
+            __global pal_near_triangles *found = (__global pal_near_triangles *)(to + at);
+            write_triangles(&found->pair, p, &first, &second, k, 0);
+            found->distance = apart.lane[k];
         }
     }
 }

@@ -1,5 +1,6 @@
 /* One source for scalar and SIMD code. A `real` holds LANES floats, where LANES is 1, 4, 8 or 16,
- * and each lane gets the same bits at every width. As C, LANES is 1.
+ * and each lane gets the same bits at every width. As C, LANES is 1, and a file that
+ * defines REAL_IS_DOUBLE first gets the same code in float64.
  *
  * A true comparison is 1 at width 1 and -1 otherwise. So combine masks with & and |, and read them
  * only through pick() and any_lane(). */
@@ -16,13 +17,18 @@
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 
 #if LANES == 1
+#ifdef REAL_IS_DOUBLE
+typedef double real;
+#define device_sqrt sqrt
+#else
 typedef float real;
+#define device_sqrt scalar_sqrt
+#endif
 typedef int mask;
 typedef uint whole;
 #define any_lane(m) ((m) != 0)
 #define real_bits as_uint
 #define bits_real as_float
-#define device_sqrt scalar_sqrt
 #else
 typedef JOIN(float, LANES) real;
 typedef JOIN(int, LANES) mask;
@@ -53,7 +59,11 @@ static inline real greater(real a, real b)
 
 static inline real magnitude(real a)
 {
+#ifdef REAL_IS_DOUBLE
+    return fabs(a);
+#else
     return bits_real(real_bits(a) & 0x7fffffffU);
+#endif
 }
 
 /* Zero, and never -0, where |a| < least. Devices differ in what they do with denormals. */

@@ -5,13 +5,26 @@
 
 #include "common/vec3.h"
 
+typedef struct quad {
+    real a, b, c, d;
+} quad;
+
+/* QUAD_FROM_LANES(POINT) has POINT(k) in lane k, and FROM_LANES(POINT) its first three floats. */
+#define FROM_LANES(POINT) first_three(QUAD_FROM_LANES(POINT))
+
+static inline vec3 first_three(quad q)
+{
+    return make3(q.a, q.b, q.c);
+}
+
 #if LANES == 1
-#define FROM_LANES(POINT) from_one(POINT(0))
+#define QUAD_FROM_LANES(POINT) from_one(POINT(0))
 #define TO_LANES(STORE, a, b, c, d) STORE(0, ((float4)(a, b, c, d)))
 
-static inline vec3 from_one(float4 p)
+static inline quad from_one(float4 p)
 {
-    return make3(p.x, p.y, p.z);
+    const quad q = {p.x, p.y, p.z, p.w};
+    return q;
 }
 #else
 /* The shuffles act within each group of four lanes, as SIMD instructions do. */
@@ -43,10 +56,6 @@ static inline vec3 from_one(float4 p)
 #define HIGH_HALVES(a, b) (real)(a.s23, b.s23, a.s67, b.s67, a.sab, b.sab, a.sef, b.sef)
 #endif
 
-typedef struct quad {
-    real a, b, c, d;
-} quad;
-
 static inline quad transpose(real a, real b, real c, real d)
 {
     const real ab_low = LOW_PAIRS(a, b), ab_high = HIGH_PAIRS(a, b);
@@ -56,14 +65,8 @@ static inline quad transpose(real a, real b, real c, real d)
     return t;
 }
 
-static inline vec3 from_four(real a, real b, real c, real d)
-{
-    const quad t = transpose(a, b, c, d);
-    return make3(t.a, t.b, t.c);
-}
-
-#define FROM_LANES(POINT)                                                                          \
-    from_four(EVERY_FOURTH(POINT, 0), EVERY_FOURTH(POINT, 1), EVERY_FOURTH(POINT, 2),              \
+#define QUAD_FROM_LANES(POINT)                                                                     \
+    transpose(EVERY_FOURTH(POINT, 0), EVERY_FOURTH(POINT, 1), EVERY_FOURTH(POINT, 2),              \
               EVERY_FOURTH(POINT, 3))
 #define TO_LANES(STORE, x, y, z, w)                                                                \
     const quad t = transpose(x, y, z, w);                                                          \

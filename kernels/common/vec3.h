@@ -76,6 +76,25 @@ static inline vec3 greater3(vec3 a, vec3 b)
     return make3(greater(a.x, b.x), greater(a.y, b.y), greater(a.z, b.z));
 }
 
+static inline vec3 magnitude3(vec3 a)
+{
+    return make3(magnitude(a.x), magnitude(a.y), magnitude(a.z));
+}
+
+/* The largest magnitude of the three. */
+static inline real largest3(vec3 a)
+{
+    return greater(greater(magnitude(a.x), magnitude(a.y)), magnitude(a.z));
+}
+
+/* Of unit length, to 3 roundings; or zero, if `a` is next to nothing. */
+static inline vec3 direction3(vec3 a)
+{
+    const real largest = largest3(a);
+    const vec3 b = scale3(a, pick(largest > 0x1p-100f, divide((real)1.0f, largest), (real)0.0f));
+    return scale3(b, divide((real)1.0f, greater(length3(b), (real)0.5f)));
+}
+
 static inline vec3 flush3(vec3 a, float least)
 {
     return make3(flush(a.x, least), flush(a.y, least), flush(a.z, least));

@@ -227,7 +227,7 @@ START_TEST(a_refused_call_changes_nothing)
     refused(palpa_cast_rays(tree, two, none, palpa_floats(distances, 2), none, none), "directions");
     refused(palpa_find_self_pairs(tree, NAN, &found), "distance");
     refused(palpa_find_self_pairs(tree, -1, &found), "distance");
-    refused(palpa_find_pairs(tree, NULL, NULL, 1, &found), "second");
+    refused(palpa_find_pairs(tree, NULL, NULL, 1, &found), "the hierarchy is NULL");
     refused(palpa_find_pairs(tree, tree, &(palpa_pose){.rotation = {0}}, 1, &found), "pose");
     refused(palpa_find_pairs(tree, tree, &(palpa_pose){{1e10}, {1}}, 1, &found), "beyond");
     ck_assert(distances[0] == 7 && found.count == 30 * 29 / 2);

@@ -1,0 +1,38 @@
+/* The answers of a query, on the host: records whose leading uints are their key. */
+#ifndef PAL_COLLISION_RECORDS_H
+#define PAL_COLLISION_RECORDS_H
+
+#include "runtime/context.h"
+
+enum {
+    PAL_LONGEST_KEY = 12 /* uints */
+};
+
+typedef struct pal_records {
+    size_t size;     /* of one, in bytes */
+    size_t key_size; /* in uints */
+    size_t most;     /* that are kept; any more are only counted */
+    void *items;     /* from malloc */
+    size_t count, room;
+} pal_records;
+
+/* Is PALPA_TOO_MANY at once past PALPA_MAX_PAIRS, where even counting would take too long. */
+palpa_status pal_add_record(palpa_context *context, pal_records *list, const void *record);
+
+/* Below, at or above 0, as with strcmp(). */
+int pal_compare_keys(const void *a, const void *b, size_t key_size);
+
+/* In place, so that a long answer needs no second copy. */
+void pal_sort_records(pal_records *list);
+
+/* Sorts, and then keeps the first of those for which `identify` writes the same PAL_LONGEST_KEY - 1
+ * uints. They are zero when it is called. */
+palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
+                              void (*identify)(const void *record, const void *data, uint32_t *key),
+                              const void *data);
+
+/* Fails with PALPA_TOO_MANY, and sets *needed, if `count` of `what` is above `most`. */
+palpa_status pal_check_count(palpa_context *context, size_t count, size_t most, const char *what,
+                             size_t *needed);
+
+#endif

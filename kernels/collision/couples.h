@@ -1,0 +1,42 @@
+/* A turn's pairs of features, as the four points that advance.h takes. */
+#ifndef PAL_COLLISION_COUPLES_H
+#define PAL_COLLISION_COUPLES_H
+
+#include "collision/advance.h"
+#include "collision/pool.h"
+
+/* The values of palpa_features. */
+enum {
+    VERTEX_FACE,
+    EDGE_EDGE,
+    EDGE_FACE
+};
+
+static inline whole kinds_of_turn(__global const uint *pairs, share turn)
+{
+    whole_array kinds;
+#pragma unroll
+    for (uint k = 0; k < LANES; k++) {
+        const uint2 codes = vload4(min(turn.next + k, turn.end - 1), pairs).zw & 7U;
+        kinds.lane[k] = (codes.x >= PAL_FIRST_EDGE) << (codes.y == PAL_FACE);
+    }
+    return kinds.all;
+}
+
+static inline void ordered_paths(sweep f, sweep g, mask edges, path *p)
+{
+    p[0] = (path){f.from.a, f.to.a, (real)0.0f};
+    p[1] = (path){pick3(edges, f.from.b, g.from.a), pick3(edges, f.to.b, g.to.a), (real)1.0f};
+    p[2] = (path){pick3(edges, g.from.a, g.from.b), pick3(edges, g.to.a, g.to.b), (real)2.0f};
+    p[3] = (path){g.from.c, g.to.c, (real)3.0f};
+    order_paths(p, edges);
+}
+
+/* The power of two that brings `size` to between 1 and 2. Work at that scale neither underflows nor
+ * depends on the unit of length. */
+static inline real unit_scale(real size)
+{
+    return bits_real(0x7f000000U - (real_bits(greater(size, (real)0x1p-90f)) & 0x7f800000U));
+}
+
+#endif

@@ -1,0 +1,137 @@
+/* The last stage of a search for impacts. One element is one pair of features. Most are cleared by
+ * the first direction. Of the rest, those that plainly hit get their time here, and the others go
+ * to the host. */
+#include "collision/couples.h"
+
+#define MOST_DIRECTIONS 8
+
+/* A hit is plain if it has surely happened this much after its time. */
+#define WINDOW 0x1.8p-14f
+
+/* All in a unit near the polygon's size. */
+typedef struct approach {
+    polygon from, to;
+    vec3 extent;
+    mask edges;
+    real thickness;
+    real slack; /* how far the polygon may be from the true one */
+    real blur;  /* that, and all that rounding here can do to a distance */
+} approach;
+
+static inline approach start_approach(pal_pass pass, sweep f, sweep g, mask edges, real pads)
+{
+    path p[4];
+    ordered_paths(f, g, edges, p);
+    const polygon from = differences(p[0].from, p[1].from, p[2].from, p[3].from, edges);
+    const polygon to = differences(p[0].to, p[1].to, p[2].to, p[3].to, edges);
+    const vec3 extent = greater3(extent_of(from), extent_of(to));
+    const real size = largest3(extent), scale = unit_scale(size);
+    const real farthest = greater(largest3(p[0].from), largest3(p[0].to)) + 2.0f * size;
+    const real slack = (pads + pass.rounding * farthest + 0x1p-120f) * scale;
+    const real thickness = pass.distance * scale;
+    const approach a = {scale_polygon(from, scale),
+                        scale_polygon(to, scale),
+                        scale3(extent, scale),
+                        edges,
+                        thickness,
+                        slack,
+                        slack + 0x1p-19f * (size * scale)};
+    return a;
+}
+
+typedef struct outcome {
+    real time; /* nothing hits before it */
+    mask resting, sure;
+} outcome;
+
+/* Whether a pair that was `near` at time t is within its thickness, or through, a window later. */
+static inline mask hits_soon(approach a, real t, closest near, vec3 direction)
+{
+    const real later = lesser(t + WINDOW, (real)1.0f);
+    const closest c = nearest_in(polygon_at(a.from, a.to, later), a.edges);
+    const mask through = is_inner(near, a.edges, 0x1p-10f) & is_inner(c, a.edges, 0x1p-10f) &
+                         (dot3(direction, c.offset) < -a.blur);
+    return through | (root(c.squared) < a.thickness - a.blur);
+}
+
+/* A lane that has stopped comes back to the same answer at every turn. */
+static inline outcome advance(approach a, pal_pass pass, mask open)
+{
+    const bool decides = !(pass.flags & PAL_SLICED);
+    outcome o = {pick(open, (real)0.0f, (real)INFINITY), open & 0, open & 0};
+    real t = 0.0f;
+    mask stopped = open & 0;
+    closest c;
+    vec3 n;
+    for (int turn = 0; turn < MOST_DIRECTIONS && any_lane(open); turn++) {
+        const polygon x = polygon_at(a.from, a.to, t);
+        c = nearest_in(x, a.edges);
+        n = parting_direction(x, c);
+        const real distance = root(c.squared);
+        if (turn == 0 && decides) {
+            o.resting =
+                open & (distance < a.thickness - 2.0f * a.blur) & (distance > 64.0f * a.blur);
+            a.thickness = pick(o.resting, RESTING_LEEWAY * distance + a.blur, a.thickness);
+        }
+        const real floor = a.thickness + a.slack + 0x1p-20f * dot3(magnitude3(n), a.extent);
+        const real next = safe_until(a.from, a.to, n, floor, t);
+        const mask near = distance <= a.thickness + 2.0f * a.blur;
+        const mask cleared = open & (next > pass.until) & ((near & (t == 0.0f)) == 0);
+        o.time = pick(cleared, (real)INFINITY, o.time);
+        stopped |= open & near & (cleared == 0);
+        open &= (cleared | near | (next <= t)) == 0;
+        t = pick(open, next, t);
+    }
+    o.time = greater(o.time, t);
+    stopped &= t > 0.0f;
+    if (decides && any_lane(stopped))
+        o.sure = stopped & hits_soon(a, t, c, n);
+    return o;
+}
+
+static inline void write_paths(__global pal_doubtful_impact *to, pool p)
+{
+    for (int i = 0; i < 5; i++) {
+        const uint v = i < 2 ? to->impact.pair.first[i] : to->impact.pair.second[i - 2];
+        vstore3(vload3(v, p.vertices), 0, to->points[i][0]);
+        vstore3(vload3(v, p.ends), 0, to->points[i][1]);
+    }
+}
+
+__kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *counts,
+                                     __global const uint *from, __global uint *to,
+                                     __global const pal_instance *instances,
+                                     __global const uint *corners, __global const uint *welds,
+                                     __global const float *vertices, __global const float *ends)
+{
+    const pool p = {pass, instances, corners, welds, vertices, ends};
+    for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
+         turn.next += turn.step) {
+        const sides first = read_sides(p, from, turn, 0, true);
+        const sides second = read_sides(p, from, turn, 1, true);
+        const whole kinds = kinds_of_turn(from, turn);
+        const approach a =
+            start_approach(pass, placed_sweep(p, &first), placed_sweep(p, &second),
+                           kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
+        const outcome o = advance(a, pass, lanes_in_use(turn));
+
+        const mask doubtful = (o.time < INFINITY) & (o.sure == 0);
+        const uint resting = pass.flags & PAL_ONLY_HITS ? 0 : PAL_WORDS(pal_found_impact);
+        const whole_array words = {doubtful ? (whole)PAL_WORDS(pal_doubtful_impact)
+                                   : o.sure ? (whole)PAL_WORDS(pal_found_impact)
+                                            : bits_if(o.resting, resting)};
+        const whole_array bits = {kinds << PAL_KIND_SHIFT | bits_if(doubtful, PAL_DOUBTFUL) |
+                                  bits_if(o.resting, PAL_RESTING)};
+        const lane_array times = {o.time};
+        uint at = claim_lanes(pass, counts, words.all);
+        for (uint k = 0; k < LANES && at != NO_ROOM; at += words.lane[k++]) {
+            if (words.lane[k] == 0)
+                continue;
+            __global pal_doubtful_impact *found = (__global pal_doubtful_impact *)(to + at);
+            write_features(&found->impact.pair, p, &first, &second, k, bits.lane[k]);
+            found->impact.time = times.lane[k];
+            if (bits.lane[k] & PAL_DOUBTFUL)
+                write_paths(found, p);
+        }
+    }
+}
