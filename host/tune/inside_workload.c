@@ -42,6 +42,9 @@ static palpa_status query(job *j, size_t count, uint64_t *hash)
     PAL_TRY(palpa_find_winding_numbers(j->tree, palpa_floats(j->points, count), 0.5,
                                        palpa_floats(j->answers, count)));
     pal_hash_bytes(hash, j->answers, count * sizeof *j->answers);
+    PAL_TRY(palpa_find_inside(j->tree, palpa_floats(j->points, count),
+                              palpa_host_array(j->answers, PALPA_UINT32, count, 0)));
+    pal_hash_bytes(hash, j->answers, count * sizeof *j->answers);
     return PALPA_OK;
 }
 
@@ -63,8 +66,8 @@ static palpa_status run_inside(palpa_context *context, pal_job_size size, uint64
     const bool tiny = size == PAL_TINY;
     job j = {.context = context,
              .side = tiny ? 4 : 32,
-             .point_count = tiny ? 19 : 40001,
-             .cracked_point_count = tiny ? 3 : 10001};
+             .point_count = tiny ? 19 : 20001,
+             .cracked_point_count = tiny ? 3 : 2001};
     j.triangle_count = 8 * (size_t)j.side * j.side + 1;
     j.vertices = calloc(9 * j.triangle_count, sizeof(float));
     j.triangles = calloc(3 * j.triangle_count, sizeof(uint32_t));

@@ -117,12 +117,12 @@ static inline vec3 rim_vertex(rim r, uint place)
     return spread_point(r.vertices + 3 * (size_t)r.loops[place]);
 }
 
-/* The share of the winding number of the curtains from `first` to `last`, by `step` vertices. */
-static inline real sum_curtains(rim r, uint first, uint last, uint step, upward_ray up)
+/* The share of the winding number of the curtains from `first` to `last`, by `stride` vertices. */
+static inline real sum_curtains(rim r, uint first, uint last, uint stride, upward_ray up)
 {
     vec3 a = seen_from(upright(rim_vertex(r, first), up.axis), up.origin, up.scale);
     real a_rise = rise_of(a), sum = 0.0f;
-    for (uint place = first + step; place <= last; place += step) {
+    for (uint place = first + stride; place <= last; place += stride) {
         const vec3 b = seen_from(upright(rim_vertex(r, place), up.axis), up.origin, up.scale);
         const real b_rise = rise_of(b), area = magnitude(a.x * b.y - a.y * b.x);
         sum += turns_of(pick(side_of_edge(a, b) < 0.0f, -area, area),
@@ -207,7 +207,7 @@ __kernel IN_LANES void count_windings(
         for (uint k = 0; k < count; k++)
             give_answer(job, way.lane[k] * windings.lane[k],
                         answers + place_of(answer_at, items[k]));
-        if (!has_turns_left(2))
+        if (!has_turns_left(all.work + 2))
             atomic_or(cut_short, 1);
     }
 }

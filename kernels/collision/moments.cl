@@ -119,12 +119,12 @@ __kernel IN_LANES void fit_moments(range all, pal_tree_shape shape, __global con
 }
 
 enum {
-    STEPS = (PAL_WIDTH + LANES - 1) / LANES /* over a node's children, or a leaf's slots */
+    TURNS = (PAL_WIDTH + LANES - 1) / LANES /* over a node's children, or a leaf's slots */
 };
 
 /* A sum for each place in a node or a leaf, so that lanes do not change the order of addition. */
 typedef union tally {
-    real steps[STEPS];
+    real turns[TURNS];
     float8 places;
 } tally;
 
@@ -134,10 +134,20 @@ static inline float total_of(const tally *sums)
     return FOLD_8(PLUS, sums->places);
 }
 
+/* Of a row of 8. With 16 lanes, the second 8 repeat the first. */
+static inline real load_places(__global const float *from)
+{
+#if LANES == 16
+    return (real)(load_row(from), load_row(from));
+#else
+    return load_real(from);
+#endif
+}
+
 static inline vec3 load_three(__global const pal_moments *node, uint row, uint k)
 {
-    return make3(LOAD_LANES(node->rows[row] + k), LOAD_LANES(node->rows[row + 1] + k),
-                 LOAD_LANES(node->rows[row + 2] + k));
+    return make3(load_places(node->rows[row] + k), load_places(node->rows[row + 1] + k),
+                 load_places(node->rows[row + 2] + k));
 }
 
 /* Adds the children whose error is about `allowed` or less, and returns a bit for each of the
@@ -151,17 +161,17 @@ static inline uint add_far_children(__global const pal_moments *node, vec3 p, fl
 {
     uint near = 0;
 #pragma unroll
-    for (uint step = 0; step < STEPS; step++) {
-        const uint k = step * LANES;
+    for (uint turn = 0; turn < TURNS; turn++) {
+        const uint k = turn * LANES;
         const vec3 to = sub3(load_three(node, PAL_CENTRE, k), p);
         const real squared = dot3(to, to) + 0x1p-62f;
-        const real radius = LOAD_LANES(node->rows[PAL_RADIUS] + k);
-        const real inertia = LOAD_LANES(node->rows[PAL_INERTIA] + k);
+        const real radius = load_places(node->rows[PAL_RADIUS] + k);
+        const real inertia = load_places(node->rows[PAL_INERTIA] + k);
         /* Roughly that the bound is below `allowed`. The walk need not wait for a root. */
         const real clear = squared - 1.02f * radius * radius;
         const mask far =
             (clear > 0.0f) & (0.35f * inertia < flush(allowed * clear * clear, 0x1p-100f));
-        near |= lane_bits((far == 0) & (LOAD_LANES(node->rows[PAL_AREA] + k) > 0.0f)) << k;
+        near |= lane_bits((far == 0) & (load_places(node->rows[PAL_AREA] + k) > 0.0f)) << k;
 
         const real inverse = divide((real)1.0f, root(squared)), q = radius * inverse;
         const real share = PER_SPHERE * inverse * inverse;
@@ -171,8 +181,8 @@ static inline uint add_far_children(__global const pal_moments *node, vec3 p, fl
         const real quadrupole = dot3(load_three(node, PAL_SQUARES, k), times3(u, u)) +
                                 dot3(load_three(node, PAL_PRODUCTS, k), mixed_products(u, u));
         const real term = (dot3(load_three(node, PAL_DIPOLE, k), u) + quadrupole * inverse) * share;
-        sums->steps[step] += pick(far, flush(term, 0x1p-60f), (real)0.0f);
-        bounds->steps[step] += pick(far, bound + 0x1p-60f, (real)0.0f);
+        sums->turns[turn] += pick(far, flush(term, 0x1p-60f), (real)0.0f);
+        bounds->turns[turn] += pick(far, bound + 0x1p-60f, (real)0.0f);
     }
     return near;
 }
@@ -220,10 +230,10 @@ static inline real share_of_triangle(triangle f, vec3 p, float unit)
 static inline void add_leaf(tree t, uint first, uint counted, vec3 p, float unit, tally *sums)
 {
 #pragma unroll 1
-    for (uint step = 0; step < STEPS; step++) {
-        const mask counts = ((whole)counted >> (step * LANES + LANE_NUMBERS) & 1) != 0;
-        const real share = share_of_triangle(load_slots(t, first + step * LANES), p, unit);
-        sums->steps[step] += pick(counts, share, (real)0.0f);
+    for (uint turn = 0; turn < TURNS; turn++) {
+        const mask counts = ((whole)counted >> (turn * LANES + LANE_NUMBERS) & 1) != 0;
+        const real share = share_of_triangle(load_slots(t, first + turn * LANES), p, unit);
+        sums->turns[turn] += pick(counts, share, (real)0.0f);
     }
 }
 
@@ -232,8 +242,8 @@ static inline float2 sum_tree(tree t, __global const pal_moments *moments, pal_w
                               __global const uint *repeats, vec3 p, float unit, float allowed)
 {
     tally sums, bounds;
-    for (uint step = 0; step < STEPS; step++)
-        sums.steps[step] = bounds.steps[step] = 0.0f;
+    for (uint turn = 0; turn < TURNS; turn++)
+        sums.turns[turn] = bounds.turns[turn] = 0.0f;
     const vec3 scaled = flush3(scale3(p, (real)unit), NUDGE);
     walk w = {0, 0};
     for (uint child = 0;; child = take_child(&w)) {
@@ -266,18 +276,19 @@ __kernel IN_LANES void sum_windings(range all, pal_tree_shape shape, __global co
         const uint item = ordered ? order[i] : i;
         const vec3 p = within_reach(spread_point(points + place_of(point_at, item)),
                                     spread_point(vertices + 3 * (size_t)corners[0]), unit);
-        float2 sum;
-        for (float allowed = 0x1p-5f * tolerance * tolerance;;) {
+        /* llvmpipe loses what a loop leaves for after it, unless each turn hands that on. */
+        float winding = 0.0f, allowed = 0x1p-5f * tolerance * tolerance;
+        for (bool sure = false; !sure;) {
             allowed = allowed < 0x1p-40f ? -1.0f : allowed;
-            sum = sum_tree(t, moments, job, repeats, p, unit, allowed);
+            const float2 sum = sum_tree(t, moments, job, repeats, p, unit, allowed);
             const float needed = first_lane(error_allowed(job, tolerance, (real)sum.x));
-            if (sum.y <= needed || allowed < 0.0f)
-                break;
-            const float ratio = first_lane(divide((real)needed, (real)sum.y));
+            const float ratio = first_lane(divide((real)needed, (real)(sum.y + 0x1p-60f)));
+            winding = sum.x;
+            sure = sum.y <= needed || allowed < 0.0f;
             allowed *= GREATER(0.5f * ratio * ratio, 0x1p-8f);
         }
-        give_answer(job, sum.x, answers + place_of(answer_at, item));
-        if (!has_turns_left(2))
+        give_answer(job, winding, answers + place_of(answer_at, item));
+        if (!has_turns_left(all.work + 2))
             atomic_or(cut_short, 1);
     }
 }
