@@ -146,6 +146,40 @@ def inside(runner: Runner) -> Iterator[Row]:
                 yield row_beside(name, f"{shape}_{measure}_ms", ours, peers, 2)
 
 
+def frame_pairs() -> list[tuple[str, list[str]]]:
+    """As real_or_generated(), for the scenes that have two frames."""
+    scenes = {scene.name: sorted(scene.glob("*.ply")) for scene in sorted(DATA.glob("frames/*/"))}
+    real = [(name, [str(start), "--end", str(end)]) for name, (start, end) in scenes.items()]
+    return real or [("generated", [])]
+
+
+def ccd(runner: Runner) -> Iterator[Row]:
+    for name, frames in frame_pairs():
+        ours, peers = runner.race("ccd", frames, ("embree_ccd", "ipctk"))
+        check_agreement(ours, peers, "triangles")
+        if peers:
+            embree, ipctk = {"embree": peers["embree_ccd"]}, {"ipctk": peers["ipctk"]}
+            check_agreement(ours, ipctk, "first_time", 0.01)
+            yield row_beside(f"{name} (ipctk)", "impacts_ms", ours, ipctk, 10)
+        else:
+            embree, ipctk = {}, {}
+        yield row_beside(name, "impacts_ms", ours, embree, 1)
+        yield row_beside(name, "float64_ms", ours, embree, 1)
+        yield row_beside(name, "first_ms", ours, ipctk, 10)
+        for measure in ("tenfold_time", "tenfold_memory"):
+            yield row_alone(name, measure, ours, below=12)
+        for measure in ("thick_ms", "contacts_ms", "device_mb"):
+            yield row_alone(name, measure, ours)
+
+
+def objects(runner: Runner) -> Iterator[Row]:
+    [(name, mesh)] = real_or_generated("surfaces/bunny_70k.obj")
+    ours = runner.race("objects", mesh)[0]
+    for measure in ours:
+        if measure.endswith("_ms"):
+            yield row_alone("boxes" if measure[0].isdigit() else f"two of {name}", measure, ours)
+
+
 def press(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("volumes/bunny.msh")
     yield row_alone(name, "real_time_factor", runner.race("press", mesh)[0], least=1)
@@ -181,7 +215,8 @@ def start(runner: Runner) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
-    part.__name__: part for part in (springs, hierarchy, closest, inside, press, scaling, start)
+    part.__name__: part
+    for part in (springs, hierarchy, closest, inside, ccd, objects, press, scaling, start)
 }
 
 

@@ -28,7 +28,7 @@ SUBSTEPS = 10
 FEW_POINTS = 1000  # as in bench/inside.c
 
 
-def median_ms(work: Callable[[], None]) -> float:
+def median_ms(work: Callable[[], object]) -> float:
     """By the rule of bench_median_ms()."""
 
     def sample(least_count: int, least_ms: float) -> list[float]:
@@ -121,6 +121,48 @@ def libigl(path: Path) -> Report:
     return report
 
 
+def frames_of(path: Path) -> tuple[Array, Array, Array]:
+    """The triangles, and the two frames that bench_ccd left beside them."""
+    start, end = (np.fromfile(f"{path}.{frame}").reshape(-1, 3) for frame in ("start", "end"))
+    return meshio.read(path).get_cells_type("triangle"), start, end
+
+
+def embree_ccd(path: Path) -> Report:
+    """The broad phase alone."""
+    faces, start, end = frames_of(path)
+    frames = {"vertices": start.astype(np.float32), "end": end.astype(np.float32)}
+    ms = run_driver("embree", "ccd", faces=faces.astype(np.uint32), **frames)["broad_ms"]
+    return {"triangles": len(faces), "impacts_ms": ms, "float64_ms": ms}
+
+
+def ipctk(path: Path) -> Report:
+    """The earliest time, from the two frames, on all cores.
+
+    It has no call for all hits, and a loop in Python over its millions of candidates would time
+    Python. So its time for the earliest hit also stands against ours for all of them.
+    """
+    import ipctk as ipc
+
+    ipc.set_logger_level(ipc.LoggerLevel.off)
+    faces, *frames = frames_of(path)
+    faces = faces.astype(np.int32)
+    start, end = (np.asfortranarray(frame) for frame in frames)
+    mesh = ipc.CollisionMesh(start, ipc.edges(faces), faces)
+    # HashGrid, SpatialHash and SweepAndPrune take several times as long on each scene.
+    broad = ipc.LBVH()
+
+    def first_time(narrow: Any) -> float:
+        return float(ipc.compute_collision_free_stepsize(mesh, start, end, 0, broad, narrow))
+
+    def time_ms(narrow: Any) -> float:
+        return median_ms(lambda: first_time(narrow))
+
+    ms = min(time_ms(ipc.AdditiveCCD()), time_ms(ipc.TightInclusionCCD()))
+    # By default it stops a tenth of the way short. For the answer it goes nearly all the way.
+    answer = first_time(ipc.AdditiveCCD(conservative_rescaling=0.9999))
+    return {"triangles": len(faces), "impacts_ms": ms, "first_ms": ms, "first_time": answer}
+
+
 def springs_of(path: Path) -> tuple[Array, Array]:
     """Vertices, centred and with a mean edge length of 1, and each edge once, sorted."""
     mesh = meshio.read(path)
@@ -172,7 +214,7 @@ def warp(path: Path) -> Report:
 
 
 def main() -> None:
-    known = (embree, embree_collide, libigl, bullet, warp, embree_closest)
+    known = (embree, embree_collide, libigl, embree_ccd, ipctk, bullet, warp, embree_closest)
     peers = {peer.__name__: peer for peer in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)

@@ -92,6 +92,7 @@ int main(int argc, const char **argv)
     char *device = NULL;
     const struct poptOption options[] = {
         {"subdivide", 0, POPT_ARG_INT, &b.subdivisions, 0, "split each triangle K times", "K"},
+        {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame, for bench_ccd", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};
@@ -119,6 +120,7 @@ int main(int argc, const char **argv)
     json_decref(b.result);
     free(device);
     free(b.save_file);
+    free(b.end_file);
     poptFreeContext(parser);
     return EXIT_SUCCESS;
 }

@@ -13,6 +13,7 @@
 
 typedef struct bench {
     const char *mesh_file; /* NULL if none was given */
+    char *end_file;        /* the mesh's next frame, for bench_ccd; or NULL */
     int subdivisions;
     char *save_file; /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
     palpa_context *context;

@@ -1,0 +1,186 @@
+/* A mesh against itself between two frames, from host arrays until the answer is on the host. Each
+ * time includes the refit. Then the same for ten copies side by side in one mesh. */
+#include <math.h>
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "palpa/mesh_file.h"
+#include "support/bench.h"
+#include "support/search.h"
+
+enum {
+    COPIES = 10
+};
+
+static double zigzag(double x)
+{
+    return fabs(4 * (x - floor(x)) - 2) - 1;
+}
+
+/* A sphere becomes a flat bag, whose sides slide along and pass through each other in patches. */
+static double *flatten_and_move(palpa_mesh *mesh)
+{
+    double *end = bench_allocate(mesh->vertex_count, 3 * sizeof *end);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        double *p = mesh->vertices + 3 * v;
+        const double fold = 0.05 * zigzag(3 * p[0]) * zigzag(2 * p[1]), z = p[2];
+        end[3 * v] = p[0] + 0.02 * z;
+        end[3 * v + 1] = p[1] + 0.01 * z;
+        end[3 * v + 2] = fold + 0.01 * z * (0.4 + zigzag(5 * p[0]) * zigzag(7 * p[1]));
+        p[2] = fold + 0.02 * z;
+    }
+    return end;
+}
+
+static double *read_end(const bench *b, const palpa_mesh *start)
+{
+    palpa_mesh end;
+    palpa_error error;
+    if (palpa_read_mesh(b->end_file, &end, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+    if (end.vertex_count != start->vertex_count)
+        bench_fail("%s has %zu vertices, but the mesh has %zu", b->end_file, end.vertex_count,
+                   start->vertex_count);
+    double *vertices = end.vertices;
+    end.vertices = NULL;
+    palpa_free_mesh(&end);
+    return vertices;
+}
+
+/* Of a mesh and its next frame, which it owns. */
+typedef struct scene {
+    palpa_mesh mesh;
+    double *end;
+    float *rounded[2];
+    palpa_object object;
+    bench_search search;
+} scene;
+
+static void open_scene(bench *b, scene *s)
+{
+    const size_t count = s->mesh.vertex_count;
+    bool exact = true;
+    for (size_t k = 0; k < 2; k++) {
+        const double *points = k ? s->end : s->mesh.vertices;
+        s->rounded[k] = bench_allocate(count, 3 * sizeof(float));
+        for (size_t i = 0; i < 3 * count; i++) {
+            s->rounded[k][i] = (float)points[i];
+            exact &= s->rounded[k][i] == points[i];
+        }
+    }
+    s->object = (palpa_object){.mesh = bench_hierarchy(b, &s->mesh),
+                               .self = true,
+                               .start = palpa_floats(s->rounded[0], count),
+                               .end = palpa_floats(s->rounded[1], count)};
+    s->search = bench_open_search(b, &s->object, 1);
+    s->search.def.rounded = !exact;
+}
+
+static void close_scene(scene *s)
+{
+    bench_close_search(&s->search);
+    palpa_destroy_hierarchy(s->object.mesh);
+    palpa_free_mesh(&s->mesh);
+    free(s->end);
+    free(s->rounded[0]);
+    free(s->rounded[1]);
+}
+
+/* In a grid of 3 by 2 by 2 about the origin, which keeps the rounding small. */
+static scene make_copies(const scene *one)
+{
+    const size_t numbers = 3 * one->mesh.vertex_count, corners = 3 * one->mesh.triangle_count;
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < numbers; i++) {
+        low[i % 3] = fmin(low[i % 3], fmin(one->mesh.vertices[i], one->end[i]));
+        high[i % 3] = fmax(high[i % 3], fmax(one->mesh.vertices[i], one->end[i]));
+    }
+    scene ten = {.mesh = {.vertices = bench_allocate(COPIES * numbers, sizeof(double)),
+                          .triangles = bench_allocate(COPIES * corners, sizeof(uint32_t)),
+                          .vertex_count = COPIES * one->mesh.vertex_count,
+                          .triangle_count = COPIES * one->mesh.triangle_count},
+                 .end = bench_allocate(COPIES * numbers, sizeof(double))};
+    for (size_t copy = 0; copy < COPIES; copy++) {
+        const size_t column = copy / 4, row = copy / 2 % 2;
+        const double cell[3] = {(double)column - 1, (double)row - 0.5, (double)(copy % 2) - 0.5};
+        for (size_t i = 0; i < numbers; i++) {
+            const double shift = 1.1 * cell[i % 3] * (high[i % 3] - low[i % 3]);
+            ten.mesh.vertices[copy * numbers + i] = one->mesh.vertices[i] + shift;
+            ten.end[copy * numbers + i] = one->end[i] + shift;
+        }
+        for (size_t i = 0; i < corners; i++)
+            ten.mesh.triangles[copy * corners + i] =
+                one->mesh.triangles[i] + (uint32_t)(copy * one->mesh.vertex_count);
+    }
+    return ten;
+}
+
+static double mean_edge(const palpa_mesh *mesh)
+{
+    double sum = 0;
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        const double *p = mesh->vertices + 3 * (size_t)mesh->triangles[3 * t];
+        const double *q = mesh->vertices + 3 * (size_t)mesh->triangles[3 * t + 1];
+        double squared = 0;
+        for (size_t k = 0; k < 3; k++)
+            squared += (p[k] - q[k]) * (p[k] - q[k]);
+        sum += sqrt(squared);
+    }
+    return sum / (double)mesh->triangle_count;
+}
+
+/* With float64 vertices; and with a thickness, and contacts, at a twentieth of an edge. */
+static void time_variants(bench *b, scene *s)
+{
+    bench_search *search = &s->search;
+    const palpa_object narrow = s->object;
+    s->object.start = palpa_doubles(s->mesh.vertices, s->mesh.vertex_count);
+    s->object.end = palpa_doubles(s->end, s->mesh.vertex_count);
+    search->def.rounded = false;
+    bench_report(b, "float64_ms", bench_median_ms(b, bench_find_impacts, search));
+    bench_report(b, "float64_hits", (double)search->impacts.hit_count);
+    bench_report(b, "first_time", fmin(search->impacts.first_time, 1));
+
+    s->object = narrow;
+    search->distance = search->def.thickness = mean_edge(&s->mesh) / 20;
+    bench_report(b, "thick_ms", bench_median_ms(b, bench_find_impacts, search));
+    bench_report(b, "thick_pairs",
+                 (double)(search->impacts.hit_count + search->impacts.resting_count));
+    bench_report(b, "contacts_ms", bench_median_ms(b, bench_find_contacts, search));
+    bench_report(b, "contacts", (double)search->contacts.count);
+}
+
+void run_benchmark(bench *b)
+{
+    if (!b->mesh_file != !b->end_file || (b->mesh_file && b->subdivisions))
+        bench_fail(
+            "give a MESH and its next frame as --end, or neither; --subdivide needs neither");
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_SPHERE);
+    shape.cells[0] = shape.cells[1] = shape.cells[2] = 76;
+    scene one = {.mesh = bench_mesh(b, &shape)};
+    one.end = b->end_file ? read_end(b, &one.mesh) : flatten_and_move(&one.mesh);
+    const size_t bytes = one.mesh.vertex_count * 3 * sizeof(double);
+    bench_save_array(b, "start", one.mesh.vertices, bytes);
+    bench_save_array(b, "end", one.end, bytes);
+
+    open_scene(b, &one);
+    const double ms = bench_median_ms(b, bench_find_impacts, &one.search);
+    const double memory = (double)palpa_context_memory(b->context);
+    const palpa_impacts *found = &one.search.impacts;
+    bench_report(b, "impacts_ms", ms);
+    bench_report(b, "hits", (double)found->hit_count);
+    bench_report(b, "tests", (double)found->tests);
+    bench_report(b, "device_mb", memory / 1e6);
+    bench_report_hash(b, "hash", XXH3_64bits(found->hits, found->hit_count * sizeof *found->hits));
+    bench_report(b, "first_ms", bench_time_first_impact(b, &one.search));
+    time_variants(b, &one);
+
+    scene ten = make_copies(&one);
+    close_scene(&one);
+    open_scene(b, &ten);
+    bench_report(b, "tenfold_time", bench_median_ms(b, bench_find_impacts, &ten.search) / ms);
+    bench_report(b, "tenfold_memory", (double)palpa_context_memory(b->context) / memory);
+    bench_report(b, "tenfold_hits", (double)ten.search.impacts.hit_count);
+    close_scene(&ten);
+}
