@@ -156,8 +156,8 @@ static bool far_end_meets(const face *f, const face *g)
     const int p_side = side_of(g, p), q_side = side_of(g, q);
     if (f->turn || !segments_meet(p, q, start, start))
         return segment_meets_face(p, q, p_side, q_side, g);
-    return (pal_compare_points(p, start) && point_is_on_face(p, p_side, g)) ||
-           (pal_compare_points(q, start) && point_is_on_face(q, q_side, g));
+    return (!pal_same_point(p, start) && point_is_on_face(p, p_side, g)) ||
+           (!pal_same_point(q, start) && point_is_on_face(q, q_side, g));
 }
 
 static bool meet_beyond_corner(const face *f, const face *g)
@@ -179,8 +179,20 @@ static bool meet_beyond_edge(const face *f, const face *g)
            (pal_compare_points(a, p) == way && pal_compare_points(a, q) == way);
 }
 
+/* A short cut for meshes that are copies, or were cut from one grid. */
+static bool have_common_corner(const pal_triangle *f, const pal_triangle *g)
+{
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            if (pal_same_point(f->corners[i], g->corners[j]))
+                return true;
+    return false;
+}
+
 bool pal_triangles_meet(const pal_triangle *f, const pal_triangle *g, int shared)
 {
+    if (shared == 0 && have_common_corner(f, g))
+        return true;
     const face first = face_of(f), second = face_of(g);
     switch (shared) {
     case 0:

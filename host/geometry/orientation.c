@@ -1,7 +1,5 @@
 #include "geometry/orientation.h"
 
-#include <stdbool.h>
-
 #include "geometry/exact_sum.h"
 
 /* No term of a determinant goes through more than eight roundings of 2^-53. This is twice that. */
@@ -84,17 +82,12 @@ static void exact_volume(const float *a, const float *b, const float *c, const f
     }
 }
 
-static bool are_equal(const float *p, const float *q)
-{
-    return p[0] == q[0] && p[1] == q[1] && p[2] == q[2];
-}
-
 int pal_turn(const float *a, const float *b, const float *c, int axis)
 {
     const estimate guess = estimate_area(a, b, c, axis);
     if (is_sure(guess))
         return sign_of(guess.value);
-    if (are_equal(b, c))
+    if (pal_same_point(b, c))
         return 0;
     pal_exact_sum area;
     exact_area(a, b, c, axis, &area);
@@ -106,7 +99,7 @@ int pal_side(const float *a, const float *b, const float *c, const float *p)
     const estimate guess = estimate_volume(a, b, c, p);
     if (is_sure(guess))
         return sign_of(guess.value);
-    if (are_equal(p, b) || are_equal(p, c) || are_equal(b, c))
+    if (pal_same_point(p, b) || pal_same_point(p, c) || pal_same_point(b, c))
         return 0;
     pal_exact_sum volume;
     exact_volume(a, b, c, p, &volume);

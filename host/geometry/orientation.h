@@ -3,6 +3,13 @@
 #ifndef PAL_GEOMETRY_ORIENTATION_H
 #define PAL_GEOMETRY_ORIENTATION_H
 
+#include <stdbool.h>
+
+static inline bool pal_same_point(const float *p, const float *q)
+{
+    return p[0] == q[0] && p[1] == q[1] && p[2] == q[2];
+}
+
 /* -1, 0 or 1: whether p comes before or after q in x, then y, then z. Along any line, that is the
  * order of its points. */
 static inline int pal_compare_points(const float *p, const float *q)
