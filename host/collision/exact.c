@@ -191,19 +191,14 @@ static bool have_common_corner(const pal_triangle *f, const pal_triangle *g)
 
 bool pal_triangles_meet(const pal_triangle *f, const pal_triangle *g, int shared)
 {
+    if (shared == 3)
+        return false;
     if (shared == 0 && have_common_corner(f, g))
         return true;
     const face first = face_of(f), second = face_of(g);
-    switch (shared) {
-    case 0:
+    if (shared == 0)
         return meet_anywhere(&first, &second);
-    case 1:
-        return meet_beyond_corner(&first, &second);
-    case 2:
-        return meet_beyond_edge(&first, &second);
-    default:
-        return first.turn != 0;
-    }
+    return shared == 1 ? meet_beyond_corner(&first, &second) : meet_beyond_edge(&first, &second);
 }
 
 /* Adds the points at which the inside of pq crosses the inside of an edge. */

@@ -12,7 +12,7 @@ typedef struct pal_triangle {
 
 /* The first `shared` corners (0 to 3) of f are at the same places as those of g, and are apart from
  * each other unless the mesh has collapsed there. Tells whether the two have a point in common
- * beyond the shared corner, the shared edge or, for 3, the rim. */
+ * beyond the shared corner or edge. With all 3 shared, nothing lies beyond. */
 bool pal_triangles_meet(const pal_triangle *f, const pal_triangle *g, int shared);
 
 /* For two triangles that touch: the ends of all that they have in common, as palpa_segment has

@@ -239,10 +239,12 @@ void clip_triangles(const pal_triangle *f, const pal_triangle *g, int shared, cl
         corners[i / 9][i / 3 % 3].at[i % 3] = widen(pair[i / 9]->corners[i / 3 % 3][i % 3]);
     bounds both = {corners[0], 3, {axes[0], axes[1], axes[2]}}, joint = {.f = corners[0]};
     add_triangle(&both, corners[1]);
-    if (shared == 1 || shared == 2)
-        add_triangle(&joint, (triple[]){corners[0][0], corners[0][0], corners[0][shared - 1]});
+    if (shared)
+        add_triangle(&joint,
+                     (triple[]){corners[0][0], corners[0][shared / 2], corners[0][shared - 1]});
 
-    bool beyond = false, has_room[MAX_BOUNDS] = {false};
+    bool has_room[MAX_BOUNDS] = {false};
+    common->meet = false;
     common->corner_count = 0;
     for (int i = 0; i < both.count; i++) {
         for (int j = 0; j < i; j++) {
@@ -250,7 +252,7 @@ void clip_triangles(const pal_triangle *f, const pal_triangle *g, int shared, cl
             if (!find_corner(&both, i, j, &weights))
                 continue;
             place_corner(corners[0], &weights, common->corners[common->corner_count++]);
-            beyond |= shared == 0 || !satisfies(&weights, &joint);
+            common->meet |= shared == 0 || !satisfies(&weights, &joint);
             for (int k = 0; k < both.count; k++)
                 has_room[k] = has_room[k] || sign_of_dot(&weights, &both.list[k]) > 0;
         }
@@ -260,7 +262,6 @@ void clip_triangles(const pal_triangle *f, const pal_triangle *g, int shared, cl
     common->area = first_nonzero(&normal) >= 0;
     for (int k = 0; k < both.count; k++)
         common->area &= has_room[k] || first_nonzero(&both.list[k]) < 0;
-    common->meet = shared == 3 ? common->area : beyond;
 }
 
 const char *describe_pair(const pal_triangle *f, const pal_triangle *g)
