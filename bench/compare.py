@@ -146,6 +146,26 @@ def inside(runner: Runner) -> Iterator[Row]:
                 yield row_beside(name, f"{shape}_{measure}_ms", ours, peers, 2)
 
 
+def collide(runner: Runner) -> Iterator[Row]:
+    """Embree skips triangles that share a vertex, so only the other pairs are compared."""
+    meshes = real_or_generated("surfaces/bunny_70k.obj", "frames/cloth-ball/cloth_ball92.ply")
+    for (name, mesh), two_speedup in zip(meshes, (2, None)):
+        ours, reports = runner.race("collide", mesh, ("embree_collide",))
+        peers = {"embree": report for report in reports.values()}
+        check_agreement(ours, peers, "self_strangers")
+        check_agreement(ours, peers, "two_pairs")
+        yield row_beside(f"collide {name}", "self_ms", ours, peers, 2)
+        yield row_beside(f"collide {name}", "two_ms", ours, peers, two_speedup)
+        for kind in ("self", "two"):
+            # The tiles lie elsewhere, and so round differently.
+            tile = {f"{kind}_pairs": ours[f"{kind}_tenfold_pairs"] / 10}
+            check_agreement(ours, {"a tenth of ten tiles": tile}, f"{kind}_pairs", 0.01)
+            for cost in ("ms", "bytes"):
+                measure = f"{kind}_tenfold_{cost}_ratio"
+                ratio = ours[f"{kind}_tenfold_{cost}"] / ours[f"{kind}_{cost}"]
+                yield row_alone(f"collide {name}", measure, {measure: ratio}, below=12)
+
+
 def frame_pairs() -> list[tuple[str, list[str]]]:
     """As real_or_generated(), for the scenes that have two frames."""
     scenes = {scene.name: sorted(scene.glob("*.ply")) for scene in sorted(DATA.glob("frames/*/"))}
@@ -216,7 +236,7 @@ def start(runner: Runner) -> Iterator[Row]:
 
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
-    for part in (springs, hierarchy, closest, inside, ccd, objects, press, scaling, start)
+    for part in (springs, hierarchy, closest, inside, collide, ccd, objects, press, scaling, start)
 }
 
 
