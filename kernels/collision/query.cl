@@ -3,6 +3,15 @@
 #include "collision/ray.h"
 #include "runtime/spacing.h"
 
+/* PoCL's own prefetch() does nothing. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CAN_FETCH_EARLY true
+#define fetch_early __builtin_prefetch
+#else
+#define CAN_FETCH_EARLY false
+#define fetch_early(place) prefetch(place, 1)
+#endif
+
 /* A work-item's last step. A constant count of turns would be unrolled, and show nothing. */
 static inline void note_if_cut_short(range all, __global uint *cut_short)
 {
@@ -24,7 +33,7 @@ static inline float3 closest_place(tree t, float3 p, best found)
 }
 
 /* If `ordered`, takes the points in that order. They then lie far apart in memory, so a turn reads
- * all of its points together, and writes all of its answers together. */
+ * all of its points together, writes all of its answers together, and asks for the next turn's. */
 __kernel IN_LANES void find_closest(range all, pal_tree_shape shape, __global const pal_node *nodes,
                                     __global const uint *corners, __global const uint *names,
                                     __global const float *vertices, __global const float *points,
@@ -45,6 +54,12 @@ __kernel IN_LANES void find_closest(range all, pal_tree_shape shape, __global co
         for (uint k = 0; k < count; k++) {
             items[k] = ordered ? order[first + k] : first + k;
             p[k] = vload3(0, points + place_of(point_at, items[k]));
+        }
+        const uint next = first + LANES * (uint)get_local_size(0);
+        for (uint k = next; CAN_FETCH_EARLY && ordered && k < min(next + LANES, all.count); k++) {
+            fetch_early(points + place_of(point_at, order[k]));
+            fetch_early(distances + place_of(distance_at, order[k]));
+            fetch_early(triangles + place_of(triangle_at, order[k]));
         }
 #define POINT_OF_TURN(k) (float4)(p[min((uint)(k), count - 1)], 0.0f)
         find_nearest_in_lanes(t, oriented ? boxes : 0, FROM_LANES(POINT_OF_TURN), count, nearby,
