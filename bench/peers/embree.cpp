@@ -402,11 +402,16 @@ Report closest(const Folder &folder)
         const std::vector<unsigned> order = spatial_order(points);
         tbb::parallel_for(size_t(0), points.size(), [&](size_t i) { measure(order[i]); });
     });
-    double worst = 0;
+    double worst = 0, sum = 0;
     const std::vector<float> palpas = read_array<float>(folder, "distances");
-    for (size_t i = 0; i < points.size(); i++)
-        worst = std::max<double>(worst, std::abs(distances[i] - palpas.at(i)));
-    return {{"closest_ms", std::min(as_given_ms, sorted_ms)}, {"worst_difference", worst}};
+    for (size_t i = 0; i < points.size(); i++) {
+        const double difference = std::abs(distances[i] - palpas.at(i));
+        worst = std::max(worst, difference);
+        sum += difference;
+    }
+    return {{"closest_ms", std::min(as_given_ms, sorted_ms)},
+            {"worst_difference", worst},
+            {"mean_difference", sum / points.size()}};
 }
 
 } // namespace

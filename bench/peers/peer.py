@@ -66,11 +66,15 @@ def embree_collide(path: Path) -> Report:
 
 
 def closest_points(path: Path, vertices: Array, faces: Array) -> Report:
-    """For PATH.points. A distance is disputed if PATH.distances is off by 1e-5 of the diagonal."""
+    """For PATH.points, and against palpa's PATH.distances.
+
+    On slivers the driver's own distances are off by up to about 1e-4 of the diagonal.
+    """
     arrays = {name: np.fromfile(f"{path}.{name}", np.float32) for name in ("points", "distances")}
     report = run_driver("embree", "closest", vertices=vertices, faces=faces, **arrays)
     diagonal = float(np.linalg.norm(np.ptp(vertices, axis=0)))
-    return report | {"disputed": int(report["worst_difference"] > 1e-5 * diagonal)}
+    worst, mean = (report[f"{key}_difference"] / diagonal for key in ("worst", "mean"))
+    return report | {"disputed": int(not (worst < 1e-3 and mean < 1e-7))}
 
 
 def embree(path: Path) -> Report:

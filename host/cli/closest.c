@@ -87,7 +87,7 @@ static cli_code find_distances(cli_call *call, job *j)
 
     double ms = 0;
     CLI_TRY(cli_build_hierarchies(call, 1));
-    CLI_TRY(cli_time_job(call, (cli_job){is_signed ? rebuild : NULL, measure, j}, &ms));
+    CLI_TRY(cli_time_job(call, (cli_job){rebuild, measure, j}, &ms));
     if (out_path)
         CLI_TRY(write_distances(j));
     report_distances(call, j);

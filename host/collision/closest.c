@@ -6,7 +6,7 @@
 /* Turned boxes pay for their launches from so many points, and one point for so many triangles. */
 enum {
     FEWEST_ORIENTED = 1024,
-    TRIANGLES_PAID_FOR = 8
+    TRIANGLES_PAID_FOR = 7
 };
 
 palpa_status pal_orient_boxes(palpa_hierarchy *tree, pal_buffer *boxes)

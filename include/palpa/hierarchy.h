@@ -55,7 +55,7 @@ PALPA_API palpa_status palpa_find_closest(palpa_hierarchy *hierarchy, palpa_arra
  * distance >= 0, and at a + s (b - a) + t (c - a) in the triangle a, b, c; `barycentrics` gets s
  * and t. Each output has an item for each ray, or is left out. A miss gives INFINITY,
  * PALPA_NO_TRIANGLE and zeros, and so does a ray with a NaN, an infinity or no direction.
- * Waits, unless every array is a device buffer. */
+ * Waits, unless every array is a device buffer and the driver is not llvmpipe. */
 PALPA_API palpa_status palpa_cast_rays(palpa_hierarchy *hierarchy, palpa_array origins,
                                        palpa_array directions, palpa_array distances,
                                        palpa_array triangles, palpa_array barycentrics);

@@ -12,9 +12,6 @@
 
 #define ROOM_FOR_ROUNDING 0x1p-17f
 
-/* For functions of many vectors, which a call would pass through memory. */
-#define INLINED static inline __attribute__((always_inline))
-
 typedef struct oriented_box {
     vec3 origin, axis[3], low, high;
 } oriented_box;

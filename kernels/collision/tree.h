@@ -9,6 +9,9 @@
 
 #define NO_TRIANGLE 0xffffffffU
 
+/* For functions of many vectors, which a call would pass through memory. */
+#define INLINED static inline __attribute__((always_inline))
+
 typedef struct tree {
     pal_tree_shape shape;
     __global const pal_node *nodes;
@@ -105,7 +108,7 @@ static inline triangle load_triangles(__global const float *vertices, __global c
 }
 
 /* The triangles of a leaf from `slot` on. */
-static inline triangle load_slots(tree t, uint slot)
+INLINED triangle load_slots(tree t, uint slot)
 {
     return load_triangles(t.vertices, t.corners + 3 * (size_t)slot, PAL_WIDTH);
 }
