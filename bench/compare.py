@@ -179,7 +179,10 @@ def ccd(runner: Runner) -> Iterator[Row]:
         check_agreement(ours, peers, "triangles")
         if peers:
             embree, ipctk = {"embree": peers["embree_ccd"]}, {"ipctk": peers["ipctk"]}
-            check_agreement(ours, ipctk, "first_time", 0.01)
+            # Each may be early: ours by 1e-4 of the step, and theirs by a share of the time.
+            first, theirs = ours["first_time"], peers["ipctk"]["first_time"]
+            if not theirs - 1e-4 <= first <= theirs * 1.001:
+                sys.exit(f"first_time is {first} from palpa, but {theirs} from ipctk")
             yield row_beside(f"{name} (ipctk)", "impacts_ms", ours, ipctk, 10)
         else:
             embree, ipctk = {}, {}

@@ -163,6 +163,8 @@ static const char *find_fault(const feature *a, const feature *b, const verdict 
     const bool rests = v->thickness > 0 && start <= v->thickness;
     if (resting != rests && (v->thickness == 0 || fabsl(start - v->thickness) > v->slack))
         return resting ? "does not rest" : "rests";
+    if (resting && start <= v->slack)
+        return NULL; /* it has no side to keep to */
     /* The limit of a resting pair is itself rounded. */
     const wide limit = resting ? start * 7 / 8 : v->thickness;
     *truth = time_to_reach(a, b, resting ? fmaxl(limit - v->slack, 0) : limit);
