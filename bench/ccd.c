@@ -130,19 +130,18 @@ static double mean_edge(const palpa_mesh *mesh)
     return sum / (double)mesh->triangle_count;
 }
 
-/* With float64 vertices; and with a thickness, and contacts, at a twentieth of an edge. */
-static void time_variants(bench *b, scene *s)
+static double time_float64(bench *b, scene *s)
 {
-    bench_search *search = &s->search;
-    const palpa_object narrow = s->object;
     s->object.start = palpa_doubles(s->mesh.vertices, s->mesh.vertex_count);
     s->object.end = palpa_doubles(s->end, s->mesh.vertex_count);
-    search->def.rounded = false;
-    bench_report(b, "float64_ms", bench_median_ms(b, bench_find_impacts, search));
-    bench_report(b, "float64_hits", (double)search->impacts.hit_count);
-    bench_report(b, "first_time", fmin(search->impacts.first_time, 1));
+    s->search.def = palpa_default_query_def();
+    return bench_median_ms(b, bench_find_impacts, &s->search);
+}
 
-    s->object = narrow;
+/* A thickness, and contacts, at a twentieth of an edge. */
+static void time_nearness(bench *b, scene *s)
+{
+    bench_search *search = &s->search;
     search->distance = search->def.thickness = mean_edge(&s->mesh) / 20;
     bench_report(b, "thick_ms", bench_median_ms(b, bench_find_impacts, search));
     bench_report(b, "thick_pairs",
@@ -165,22 +164,29 @@ void run_benchmark(bench *b)
     bench_save_array(b, "end", one.end, bytes);
 
     open_scene(b, &one);
-    const double ms = bench_median_ms(b, bench_find_impacts, &one.search);
-    const double memory = (double)palpa_context_memory(b->context);
     const palpa_impacts *found = &one.search.impacts;
-    bench_report(b, "impacts_ms", ms);
+    bench_report(b, "impacts_ms", bench_median_ms(b, bench_find_impacts, &one.search));
     bench_report(b, "hits", (double)found->hit_count);
     bench_report(b, "tests", (double)found->tests);
-    bench_report(b, "device_mb", memory / 1e6);
     bench_report_hash(b, "hash", XXH3_64bits(found->hits, found->hit_count * sizeof *found->hits));
     bench_report(b, "first_ms", bench_time_first_impact(b, &one.search));
-    time_variants(b, &one);
+    const double memory = (double)palpa_context_memory(b->context);
+    bench_report(b, "device_mb", memory / 1e6);
+    time_nearness(b, &one);
 
+    const double ms = time_float64(b, &one), hits = (double)found->hit_count;
+    bench_report(b, "float64_ms", ms);
+    bench_report(b, "float64_hits", hits);
+    bench_report(b, "first_time", fmin(found->first_time, 1));
+
+    /* In float64, since rounding the shifted copies would add hits. */
     scene ten = make_copies(&one);
     close_scene(&one);
     open_scene(b, &ten);
-    bench_report(b, "tenfold_time", bench_median_ms(b, bench_find_impacts, &ten.search) / ms);
+    bench_report(b, "tenfold_time", time_float64(b, &ten) / ms);
     bench_report(b, "tenfold_memory", (double)palpa_context_memory(b->context) / memory);
-    bench_report(b, "tenfold_hits", (double)ten.search.impacts.hit_count);
+    if (fabs((double)ten.search.impacts.hit_count - COPIES * hits) > 0.01 * COPIES * hits)
+        bench_fail("ten copies have %zu hits, and one has %.0f", ten.search.impacts.hit_count,
+                   hits);
     close_scene(&ten);
 }

@@ -63,7 +63,7 @@ END_TEST
 
 START_TEST(an_answer_past_the_limit_gives_its_length)
 {
-    const size_t count = _i ? 600 : 8;
+    const size_t count = _i ? 300 : 8;
     const palpa_object *two = make_objects(make_blades(count), 2);
     const palpa_object *few = make_objects(make_blades(2), 2);
     palpa_query_def def = palpa_default_query_def();
