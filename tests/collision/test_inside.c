@@ -3,66 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "soups.h"
+#include "solids.h"
 #include "support/winding.h"
 
 #define ROUNDING 2e-5
 
 static const palpa_array none = {0};
 
-/* With three vertices of its own. */
-static void add_triangle(soup *mesh, const float *a, const float *b, const float *c)
-{
-    mesh->vertices = realloc(mesh->vertices, (mesh->vertex_count + 3) * 3 * sizeof(float));
-    mesh->triangles = realloc(mesh->triangles, (mesh->vertex_count + 3) * sizeof(uint32_t));
-    const float *corners[3] = {a, b, c};
-    for (int k = 0; k < 3; k++, mesh->vertex_count++) {
-        memcpy(mesh->vertices + 3 * mesh->vertex_count, corners[k], 3 * sizeof(float));
-        mesh->triangles[mesh->vertex_count] = (uint32_t)mesh->vertex_count;
-    }
-    mesh->triangle_count++;
-}
-
-enum {
-    TOP = 1 << 5,
-    ALL_FACES = 63,
-    INWARD = 64
-};
-
-/* Face k is at the low end of axis k, and face k + 3 at the high end. */
-static void add_box(soup *mesh, const float low[3], float size, uint32_t cells, unsigned faces)
-{
-    soup cube = make_cube(cells);
-    for (size_t i = 0; i < 3 * cube.vertex_count; i++)
-        cube.vertices[i] = low[i % 3] + size * cube.vertices[i];
-    for (size_t t = 0; t < cube.triangle_count; t++) {
-        const size_t face = t / (2 * (size_t)cells * cells);
-        const uint32_t *corners = cube.triangles + 3 * t;
-        const bool turned = (face < 3) != !!(faces & INWARD);
-        if (faces >> face & 1)
-            add_triangle(mesh, cube.vertices + 3 * corners[0],
-                         cube.vertices + 3 * corners[turned ? 2 : 1],
-                         cube.vertices + 3 * corners[turned ? 1 : 2]);
-    }
-    free_soup(&cube);
-}
-
 static const float origin[3] = {0};
-
-static soup make_box(uint32_t cells, unsigned faces)
-{
-    soup mesh = {0};
-    add_box(&mesh, origin, 1, cells, faces);
-    return mesh;
-}
-
-/* Opens every edge, so that flags come from the sum over the tree. */
-static void crack(soup *mesh, double width)
-{
-    uint64_t seed = 5;
-    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
-        mesh->vertices[i] += (float)random_between(&seed, -width, width);
-}
 
 typedef struct answer {
     double winding, distance;
@@ -143,7 +91,7 @@ START_TEST(the_cube_has_its_closed_form)
     static float points[COUNT][3], expected[COUNT], distances[COUNT];
     const float scale = cases[_i].scale, shift = cases[_i].shift;
     const float stretch[3] = {scale, scale * cases[_i].mirror, scale};
-    soup mesh = make_box(cases[_i].cells, ALL_FACES);
+    soup mesh = make_box_faces(cases[_i].cells, ALL_FACES);
     for (size_t i = 0; i < 3 * mesh.vertex_count; i++)
         mesh.vertices[i] = (mesh.vertices[i] + shift) * stretch[i % 3];
     for (int i = 0; i < COUNT; i++) {
@@ -176,7 +124,7 @@ END_TEST
 /* Case D2. */
 START_TEST(a_hole_changes_the_number_but_not_the_distance)
 {
-    soup mesh = make_box(1, ALL_FACES - TOP);
+    soup mesh = make_box_faces(1, ALL_FACES - TOP);
     assert_answer(ask(&mesh, 0.5, 0.5, 0.5), 5.0 / 6, -0.5);
     assert_answer(ask(&mesh, 0.5, 0.5, 1.5), 1.0 / 6, sqrt(0.5));
     free_soup(&mesh);
@@ -188,7 +136,7 @@ START_TEST(triangles_of_zero_area_enclose_nothing)
 {
     static const float corners[3][3][3] = {{{0}, {2}, {2}}, {{0}, {2}, {0.5F}}, {{1}, {1}, {1}}};
     soup mesh = {0};
-    add_triangle(&mesh, corners[_i][0], corners[_i][1], corners[_i][2]);
+    add_loose_triangle(&mesh, corners[_i][0], corners[_i][1], corners[_i][2]);
     assert_answer(ask(&mesh, 1, 3, 4), 0, 5);
     assert_answer(ask(&mesh, 1, 0, 4), 0, 4);
     free_soup(&mesh);
@@ -200,13 +148,13 @@ START_TEST(parts_may_overlap_and_have_cavities)
 {
     const unsigned faces = _i ? ALL_FACES | INWARD : ALL_FACES;
     const double sign = _i ? -1 : 1;
-    soup mesh = make_box(1, faces);
-    add_box(&mesh, (float[]){0.5F, 0.25F, 0.25F}, 1, 1, faces);
+    soup mesh = make_box_faces(1, faces);
+    add_box_faces(&mesh, (float[]){0.5F, 0.25F, 0.25F}, 1, 1, faces);
     assert_answer(ask(&mesh, 0.75, 0.625, 0.625), 2 * sign, -0.25);
-    add_box(&mesh, (float[]){0.125F, 0.125F, 0.125F}, 0.25F, 1, faces ^ INWARD);
+    add_box_faces(&mesh, (float[]){0.125F, 0.125F, 0.125F}, 0.25F, 1, faces ^ INWARD);
     assert_answer(ask(&mesh, 0.25, 0.25, 0.25), 0, 0.125);
     assert_answer(ask(&mesh, 0.0625, 0.25, 0.25), sign, -0.0625);
-    add_box(&mesh, (float[]){4, 0, 0}, 1, 1, faces ^ INWARD);
+    add_box_faces(&mesh, (float[]){4, 0, 0}, 1, 1, faces ^ INWARD);
     assert_answer(ask(&mesh, 4.5, 0.5, 0.5), -sign, -0.5);
     free_soup(&mesh);
 }
@@ -216,9 +164,9 @@ END_TEST
 START_TEST(repeated_faces_count_once)
 {
     const unsigned repeats[] = {TOP, TOP | INWARD, ALL_FACES, ALL_FACES | INWARD};
-    soup mesh = make_box(3, ALL_FACES);
-    add_box(&mesh, origin, 1, 3, repeats[_i]);
-    add_box(&mesh, origin, 1, 3, repeats[_i] & (TOP | INWARD));
+    soup mesh = make_box_faces(3, ALL_FACES);
+    add_box_faces(&mesh, origin, 1, 3, repeats[_i]);
+    add_box_faces(&mesh, origin, 1, 3, repeats[_i] & (TOP | INWARD));
     assert_answer(ask(&mesh, 0.5, 0.5, 1.0625), 0, 0.0625);
     assert_answer(ask(&mesh, 0.5, 0.5, 0.9375), 1, -0.0625);
     free_soup(&mesh);
@@ -227,8 +175,8 @@ END_TEST
 
 START_TEST(parts_that_share_a_wall_keep_both_copies)
 {
-    soup mesh = make_box(1, ALL_FACES);
-    add_box(&mesh, (float[]){0, 0, 1}, 1, 1, ALL_FACES);
+    soup mesh = make_box_faces(1, ALL_FACES);
+    add_box_faces(&mesh, (float[]){0, 0, 1}, 1, 1, ALL_FACES);
     assert_answer(ask(&mesh, 0.5, 0.5, 0.9375), 1, -0.0625);
     assert_answer(ask(&mesh, 0.5, 0.5, 1.0625), 1, -0.0625);
     free_soup(&mesh);
@@ -237,13 +185,13 @@ END_TEST
 
 START_TEST(repeats_are_left_out_of_the_sum_over_the_tree)
 {
-    soup mesh = make_box(12, ALL_FACES);
-    crack(&mesh, 1e-4);
+    soup mesh = make_box_faces(12, ALL_FACES);
+    crack_soup(&mesh, 1e-4);
     const size_t count = mesh.triangle_count;
     for (size_t t = count / 2; t < count; t++) {
         float corners[3][3];
         memcpy(corners, mesh.vertices + 9 * t, sizeof corners);
-        add_triangle(&mesh, corners[1], corners[2], corners[0]);
+        add_loose_triangle(&mesh, corners[1], corners[2], corners[0]);
     }
     palpa_hierarchy *tree = make_tree(&mesh);
     mesh.triangle_count = count;
@@ -266,7 +214,7 @@ START_TEST(rays_through_edges_and_vertices_change_nothing)
         float corners[9];
         for (int k = 0; k < 9; k++)
             corners[k] = step * (float)(2 * (random_bits(&seed) % 4));
-        add_triangle(&mesh, corners, corners + 3, corners + 6);
+        add_loose_triangle(&mesh, corners, corners + 3, corners + 6);
     }
     float points[9 * 9 * 9][3];
     for (int i = 0; i < 9 * 9 * 9; i++)
@@ -290,10 +238,10 @@ START_TEST(points_in_the_plane_of_a_wall_are_on_the_right_side)
     const float a[3] = {-0.71F, 0.13F, 0}, b[3] = {0.93F, 1.07F, 0}, c[3] = {0.93F, 1.07F, 0.5F};
     const float d[3] = {0.2F, -0.9F, 0.1F}, near_c[3] = {nextafterf(c[0], 1), c[1], c[2]};
     soup mesh = {0};
-    add_triangle(&mesh, a, b, near_c);
-    add_triangle(&mesh, a, d, b);
-    add_triangle(&mesh, b, d, near_c);
-    add_triangle(&mesh, near_c, d, a);
+    add_loose_triangle(&mesh, a, b, near_c);
+    add_loose_triangle(&mesh, a, d, b);
+    add_loose_triangle(&mesh, b, d, near_c);
+    add_loose_triangle(&mesh, near_c, d, a);
     for (int i = 0; i < COUNT; i++) {
         const double along = random_between(&seed, 0, 1);
         for (int k = 0; k < 2; k++)
@@ -316,7 +264,7 @@ START_TEST(slivers_are_summed_precisely)
     for (int t = 0; t < 3000; t++) {
         const float z = 0.01F * (float)t, along = (float)random_between(&seed, 0.1, 0.9);
         const float corners[5][3] = {{0, 0, z}, {1, 1, z}, {1, 1.0001F, z}, {0, 0, z}, {1, 1, z}};
-        add_triangle(&mesh, corners[t % 3], corners[t % 3 + 1], corners[t % 3 + 2]);
+        add_loose_triangle(&mesh, corners[t % 3], corners[t % 3 + 1], corners[t % 3 + 2]);
         memcpy(points[t], (float[]){along, along + 0.0002F, z + 0.0001F}, sizeof points[t]);
     }
     palpa_hierarchy *tree = make_tree(&mesh);
@@ -339,8 +287,8 @@ END_TEST
 /* Across the open top, the number passes 1/2 far from any triangle. */
 START_TEST(points_near_one_half_are_refined)
 {
-    soup mesh = make_box(24, ALL_FACES - TOP);
-    crack(&mesh, 1e-5);
+    soup mesh = make_box_faces(24, ALL_FACES - TOP);
+    crack_soup(&mesh, 1e-5);
     float points[400][3];
     uint64_t seed = 6;
     for (int i = 0; i < 400; i++)
@@ -374,7 +322,7 @@ static void refit(palpa_hierarchy *tree, const soup *mesh)
 START_TEST(chords_of_a_ragged_rim_keep_within_the_tolerance)
 {
     const double tolerances[] = {0.5, 0.02, 0.001};
-    soup mesh = make_box(16, ALL_FACES - TOP);
+    soup mesh = make_box_faces(16, ALL_FACES - TOP);
     palpa_hierarchy *tree = make_tree(&mesh);
     float points[1000][3];
     uint64_t seed = 7;
@@ -396,7 +344,7 @@ START_TEST(a_refitted_tree_gives_the_bits_of_a_built_one)
     enum {
         COUNT = 1000
     };
-    soup mesh = make_box(16, ALL_FACES - TOP);
+    soup mesh = make_box_faces(16, ALL_FACES - TOP);
     palpa_hierarchy *trees[2] = {make_tree(&mesh)};
     ASSERT_OK(test_context(), palpa_prepare_inside(trees[0]));
     twist(&mesh, 0.5F);
@@ -419,14 +367,14 @@ END_TEST
 /* First the twins part, and then the moments go stale. */
 START_TEST(answers_follow_a_mesh_that_tears_and_moves)
 {
-    soup mesh = make_box(_i ? 12 : 1, ALL_FACES);
+    soup mesh = make_box_faces(_i ? 12 : 1, ALL_FACES);
     palpa_hierarchy *tree = make_tree(&mesh);
     const size_t count = _i ? 200 : 8;
     for (int frame = 0; frame < 3; frame++) {
         float *points = points_near(&mesh, count, 8);
         check_points(tree, &mesh, points, count, 0.2 * _i, 1e-5);
         free(points);
-        crack(&mesh, 0.02);
+        crack_soup(&mesh, 0.02);
         twist(&mesh, 0.25F);
         refit(tree, &mesh);
     }
@@ -437,8 +385,8 @@ END_TEST
 
 START_TEST(far_points_are_outside_a_tiny_mesh)
 {
-    soup mesh = make_box(_i ? 12 : 1, ALL_FACES - TOP);
-    crack(&mesh, 1e-3);
+    soup mesh = make_box_faces(_i ? 12 : 1, ALL_FACES - TOP);
+    crack_soup(&mesh, 1e-3);
     for (size_t i = 0; i < 3 * mesh.vertex_count; i++)
         mesh.vertices[i] *= 1e-7F;
     const float points[][3] = {
@@ -460,7 +408,7 @@ END_TEST
 START_TEST(device_buffers_are_read_and_written_in_place)
 {
     palpa_context *context = test_context();
-    soup mesh = make_box(1, ALL_FACES);
+    soup mesh = make_box_faces(1, ALL_FACES);
     palpa_hierarchy *tree = make_tree(&mesh);
     float rows[2][5] = {{0.5F, 0.5F, 0.25F, 9, 9}, {0.5F, 3, 0.5F, 9, 9}};
     pal_buffer buffer = {0};
@@ -473,7 +421,8 @@ START_TEST(device_buffers_are_read_and_written_in_place)
     ASSERT_OK(context, palpa_find_winding_numbers(tree, columns[0], 0, columns[2]));
     ASSERT_OK(context, pal_read(context, buffer, 0, sizeof rows, rows));
     const float expected[2][5] = {{0.5F, 0.5F, 0.25F, -0.25F, 1}, {0.5F, 3, 0.5F, 2, 0}};
-    ck_assert_mem_eq(rows, expected, sizeof rows);
+    for (int i = 0; i < 10; i++)
+        ck_assert_float_eq(rows[i / 5][i % 5], expected[i / 5][i % 5]);
     pal_release(context, &buffer);
     palpa_destroy_hierarchy(tree);
     free_soup(&mesh);
@@ -488,7 +437,7 @@ static void assert_refused(palpa_status status, const char *message)
 
 START_TEST(bad_arguments_are_refused)
 {
-    soup mesh = make_box(1, ALL_FACES);
+    soup mesh = make_box_faces(1, ALL_FACES);
     palpa_hierarchy *tree = make_tree(&mesh);
     const float points[6] = {0, 0, 0, 0, NAN, 0};
     uint32_t flags[2] = {7, 7};
@@ -510,8 +459,8 @@ END_TEST
 
 START_TEST(a_small_cracked_box_agrees_with_brute_force)
 {
-    soup mesh = make_box(5, ALL_FACES);
-    crack(&mesh, 1e-3);
+    soup mesh = make_box_faces(5, ALL_FACES);
+    crack_soup(&mesh, 1e-3);
     check_soup(&mesh, 4, 0.5);
     free_soup(&mesh);
 }
