@@ -16,7 +16,7 @@
 #define COARSEST 0.5
 
 enum {
-    SHARED_EXTRAS = 5 /* arguments that the two ways' kernels have in common */
+    SHARED_EXTRAS = 4 /* arguments that the two ways' kernels have in common */
 };
 
 /* Whether vertices that were taken as one are no longer in one place. */
@@ -193,29 +193,22 @@ static palpa_status run_request(palpa_hierarchy *tree, const request *r)
     PAL_TRY(by_moments ? fit_moments(tree, job) : fit_stretches(tree));
 
     const unsigned axis = thinnest_axis(&tree->info);
-    pal_query q = {
-        .kernel = &pal_count_windings_kernel,
-        2,
-        {{.name = "points", r->points, 3, PAL_INPUT}, r->output},
-        .takes_order = true,
-        .extras = {PAL_STRUCT(job), PAL_BUFFER(solid->repeats), PAL_FLOAT(unit_for(&tree->info)),
-                   PAL_FLOAT(tolerance), PAL_BUFFER(tree->word), PAL_BUFFER(solid->stretches),
-                   PAL_UINT(solid->stretch_count), PAL_BUFFER(solid->loops), PAL_UINT(axis),
-                   PAL_FLOAT((tree->info.min[axis] + tree->info.max[axis]) / 2)}};
+    pal_query q = {.kernel = &pal_count_windings_kernel,
+                   2,
+                   {{.name = "points", r->points, 3, PAL_INPUT}, r->output},
+                   .takes_order = true,
+                   .takes_guard = true,
+                   .extras = {PAL_STRUCT(job), PAL_BUFFER(solid->repeats),
+                              PAL_FLOAT(unit_for(&tree->info)), PAL_FLOAT(tolerance),
+                              PAL_BUFFER(solid->stretches), PAL_UINT(solid->stretch_count),
+                              PAL_BUFFER(solid->loops), PAL_UINT(axis),
+                              PAL_FLOAT((tree->info.min[axis] + tree->info.max[axis]) / 2)}};
     if (by_moments) {
         q.kernel = &pal_sum_windings_kernel;
         q.extras[SHARED_EXTRAS] = PAL_BUFFER(solid->moments);
         q.extras[SHARED_EXTRAS + 1] = (pal_argument){0};
     }
-    uint32_t cut_short = 0;
-    PAL_TRY(pal_fill(tree->context, tree->word, 0, sizeof cut_short, 0));
-    PAL_TRY(pal_run_query(tree, &q));
-    PAL_TRY(pal_read(tree->context, tree->word, 0, sizeof cut_short, &cut_short));
-    if (cut_short)
-        return PAL_FAIL(pal_error(tree->context), PALPA_DEVICE_ERROR,
-                        "a winding number of this mesh takes more steps than this device's driver "
-                        "can loop over; use another device");
-    return PALPA_OK;
+    return pal_run_query(tree, &q);
 }
 
 static palpa_status check_and_run(palpa_hierarchy *tree, request r)

@@ -33,14 +33,14 @@ const pal_kernel pal_key_points_kernel = {"key_points", pal_order_program, "bbsb
 extern const pal_text pal_crossings_program[], pal_stretches_program[], pal_moments_program[];
 
 const pal_kernel pal_count_windings_kernel = {"count_windings", pal_crossings_program,
-                                              "sbbbbbsbsubsbffbbubuf", PAL_IN_LANES,
+                                              "sbbbbbsbsubbsbffbubuf", PAL_IN_LANES,
                                               sizeof(pal_spacing)};
 const pal_kernel pal_fit_stretches_kernel = {"fit_stretches", pal_stretches_program, "fbbb",
                                              PAL_SCALAR, 0};
 const pal_kernel pal_fit_moments_kernel = {"fit_moments", pal_moments_program, "sbbbbsbfuub",
                                            PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_sum_windings_kernel = {"sum_windings", pal_moments_program,
-                                            "sbbbbbsbsubsbffbb", PAL_IN_LANES, sizeof(pal_spacing)};
+                                            "sbbbbbsbsubbsbffb", PAL_IN_LANES, sizeof(pal_spacing)};
 
 const pal_kernel pal_count_overlaps_kernel = {"count_overlaps", pal_overlap_program, "sbbbbbbb",
                                               PAL_IN_LANES, sizeof(pal_tree_shape)};

@@ -59,7 +59,8 @@ static inline int cross_leaf(tree t, pal_winding_job job, __global const uint *r
         const vec3 b = seen_from(upright(f.b, r.axis), r.origin, r.scale);
         const vec3 c = seen_from(upright(f.c, r.axis), r.origin, r.scale);
         const real u = side_of_edge(b, c), v = side_of_edge(c, a), w = side_of_edge(a, b);
-        mask crossed = (lesser(lesser(u, v), w) > 0.0f) | (greater(greater(u, v), w) < 0.0f);
+        const real least = lesser(lesser(u, v), w), most = greater(greater(u, v), w);
+        mask crossed = (least > 0.0f) | (most < 0.0f);
         if (!any_lane(crossed))
             continue;
         const mask reaches_down = lesser(lesser(a.z, b.z), c.z) < 0.0f;
@@ -162,13 +163,16 @@ static inline real sum_rim(rim r, upward_ray up, float allowed, real *bound)
 
 /* One element for each point. Its ray runs along `axis`, away from `middle`. A mirror makes that
  * up, and changes the winding number's sign. Sets *cut_short if the driver ended a loop early. */
-__kernel IN_LANES void count_windings(
-    range all, pal_tree_shape shape, __global const pal_node *nodes, __global const uint *corners,
-    __global const uint *names, __global const float *vertices, __global const float *points,
-    pal_spacing point_at, __global uint *answers, pal_spacing answer_at, uint ordered,
-    __global const uint *order, pal_winding_job job, __global const uint *repeats, float unit,
-    float tolerance, __global uint *cut_short, __global const pal_stretch *stretches,
-    uint stretch_count, __global const uint *loops, uint axis, float middle)
+__kernel IN_LANES void count_windings(range all, pal_tree_shape shape,
+                                      __global const pal_node *nodes, __global const uint *corners,
+                                      __global const uint *names, __global const float *vertices,
+                                      __global const float *points, pal_spacing point_at,
+                                      __global uint *answers, pal_spacing answer_at, uint ordered,
+                                      __global const uint *order, __global uint *cut_short,
+                                      pal_winding_job job, __global const uint *repeats, float unit,
+                                      float tolerance, __global const pal_stretch *stretches,
+                                      uint stretch_count, __global const uint *loops, uint axis,
+                                      float middle)
 {
     const tree t = {shape, nodes, corners, names, vertices};
     const rim r = {vertices, loops, stretches, stretch_count};

@@ -267,8 +267,8 @@ __kernel IN_LANES void sum_windings(range all, pal_tree_shape shape, __global co
                                     __global const float *vertices, __global const float *points,
                                     pal_spacing point_at, __global uint *answers,
                                     pal_spacing answer_at, uint ordered, __global const uint *order,
-                                    pal_winding_job job, __global const uint *repeats, float unit,
-                                    float tolerance, __global uint *cut_short,
+                                    __global uint *cut_short, pal_winding_job job,
+                                    __global const uint *repeats, float unit, float tolerance,
                                     __global const pal_moments *moments)
 {
     const tree t = {shape, nodes, corners, names, vertices};

@@ -21,7 +21,7 @@ static answer ask(const soup *mesh, double x, double y, double z)
 {
     palpa_hierarchy *tree = make_tree(mesh);
     const double p[3] = {x, y, z};
-    answer found;
+    answer found = {NAN, NAN};
     int64_t inside = 7;
     ASSERT_OK(test_context(), palpa_find_winding_numbers(tree, palpa_doubles(p, 1), 0,
                                                          palpa_doubles(&found.winding, 1)));
@@ -351,14 +351,15 @@ START_TEST(a_refitted_tree_gives_the_bits_of_a_built_one)
     refit(trees[0], &mesh);
     ck_assert_uint_eq(palpa_describe_hierarchy(trees[0])->builds, 1);
     trees[1] = make_tree(&mesh);
-    float *points = points_near(&mesh, COUNT, 8), numbers[2][COUNT];
+    float *points = points_near(&mesh, COUNT, 8), numbers[2][COUNT] = {0};
     for (int k = 0; k < 2; k++) {
         ASSERT_OK(test_context(), palpa_find_winding_numbers(trees[k], palpa_floats(points, COUNT),
                                                              0, palpa_floats(numbers[k], COUNT)));
         check_points(trees[k], &mesh, points, COUNT, 0, 1e-5);
         palpa_destroy_hierarchy(trees[k]);
     }
-    ck_assert_mem_eq(numbers[0], numbers[1], sizeof numbers[0]);
+    for (int i = 0; i < COUNT; i++)
+        ck_assert_float_eq(numbers[0][i], numbers[1][i]);
     free(points);
     free_soup(&mesh);
 }
