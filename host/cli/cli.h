@@ -128,9 +128,6 @@ cli_code cli_check_output(const cli_call *call, const char *path);
  */
 extern struct poptOption cli_placement_options[], cli_two_placements_options[];
 
-/* For a mesh that need have no triangles. The caller frees it, even after a failure. */
-cli_code cli_read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh);
-
 /* `count` finite numbers, with commas between. Leaves them alone if `text` is NULL. */
 bool cli_parse_numbers(const char *text, int count, double *numbers);
 

@@ -15,9 +15,9 @@ static struct poptOption options[] = {
     POPT_TABLEEND};
 
 typedef struct job {
-    cli_surface *built;       /* A0, or else A */
-    const cli_surface *solid; /* A */
-    palpa_mesh points;        /* B */
+    cli_surface *built;        /* A0, or else A */
+    const cli_surface *solid;  /* A */
+    const cli_surface *points; /* B */
     uint32_t *inside;
 } job;
 
@@ -55,13 +55,13 @@ static cli_code return_to_rest(cli_call *call, void *data)
 static cli_code update_and_query(cli_call *call, void *data)
 {
     const job *j = data;
-    const size_t count = j->points.vertex_count;
+    const size_t count = j->points->mesh.vertex_count;
     palpa_hierarchy *tree = j->built->hierarchy;
     if (palpa_refit_hierarchy(tree, cli_vertices(j->solid)) != PALPA_OK)
         return cli_report(CLI_FAILED, "%s: %s", j->solid->path,
                           palpa_context_message(call->context));
-    if (palpa_find_inside(tree, palpa_doubles(j->points.vertices, count),
-                          palpa_indices(j->inside, count)) != PALPA_OK)
+    if (palpa_find_inside(tree, cli_vertices(j->points), palpa_indices(j->inside, count)) !=
+        PALPA_OK)
         return cli_report(CLI_FAILED, "%s: %s", call->operands[1],
                           palpa_context_message(call->context));
     return CLI_DONE;
@@ -70,7 +70,7 @@ static cli_code update_and_query(cli_call *call, void *data)
 static void write_rows(FILE *stream, const void *data)
 {
     const job *j = data;
-    for (size_t v = 0; v < j->points.vertex_count; v++)
+    for (size_t v = 0; v < j->points->mesh.vertex_count; v++)
         fprintf(stream, "%zu\t%u\n", v, j->inside[v]);
 }
 
@@ -83,9 +83,10 @@ static cli_code count_inside(cli_call *call, job *j)
         CLI_TRY(cli_read_surface(call, call->operands[0], CLI_SIDE_A));
         CLI_TRY(check_rest_shape(j->built, j->solid));
     }
-    CLI_TRY(cli_read_placed_mesh(call->operands[1], CLI_SIDE_B, &j->points));
+    j->points = &call->surfaces[call->surface_count];
+    CLI_TRY(cli_read_surface(call, call->operands[1], CLI_SIDE_B));
     CLI_TRY(cli_check_output(call, out_path));
-    const size_t count = j->points.vertex_count;
+    const size_t count = j->points->mesh.vertex_count;
     j->inside = calloc(count + 1, sizeof *j->inside);
     if (!j->inside)
         return cli_report(CLI_FAILED, "out of host memory");
@@ -112,7 +113,6 @@ static cli_code run(cli_call *call)
         return cli_report(CLI_BAD_USAGE, "--method is \"%s\", but must be bvh", method);
     job j = {0};
     const cli_code code = count_inside(call, &j);
-    palpa_free_mesh(&j.points);
     free(j.inside);
     return code;
 }

@@ -47,7 +47,7 @@ bool cli_parse_numbers(const char *text, int count, double *numbers)
     return true;
 }
 
-cli_code cli_read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh)
+static cli_code read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh)
 {
     const char letter = side == CLI_SIDE_A ? 'a' : 'b';
     double scale = 1, turn[4] = {0, 0, 1, 0};
@@ -79,7 +79,7 @@ cli_code cli_run_on_mesh(cli_call *call, cli_code (*job)(cli_call *call, const p
         CLI_TRY(cli_open_context(call));
     cli_set(call, "device", json_string("host"));
     palpa_mesh mesh = {0};
-    cli_code code = cli_read_placed_mesh(call->operands[0], CLI_SIDE_A, &mesh);
+    cli_code code = read_placed_mesh(call->operands[0], CLI_SIDE_A, &mesh);
     if (code == CLI_DONE) {
         cli_set(call, "vertices", json_integer((json_int_t)mesh.vertex_count));
         cli_set(call, "triangles", json_integer((json_int_t)mesh.triangle_count));
@@ -94,7 +94,7 @@ cli_code cli_read_surface(cli_call *call, const char *path, cli_side side)
 {
     cli_surface *surface = &call->surfaces[call->surface_count++];
     surface->path = path;
-    CLI_TRY(cli_read_placed_mesh(path, side, &surface->mesh));
+    CLI_TRY(read_placed_mesh(path, side, &surface->mesh));
     if (surface->mesh.triangle_count == 0)
         return cli_report(CLI_FAILED, "%s: has no triangles", path);
     return CLI_DONE;
