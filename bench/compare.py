@@ -203,6 +203,16 @@ def objects(runner: Runner) -> Iterator[Row]:
             yield row_alone("boxes" if measure[0].isdigit() else f"two of {name}", measure, ours)
 
 
+def separation(runner: Runner) -> Iterator[Row]:
+    [(name, mesh)] = real_or_generated("surfaces/bunny_70k.obj")
+    ours, peers = runner.race("separation", mesh, ("coal",))
+    check_agreement(ours, peers, "distance", 1e-5)
+    check_agreement(ours, peers, "mean_distance", 1e-5)
+    for measure in ("cold_ms", "warm_ms", "cold_path_ms", "warm_path_ms"):
+        yield row_beside(f"separation of {name}", measure, ours, peers, 2)
+    yield row_alone(f"separation of {name}", "deforming_ms", ours)
+
+
 def press(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("volumes/bunny.msh")
     yield row_alone(name, "real_time_factor", runner.race("press", mesh)[0], least=1)
@@ -239,7 +249,10 @@ def start(runner: Runner) -> Iterator[Row]:
 
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
-    for part in (springs, hierarchy, closest, inside, collide, ccd, objects, press, scaling, start)
+    for part in (
+        *(springs, hierarchy, closest, inside, separation, collide, ccd, objects),
+        *(press, scaling, start),
+    )
 }
 
 

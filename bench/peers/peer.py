@@ -217,8 +217,44 @@ def warp(path: Path) -> Report:
     return per_spring(ms, edges)
 
 
+def coal(path: Path) -> Report:
+    """Its OBBRSS tree, under the poses that bench_separation left beside the mesh. A warm query
+    starts from the true distance as its bound, which is the best case for coherent motion."""
+    import coal
+
+    mesh = meshio.read(path)
+    faces = mesh.get_cells_type("triangle").astype(np.int64)
+    model = coal.BVHModelOBBRSS()
+    model.beginModel(len(faces), len(mesh.points))
+    model.addVertices(mesh.points.astype(np.float64))
+    model.addTriangles(faces)
+    model.endModel()
+    compute = coal.ComputeDistance(model, model)
+    still, request, result = coal.Transform3s(), coal.DistanceRequest(), coal.DistanceResult()
+    request.enable_signed_distance = False
+
+    def follow(poses: list[Any], bounds: list[float]) -> list[float]:
+        found = []
+        for pose, bound in zip(poses, bounds):
+            result.min_distance = bound
+            found.append(compute(still, pose, request, result))
+        return found
+
+    def race(extension: str) -> tuple[float, float, float]:
+        rows = np.fromfile(f"{path}.{extension}").reshape(-1, 7)
+        poses = [coal.Transform3s(coal.Quaternion(*row[3:]), row[:3]) for row in rows]
+        unknown = [sys.float_info.max] * len(poses)
+        known = follow(poses, unknown)
+        cold = median_ms(lambda: follow(poses, unknown)) / len(poses)
+        warm = median_ms(lambda: follow(poses, known)) / len(poses)
+        return cold, warm, statistics.mean(max(distance, 0) for distance in known)
+
+    keys = ("cold_ms", "warm_ms", "distance", "cold_path_ms", "warm_path_ms", "mean_distance")
+    return dict(zip(keys, race("beside") + race("path")))
+
+
 def main() -> None:
-    known = (embree, embree_collide, libigl, embree_ccd, ipctk, bullet, warp, embree_closest)
+    known = (embree, embree_collide, libigl, embree_ccd, ipctk, bullet, warp, embree_closest, coal)
     peers = {peer.__name__: peer for peer in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)

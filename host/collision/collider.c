@@ -52,19 +52,11 @@ palpa_status pal_check_distance(palpa_context *context, double distance, const c
     return PALPA_OK;
 }
 
-static palpa_status check_pose(palpa_context *context, const palpa_object *object,
-                               const palpa_pose *pose, const char *what)
+static palpa_status check_pose(const palpa_object *object, const palpa_pose *pose, const char *what)
 {
-    if (!pose)
-        return PALPA_OK;
-    PAL_TRY(pal_check_pose(*pose, what, pal_error(context)));
-    const pal_transform transform = pal_pose_transform(*pose);
-    dvec low, high;
-    pal_transform_box(&transform, object->mesh->info.min, object->mesh->info.max, &low, &high);
-    if (fmax(dvec_largest(low), dvec_largest(high)) > PALPA_MAX_COORDINATE)
-        return PAL_REFUSE(context, "%s puts the mesh beyond the limit of %g", what,
-                          PALPA_MAX_COORDINATE);
-    return PALPA_OK;
+    pal_placement placement;
+    double largest = 0;
+    return pose ? pal_place_hierarchy(object->mesh, pose, what, &placement, &largest) : PALPA_OK;
 }
 
 static palpa_status check_object(const pal_search *s, const palpa_object *object)
@@ -74,9 +66,8 @@ static palpa_status check_object(const pal_search *s, const palpa_object *object
     if (!object->self && (object->masks.count || object->excluded.count))
         return PAL_REFUSE(s->context, "masks and excluded pairs apply within an object, but `self` "
                                       "is not set; between objects, use `groups` and `ignores`");
-    PAL_TRY(check_pose(s->context, object, object->pose, "the pose"));
-    return s->kind->moves ? check_pose(s->context, object, object->end_pose, "the end pose")
-                          : PALPA_OK;
+    PAL_TRY(check_pose(object, object->pose, "the pose"));
+    return s->kind->moves ? check_pose(object, object->end_pose, "the end pose") : PALPA_OK;
 }
 
 palpa_status pal_blame_object(palpa_context *context, size_t object, palpa_status status)

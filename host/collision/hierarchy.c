@@ -115,8 +115,10 @@ void palpa_destroy_hierarchy(palpa_hierarchy *hierarchy)
     pal_release_build(hierarchy);
     pal_release_solid(hierarchy);
     pal_release_welds(hierarchy);
+    pal_release_separation(hierarchy->context, &hierarchy->separation);
     pal_buffer *buffers[] = {&hierarchy->vertices, &hierarchy->triangles, &hierarchy->nodes,
-                             &hierarchy->corners,  &hierarchy->names,     &hierarchy->word};
+                             &hierarchy->corners,  &hierarchy->names,     &hierarchy->word,
+                             &hierarchy->oriented};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(hierarchy->context, buffers[i]);
     free(hierarchy);

@@ -3,6 +3,7 @@
 #define PAL_COLLISION_HIERARCHY_H
 
 #include "collision/layout.h"
+#include "collision/separation.h"
 #include "palpa/hierarchy.h"
 #include "parallel/parallel.h"
 
@@ -39,10 +40,13 @@ struct palpa_hierarchy {
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
     pal_welds welds;
-    bool rounded;         /* the vertices were given as float64 */
-    uint64_t order_stamp; /* new with each build */
-    uint64_t place_stamp; /* new with each build or refit */
+    bool rounded;            /* the vertices were given as float64 */
+    uint64_t order_stamp;    /* new with each build */
+    uint64_t place_stamp;    /* new with each build or refit */
+    pal_buffer oriented;     /* see pal_orient_boxes() */
+    uint64_t oriented_stamp; /* the place_stamp for which those hold */
     pal_solid solid;
+    pal_separation_memory separation;
 };
 
 /* The arguments "sbbbb", from which a kernel makes the `tree` of kernels/collision/tree.h. */

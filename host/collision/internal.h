@@ -3,6 +3,7 @@
 #define PAL_COLLISION_INTERNAL_H
 
 #include "collision/hierarchy.h"
+#include "geometry/pose.h"
 #include "runtime/array.h"
 
 extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fill_slots_kernel,
@@ -52,6 +53,13 @@ void pal_release_welds(palpa_hierarchy *tree);
 /* A copy, from malloc, in the caller's order. */
 palpa_status pal_read_triangles(palpa_hierarchy *tree, uint32_t **triangles);
 
+pal_placement pal_round_transform(const pal_transform *transform);
+
+/* Checks a pose, which may be NULL and is called `what`. Gives it as kernels take it, and the
+ * largest coordinate that it can give the mesh. Needs the default floating-point mode. */
+palpa_status pal_place_hierarchy(const palpa_hierarchy *tree, const palpa_pose *pose,
+                                 const char *what, pal_placement *placement, double *largest);
+
 /* Sets the shape for the tree's triangles, and makes room for it. */
 palpa_status pal_reserve_tree(palpa_hierarchy *tree);
 
@@ -67,6 +75,10 @@ void pal_release_solid(palpa_hierarchy *tree);
 /* These work from the vertices that the tree holds, and wait. */
 palpa_status pal_build_tree(palpa_hierarchy *tree);
 palpa_status pal_fit_tree(palpa_hierarchy *tree, double *looseness);
+
+/* Makes tree->oriented hold a pal_oriented_node for each node of a tree that has triangles, unless
+ * it does already. Does not wait. */
+palpa_status pal_orient_boxes(palpa_hierarchy *tree);
 
 /* As pal_overlap_boxes(), but when there are more than `most` pairs, only sets their count. */
 palpa_status pal_overlap_up_to(palpa_hierarchy *tree, pal_buffer boxes, size_t count, size_t most,

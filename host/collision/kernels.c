@@ -23,7 +23,7 @@ const pal_kernel pal_bound_runs_kernel = {"bound_runs", pal_crowds_program, "bbb
 const pal_kernel pal_key_runs_kernel = {"key_runs", pal_crowds_program, "ubbbbb", PAL_SCALAR, 0};
 const pal_kernel pal_find_closest_kernel = {"find_closest", pal_query_program, "sbbbbbsbsbsbsubbub",
                                             PAL_IN_LANES, sizeof(pal_spacing)};
-const pal_kernel pal_orient_boxes_kernel = {"orient_boxes", pal_orient_program, "sbbbbuuub",
+const pal_kernel pal_orient_boxes_kernel = {"orient_boxes", pal_orient_program, "sbbbbub",
                                             PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_cast_rays_kernel = {"cast_rays", pal_query_program, "sbbbbbsbsbsbsbsb",
                                          PAL_IN_LANES, sizeof(pal_spacing)};

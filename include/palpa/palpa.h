@@ -14,6 +14,7 @@
 #include "palpa/mesh.h"
 #include "palpa/pose.h"
 #include "palpa/render.h"
+#include "palpa/separation.h"
 #include "palpa/shapes.h"
 #include "palpa/status.h"
 #include "palpa/tune.h"

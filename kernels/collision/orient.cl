@@ -1,192 +1,265 @@
-/* Fits the turned boxes of oriented_layout.h, a level at a time from the leaves up. A box lies
- * along the principal axes of the corners of its 8 parts, which are triangles or boxes. */
+/* Fits the turned boxes of oriented_layout.h, a level at a time from the leaves up. Any axes would
+ * do for the answers. These follow the surface, so that a box is as thin as its child is flat. */
 #include "collision/oriented.h"
 
-/* A level's children are numbered from `first`. Their parts are counted from the start of the
- * level below. */
-typedef struct level {
+/* A triangle as its middle and the ways to its corners, or a box as its centre and half its sides.
+ */
+typedef struct piece {
+    vec3 middle;
+    triangle ways;
+} piece;
+
+typedef struct fitting {
     tree t;
     __global const pal_oriented_node *boxes;
-    uint first, count, part_count;
-} level;
+} fitting;
 
-static inline real gather_row(__global const pal_oriented_node *boxes, const uint *children,
-                              int row)
+INLINED piece piece_of(oriented_box b)
 {
-    lane_array values;
-#pragma unroll
-    for (int k = 0; k < LANES; k++)
-        values.lane[k] = boxes[parent_of(children[k])].rows[row][(children[k] - 1) % PAL_WIDTH];
-    return values.all;
+    const piece p = {b.center,
+                     {scale3(b.axis[0], b.halves.x), scale3(b.axis[1], b.halves.y),
+                      scale3(b.axis[2], b.halves.z)}};
+    return p;
 }
 
-/* Writes the corners of one part of each child from `start` on, less `origin`. Gives their count.
- */
-INLINED int list_corners(level l, uint start, uint part, vec3 origin, vec3 corners[8])
+/* The last node or leaf that is as deep as this one. */
+static inline uint last_of_level(tree t, uint part)
 {
-    const bool leaves = l.first == l.t.shape.first_leaf;
-    uint parts[LANES];
-#pragma unroll
+    uint last = t.shape.first_leaf + (t.shape.count - 1) / PAL_WIDTH;
+    for (; part < t.shape.first_leaf; part = first_child(part))
+        last = parent_of(last);
+    return last;
+}
+
+/* Lane k gets the triangles of leaves[k], from the first corner of the first, which it returns. */
+INLINED vec3 list_triangles(tree t, const uint *leaves, piece *pieces)
+{
+    uint slots[LANES];
     for (uint k = 0; k < LANES; k++)
-        parts[k] = min(PAL_WIDTH * (start + k) + part, l.part_count - 1) +
-                   (leaves ? 0 : first_child(l.first));
-    if (leaves) {
-        const triangle f = gather_triangles(l.t.vertices, l.t.corners, parts);
-        corners[0] = sub3(f.a, origin);
-        corners[1] = sub3(f.b, origin);
-        corners[2] = sub3(f.c, origin);
-        return 3;
+        slots[k] = first_slot(t, leaves[k]);
+    const vec3 origin = gather_corner(t.vertices, t.corners, slots);
+    for (uint i = 0; i < PAL_WIDTH; i++) {
+        const triangle f =
+            shift_triangle(gather_triangles(t.vertices, t.corners + 3 * i, slots), origin);
+        pieces[i].middle = scale3(add3(add3(f.a, f.b), f.c), (real)(1.0f / 3.0f));
+        pieces[i].ways = shift_triangle(f, pieces[i].middle);
     }
-    real rows[PAL_ORIENTED_ROWS];
-    for (int row = 0; row < PAL_ORIENTED_ROWS; row++)
-        rows[row] = gather_row(l.boxes, parts, row);
-#define ROW_OF_PARTS(row) rows[row]
-    const oriented_box box = BOX_FROM(ROW_OF_PARTS);
-    for (int i = 0; i < 8; i++) {
-        const vec3 corner = make3(i & 1 ? box.high.x : box.low.x, i & 2 ? box.high.y : box.low.y,
-                                  i & 4 ? box.high.z : box.low.z);
-        corners[i] = add3(sub3(box.origin, origin), from_axes(box.axis, corner));
-    }
-    return 8;
+    return origin;
 }
 
-/* A symmetric matrix: xx, yy, zz, and yz, zx, xy. */
-typedef struct spread {
-    vec3 along, across;
-} spread;
-
-static inline spread add_product(spread s, vec3 a, real weight)
+/* The same for the children of nodes. The last child stands in for missing ones. */
+INLINED vec3 list_boxes(fitting f, const uint *nodes, piece *pieces)
 {
-    const spread sum = {along3(s.along, make3(a.x * a.x, a.y * a.y, a.z * a.z), weight),
-                        along3(s.across, make3(a.y * a.z, a.z * a.x, a.x * a.y), weight)};
-    return sum;
-}
-
-/* In units of `size`, so that nothing overflows. */
-static inline spread spread_of_parts(level l, uint start, vec3 origin, real size)
-{
-    const real scale = 1.0f / greater(size, (real)0x1p-60f);
-    spread s = {zero3(), zero3()};
-    vec3 corners[8], sum = zero3();
-    int count = 0;
-    for (uint part = 0; part < PAL_WIDTH; part++) {
-        count = list_corners(l, start, part, origin, corners);
-        for (int i = 0; i < count; i++) {
-            const vec3 corner = scale3(corners[i], scale);
-            s = add_product(s, corner, (real)1.0f);
-            sum = add3(sum, corner);
+    const uint last = last_of_level(f.t, first_child(nodes[0]));
+    vec3 origin = zero3();
+    for (uint i = 0; i < PAL_WIDTH; i++) {
+        lane_array rows[PAL_ORIENTED_ROWS];
+        for (uint k = 0; k < LANES; k++) {
+            const uint place = min(i, last - first_child(nodes[k]));
+#pragma unroll
+            for (uint row = 0; row < PAL_ORIENTED_ROWS; row++)
+                rows[row].lane[k] = f.boxes[nodes[k]].rows[row][place];
         }
+#define ROW_OF_GATHERED(row) rows[row].all
+        pieces[i] = piece_of(BOX_FROM(ROW_OF_GATHERED));
+        origin = i ? origin : pieces[0].middle;
+        pieces[i].middle = sub3(pieces[i].middle, origin);
     }
-    return add_product(s, sum, (real)(-1.0f / (float)(PAL_WIDTH * count)));
+    return origin;
 }
 
-static inline vec3 to_unit(vec3 a)
+/* Of length 1, for a vector of any size. */
+INLINED vec3 axis_along(vec3 a, vec3 otherwise)
 {
-    return scale3(a, rsqrt(dot3(a, a)));
+    const real size = sum_of_sizes(a);
+    const mask usable = (size > 0x1p-120f) & (size < 0x1p120f);
+    return pick3(usable, direction_of(scale3(a, 1.0f / size)), otherwise);
 }
 
-/* Jacobi's method: each turn clears xy, and then renames the axes. */
-static inline void find_axes(spread s, vec3 axis[3])
+/* Takes a normal that points against the sum so far as its opposite. */
+INLINED vec3 mean_normal(const piece *pieces)
 {
-    vec3 x = spread3(1.0f, 0.0f, 0.0f), y = spread3(0.0f, 1.0f, 0.0f);
-    for (int turn = 0; turn < 8; turn++) {
-        const real gap = 0.5f * (s.along.y - s.along.x), xy = flush(s.across.z, 0x1p-30f);
-        const real slope =
-            pick(gap < 0.0f, -xy, xy) / (magnitude(gap) + sqrt(gap * gap + xy * xy) + 0x1p-30f);
-        const real cosine = rsqrt(1.0f + slope * slope), sine = slope * cosine;
-        s = (spread){make3(s.along.y + slope * xy, s.along.z, s.along.x - slope * xy),
-                     make3(cosine * s.across.y - sine * s.across.x, (real)0.0f,
-                           sine * s.across.y + cosine * s.across.x)};
-        const vec3 z = cross3(x, y);
-        x = along3(scale3(y, cosine), x, sine);
-        y = z;
+    vec3 sum = zero3();
+    for (uint i = 0; i < PAL_WIDTH; i++) {
+        const vec3 normal = cross3(pieces[i].ways.a, pieces[i].ways.b);
+        sum = along3(sum, normal, pick(fused_dot(sum, normal) < 0.0f, (real)-1.0f, (real)1.0f));
     }
-    /* The bounds rely on axes that are at right angles to within a few roundings. */
-    axis[0] = to_unit(x);
-    axis[1] = to_unit(cross3(y, x));
-    axis[2] = cross3(axis[0], axis[1]);
+    return axis_along(sum, spread3(0.0f, 0.0f, 1.0f));
 }
 
-static inline void enclose_parts(level l, uint start, oriented_box *box)
+/* Within the plane across w, the way along which the pieces spread the most. */
+INLINED vec3 longest_axis(const piece *pieces, vec3 w)
 {
-    box->low = spread3(INFINITY, INFINITY, INFINITY);
-    box->high = spread3(-INFINITY, -INFINITY, -INFINITY);
-    vec3 corners[8];
-    for (uint part = 0; part < PAL_WIDTH; part++) {
-        const int count = list_corners(l, start, part, box->origin, corners);
-        for (int i = 0; i < count; i++) {
-            const vec3 at = to_axes(box->axis, corners[i]);
-            box->low = lesser3(box->low, at);
-            box->high = greater3(box->high, at);
+    const vec3 askew =
+        pick3(magnitude(w.x) < 0.6f, spread3(1.0f, 0.0f, 0.0f), spread3(0.0f, 1.0f, 0.0f));
+    const vec3 u = direction_of(cross3(w, askew)), v = cross3(w, u);
+    real sum_x = 0.0f, sum_y = 0.0f, excess = 0.0f, mixed = 0.0f; /* x x - y y, and x y */
+    for (uint i = 0; i < PAL_WIDTH; i++) {
+        const real x = fused_dot(pieces[i].middle, u), y = fused_dot(pieces[i].middle, v);
+        const vec3 xs = heights_of(pieces[i].ways, u), ys = heights_of(pieces[i].ways, v);
+        sum_x += x;
+        sum_y += y;
+        excess += x * x - y * y + (1.0f / 3.0f) * (fused_dot(xs, xs) - fused_dot(ys, ys));
+        mixed += x * y + (1.0f / 3.0f) * fused_dot(xs, ys);
+    }
+    excess -= (1.0f / PAL_WIDTH) * (sum_x * sum_x - sum_y * sum_y);
+    mixed -= (1.0f / PAL_WIDTH) * sum_x * sum_y;
+
+    /* The cosine and the sine of twice its angle from u, and from those its own. */
+    const vec3 twice =
+        axis_along(make3(excess, 2.0f * mixed, (real)0.0f), spread3(1.0f, 0.0f, 0.0f));
+    const mask nearer_u = twice.x > 0.0f;
+    return direction_of(along3(scale3(u, pick(nearer_u, 1.0f + twice.x, twice.y)), v,
+                               pick(nearer_u, twice.y, 1.0f - twice.x)));
+}
+
+INLINED extent no_extent(void)
+{
+    const extent none = {spread3(INFINITY, INFINITY, INFINITY),
+                         spread3(-INFINITY, -INFINITY, -INFINITY)};
+    return none;
+}
+
+INLINED extent extend(extent e, vec3 low, vec3 high)
+{
+    const extent both = {lesser3(low, e.low), greater3(high, e.high)};
+    return both;
+}
+
+INLINED extent extent_of_pieces(const vec3 axis[3], const piece *triangles)
+{
+    extent e = no_extent();
+    for (uint i = 0; i < PAL_WIDTH; i++) {
+        const triangle turned = triangle_to_axes(axis, triangles[i].ways);
+        const vec3 middle = to_axes(axis, triangles[i].middle);
+        e = extend(e, add3(middle, lowest_corner(turned)), add3(middle, highest_corner(turned)));
+    }
+    return e;
+}
+
+/* Of what is two levels below one node: the boxes there, or if those are leaves', their triangles.
+ * Boxes around their children's boxes grow fat, and would double the work of a search. Each lane
+ * has only a share of it. */
+INLINED extent extent_below(fitting f, uint node, const vec3 axis[3], vec3 origin)
+{
+    uint first = first_child(node), count = PAL_WIDTH;
+    if (first < f.t.shape.first_leaf) {
+        first = first_child(first);
+        count *= PAL_WIDTH;
+    }
+    count = min(count, last_of_level(f.t, first) + 1 - first);
+    extent e = no_extent();
+    if (first >= f.t.shape.first_leaf) {
+        for (uint i = 0; i < count * PAL_WIDTH; i += SIBLING_LANES) {
+            const triangle g = triangle_to_axes(
+                axis, shift_triangle(load_slots(f.t, first_slot(f.t, first) + i), origin));
+            e = extend(e, lowest_corner(g), highest_corner(g));
         }
+        return e;
     }
+    for (uint i = 0; i < count; i += SIBLING_LANES) {
+        const oriented_box b = load_boxes(f.boxes + parent_of(first + i), i % PAL_WIDTH);
+        const triangle ways = triangle_to_axes(axis, piece_of(b).ways);
+        const vec3 halves =
+            pick3(b.halves.x < 0.0f, b.halves,
+                  add3(add3(magnitude3(ways.a), magnitude3(ways.b)), magnitude3(ways.c)));
+        const vec3 middle = to_axes(axis, sub3(b.center, origin));
+        e = extend(e, sub3(middle, halves), add3(middle, halves));
+    }
+    return e;
 }
 
-/* The tree's own boxes, with their low corners as origins. */
-static inline oriented_box upright_boxes(level l, uint start)
+#define FOLD_VECTOR(join, a)                                                                       \
+    spread3(FOLD_LANES(join, (a).x), FOLD_LANES(join, (a).y), FOLD_LANES(join, (a).z))
+
+INLINED extent extent_of_nodes(fitting f, const uint *nodes, const vec3 axis[3], vec3 origin)
 {
-    lane_array low[3], high[3];
+    extent all = no_extent(), e = all;
     for (uint k = 0; k < LANES; k++) {
-        const uint child = l.first + min(start + k, l.count - 1);
+        const vec3 own[3] = {spread_lane(axis[0], k), spread_lane(axis[1], k),
+                             spread_lane(axis[2], k)};
+        if (k == 0 || nodes[k] != nodes[k - 1])
+            e = extent_below(f, nodes[k], own, spread_lane(origin, k));
+        all.low = pick3(LANE_NUMBERS == k, FOLD_VECTOR(LESSER, e.low), all.low);
+        all.high = pick3(LANE_NUMBERS == k, FOLD_VECTOR(GREATER, e.high), all.high);
+    }
+    return all;
+}
+
+/* The tree's own boxes. */
+INLINED oriented_box upright_boxes(tree t, const uint *parts)
+{
+    lane_array lows[3], highs[3];
+    for (uint k = 0; k < LANES; k++) {
+#pragma unroll
         for (int axis = 0; axis < 3; axis++) {
-            low[axis].lane[k] = l.t.nodes[parent_of(child)].min[axis][(child - 1) % PAL_WIDTH];
-            high[axis].lane[k] = l.t.nodes[parent_of(child)].max[axis][(child - 1) % PAL_WIDTH];
+            lows[axis].lane[k] = t.nodes[parent_of(parts[k])].min[axis][(parts[k] - 1) % PAL_WIDTH];
+            highs[axis].lane[k] =
+                t.nodes[parent_of(parts[k])].max[axis][(parts[k] - 1) % PAL_WIDTH];
         }
     }
-    const vec3 origin = make3(low[0].all, low[1].all, low[2].all);
-    const oriented_box box = {
-        origin,
-        {spread3(1.0f, 0.0f, 0.0f), spread3(0.0f, 1.0f, 0.0f), spread3(0.0f, 0.0f, 1.0f)},
-        zero3(),
-        sub3(make3(high[0].all, high[1].all, high[2].all), origin)};
+    return box_from_corners(make3(lows[0].all, lows[1].all, lows[2].all),
+                            make3(highs[0].all, highs[1].all, highs[2].all));
+}
+
+/* Machined parts have corners that only an upright box fits. */
+INLINED oriented_box smaller_box(oriented_box turned, oriented_box upright)
+{
+    const vec3 a = turned.halves, b = upright.halves;
+    const mask m = (b.x * b.y * b.z < a.x * a.y * a.z) &
+                   (dot3(b, make3(b.y, b.z, b.x)) < dot3(a, make3(a.y, a.z, a.x)));
+    const oriented_box box = {pick3(m, upright.center, turned.center),
+                              {pick3(m, upright.axis[0], turned.axis[0]),
+                               pick3(m, upright.axis[1], turned.axis[1]),
+                               pick3(m, upright.axis[2], turned.axis[2])},
+                              pick3(m, b, a)};
     return box;
 }
 
-static inline real half_area(oriented_box box)
+INLINED oriented_box fit_boxes(fitting f, const uint *parts)
 {
-    const vec3 size = sub3(box.high, box.low);
-    return dot3(size, make3(size.y, size.z, size.x));
+    const bool leaves = parts[0] >= f.t.shape.first_leaf;
+    piece pieces[PAL_WIDTH];
+    const vec3 origin = leaves ? list_triangles(f.t, parts, pieces) : list_boxes(f, parts, pieces);
+    oriented_box b;
+    b.axis[2] = mean_normal(pieces);
+    b.axis[0] = longest_axis(pieces, b.axis[2]);
+    b.axis[1] = cross3(b.axis[2], b.axis[0]);
+    const extent e =
+        leaves ? extent_of_pieces(b.axis, pieces) : extent_of_nodes(f, parts, b.axis, origin);
+    b.center = add3(origin, from_axes(b.axis, scale3(add3(e.low, e.high), (real)0.5f)));
+    /* From where the centre is after rounding, which far from the origin moves it a long way. */
+    const vec3 rounded = to_axes(b.axis, sub3(b.center, origin));
+    b.halves = padded(greater3(sub3(e.high, rounded), sub3(rounded, e.low)));
+    return smaller_box(b, upright_boxes(f.t, parts));
 }
 
-static inline oriented_box fit_boxes(level l, uint start)
-{
-    const oriented_box upright = upright_boxes(l, start);
-    const real size = sum_of_sizes(upright.high), pad = ROOM_FOR_ROUNDING * size;
-    oriented_box box = upright;
-    find_axes(spread_of_parts(l, start, box.origin, size), box.axis);
-    enclose_parts(l, start, &box);
-    const mask smaller = half_area(box) < half_area(upright);
-    for (int k = 0; k < 3; k++)
-        box.axis[k] = pick3(smaller, box.axis[k], upright.axis[k]);
-    box.low = sub3(pick3(smaller, box.low, upright.low), make3(pad, pad, pad));
-    box.high = add3(pick3(smaller, box.high, upright.high), make3(pad, pad, pad));
-    return box;
-}
-
-/* One element for each place in the level's parents. `count` of them hold a child. */
+/* One element for each place in the parents of a level, which starts at `first`. */
 __kernel IN_LANES void orient_boxes(range all, pal_tree_shape shape, __global const pal_node *nodes,
                                     __global const uint *corners, __global const uint *names,
-                                    __global const float *vertices, uint first, uint count,
-                                    uint part_count, __global pal_oriented_node *boxes)
+                                    __global const float *vertices, uint first,
+                                    __global pal_oriented_node *boxes)
 {
-    const level l = {{shape, nodes, corners, names, vertices}, boxes, first, count, part_count};
+    const fitting f = {{shape, nodes, corners, names, vertices}, boxes};
     FOR_EACH (start, all) {
-        const oriented_box box = fit_boxes(l, start);
-        const mask exists = start + LANE_NUMBERS < count;
-        const vec3 vectors[] = {box.origin,
-                                box.axis[0],
-                                box.axis[1],
-                                box.axis[2],
-                                pick3(exists, box.low, spread3(INFINITY, INFINITY, INFINITY)),
-                                pick3(exists, box.high, spread3(-INFINITY, -INFINITY, -INFINITY))};
-        __global pal_oriented_node *to = boxes + parent_of(first + start);
-        for (int row = 0; row < PAL_ORIENTED_ROWS; row++) {
-            const vec3 v = vectors[row / 3];
-            const lane_array values = {row % 3 == 0 ? v.x : row % 3 == 1 ? v.y : v.z};
+        const uint last = last_of_level(f.t, first);
+        uint parts[LANES];
+        for (uint k = 0; k < LANES; k++)
+            parts[k] = min(first + start + k, last);
+        oriented_box b = fit_boxes(f, parts);
+        b.halves = pick3(first + start + LANE_NUMBERS <= last, b.halves, no_extent().high);
+        const vec3 vectors[] = {b.center, b.axis[0], b.axis[1], b.axis[2], b.halves};
+        for (uint k = 0; k < LANES && start + k < all.count; k++) {
+            __global pal_oriented_node *to = boxes + parent_of(first + start + k);
+            const uint place = (start + k) % PAL_WIDTH;
 #pragma unroll
-            for (uint k = 0; k < LANES; k++)
-                if (LANES <= PAL_WIDTH || start + k < all.count)
-                    to[k / PAL_WIDTH].rows[row][start % PAL_WIDTH + k % PAL_WIDTH] = values.lane[k];
+            for (int i = 0; i < PAL_ORIENTED_ROWS / 3; i++) {
+                to->rows[3 * i][place] = lane_of(vectors[i].x, k);
+                to->rows[3 * i + 1][place] = lane_of(vectors[i].y, k);
+                to->rows[3 * i + 2][place] = lane_of(vectors[i].z, k);
+            }
+            const uint8 below = vload8(0, names_of_children(f.t, boxes, parts[k]));
+            to->names[place] = first + start + k <= last ? FOLD_8(min, below) : NO_TRIANGLE;
         }
     }
 }

@@ -42,17 +42,6 @@ INLINED uint true_lanes(mask m)
     return FOLD_ALL(EITHER, bits);
 }
 
-INLINED float lane_of(real a, uint k)
-{
-    const lane_array lanes = {a};
-    return lanes.lane[k];
-}
-
-INLINED vec3 spread_lane(vec3 a, uint k)
-{
-    return spread3(lane_of(a.x, k), lane_of(a.y, k), lane_of(a.z, k));
-}
-
 /* Allows for a square that was flushed to zero. */
 INLINED real length_at_least(real squared)
 {
@@ -209,7 +198,7 @@ INLINED bool keeps_together(const packet *p, tree t, __global const pal_oriented
     if (LANES == 1 || !boxes || nearby.name == NO_TRIANGLE)
         return false;
     const oriented_box leaf = spread_box(boxes, t.shape.first_leaf + nearby.slot / PAL_WIDTH);
-    const vec3 size = sub3(leaf.high, leaf.low);
+    const vec3 size = add3(leaf.halves, leaf.halves);
     return !true_lanes(p->radii * p->radii > 16.0f * dot3(size, size) + as_float(nearby.score));
 }
 

@@ -3,6 +3,7 @@
 #define PAL_COLLISION_POOL_H
 
 #include "collision/lists.h"
+#include "collision/placement.h"
 #include "collision/tree.h"
 
 typedef struct pool {
@@ -12,23 +13,6 @@ typedef struct pool {
     __global const uint *welds;   /* likewise: their first twins, and the triangle's tag */
     __global const float *vertices, *ends; /* at time 0 and at time 1 */
 } pool;
-
-typedef struct frame {
-    vec3 x, y, z, origin;
-} frame;
-
-/* Every step rounds monotonically, so the same steps on a box's sides give a box that holds all
- * that it held. */
-static inline vec3 place(frame by, vec3 p)
-{
-    return add3(along3(along3(scale3(by.x, p.x), by.y, p.y), by.z, p.z), by.origin);
-}
-
-static inline triangle place_triangle(frame by, triangle f)
-{
-    const triangle placed = {place(by, f.a), place(by, f.b), place(by, f.c)};
-    return placed;
-}
 
 /* Monotonic too, and exact at both ends. */
 static inline vec3 blend3(vec3 a, vec3 b, float t)

@@ -4,6 +4,7 @@
 #define PAL_COLLISION_TREE_H
 
 #include "collision/layout.h"
+#include "collision/triangle.h"
 #include "common/launch.h"
 #include "common/points.h"
 
@@ -19,10 +20,6 @@ typedef struct tree {
     __global const uint *names;     /* the caller's number of the triangle in each slot */
     __global const float *vertices; /* x, y, z each, and one spare float at the end */
 } tree;
-
-typedef struct triangle {
-    vec3 a, b, c;
-} triangle;
 
 /* For a kernel whose elements are queries: runs over them one at a time, at any LANES. */
 #define FOR_EACH_QUERY(i, all)                                                                     \
@@ -121,16 +118,6 @@ static inline triangle spread_slot(tree t, uint slot)
                             spread_point(t.vertices + 3 * (size_t)corners[1]),
                             spread_point(t.vertices + 3 * (size_t)corners[2])};
     return found;
-}
-
-static inline vec3 lowest_corner(triangle f)
-{
-    return lesser3(lesser3(f.a, f.b), f.c);
-}
-
-static inline vec3 highest_corner(triangle f)
-{
-    return greater3(greater3(f.a, f.b), f.c);
 }
 
 static inline uint first_child(uint node)

@@ -305,3 +305,17 @@ uint64_t check_pairs(const soup *first, const soup *second, const palpa_pose *po
     palpa_destroy_hierarchy(b);
     return hash;
 }
+
+void check_separation_in_doubles(const soup *const meshes[2], const palpa_pose *const poses[2],
+                                 const palpa_separation *found)
+{
+    const face f = face_of(meshes[0], found->triangles[0], poses[0]);
+    const face g = face_of(meshes[1], found->triangles[1], poses[1]);
+    const dvec p = dvec_at(found->points[0], 0), q = dvec_at(found->points[1], 0);
+    const double rounding = 2e-6 * (size_of(f) + size_of(g) + dvec_length(p) + dvec_length(q));
+    ck_assert_double_eq_tol(found->distance, fmin(edges_to_face(f, g), edges_to_face(g, f)),
+                            rounding);
+    ck_assert_double_eq_tol(found->distance, apart(p, q), rounding);
+    ck_assert_double_le(distance_to_face(p, f) + distance_to_face(q, g), rounding);
+    ck_assert(found->distance > 0 || apart(p, q) == 0);
+}

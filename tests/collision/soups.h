@@ -46,4 +46,8 @@ uint64_t check_closest_to(palpa_hierarchy *tree, const soup *mesh, const float *
 uint64_t check_pairs(const soup *first, const soup *second, const palpa_pose *pose,
                      double distance);
 
+/* That the points lie on their triangles, and are as far apart as those are. */
+void check_separation_in_doubles(const soup *const meshes[2], const palpa_pose *const poses[2],
+                                 const palpa_separation *found);
+
 #endif

@@ -1,0 +1,19 @@
+/* The turned boxes of a tree, fitted when a query first needs them after a build or a refit. */
+#include "collision/internal.h"
+#include "collision/oriented_layout.h"
+
+palpa_status pal_orient_boxes(palpa_hierarchy *tree)
+{
+    if (tree->oriented_stamp == tree->place_stamp)
+        return PALPA_OK;
+    size_t count = pal_blocks(tree->shape.count, PAL_WIDTH);
+    const size_t node_count = pal_blocks(tree->shape.first_leaf + count - 1, PAL_WIDTH);
+    PAL_TRY(pal_reserve(tree->context, &tree->oriented, node_count * sizeof(pal_oriented_node)));
+    for (size_t first = tree->shape.first_leaf; first > 0; first /= PAL_WIDTH) {
+        count = pal_blocks(count, PAL_WIDTH);
+        PAL_TRY(PAL_LAUNCH(tree->context, &pal_orient_boxes_kernel, count * PAL_WIDTH,
+                           PAL_TREE(tree), PAL_UINT(first), PAL_BUFFER(tree->oriented)));
+    }
+    tree->oriented_stamp = tree->place_stamp;
+    return PALPA_OK;
+}

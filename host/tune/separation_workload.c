@@ -1,0 +1,45 @@
+/* A sphere inside a slightly larger one, where many pairs are nearly the nearest, and across it. */
+#include "collision/separation.h"
+#include "palpa/shapes.h"
+#include "tune/workload.h"
+
+static palpa_status make_sphere(palpa_context *context, double radius, uint32_t cells,
+                                palpa_hierarchy **tree)
+{
+    palpa_shape_def def = palpa_default_shape_def(PALPA_SPHERE);
+    def.radius = radius;
+    def.cells[0] = def.cells[1] = def.cells[2] = cells;
+    palpa_mesh mesh;
+    PAL_TRY(palpa_make_shape(&def, &mesh, pal_error(context)));
+    const palpa_status status =
+        palpa_create_hierarchy(context, palpa_doubles(mesh.vertices, mesh.vertex_count),
+                               palpa_indices(mesh.triangles, mesh.triangle_count), tree);
+    palpa_free_mesh(&mesh);
+    return status;
+}
+
+static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *trees[2],
+                            uint64_t *hash)
+{
+    PAL_TRY(make_sphere(context, 1, tiny ? 3 : 60, &trees[0]));
+    PAL_TRY(make_sphere(context, 0.75, tiny ? 1 : 50, &trees[1]));
+    const palpa_pose poses[2] = {{{tiny ? 0.125 : 0.001, 0, 0}, {4, 1, 2, 2}},
+                                 {{1, 0.25, 0}, {1, 0, 0, 0}}};
+    palpa_separation found = {0};
+    for (size_t i = 0; i < PAL_LENGTH(poses); i++) {
+        PAL_TRY(palpa_find_separation(trees[0], NULL, trees[1], &poses[i], &found, &found));
+        pal_hash_bytes(hash, &found, sizeof found);
+    }
+    return PALPA_OK;
+}
+
+static palpa_status run_separation(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    palpa_hierarchy *trees[2] = {NULL, NULL};
+    const palpa_status status = run_job(context, size == PAL_TINY, trees, hash);
+    palpa_destroy_hierarchy(trees[0]);
+    palpa_destroy_hierarchy(trees[1]);
+    return status;
+}
+
+const pal_workload pal_separation_workload = {"separation", run_separation};
