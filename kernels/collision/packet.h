@@ -15,6 +15,13 @@
 #define FOLD_ALL FOLD_LANES
 #endif
 
+/* llvmpipe's work-items are too short to form packets, and it is slow to compile them. */
+#ifdef LOOPS_ARE_LIMITED
+#define USES_PACKETS false
+#else
+#define USES_PACKETS (LANES > 1)
+#endif
+
 /* A `best` for each lane. */
 typedef struct bests {
     real squared;
@@ -195,7 +202,7 @@ INLINED void search_together(packet *p, tree t, __global const pal_oriented_node
 INLINED bool keeps_together(const packet *p, tree t, __global const pal_oriented_node *boxes,
                             best nearby)
 {
-    if (LANES == 1 || !boxes || nearby.name == NO_TRIANGLE)
+    if (!USES_PACKETS || !boxes || nearby.name == NO_TRIANGLE)
         return false;
     const oriented_box leaf = spread_box(boxes, t.shape.first_leaf + nearby.slot / PAL_WIDTH);
     const vec3 size = add3(leaf.halves, leaf.halves);
