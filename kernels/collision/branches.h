@@ -98,7 +98,7 @@ INLINED vec3 place_ends(frame by, vec3 end, vec3 other_end)
 /* Holds all that it held, as place() puts that. */
 INLINED extent place_extent(const side *s, extent e)
 {
-    const frame by = spread_frame(&s->placement);
+    const frame by = frame_of(&s->placement);
     const extent placed = {place_ends(by, e.low, e.high), place_ends(by, e.high, e.low)};
     return placed;
 }
@@ -118,9 +118,9 @@ INLINED real gap_to_leaf(division d, triangle f)
 {
     const oriented_box a = spread_box(d.own->boxes, d.part),
                        b = spread_box(d.other->boxes, d.other_part);
-    const vec3 center = place(spread_frame(&d.other->into_other), b.center);
+    const vec3 center = place(frame_of(&d.other->into_other), b.center);
     const vec3 between = sub3(a.center, center), way = direction_of(between);
-    const vec3 way_there = turn_vector(spread_frame(&d.own->into_other), way);
+    const vec3 way_there = turn_vector(frame_of(&d.own->into_other), way);
     real most = -INFINITY;
     for (uint k = 0; k < PAL_WIDTH; k += LANES) {
         const triangle g = load_slots(d.other->t, first_slot(d.other->t, d.other_part) + k);
@@ -154,10 +154,10 @@ INLINED real bound_children(division d, uint k, real known)
         return known;
 
     if (other_is_slot) {
-        f = place_triangle(spread_frame(&d.other->into_other), triangle_of(d.other, d.other_part));
+        f = place_triangle(frame_of(&d.other->into_other), triangle_of(d.other, d.other_part));
         box = load_boxes(d.own->boxes + d.part, k);
     } else {
-        box = place_box(spread_frame(&d.other->into_other),
+        box = place_box(frame_of(&d.other->into_other),
                         d.other_part ? spread_box(d.other->boxes, d.other_part)
                                      : box_of_root(d.other));
     }
@@ -171,8 +171,8 @@ INLINED real bound_children(division d, uint k, real known)
  * out. The score is 0 if no plane is found to part the two. */
 INLINED real score_pairs(division d, triangle f, triangle g, real known)
 {
-    f = scale_triangle(place_triangle(spread_frame(&d.other->placement), f), d.plan->unit);
-    g = scale_triangle(place_triangle(spread_frame(&d.own->placement), g), d.plan->unit);
+    f = scale_triangle(place_triangle(frame_of(&d.other->placement), f), d.plan->unit);
+    g = scale_triangle(place_triangle(frame_of(&d.own->placement), g), d.plan->unit);
     const triangle near_f = shift_triangle(f, f.a), near_g = shift_triangle(g, f.a);
     const real slack = SLACK * (reach_of(near_f) + reach_of(near_g));
     const vec3 between = sub3(add3(add3(near_g.a, near_g.b), near_g.c), add3(near_f.b, near_f.c));

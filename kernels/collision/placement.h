@@ -10,7 +10,7 @@ typedef struct frame {
 } frame;
 
 /* The same in every lane. */
-static inline frame spread_frame(const pal_placement *by)
+static inline frame frame_of(const pal_placement *by)
 {
     const float *r = by->rows;
     const frame f = {spread3(r[0], r[4], r[8]), spread3(r[1], r[5], r[9]),

@@ -40,7 +40,7 @@ INLINED void report(const side *sides, pal_rank rank, __global pal_tally *tally)
         const side *s = sides + i / 3;
         const uint vertex = s->triangles[3 * (size_t)finding->rank.names[i / 3] + i % 3];
         const vec3 p =
-            place(spread_frame(&s->placement), spread_point(s->t.vertices + 3 * (size_t)vertex));
+            place(frame_of(&s->placement), spread_point(s->t.vertices + 3 * (size_t)vertex));
         vstore3((float3)(first_lane(p.x), first_lane(p.y), first_lane(p.z)), i % 3,
                 finding->corners[i / 3]);
     }

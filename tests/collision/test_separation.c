@@ -20,7 +20,7 @@ static const pal_pace paces[] = {{1 << 20, 1, 1}, {24, 8, 8192}, {1, 3, 37}};
 static triangle placed_triangle(const soup *mesh, const pal_placement *by, size_t i)
 {
     const uint32_t *v = mesh->triangles + 3 * i;
-    return place_triangle(spread_frame(by),
+    return place_triangle(frame_of(by),
                           (triangle){spread_point(mesh->vertices + 3 * (size_t)v[0]),
                                      spread_point(mesh->vertices + 3 * (size_t)v[1]),
                                      spread_point(mesh->vertices + 3 * (size_t)v[2])});
@@ -191,10 +191,10 @@ START_TEST(a_peg_is_apart_from_the_frame_round_it)
                (uint32_t[]){v, next, (next + 4) % 16, v, (next + 4) % 16, (v + 4) % 16},
                sizeof triangles[v]);
     }
-    soup frame = {(float *)vertices, (uint32_t *)triangles, 16, 32};
-    scale_soup(&frame, scales[_i]);
+    soup holder = {(float *)vertices, (uint32_t *)triangles, 16, 32};
+    scale_soup(&holder, scales[_i]);
     soup peg = make_box((float[]){-0.875F, -0.875F, -1, 0.875F, 0.875F, 2}, 1, scales[_i]);
-    ck_assert_double_eq(check_scene((scene){.meshes = {&frame, &peg}}).distance,
+    ck_assert_double_eq(check_scene((scene){.meshes = {&holder, &peg}}).distance,
                         0.125 * scales[_i]);
     free_soup(&peg);
 }
@@ -318,7 +318,7 @@ START_TEST(answers_follow_a_mesh_that_deforms)
     const palpa_pose pose = {{0.25, 1, 1.75}, {0, 1, 0.1, 0}};
     const palpa_array vertices = palpa_floats(sheet.vertices, sheet.vertex_count);
     double before = INFINITY;
-    for (int frame = 0; frame < 4; frame++) {
+    for (int step = 0; step < 4; step++) {
         const double now =
             check_trees((scene){{&sheet, &sheet}, {NULL, &pose}}, (palpa_hierarchy *[]){tree, tree})
                 .distance;
@@ -326,8 +326,8 @@ START_TEST(answers_follow_a_mesh_that_deforms)
         before = now;
         for (size_t v = 0; v < sheet.vertex_count; v++)
             sheet.vertices[3 * v + 2] += 0.1F * sheet.vertices[3 * v];
-        ASSERT_OK(test_context(), frame == 1 ? palpa_rebuild_hierarchy(tree, vertices)
-                                             : palpa_refit_hierarchy(tree, vertices));
+        ASSERT_OK(test_context(), step == 1 ? palpa_rebuild_hierarchy(tree, vertices)
+                                            : palpa_refit_hierarchy(tree, vertices));
     }
     palpa_destroy_hierarchy(tree);
     free_soup(&sheet);
