@@ -15,6 +15,6 @@ typedef struct pal_approach {
 
 /* The time of the first hit from `start` to `end`, or INFINITY. It is never late. Sets *resting as
  * palpa/impact.h has it. */
-double pal_settle(const pal_approach *approach, double start, double end, bool *resting);
+double pal_settle(const pal_approach *pair, double start, double end, bool *resting);
 
 #endif

@@ -2,9 +2,9 @@
  * and the host in float64 on what that leaves open.
  *
  * The differences between the points of the two form a polygon, and they touch when it holds the
- * origin. While all of its corners are high along some direction, they are apart. Corners move
- * linearly, so the time for which that lasts is solved directly. Any direction is safe; only the
- * dot products are trusted. */
+ * origin. While all of its corners are high along some direction, they are apart, and the time for
+ * which that lasts is solved directly. Any direction is safe, fixed or turning; only the dot
+ * products are trusted. */
 #ifndef PAL_COLLISION_ADVANCE_H
 #define PAL_COLLISION_ADVANCE_H
 
@@ -18,7 +18,7 @@ typedef struct path {
     real place; /* which of the four it was, before they were put in order */
 } path;
 
-static inline mask precedes(path a, path b)
+INLINED mask precedes(path a, path b)
 {
     mask before = a.to.z < b.to.z;
     before = (a.to.y < b.to.y) | ((a.to.y == b.to.y) & before);
@@ -28,7 +28,7 @@ static inline mask precedes(path a, path b)
     return (a.from.x < b.from.x) | ((a.from.x == b.from.x) & before);
 }
 
-static inline void swap_paths(mask m, path *a, path *b)
+INLINED void swap_paths(mask m, path *a, path *b)
 {
     const path x = *a, y = *b;
     *a = (path){pick3(m, y.from, x.from), pick3(m, y.to, x.to), pick(m, y.place, x.place)};
@@ -37,7 +37,7 @@ static inline void swap_paths(mask m, path *a, path *b)
 
 /* Puts a vertex and a face, or two edges, in an order that their coordinates fix, so that rounding
  * does not depend on how they were given. */
-static inline void order_paths(path *p, mask edges)
+INLINED void order_paths(path *p, mask edges)
 {
     const mask face = edges == 0;
     if (any_lane(face))
@@ -59,36 +59,36 @@ typedef struct polygon {
     vec3 a, b, c, d;
 } polygon;
 
-static inline polygon differences(vec3 p, vec3 q, vec3 r, vec3 s, mask edges)
+INLINED polygon differences(vec3 p, vec3 q, vec3 r, vec3 s, mask edges)
 {
     const vec3 end = pick3(edges, q, p);
     const polygon x = {sub3(p, pick3(edges, r, q)), sub3(end, r), sub3(p, s), sub3(end, s)};
     return x;
 }
 
-static inline polygon scale_polygon(polygon x, real by)
+INLINED polygon scale_polygon(polygon x, real by)
 {
     const polygon scaled = {scale3(x.a, by), scale3(x.b, by), scale3(x.c, by), scale3(x.d, by)};
     return scaled;
 }
 
-static inline polygon polygon_at(polygon from, polygon to, real t)
+/* x + t v */
+INLINED polygon move_polygon(polygon x, polygon v, real t)
 {
-    const polygon x = {along3(from.a, sub3(to.a, from.a), t), along3(from.b, sub3(to.b, from.b), t),
-                       along3(from.c, sub3(to.c, from.c), t),
-                       along3(from.d, sub3(to.d, from.d), t)};
-    return x;
+    const polygon moved = {along3(x.a, v.a, t), along3(x.b, v.b, t), along3(x.c, v.c, t),
+                           along3(x.d, v.d, t)};
+    return moved;
 }
 
 /* The largest magnitude along each axis. */
-static inline vec3 extent_of(polygon x)
+INLINED vec3 extent_of(polygon x)
 {
     return greater3(greater3(magnitude3(x.a), magnitude3(x.b)),
                     greater3(magnitude3(x.c), magnitude3(x.d)));
 }
 
 /* Its offset is the polygon's point a + s (b - a) + t (c - a) that is nearest to the origin. */
-static inline closest nearest_in(polygon x, mask edges)
+INLINED closest nearest_in(polygon x, mask edges)
 {
     closest c = make_closest(zero3(), (real)0.0f, (real)0.0f);
     if (any_lane(edges == 0)) {
@@ -101,19 +101,19 @@ static inline closest nearest_in(polygon x, mask edges)
 }
 
 /* Whether that point is more than `margin` from the rim, as a part of the polygon's width. */
-static inline mask is_inner(closest c, mask edges, float margin)
+INLINED mask is_inner(closest c, mask edges, float margin)
 {
     return (lesser(c.s, c.t) > margin) &
            (pick(edges, greater(c.s, c.t), c.s + c.t) < 1.0f - margin);
 }
 
-static inline real lowest_along(polygon x, vec3 n)
+INLINED real lowest_along(polygon x, vec3 n)
 {
     return lesser(lesser(dot3(x.a, n), dot3(x.b, n)), lesser(dot3(x.c, n), dot3(x.d, n)));
 }
 
 /* The polygon's normal, on the side away from the origin. */
-static inline vec3 normal_of(polygon x)
+INLINED vec3 normal_of(polygon x)
 {
     const vec3 n = direction3(cross3(sub3(x.b, x.a), sub3(x.c, x.a)));
     return scale3(n, pick(dot3(n, x.a) < 0.0f, (real)-1.0f, (real)1.0f));
@@ -121,27 +121,78 @@ static inline vec3 normal_of(polygon x)
 
 /* The direction, of unit length or zero, along which the polygon is highest. Near the origin, the
  * way to the nearest point is mostly rounding, and the normal is better. */
-static inline vec3 parting_direction(polygon x, closest c)
+INLINED vec3 parting_direction(polygon x, closest c)
 {
     const vec3 towards = direction3(c.offset), normal = normal_of(x);
     return pick3(lowest_along(x, towards) > lowest_along(x, normal), towards, normal);
 }
 
-/* For a corner that goes from one height to another, and is above 0 at time t. */
-static inline real time_above(real from, real to, real t)
+/* How fast n must turn for the face or the edge that is nearest to stay level along it. A fixed
+ * direction is held up by the far corners, and so only creeps up on a hit. */
+INLINED vec3 turning_of(polygon x, polygon v, closest c, vec3 n, mask edges)
 {
-    const real falls = divide(greater(from, (real)0.0f), greater(from - to, (real)0x1p-100f));
-    return pick(from + (to - from) * t > 0.0f, pick(to > 0.0f, (real)INFINITY, falls), t);
+    const vec3 ab = sub3(x.b, x.a), ac = sub3(x.c, x.a), normal = cross3(ab, ac);
+    const real ab_tips = dot3(n, sub3(v.a, v.b)), ac_tips = dot3(n, sub3(v.a, v.c));
+    const vec3 of_face = cross3(sub3(scale3(ac, ab_tips), scale3(ab, ac_tips)), normal);
+
+    const mask inner = is_inner(c, edges, 0.0f), across = edges & (c.t == 1.0f);
+    const mask on_ab = (c.t == 0.0f) | across, on_ac = (c.s == 0.0f) | edges;
+    const vec3 edge = pick3(on_ab, ab, pick3(on_ac, ac, sub3(ac, ab)));
+    const real tips = pick(on_ab, ab_tips, pick(on_ac, ac_tips, ac_tips - ab_tips));
+    const real squared = pick(inner, dot3(normal, normal), dot3(edge, edge));
+    return scale3(pick3(inner, of_face, scale3(edge, tips)),
+                  divide((real)1.0f, greater(squared, (real)0x1p-40f)));
 }
 
-/* The time until which, from t on, the polygon stays above `floor` along n; INFINITY if that is
- * past the end. It errs by fewer than 12 roundings of n times the polygon's extent. */
-static inline real safe_until(polygon from, polygon to, vec3 n, real floor, real t)
+/* What a height must stay above, as time goes on: height + slope t + curve t^2. */
+typedef struct floor_of {
+    real height, slope, curve;
+} floor_of;
+
+/* How long a corner stays above it along n + t w. */
+INLINED real span_of_corner(vec3 x, vec3 v, vec3 n, vec3 w, floor_of floor)
 {
-    return lesser(lesser(time_above(dot3(from.a, n) - floor, dot3(to.a, n) - floor, t),
-                         time_above(dot3(from.b, n) - floor, dot3(to.b, n) - floor, t)),
-                  lesser(time_above(dot3(from.c, n) - floor, dot3(to.c, n) - floor, t),
-                         time_above(dot3(from.d, n) - floor, dot3(to.d, n) - floor, t)));
+    const real height = dot3(n, x) - floor.height, slope = dot3(n, v) + dot3(w, x) - floor.slope;
+    const real fall = greater(floor.curve - dot3(w, v), (real)0.0f);
+    const real sum = magnitude(slope) + root(slope * slope + 4.0f * fall * magnitude(height));
+    const mask rises = slope > 0.0f;
+    const real span = divide(pick(rises, sum + 0x1p-60f, 2.0f * height),
+                             greater(pick(rises, 2.0f * fall, sum), (real)0x1p-80f));
+    return pick(height > 0.0f, span, (real)0.0f);
+}
+
+/* How a polygon moves, and how near it may come. Lengths are in a unit near its size. */
+typedef struct approach {
+    polygon velocity;
+    real acceleration; /* of its corners, at most */
+    vec3 rounding;     /* 20 roundings of the largest that its coordinates get */
+    real least;        /* the distance that counts as a hit */
+} approach;
+
+/* For how long the polygon surely stays away, as the direction n + t w shows. That is no longer
+ * than 1 + t |n w| + t^2 w w / 2. */
+INLINED real safe_span(polygon x, approach by, vec3 n, vec3 w)
+{
+    const vec3 size = magnitude3(w);
+    const floor_of floor = {
+        by.least + dot3(magnitude3(n), by.rounding),
+        by.least * magnitude(dot3(n, w)) + dot3(size, by.rounding),
+        0.5f * (by.least * dot3(w, w) + by.acceleration * (1.0f + size.x + size.y + size.z))};
+    const polygon v = by.velocity;
+    const real span = lesser(
+        lesser(span_of_corner(x.a, v.a, n, w, floor), span_of_corner(x.b, v.b, n, w, floor)),
+        lesser(span_of_corner(x.c, v.c, n, w, floor), span_of_corner(x.d, v.d, n, w, floor)));
+    return span - span * 0x1p-21f;
+}
+
+/* The time until which nothing hits, from a polygon at time t with its nearest point and parting
+ * direction. It is t if no progress can be made. Any time beyond `until` is as good as another. */
+INLINED real next_time(polygon x, approach by, closest c, vec3 n, mask edges, real t, real until)
+{
+    const real fixed = t + safe_span(x, by, n, zero3());
+    if (!any_lane(fixed <= until))
+        return fixed;
+    return greater(t + safe_span(x, by, n, turning_of(x, by.velocity, c, n, edges)), fixed);
 }
 
 #endif

@@ -13,14 +13,14 @@ typedef struct nearness {
 } nearness;
 
 /* The weight of the point that was at `place` before the four were put in order. */
-static inline real weight_at(const path *p, const real *weights, float place)
+INLINED real weight_at(const path *p, const real *weights, float place)
 {
     return pick(
         p[0].place == place, weights[0],
         pick(p[1].place == place, weights[1], pick(p[2].place == place, weights[2], weights[3])));
 }
 
-static inline nearness measure_features(triangle f, triangle g, mask edges, float distance)
+INLINED nearness measure_features(triangle f, triangle g, mask edges, float distance)
 {
     path p[4];
     ordered_paths((sweep){f, f}, (sweep){g, g}, edges, p);
@@ -48,7 +48,7 @@ static inline nearness measure_features(triangle f, triangle g, mask edges, floa
 
 /* The point where the edge crosses the face's plane is measured like any other, since the signs
  * that say whether it pierces the face are noise when the two lie in one plane. */
-static inline void measure_piercing(triangle f, triangle g, mask piercing, nearness *n)
+INLINED void measure_piercing(triangle f, triangle g, mask piercing, nearness *n)
 {
     const mask turned = precedes((path){f.b, f.b, (real)0.0f}, (path){f.a, f.a, (real)0.0f});
     const polygon unscaled = {sub3(pick3(turned, f.b, f.a), g.a),
@@ -70,7 +70,7 @@ static inline void measure_piercing(triangle f, triangle g, mask piercing, nearn
 }
 
 /* The normals of the triangles that this turn's features belong to. */
-static inline vec3 outward_of(pool p, sides s)
+INLINED vec3 outward_of(pool p, sides s)
 {
     for (uint k = 0; k < LANES; k++)
         for (int i = 0; i < 3; i++)
@@ -80,7 +80,7 @@ static inline vec3 outward_of(pool p, sides s)
 }
 
 /* Where features touch, only their triangles' winding tells which way is out. */
-static inline vec3 normal_by_winding(vec3 of_first, vec3 of_second, vec3 across, mask edges)
+INLINED vec3 normal_by_winding(vec3 of_first, vec3 of_second, vec3 across, mask edges)
 {
     const vec3 out = direction3(sub3(of_second, of_first));
     const real side = dot3(across, out);
@@ -91,7 +91,7 @@ static inline vec3 normal_by_winding(vec3 of_first, vec3 of_second, vec3 across,
 
 /* From the lower end of an edge, so that it does not matter which way the edge runs. A coordinate
  * that all corners have comes back exactly. */
-static inline vec3 point_of(triangle f, real a, real b, real c, mask edge)
+INLINED vec3 point_of(triangle f, real a, real b, real c, mask edge)
 {
     const mask turned = edge & precedes((path){f.b, f.b, a}, (path){f.a, f.a, a});
     const vec3 base = pick3(turned, f.b, f.a);

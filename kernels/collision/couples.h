@@ -12,7 +12,7 @@ enum {
     EDGE_FACE
 };
 
-static inline whole kinds_of_turn(__global const uint *pairs, share turn)
+INLINED whole kinds_of_turn(__global const uint *pairs, share turn)
 {
     whole_array kinds;
 #pragma unroll
@@ -23,7 +23,7 @@ static inline whole kinds_of_turn(__global const uint *pairs, share turn)
     return kinds.all;
 }
 
-static inline void ordered_paths(sweep f, sweep g, mask edges, path *p)
+INLINED void ordered_paths(sweep f, sweep g, mask edges, path *p)
 {
     p[0] = (path){f.from.a, f.to.a, (real)0.0f};
     p[1] = (path){pick3(edges, f.from.b, g.from.a), pick3(edges, f.to.b, g.to.a), (real)1.0f};
@@ -34,7 +34,7 @@ static inline void ordered_paths(sweep f, sweep g, mask edges, path *p)
 
 /* The power of two that brings `size` to between 1 and 2. Work at that scale neither underflows nor
  * depends on the unit of length. */
-static inline real unit_scale(real size)
+INLINED real unit_scale(real size)
 {
     return bits_real(0x7f000000U - (real_bits(greater(size, (real)0x1p-90f)) & 0x7f800000U));
 }

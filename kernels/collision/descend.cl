@@ -15,20 +15,20 @@ typedef struct boxes {
     box from, to; /* `to` means nothing in a pass without motion */
 } boxes;
 
-static inline box blend_boxes(box a, box b, float t)
+INLINED box blend_boxes(box a, box b, float t)
 {
     const box blend = {blend3(a.low, b.low, t), blend3(a.high, b.high, t)};
     return blend;
 }
 
-static inline box grow_box(box a, real by)
+INLINED box grow_box(box a, real by)
 {
     const box grown = {sub3(a.low, make3(by, by, by)), add3(a.high, make3(by, by, by))};
     return grown;
 }
 
 /* Grows them by `pad`, and by more than the later stages allow for rounding. */
-static inline boxes pad_boxes(pal_pass pass, boxes a, float pad)
+INLINED boxes pad_boxes(pal_pass pass, boxes a, float pad)
 {
     if (!(pass.flags & PAL_PADDED))
         return a;
@@ -39,13 +39,13 @@ static inline boxes pad_boxes(pal_pass pass, boxes a, float pad)
     return grown;
 }
 
-static inline real spread_lane(real a, int lane)
+INLINED real spread_lane(real a, int lane)
 {
     const lane_array lanes = {a};
     return (real)lanes.lane[lane];
 }
 
-static inline mask reaches(real low, real high, real end_low, real end_high, bool moving)
+INLINED mask reaches(real low, real high, real end_low, real end_high, bool moving)
 {
     return moving ? (low <= high) | (end_low <= end_high) : low <= high;
 }
@@ -57,7 +57,7 @@ static inline mask reaches(real low, real high, real end_low, real end_high, boo
              spread_lane(a.to.high.axis, k), moving))
 
 /* Bit 8 j + k tells whether box k of a meets box j of b. */
-static inline __attribute__((always_inline)) ulong boxes_met(boxes a, boxes b, bool moving)
+INLINED ulong boxes_met(boxes a, boxes b, bool moving)
 {
     whole bits = 0;
 #pragma unroll
@@ -69,7 +69,7 @@ static inline __attribute__((always_inline)) ulong boxes_met(boxes a, boxes b, b
 
 /* The bits of boxes_met() that count, given which boxes of each side do. Within one node or leaf,
  * that is each pair once. */
-static inline ulong wanted(uint of_a, uint of_b, ulong within_one)
+INLINED ulong wanted(uint of_a, uint of_b, ulong within_one)
 {
     const ulong each_byte = 0x0101010101010101UL;
     const ulong rows = ((of_b * each_byte & 0x8040201008040201UL) + 0x7f * each_byte) >> 7;
@@ -86,7 +86,7 @@ typedef struct held {
     uint count, children;
 } held;
 
-static inline void hold(held *h, uint4 firsts, ulong met)
+INLINED void hold(held *h, uint4 firsts, ulong met)
 {
     h->firsts[h->count] = firsts;
     h->met[h->count] = met;
@@ -94,8 +94,8 @@ static inline void hold(held *h, uint4 firsts, ulong met)
     h->children += (uint)popcount(met);
 }
 
-static inline void write_when_due(held *h, share turn, pal_pass pass, __global uint *counts,
-                                  __global uint *to)
+INLINED void write_when_due(held *h, share turn, pal_pass pass, __global uint *counts,
+                            __global uint *to)
 {
     if (h->count < HELD_TURNS && turn.next + turn.step < turn.end)
         return;
@@ -108,7 +108,7 @@ static inline void write_when_due(held *h, share turn, pal_pass pass, __global u
     h->count = h->children = 0;
 }
 
-static inline frame spread_frame(__global const pal_instance *instance, int when)
+INLINED frame spread_frame(__global const pal_instance *instance, int when)
 {
     __global const float(*columns)[4] = instance->frames[when];
     const frame by = {spread_point(columns[0]), spread_point(columns[1]), spread_point(columns[2]),
@@ -116,13 +116,13 @@ static inline frame spread_frame(__global const pal_instance *instance, int when
     return by;
 }
 
-static inline box box_of_node(__global const pal_node *node)
+INLINED box box_of_node(__global const pal_node *node)
 {
     const box a = {load_rows(node->min[0], PAL_WIDTH), load_rows(node->max[0], PAL_WIDTH)};
     return a;
 }
 
-static inline box place_box(frame by, box a)
+INLINED box place_box(frame by, box a)
 {
     const vec3 x[2] = {scale3(by.x, a.low.x), scale3(by.x, a.high.x)};
     const vec3 y[2] = {scale3(by.y, a.low.y), scale3(by.y, a.high.y)};
@@ -141,9 +141,9 @@ typedef struct children {
 } children;
 
 /* A leaf stands for itself, and so waits for the other tree to reach its leaves. */
-static inline children children_of(pal_pass pass, __global const pal_instance *instance,
-                                   __global const pal_node *nodes,
-                                   __global const pal_node *end_nodes, uint part, float distance)
+INLINED children children_of(pal_pass pass, __global const pal_instance *instance,
+                             __global const pal_node *nodes, __global const pal_node *end_nodes,
+                             uint part, float distance)
 {
     const bool leaf = part >= instance->shape.first_leaf;
     const uint node = leaf ? parent_of(part) : part;
@@ -184,22 +184,21 @@ __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *count
     }
 }
 
-static inline vec3 corner_in_leaf(__global const float *vertices, __global const uint *corner)
+INLINED vec3 corner_in_leaf(__global const float *vertices, __global const uint *corner)
 {
 #define CORNER_IN_LEAF(k) load_vertex(vertices, corner[4 * (k)])
     return FROM_LANES(CORNER_IN_LEAF);
 }
 
-static inline triangle triangles_in_leaf(__global const float *vertices,
-                                         __global const uint *corners)
+INLINED triangle triangles_in_leaf(__global const float *vertices, __global const uint *corners)
 {
     const triangle f = {corner_in_leaf(vertices, corners), corner_in_leaf(vertices, corners + 1),
                         corner_in_leaf(vertices, corners + 2)};
     return f;
 }
 
-static inline __attribute__((always_inline)) children
-triangles_of(pool p, __global const pal_instance *instance, uint leaf, float distance, bool moving)
+INLINED children triangles_of(pool p, __global const pal_instance *instance, uint leaf,
+                              float distance, bool moving)
 {
     const uint own = (leaf - instance->shape.first_leaf) * PAL_WIDTH;
     __global const uint *corners = p.corners + 4 * (size_t)(instance->first_slot + own);
@@ -217,10 +216,8 @@ triangles_of(pool p, __global const pal_instance *instance, uint leaf, float dis
     return c;
 }
 
-static inline __attribute__((always_inline)) void pair_leaves(range all, pool p,
-                                                              __global uint *counts,
-                                                              __global const uint *from,
-                                                              __global uint *to, bool moving)
+INLINED void pair_leaves(range all, pool p, __global uint *counts, __global const uint *from,
+                         __global uint *to, bool moving)
 {
     held h;
     h.count = h.children = 0;

@@ -24,7 +24,7 @@ typedef struct heights {
     real from[3], to[3];
 } heights;
 
-static inline void relate(relations *r, heights f, heights g, real reach, int direction)
+INLINED void relate(relations *r, heights f, heights g, real reach, int direction)
 {
 #pragma unroll
     for (int k = 0; k < 9; k++) {
@@ -47,26 +47,26 @@ static inline void relate(relations *r, heights f, heights g, real reach, int di
 #define Z_OF(p) (p).z
 #define ALONG_NORMAL(p) dot3(normal, p)
 
-static inline vec3 mean_normal(sweep s)
+INLINED vec3 mean_normal(sweep s)
 {
     return direction3(cross3(add3(sub3(s.from.b, s.from.a), sub3(s.to.b, s.to.a)),
                              add3(sub3(s.from.c, s.from.a), sub3(s.to.c, s.to.a))));
 }
 
-static inline triangle seen_from(vec3 origin, triangle f)
+INLINED triangle seen_from(vec3 origin, triangle f)
 {
     const triangle seen = {sub3(f.a, origin), sub3(f.b, origin), sub3(f.c, origin)};
     return seen;
 }
 
-static inline real largest_of(sweep s)
+INLINED real largest_of(sweep s)
 {
     return greater(greater(greater(largest3(s.from.a), largest3(s.to.a)),
                            greater(largest3(s.from.b), largest3(s.to.b))),
                    greater(largest3(s.from.c), largest3(s.to.c)));
 }
 
-static inline relations relate_corners(pal_pass pass, sweep f, sweep g, real pads)
+INLINED relations relate_corners(pal_pass pass, sweep f, sweep g, real pads)
 {
     const vec3 from = f.from.a, to = f.to.a;
     f = (sweep){seen_from(from, f.from), seen_from(to, f.to)};
@@ -89,12 +89,12 @@ static inline relations relate_corners(pal_pass pass, sweep f, sweep g, real pad
 }
 
 /* `joint` has the bits that all corners of two features agree on. */
-static inline whole is_near(whole joint, int pair)
+INLINED whole is_near(whole joint, int pair)
 {
     return bits_if(joint == (uint)STRANGERS, 1U << pair);
 }
 
-static inline whole near_features(relations r, bool piercing)
+INLINED whole near_features(relations r, bool piercing)
 {
     whole near = 0U, to_g[3], to_f[3];
 #pragma unroll
@@ -118,7 +118,7 @@ static inline whole near_features(relations r, bool piercing)
     return near;
 }
 
-static inline whole owned_features(whole f, whole g)
+INLINED whole owned_features(whole f, whole g)
 {
     const whole f_edges = f >> PAL_FIRST_EDGE & 7U, g_edges = g >> PAL_FIRST_EDGE & 7U;
     const whole spread = (f_edges | f_edges << 2 | f_edges << 4) & 0111U;
@@ -126,7 +126,7 @@ static inline whole owned_features(whole f, whole g)
            f_edges << EDGES_OF_F | g_edges << EDGES_OF_G;
 }
 
-static inline whole features_of_turn(pool p, __global const uint *from, share turn)
+INLINED whole features_of_turn(pool p, __global const uint *from, share turn)
 {
     const sides first = read_sides(p, from, turn, 0, false);
     const sides second = read_sides(p, from, turn, 1, false);
@@ -147,7 +147,7 @@ __constant uchar CODES[FEATURE_PAIRS] = {0006, 0016, 0026, 0160, 0161, 0162, 003
                                          0034, 0035, 0043, 0044, 0045, 0053, 0054,
                                          0055, 0036, 0046, 0056, 0163, 0164, 0165};
 
-static inline uint4 feature_pair(uint4 triangles, uint bit)
+INLINED uint4 feature_pair(uint4 triangles, uint bit)
 {
     const uint code = CODES[bit];
     const uint4 pair = (uint4)(triangles.xy, triangles.z << PAL_FEATURE_BITS | (code >> 3 & 7),

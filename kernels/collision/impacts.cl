@@ -9,16 +9,16 @@
 #define WINDOW 0x1.8p-14f
 
 /* All in a unit near the polygon's size. */
-typedef struct approach {
-    polygon from, to;
-    vec3 extent;
+typedef struct course {
+    polygon start;
+    approach by;
     mask edges;
     real thickness;
     real slack; /* how far the polygon may be from the true one */
     real blur;  /* that, and all that rounding here can do to a distance */
-} approach;
+} course;
 
-static inline approach start_approach(pal_pass pass, sweep f, sweep g, mask edges, real pads)
+INLINED course set_course(pal_pass pass, sweep f, sweep g, mask edges, real pads)
 {
     path p[4];
     ordered_paths(f, g, edges, p);
@@ -27,16 +27,16 @@ static inline approach start_approach(pal_pass pass, sweep f, sweep g, mask edge
     const vec3 extent = greater3(extent_of(from), extent_of(to));
     const real size = largest3(extent), scale = unit_scale(size);
     const real farthest = greater(largest3(p[0].from), largest3(p[0].to)) + 2.0f * size;
-    const real slack = (pads + pass.rounding * farthest + 0x1p-120f) * scale;
+    const real slack = (pads + pass.rounding * farthest + 0x1p-120f) * scale + 0x1p-40f;
     const real thickness = pass.distance * scale;
-    const approach a = {scale_polygon(from, scale),
-                        scale_polygon(to, scale),
-                        scale3(extent, scale),
-                        edges,
-                        thickness,
-                        slack,
-                        slack + 0x1p-19f * (size * scale)};
-    return a;
+    const course c = {scale_polygon(from, scale),
+                      {scale_polygon(move_polygon(to, from, (real)-1.0f), scale), (real)0.0f,
+                       scale3(extent, 0x1.4p-20f * scale), thickness + slack},
+                      edges,
+                      thickness,
+                      slack,
+                      slack + 0x1p-19f * (size * scale)};
+    return c;
 }
 
 typedef struct outcome {
@@ -45,17 +45,17 @@ typedef struct outcome {
 } outcome;
 
 /* Whether a pair that was `near` at time t is within its thickness, or through, a window later. */
-static inline mask hits_soon(approach a, real t, closest near, vec3 direction)
+INLINED mask hits_soon(course a, real t, closest near, vec3 direction)
 {
     const real later = lesser(t + WINDOW, (real)1.0f);
-    const closest c = nearest_in(polygon_at(a.from, a.to, later), a.edges);
+    const closest c = nearest_in(move_polygon(a.start, a.by.velocity, later), a.edges);
     const mask through = is_inner(near, a.edges, 0x1p-10f) & is_inner(c, a.edges, 0x1p-10f) &
                          (dot3(direction, c.offset) < -a.blur);
     return through | (root(c.squared) < a.thickness - a.blur);
 }
 
 /* A lane that has stopped comes back to the same answer at every turn. */
-static inline outcome advance(approach a, pal_pass pass, mask open)
+INLINED outcome advance(course a, pal_pass pass, mask open)
 {
     const bool decides = !(pass.flags & PAL_SLICED);
     outcome o = {pick(open, (real)0.0f, (real)INFINITY), open & 0, open & 0};
@@ -63,8 +63,8 @@ static inline outcome advance(approach a, pal_pass pass, mask open)
     mask stopped = open & 0;
     closest c;
     vec3 n;
-    for (int turn = 0; turn < MOST_DIRECTIONS && any_lane(open); turn++) {
-        const polygon x = polygon_at(a.from, a.to, t);
+    for (int turn = 0; turn < MOST_DIRECTIONS; turn++) {
+        const polygon x = move_polygon(a.start, a.by.velocity, t);
         c = nearest_in(x, a.edges);
         n = parting_direction(x, c);
         const real distance = root(c.squared);
@@ -72,15 +72,20 @@ static inline outcome advance(approach a, pal_pass pass, mask open)
             o.resting =
                 open & (distance < a.thickness - 2.0f * a.blur) & (distance > 64.0f * a.blur);
             a.thickness = pick(o.resting, RESTING_LEEWAY * distance + a.blur, a.thickness);
+            a.by.least = a.thickness + a.slack;
         }
-        const real floor = a.thickness + a.slack + 0x1p-20f * dot3(magnitude3(n), a.extent);
-        const real next = safe_until(a.from, a.to, n, floor, t);
         const mask near = distance <= a.thickness + 2.0f * a.blur;
-        const mask cleared = open & (next > pass.until) & ((near & (t == 0.0f)) == 0);
-        o.time = pick(cleared, (real)INFINITY, o.time);
-        stopped |= open & near & (cleared == 0);
-        open &= (cleared | near | (next <= t)) == 0;
+        stopped |= open & near;
+        open &= near == 0;
+        if (!any_lane(open))
+            break;
+        const real next =
+            next_time(x, a.by, c, n, a.edges, t, pick(open, (real)pass.until, (real)-1.0f));
+        o.time = pick(open & (next > pass.until), (real)INFINITY, o.time);
+        open &= (next > t) & (next <= pass.until);
         t = pick(open, next, t);
+        if (!any_lane(open))
+            break;
     }
     o.time = greater(o.time, t);
     stopped &= t > 0.0f;
@@ -89,7 +94,7 @@ static inline outcome advance(approach a, pal_pass pass, mask open)
     return o;
 }
 
-static inline void write_paths(__global pal_doubtful_impact *to, pool p)
+INLINED void write_paths(__global pal_doubtful_impact *to, pool p)
 {
     for (int i = 0; i < 5; i++) {
         const uint v = i < 2 ? to->impact.pair.first[i] : to->impact.pair.second[i - 2];
@@ -110,9 +115,8 @@ __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *co
         const sides first = read_sides(p, from, turn, 0, true);
         const sides second = read_sides(p, from, turn, 1, true);
         const whole kinds = kinds_of_turn(from, turn);
-        const approach a =
-            start_approach(pass, placed_sweep(p, &first), placed_sweep(p, &second),
-                           kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
+        const course a = set_course(pass, placed_sweep(p, &first), placed_sweep(p, &second),
+                                    kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
         const outcome o = advance(a, pass, lanes_in_use(turn));
 
         const mask doubtful = (o.time < INFINITY) & (o.sure == 0);

@@ -3,7 +3,7 @@
 #include "collision/signs.h"
 
 /* Puts the corners that the triangles share first, in the same order in both, and counts them. */
-static inline whole shared_first(triangle *f, triangle *g, weld of_f, weld of_g, mask one_object)
+INLINED whole shared_first(triangle *f, triangle *g, weld of_f, weld of_g, mask one_object)
 {
     const mask a = one_object & has_twin(of_g, of_f.twin[0]);
     const mask b = one_object & has_twin(of_g, of_f.twin[1]);
@@ -21,7 +21,7 @@ static inline whole shared_first(triangle *f, triangle *g, weld of_f, weld of_g,
 }
 
 /* Twins may have moved apart. Brings them to one place, and tells whether that moved them. */
-static inline mask join_twins(vec3 *a, vec3 *b, mask twins)
+INLINED mask join_twins(vec3 *a, vec3 *b, mask twins)
 {
     const mask parted = twins & ((a->x != b->x) | (a->y != b->y) | (a->z != b->z));
     const vec3 joined = lesser3(*a, *b);
@@ -30,7 +30,7 @@ static inline mask join_twins(vec3 *a, vec3 *b, mask twins)
     return parted;
 }
 
-static inline void write_corners(__global float (*to)[3], triangle f, uint lane)
+INLINED void write_corners(__global float (*to)[3], triangle f, uint lane)
 {
     write_lane(to[0], f.a, lane);
     write_lane(to[1], f.b, lane);

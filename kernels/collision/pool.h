@@ -15,12 +15,12 @@ typedef struct pool {
 } pool;
 
 /* Monotonic too, and exact at both ends. */
-static inline vec3 blend3(vec3 a, vec3 b, float t)
+INLINED vec3 blend3(vec3 a, vec3 b, float t)
 {
     return along3(scale3(a, (real)(1.0f - t)), b, (real)t);
 }
 
-static inline triangle blend_triangles(triangle f, triangle g, float t)
+INLINED triangle blend_triangles(triangle f, triangle g, float t)
 {
     const triangle blend = {blend3(f.a, g.a, t), blend3(f.b, g.b, t), blend3(f.c, g.c, t)};
     return blend;
@@ -32,15 +32,14 @@ typedef struct sides {
 } sides;
 
 /* Which corners a feature has, two bits for each of its codes. */
-static inline uint corner_of(uint code, int k)
+INLINED uint corner_of(uint code, int k)
 {
     return ((k == 0 ? 0x0924U : k == 1 ? 0x1264U : 0x2264U) >> 2 * code) & 3;
 }
 
 /* Side 0 or 1 of this turn's pairs, which are of features or of triangles. Lanes past the end
  * repeat the last. */
-static inline sides read_sides(pool p, __global const uint *pairs, share turn, int side,
-                               bool features)
+INLINED sides read_sides(pool p, __global const uint *pairs, share turn, int side, bool features)
 {
     sides s;
 #pragma unroll
@@ -56,12 +55,12 @@ static inline sides read_sides(pool p, __global const uint *pairs, share turn, i
     return s;
 }
 
-static inline mask lanes_in_use(share turn)
+INLINED mask lanes_in_use(share turn)
 {
     return turn.next + LANE_NUMBERS < turn.end;
 }
 
-static inline whole load_whole(const uint *from)
+INLINED whole load_whole(const uint *from)
 {
 #if LANES == 1
     return from[0];
@@ -76,18 +75,18 @@ typedef union whole_array {
 } whole_array;
 
 /* `bits` where the mask is true, and otherwise 0. */
-static inline whole bits_if(mask m, uint bits)
+INLINED whole bits_if(mask m, uint bits)
 {
     return m ? (whole)bits : (whole)0;
 }
 
-static inline vec3 gather_vertices(__global const float *vertices, const uint *numbers)
+INLINED vec3 gather_vertices(__global const float *vertices, const uint *numbers)
 {
 #define NUMBERED_VERTEX(k) load_vertex(vertices, numbers[k])
     return FROM_LANES(NUMBERED_VERTEX);
 }
 
-static inline triangle gather_corners(__global const float *vertices, const sides *s)
+INLINED triangle gather_corners(__global const float *vertices, const sides *s)
 {
     const triangle f = {gather_vertices(vertices, s->vertex[0]),
                         gather_vertices(vertices, s->vertex[1]),
@@ -95,13 +94,13 @@ static inline triangle gather_corners(__global const float *vertices, const side
     return f;
 }
 
-static inline vec3 gather_column(pool p, const sides *s, int when, int column)
+INLINED vec3 gather_column(pool p, const sides *s, int when, int column)
 {
 #define FRAME_COLUMN(k) vload4(0, p.instances[s->instance[k]].frames[when][column])
     return FROM_LANES(FRAME_COLUMN);
 }
 
-static inline triangle place_sides(pool p, const sides *s, int when, triangle f)
+INLINED triangle place_sides(pool p, const sides *s, int when, triangle f)
 {
     if (!(p.pass.flags & PAL_PLACED))
         return f;
@@ -110,7 +109,7 @@ static inline triangle place_sides(pool p, const sides *s, int when, triangle f)
     return place_triangle(by, f);
 }
 
-static inline triangle placed_corners(pool p, const sides *s)
+INLINED triangle placed_corners(pool p, const sides *s)
 {
     return place_sides(p, s, 0, gather_corners(p.vertices, s));
 }
@@ -120,7 +119,7 @@ typedef struct sweep {
     triangle from, to;
 } sweep;
 
-static inline sweep slice_sweep(pal_pass pass, triangle start, triangle end)
+INLINED sweep slice_sweep(pal_pass pass, triangle start, triangle end)
 {
     const bool sliced = pass.flags & PAL_SLICED;
     const sweep part = {sliced ? blend_triangles(start, end, pass.from) : start,
@@ -128,14 +127,14 @@ static inline sweep slice_sweep(pal_pass pass, triangle start, triangle end)
     return part;
 }
 
-static inline sweep placed_sweep(pool p, const sides *s)
+INLINED sweep placed_sweep(pool p, const sides *s)
 {
     const sweep own = slice_sweep(p.pass, gather_corners(p.vertices, s), gather_corners(p.ends, s));
     const sweep placed = {place_sides(p, s, 0, own.from), place_sides(p, s, 1, own.to)};
     return placed;
 }
 
-static inline real summed_pads(pool p, const sides *first, const sides *second)
+INLINED real summed_pads(pool p, const sides *first, const sides *second)
 {
     lane_array pads = {(real)0.0f};
     for (uint k = 0; k < LANES && (p.pass.flags & PAL_PLACED); k++)
@@ -147,7 +146,7 @@ typedef struct weld {
     whole twin[3], tag;
 } weld;
 
-static inline weld gather_welds(pool p, const sides *s)
+INLINED weld gather_welds(pool p, const sides *s)
 {
 #define WELD_OF_SLOT(k) as_float4(vload4(s->slot[k], p.welds))
     const quad q = QUAD_FROM_LANES(WELD_OF_SLOT);
@@ -155,28 +154,28 @@ static inline weld gather_welds(pool p, const sides *s)
     return w;
 }
 
-static inline mask has_twin(weld w, whole twin)
+INLINED mask has_twin(weld w, whole twin)
 {
     return (w.twin[0] == twin) | (w.twin[1] == twin) | (w.twin[2] == twin);
 }
 
-static inline mask is_one_object(const sides *first, const sides *second)
+INLINED mask is_one_object(const sides *first, const sides *second)
 {
     return load_whole(first->instance) == load_whole(second->instance);
 }
 
-static inline mask either_is_skipped(weld f, weld g)
+INLINED mask either_is_skipped(weld f, weld g)
 {
     return ((f.tag | g.tag) & (uint)PAL_SKIPPED) != 0U;
 }
 
-static inline uint name_of(pool p, const sides *s, uint lane)
+INLINED uint name_of(pool p, const sides *s, uint lane)
 {
     return p.corners[4 * (size_t)s->slot[lane] + 3];
 }
 
-static inline void write_triangles(__global pal_found_triangles *to, pool p, const sides *first,
-                                   const sides *second, uint lane, uint bits)
+INLINED void write_triangles(__global pal_found_triangles *to, pool p, const sides *first,
+                             const sides *second, uint lane, uint bits)
 {
     to->instances[0] = first->instance[lane] | bits;
     to->instances[1] = second->instance[lane];
@@ -184,8 +183,8 @@ static inline void write_triangles(__global pal_found_triangles *to, pool p, con
     to->names[1] = name_of(p, second, lane);
 }
 
-static inline void write_features(__global pal_found_features *to, pool p, const sides *first,
-                                  const sides *second, uint lane, uint bits)
+INLINED void write_features(__global pal_found_features *to, pool p, const sides *first,
+                            const sides *second, uint lane, uint bits)
 {
     to->instances[0] = first->instance[lane] | bits;
     to->instances[1] = second->instance[lane];
@@ -196,14 +195,14 @@ static inline void write_features(__global pal_found_features *to, pool p, const
     to->name = name_of(p, second, lane);
 }
 
-static inline void write_lane(__global float *to, vec3 a, uint lane)
+INLINED void write_lane(__global float *to, vec3 a, uint lane)
 {
     const lane_array x = {a.x}, y = {a.y}, z = {a.z};
     vstore3((float3)(x.lane[lane], y.lane[lane], z.lane[lane]), 0, to);
 }
 
 /* Makes room for each lane's count of uints, one after the other. */
-static inline uint claim_lanes(pal_pass pass, __global uint *counts, whole words)
+INLINED uint claim_lanes(pal_pass pass, __global uint *counts, whole words)
 {
     if (!any_lane(words != 0U))
         return NO_ROOM;

@@ -12,19 +12,19 @@ typedef struct signum {
 
 /* `size` is the sum of the terms' magnitudes. A determinant of differences is off by at most 7
  * roundings of it. */
-static inline signum sign_of(real value, real size, float least)
+INLINED signum sign_of(real value, real size, float least)
 {
     const real bound = 0x1p-21f * size + least;
     const signum s = {value > bound, value < -bound};
     return s;
 }
 
-static inline mask is_known(signum s)
+INLINED mask is_known(signum s)
 {
     return s.above | s.below;
 }
 
-static inline signum negated(signum s)
+INLINED signum negated(signum s)
 {
     const signum n = {s.below, s.above};
     return n;
@@ -35,7 +35,7 @@ typedef struct span {
     vec3 normal, size;
 } span;
 
-static inline span span_of(vec3 u, vec3 v)
+INLINED span span_of(vec3 u, vec3 v)
 {
     const vec3 plus = make3(u.y * v.z, u.z * v.x, u.x * v.y);
     const vec3 minus = make3(u.z * v.y, u.x * v.z, u.y * v.x);
@@ -43,7 +43,7 @@ static inline span span_of(vec3 u, vec3 v)
     return s;
 }
 
-static inline signum side_of_span(span s, vec3 w, float least)
+INLINED signum side_of_span(span s, vec3 w, float least)
 {
     return sign_of(dot3(s.normal, w), dot3(s.size, magnitude3(w)), least);
 }
@@ -53,7 +53,7 @@ typedef struct straddle {
     signum a, b, c;
 } straddle;
 
-static inline straddle straddle_of(triangle f, span plane, vec3 origin, float least)
+INLINED straddle straddle_of(triangle f, span plane, vec3 origin, float least)
 {
     const straddle s = {side_of_span(plane, sub3(f.a, origin), least),
                         side_of_span(plane, sub3(f.b, origin), least),
@@ -61,7 +61,7 @@ static inline straddle straddle_of(triangle f, span plane, vec3 origin, float le
     return s;
 }
 
-static inline mask is_one_sided(straddle s)
+INLINED mask is_one_sided(straddle s)
 {
     return (s.a.above & s.b.above & s.c.above) | (s.a.below & s.b.below & s.c.below);
 }
@@ -70,7 +70,7 @@ typedef struct agreement {
     mask all, mixed; /* all four are known and alike; two are known and unlike */
 } agreement;
 
-static inline agreement agreement_of(signum a, signum b, signum c, signum d)
+INLINED agreement agreement_of(signum a, signum b, signum c, signum d)
 {
     const agreement r = {
         (a.above & b.above & c.above & d.above) | (a.below & b.below & c.below & d.below),
@@ -79,7 +79,7 @@ static inline agreement agreement_of(signum a, signum b, signum c, signum d)
 }
 
 /* Brings corner b or corner c to the front. */
-static inline triangle turn_triangle(triangle f, mask to_b, mask to_c)
+INLINED triangle turn_triangle(triangle f, mask to_b, mask to_c)
 {
     const triangle turned = {pick3(to_b, f.b, pick3(to_c, f.c, f.a)),
                              pick3(to_b, f.c, pick3(to_c, f.a, f.b)),
@@ -87,7 +87,7 @@ static inline triangle turn_triangle(triangle f, mask to_b, mask to_c)
     return turned;
 }
 
-static inline triangle lone_corner_first(triangle f, straddle s)
+INLINED triangle lone_corner_first(triangle f, straddle s)
 {
     return turn_triangle(f, s.a.above == s.c.above, s.a.above == s.b.above);
 }
@@ -95,7 +95,7 @@ static inline triangle lone_corner_first(triangle f, straddle s)
 /* Each triangle has its first corner alone on one side of the other's plane, so its two edges from
  * there cut an interval from the line that the planes share. Each sign orders an end of one
  * interval and an end of the other: if all agree, the intervals are apart. */
-static inline agreement order_of_cuts(triangle f, triangle g, float least)
+INLINED agreement order_of_cuts(triangle f, triangle g, float least)
 {
     const vec3 ab = sub3(f.b, f.a), ac = sub3(f.c, f.a), pq = sub3(g.b, g.a), pr = sub3(g.c, g.a);
     const vec3 w = sub3(g.a, f.a);
@@ -109,7 +109,7 @@ typedef struct shadow {
     real x[3], y[3];
 } shadow;
 
-static inline shadow shadow_of(triangle f, mask drop_x, mask drop_y)
+INLINED shadow shadow_of(triangle f, mask drop_x, mask drop_y)
 {
     const shadow s = {
         {pick(drop_x, f.a.z, f.a.x), pick(drop_x, f.b.z, f.b.x), pick(drop_x, f.c.z, f.c.x)},
@@ -117,7 +117,7 @@ static inline shadow shadow_of(triangle f, mask drop_x, mask drop_y)
     return s;
 }
 
-static inline signum side_of_edge(const shadow *f, int edge, real x, real y, float least)
+INLINED signum side_of_edge(const shadow *f, int edge, real x, real y, float least)
 {
     const int next = (edge + 1) % 3;
     const real plus = (f->x[next] - f->x[edge]) * (y - f->y[edge]);
@@ -126,7 +126,7 @@ static inline signum side_of_edge(const shadow *f, int edge, real x, real y, flo
 }
 
 /* Bit 3 i + j tells whether corner j of g is beyond edge i of f. */
-static inline whole corners_outside(shadow f, shadow g, float least)
+INLINED whole corners_outside(shadow f, shadow g, float least)
 {
     const signum inward = side_of_edge(&f, 0, f.x[2], f.y[2], least);
     whole bits = 0U;
@@ -138,13 +138,13 @@ static inline whole corners_outside(shadow f, shadow g, float least)
     return bits;
 }
 
-static inline mask an_edge_parts(whole outside)
+INLINED mask an_edge_parts(whole outside)
 {
     return (outside & outside >> 1 & outside >> 2 & 0111U) != 0U;
 }
 
 /* For triangles in about one plane, which the signs in space cannot tell apart. */
-static inline mask shadows_are_apart(triangle f, triangle g, vec3 normal, whole shared, float least)
+INLINED mask shadows_are_apart(triangle f, triangle g, vec3 normal, whole shared, float least)
 {
     const vec3 n = magnitude3(normal);
     const mask drop_x = (n.x > n.y) & (n.x > n.z), drop_y = (n.y >= n.x) & (n.y > n.z);
@@ -163,14 +163,13 @@ typedef struct verdict {
     mask apart, touching;
 } verdict;
 
-static inline mask is_open(verdict v)
+INLINED mask is_open(verdict v)
 {
     return (v.apart | v.touching) == 0;
 }
 
 /* The first `shared` corners of both are the same, and meeting there does not count. */
-static inline verdict judge_triangles(triangle f, triangle g, whole shared, mask ignored,
-                                      float least)
+INLINED verdict judge_triangles(triangle f, triangle g, whole shared, mask ignored, float least)
 {
     const span plane_f = span_of(sub3(f.b, f.a), sub3(f.c, f.a));
     const span plane_g = span_of(sub3(g.b, g.a), sub3(g.c, g.a));

@@ -42,6 +42,9 @@ typedef JOIN(uint, LANES) whole;
 /* Marks a kernel that computes in lanes, so that the compiler does not widen it again. */
 #define IN_LANES __attribute__((vec_type_hint(real)))
 
+/* For a long function of many lanes, whose arguments a call would pass through memory. */
+#define INLINED static inline __attribute__((always_inline))
+
 static inline real pick(mask m, real yes, real no)
 {
     return m ? yes : no;

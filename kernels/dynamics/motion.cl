@@ -4,8 +4,6 @@
 #include "common/launch.h"
 #include "dynamics/elements.h"
 
-#define INLINED static inline __attribute__((always_inline))
-
 INLINED void press_tets_at(uint i, tet_cluster cluster, __global const tet_slice *tets,
                            __global const state_slice *state, __local float4 *corners, bool viscous)
 {
