@@ -29,6 +29,8 @@ void palpa_destroy_collider(palpa_collider *collider)
     pal_release_pool(collider->context, &collider->pool);
     pal_release(collider->context, &collider->instances);
     pal_release(collider->context, &collider->counts);
+    pal_release(collider->context, &collider->fans);
+    pal_release(collider->context, &collider->tables);
     for (size_t i = 0; i < PAL_LISTS; i++)
         pal_release(collider->context, &collider->lists[i].buffer);
     free(collider->findings);
@@ -130,6 +132,12 @@ static palpa_status compile(pal_search *s)
         &pal_pair_nodes_kernel,
         s->kind->moves ? &pal_pair_moving_leaves_kernel : &pal_pair_still_leaves_kernel,
         s->kind->last, s->kind->of_features ? &pal_pair_features_kernel : NULL, NULL};
+    const pal_kernel *const for_self[] = {&pal_check_fans_kernel, &pal_table_leaves_kernel, NULL};
+    for (size_t i = 0; i < s->object_count; i++)
+        if (s->objects[i].self) {
+            PAL_TRY(pal_find_rings(s->objects[i].mesh));
+            PAL_TRY(pal_prepare_kernels(s->context, for_self));
+        }
     if (s->object_count > PAL_MOST_PAIRED_BLINDLY)
         PAL_TRY(pal_prepare_overlap(s->context));
     return pal_prepare_kernels(s->context, table);

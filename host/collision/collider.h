@@ -46,6 +46,7 @@ struct palpa_collider {
     palpa_context *context;
     pal_pool pool;
     pal_buffer instances, counts;
+    pal_buffer fans, tables;
     pal_list lists[PAL_LISTS];
     uint32_t *findings; /* the last list, on the host */
     size_t findings_room;
@@ -83,6 +84,7 @@ struct pal_search {
     pal_instance *instances;
     pal_motion *motions; /* for each object, if a query that moves has set them */
     size_t tests;        /* pairs that the last stage has read */
+    float tabled_until;  /* what `until` was when the tables were made; 0 if there are none */
     double progress;     /* as last reported */
     size_t depth;        /* levels of nodes in the deepest tree */
 };
@@ -137,6 +139,9 @@ unsigned pal_count_slices(const pal_search *search);
 
 /* Finds, within one slice, all that there may be between an object that turns and another. */
 palpa_status pal_search_slice(pal_search *search, unsigned slice, unsigned slices, pal_part part);
+
+/* Queues the tables of the instances that have one, unless they are near enough up to date. */
+palpa_status pal_queue_tables(pal_search *search);
 
 /* Takes `count` pairs on the host through every stage from `stage` on. */
 palpa_status pal_run_stages(pal_search *search, size_t stage, const uint32_t *pairs, size_t count,

@@ -21,10 +21,11 @@ typedef struct pal_solid {
 /* How the triangles connect, once a query has needed to know. */
 typedef struct pal_welds {
     bool known;
-    pal_buffer rest;        /* until then, the first vertices, if they have been replaced */
-    pal_buffer first_twins; /* for each vertex, the first that was at the same place */
-    pal_buffer tags;        /* a byte for each triangle: see kernels/collision/pass.h */
-    uint32_t *twins;        /* the first twins on the host; NULL if each is its own */
+    pal_buffer rest;                /* until then, the first vertices, if they have been replaced */
+    pal_buffer first_twins;         /* for each vertex, the first that was at the same place */
+    pal_buffer tags;                /* a byte for each triangle: see kernels/collision/pass.h */
+    uint32_t *twins;                /* the first twins on the host; NULL if each is its own */
+    pal_buffer rings, ring_lengths; /* as check_fans() takes them; only for tests against itself */
 } pal_welds;
 
 /* Only host/collision changes it. kernels/collision/layout.h says how the tree is laid out. */

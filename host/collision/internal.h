@@ -13,9 +13,10 @@ extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fil
     pal_list_overlaps_kernel, pal_rank_overlaps_kernel;
 
 /* The stages of a search for pairs. */
-extern const pal_kernel pal_pool_slots_kernel, pal_pair_nodes_kernel, pal_pair_still_leaves_kernel,
-    pal_pair_moving_leaves_kernel, pal_intersect_triangles_kernel, pal_measure_pairs_kernel,
-    pal_pair_features_kernel, pal_time_features_kernel, pal_make_contacts_kernel;
+extern const pal_kernel pal_pool_slots_kernel, pal_check_fans_kernel, pal_table_leaves_kernel,
+    pal_pair_nodes_kernel, pal_pair_still_leaves_kernel, pal_pair_moving_leaves_kernel,
+    pal_intersect_triangles_kernel, pal_measure_pairs_kernel, pal_pair_features_kernel,
+    pal_time_features_kernel, pal_make_contacts_kernel;
 
 /* A count of elements, with room for the last turn of the widest lanes. */
 static inline size_t pal_padded(size_t count)
@@ -46,8 +47,9 @@ palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
 /* Call it before the vertices are replaced. */
 palpa_status pal_keep_rest_shape(palpa_hierarchy *tree);
 
-/* Fills in tree->welds, unless they are known. */
+/* These fill in tree->welds, unless that is done. Only the second finds the rings. */
 palpa_status pal_find_welds(palpa_hierarchy *tree);
+palpa_status pal_find_rings(palpa_hierarchy *tree);
 void pal_release_welds(palpa_hierarchy *tree);
 
 /* A copy, from malloc, in the caller's order. */

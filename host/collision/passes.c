@@ -88,7 +88,8 @@ static pal_instance instance_between(const pal_search *s, size_t object, palpa_p
     const pal_pooled *mesh = pal_mesh_of(s, object);
     pal_instance instance = {.first_node = (uint)mesh->first_node,
                              .first_slot = (uint)mesh->first_slot,
-                             .shape = mesh->user->mesh->shape};
+                             .shape = mesh->user->mesh->shape,
+                             .table = PAL_NO_TABLE};
     set_frame(instance.frames[0], from);
     set_frame(instance.frames[1], to);
     return instance;
@@ -125,6 +126,59 @@ static uint32_t own_instance(const pal_search *s, size_t object)
     return (uint32_t)(apart ? s->object_count + object : object);
 }
 
+static size_t leaf_count(const pal_instance *instance)
+{
+    return pal_blocks(instance->shape.count, PAL_WIDTH);
+}
+
+/* Copies of a mesh get no more tables than the pool has slots for, so that memory follows the
+ * geometry and not the number of objects. */
+static palpa_status plan_tables(pal_search *s)
+{
+    const size_t rows = s->pass.flags & PAL_MOVING ? PAL_MOVING_ROWS : PAL_STILL_ROWS;
+    size_t leaves = 0, most = 0;
+    for (size_t i = 0; i < s->collider->pool.count; i++)
+        most += pal_blocks(s->collider->pool.meshes[i].user->mesh->shape.count, PAL_WIDTH);
+    for (size_t i = 0; i < s->object_count && !(s->pass.flags & PAL_SLICED); i++) {
+        pal_instance *instance = s->instances + own_instance(s, i);
+        if (!s->objects[i].self || !leaf_count(instance) || leaves + leaf_count(instance) > most)
+            continue;
+        instance->table = (uint)(leaves * rows);
+        leaves += leaf_count(instance);
+    }
+    s->tabled_until = leaves ? INFINITY : 0;
+    return pal_reserve(s->context, &s->collider->tables, leaves * rows * PAL_WIDTH * sizeof(float));
+}
+
+palpa_status pal_queue_tables(pal_search *s)
+{
+    if (s->tabled_until <= 2 * s->pass.until)
+        return PALPA_OK;
+    s->tabled_until = s->pass.until;
+    palpa_collider *c = s->collider;
+    const pal_buffer ends = c->pool.deforms ? c->pool.ends : c->pool.vertices;
+    for (size_t i = 0; i < s->object_count; i++) {
+        const uint32_t own = own_instance(s, i);
+        if (!s->objects[i].self || s->instances[own].table == PAL_NO_TABLE)
+            continue;
+        palpa_hierarchy *tree = s->objects[i].mesh;
+        const size_t first_vertex = pal_mesh_of(s, i)->first_vertex;
+        PAL_TRY(pal_find_rings(tree));
+        PAL_TRY(pal_reserve(s->context, &c->fans, tree->welds.ring_lengths.size));
+        PAL_TRY(PAL_LAUNCH(s->context, &pal_check_fans_kernel, tree->info.vertex_count,
+                           PAL_STRUCT(s->pass), PAL_UINT(own), PAL_UINT(first_vertex),
+                           PAL_BUFFER(c->instances), PAL_BUFFER(c->pool.vertices), PAL_BUFFER(ends),
+                           PAL_BUFFER(tree->welds.rings), PAL_BUFFER(tree->welds.ring_lengths),
+                           PAL_BUFFER(c->fans)));
+        PAL_TRY(PAL_LAUNCH(s->context, &pal_table_leaves_kernel, leaf_count(s->instances + own),
+                           PAL_STRUCT(s->pass), PAL_UINT(own), PAL_UINT(first_vertex),
+                           PAL_BUFFER(c->instances), PAL_BUFFER(c->pool.corners),
+                           PAL_BUFFER(c->pool.vertices), PAL_BUFFER(ends), PAL_BUFFER(c->fans),
+                           PAL_BUFFER(c->tables)));
+    }
+    return PALPA_OK;
+}
+
 static palpa_status place_instances(pal_search *s)
 {
     const palpa_pose still = palpa_pose_at(0, 0, 0);
@@ -138,6 +192,7 @@ static palpa_status place_instances(pal_search *s)
         }
     }
     s->pass.least = (float)(0x1p-120 * (1 + 2 * largest) * (1 + 2 * largest));
+    PAL_TRY(plan_tables(s));
     const size_t size = count * sizeof(pal_instance);
     PAL_TRY(pal_reserve(s->context, &s->collider->instances, size));
     return pal_queue_write(s->context, s->collider->instances, 0, size, s->instances);

@@ -107,5 +107,7 @@ void pal_release_welds(palpa_hierarchy *tree)
     pal_release(tree->context, &tree->welds.rest);
     pal_release(tree->context, &tree->welds.first_twins);
     pal_release(tree->context, &tree->welds.tags);
+    pal_release(tree->context, &tree->welds.rings);
+    pal_release(tree->context, &tree->welds.ring_lengths);
     free(tree->welds.twins);
 }

@@ -5,7 +5,8 @@
 
 #define MOST_DIRECTIONS 8
 
-/* A hit is plain if it has surely happened this much after its time. */
+/* A hit is plain if it has surely happened this much after its time, and within a hundredth
+ * of that time, which for a solver is a step. */
 #define WINDOW 0x1.8p-14f
 
 /* All in a unit near the polygon's size. */
@@ -47,7 +48,7 @@ typedef struct outcome {
 /* Whether a pair that was `near` at time t is within its thickness, or through, a window later. */
 INLINED mask hits_soon(course a, real t, closest near, vec3 direction)
 {
-    const real later = lesser(t + WINDOW, (real)1.0f);
+    const real later = lesser(t + lesser(t * 0x1p-7f, (real)WINDOW), (real)1.0f);
     const closest c = nearest_in(move_polygon(a.start, a.by.velocity, later), a.edges);
     const mask through = is_inner(near, a.edges, 0x1p-10f) & is_inner(c, a.edges, 0x1p-10f) &
                          (dot3(direction, c.offset) < -a.blur);
@@ -61,8 +62,8 @@ INLINED outcome advance(course a, pal_pass pass, mask open)
     outcome o = {pick(open, (real)0.0f, (real)INFINITY), open & 0, open & 0};
     real t = 0.0f;
     mask stopped = open & 0;
-    closest c;
-    vec3 n;
+    closest c = make_closest(zero3(), t, t);
+    vec3 n = zero3();
     for (int turn = 0; turn < MOST_DIRECTIONS; turn++) {
         const polygon x = move_polygon(a.start, a.by.velocity, t);
         c = nearest_in(x, a.edges);

@@ -32,8 +32,18 @@ typedef struct pal_instance {
     float pad;             /* how far a vertex may be from where these put it */
     uint first_node, first_slot; /* of its mesh, in the pool */
     pal_tree_shape shape;
-    uint unused[3];
+    uint table; /* the first row of its leaves' boxes, or PAL_NO_TABLE */
+    uint unused[2];
 } pal_instance;
+
+/* An object that is tested against itself needs each leaf many times, and so has its boxes worked
+ * out beforehand, in rows of 8 floats. leaves.cl says what they hold. */
+#define PAL_NO_TABLE 0xffffffffU
+enum {
+    PAL_STILL_ROWS = 10,
+    PAL_MOVING_ROWS = 17,
+    PAL_RING = 12 /* places for the neighbours of a vertex, in order, and the first again */
+};
 
 enum {
     PAL_PLACED = 1,     /* some frame is not the identity */

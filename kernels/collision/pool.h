@@ -14,7 +14,15 @@ typedef struct pool {
     __global const float *vertices, *ends; /* at time 0 and at time 1 */
 } pool;
 
-/* Monotonic too, and exact at both ends. */
+INLINED frame spread_frame(__global const pal_instance *instance, int when)
+{
+    __global const float(*columns)[4] = instance->frames[when];
+    const frame by = {spread_point(columns[0]), spread_point(columns[1]), spread_point(columns[2]),
+                      spread_point(columns[3])};
+    return by;
+}
+
+/* Monotonic, and exact at both ends. */
 INLINED vec3 blend3(vec3 a, vec3 b, float t)
 {
     return along3(scale3(a, (real)(1.0f - t)), b, (real)t);

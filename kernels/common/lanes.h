@@ -33,10 +33,26 @@ typedef uint whole;
 typedef JOIN(float, LANES) real;
 typedef JOIN(int, LANES) mask;
 typedef JOIN(uint, LANES) whole;
-#define any_lane any
+#define any_lane JOIN(any_of_, LANES)
 #define real_bits JOIN(as_uint, LANES)
 #define bits_real JOIN(as_float, LANES)
 #define device_sqrt sqrt
+
+/* PoCL's any() branches on each lane in turn. */
+static inline bool any_of_4(int4 m)
+{
+    return (as_long2(m).x | as_long2(m).y) != 0;
+}
+
+static inline bool any_of_8(int8 m)
+{
+    return any_of_4(m.lo | m.hi);
+}
+
+static inline bool any_of_16(int16 m)
+{
+    return any_of_8(m.lo | m.hi);
+}
 #endif
 
 /* Marks a kernel that computes in lanes, so that the compiler does not widen it again. */
