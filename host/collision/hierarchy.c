@@ -71,6 +71,9 @@ static palpa_status fill_hierarchy(palpa_hierarchy *tree, palpa_array vertices,
     PAL_TRY(pal_reserve(context, &tree->word, sizeof(uint32_t)));
     PAL_TRY(pal_check_points(tree, vertices, "vertices"));
     PAL_TRY(upload_triangles(tree, triangles));
+    /* Vertices that only round to one place are not twins. */
+    if (vertices.type == PALPA_FLOAT64)
+        PAL_TRY(pal_copy_reals(context, vertices, 3, "vertices", &tree->welds.precise_rest));
     const size_t size = vertices.count * 3 * sizeof(float);
     PAL_TRY(pal_reserve(context, &tree->vertices, size + sizeof(float)));
     PAL_TRY(pal_fill(context, tree->vertices, size, sizeof(float), 0));

@@ -22,6 +22,7 @@ typedef struct pal_solid {
 typedef struct pal_welds {
     bool known;
     pal_buffer rest;                /* until then, the first vertices, if they have been replaced */
+    double *precise_rest;           /* or on the host, if they were float64 */
     pal_buffer first_twins;         /* for each vertex, the first that was at the same place */
     pal_buffer tags;                /* a byte for each triangle: see kernels/collision/pass.h */
     uint32_t *twins;                /* the first twins on the host; NULL if each is its own */

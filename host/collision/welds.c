@@ -7,7 +7,7 @@
 #include "geometry/topology.h"
 
 typedef struct work {
-    double *rest;
+
     uint32_t *triangles, *twins;
     uint32_t *order, *ordered; /* the triangles, with the skipped ones last */
     uint8_t *owned, *tags;
@@ -15,7 +15,7 @@ typedef struct work {
 
 palpa_status pal_keep_rest_shape(palpa_hierarchy *tree)
 {
-    if (tree->welds.known || tree->welds.rest.size)
+    if (tree->welds.known || tree->welds.rest.size || tree->welds.precise_rest)
         return PALPA_OK;
     PAL_TRY(pal_reserve(tree->context, &tree->welds.rest, tree->vertices.size));
     return pal_copy(tree->context, tree->welds.rest, 0, tree->vertices, 0, tree->vertices.size);
@@ -68,9 +68,10 @@ static palpa_status weld(palpa_hierarchy *tree, work *w)
     const palpa_array rest = {.buffer = (welds->rest.size ? welds->rest : tree->vertices).memory,
                               .count = vertex_count,
                               .type = PALPA_FLOAT32};
-    PAL_TRY(pal_copy_reals(context, rest, 3, "vertices", &w->rest));
+    if (!welds->precise_rest)
+        PAL_TRY(pal_copy_reals(context, rest, 3, "vertices", &welds->precise_rest));
     PAL_TRY(pal_read_triangles(tree, &w->triangles));
-    PAL_TRY(pal_find_twins(w->rest, vertex_count, w->twins, pal_error(context)));
+    PAL_TRY(pal_find_twins(welds->precise_rest, vertex_count, w->twins, pal_error(context)));
     PAL_TRY(tag_triangles(tree, w));
     PAL_TRY(pal_upload(context, &welds->first_twins, vertex_count * sizeof *w->twins, w->twins));
     PAL_TRY(pal_upload(context, &welds->tags, tree->shape.count, w->tags));
@@ -80,6 +81,8 @@ static palpa_status weld(palpa_hierarchy *tree, work *w)
     w->twins = welds->twins ? NULL : w->twins;
     welds->known = true;
     pal_release(context, &welds->rest);
+    free(welds->precise_rest);
+    welds->precise_rest = NULL;
     return PALPA_OK;
 }
 
@@ -96,7 +99,7 @@ palpa_status pal_find_welds(palpa_hierarchy *tree)
     const palpa_status status = w.twins && w.order && w.ordered && w.owned && w.tags
                                     ? weld(tree, &w)
                                     : PAL_NO_MEMORY(pal_error(tree->context));
-    void *arrays[] = {w.rest, w.triangles, w.twins, w.order, w.ordered, w.owned, w.tags};
+    void *arrays[] = {w.triangles, w.twins, w.order, w.ordered, w.owned, w.tags};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     return status;
@@ -110,4 +113,5 @@ void pal_release_welds(palpa_hierarchy *tree)
     pal_release(tree->context, &tree->welds.rings);
     pal_release(tree->context, &tree->welds.ring_lengths);
     free(tree->welds.twins);
+    free(tree->welds.precise_rest);
 }

@@ -90,6 +90,7 @@ INLINED outcome advance(course a, pal_pass pass, mask open)
     }
     o.time = greater(o.time, t);
     stopped &= t > 0.0f;
+    a.thickness -= pick(o.resting, 2.0f * a.blur, (real)0.0f); /* to below the true one */
     if (decides && any_lane(stopped))
         o.sure = stopped & hits_soon(a, t, c, n);
     return o;

@@ -179,7 +179,7 @@ INLINED verdict judge_triangles(triangle f, triangle g, whole shared, mask ignor
      * The triangles share a ray just when the factors are alike. */
     const agreement rays = agreement_of(of_g.c, negated(of_g.b), negated(of_f.c), of_f.b);
     verdict v = {ignored | is_one_sided(of_f) | is_one_sided(of_g) | ((shared == 1U) & rays.mixed) |
-                     ((shared == 2U) & is_known(of_g.c)),
+                     ((shared == 2U) & is_known(of_g.c)) | (shared == 3U),
                  (ignored == 0) & (shared == 1U) & rays.all};
 
     const mask cutting = is_open(v) & is_known(of_f.a) & is_known(of_f.b) & is_known(of_f.c) &
