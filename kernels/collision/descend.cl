@@ -38,8 +38,8 @@ INLINED children children_of(pal_pass pass, __global const pal_instance *instanc
     if (pass.flags & PAL_SLICED)
         a = (boxes){blend_boxes(start, end, pass.from), blend_boxes(start, end, pass.to)};
     if (pass.flags & PAL_PLACED)
-        a = (boxes){place_box(frame_of(instance, 0), a.from),
-                    place_box(frame_of(instance, 1), a.to)};
+        a = (boxes){place_box(instance_frame(instance, 0), a.from),
+                    place_box(instance_frame(instance, 1), a.to)};
     const children c = {pad_boxes(pass, a, instance->pad), first_child(node),
                         leaf ? EIGHT_NUMBERS == (part - 1) % PAL_WIDTH
                              : start.low.x <= start.high.x};

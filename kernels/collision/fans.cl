@@ -20,7 +20,7 @@ INLINED spoke load_spoke(fan f, const uint *vertices, spoke hub)
 {
     vec3 from = gather_vertices(f.vertices, vertices);
     if (f.pass.flags & PAL_PLACED)
-        from = place(frame_of(f.instance, 0), from);
+        from = place(instance_frame(f.instance, 0), from);
     spoke s = {sub3(from, hub.from), sub3(from, hub.from)};
     if (f.pass.flags & PAL_MOVING)
         s.to = sub3(gather_vertices(f.ends, vertices), hub.to);

@@ -28,8 +28,8 @@ INLINED boxes boxes_of_leaf(pool p, __global const pal_instance *instance, uint 
     if (moving)
         s = slice_sweep(p.pass, start, triangles_in_leaf(p.ends, p.corners + 4 * (size_t)slot));
     if (p.pass.flags & PAL_PLACED)
-        s = (sweep){place_triangle(frame_of(instance, 0), s.from),
-                    place_triangle(frame_of(instance, moving), s.to)};
+        s = (sweep){place_triangle(instance_frame(instance, 0), s.from),
+                    place_triangle(instance_frame(instance, moving), s.to)};
     boxes a = {{lowest_corner(s.from), highest_corner(s.from)},
                {lowest_corner(s.to), highest_corner(s.to)}};
     a = pad_boxes(p.pass, a, instance->pad);

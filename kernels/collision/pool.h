@@ -14,7 +14,7 @@ typedef struct pool {
     __global const float *vertices, *ends; /* at time 0 and at time 1 */
 } pool;
 
-INLINED frame frame_of(__global const pal_instance *instance, int when)
+INLINED frame instance_frame(__global const pal_instance *instance, int when)
 {
     __global const float(*columns)[4] = instance->frames[when];
     const frame by = {spread_point(columns[0]), spread_point(columns[1]), spread_point(columns[2]),
