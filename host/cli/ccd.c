@@ -168,9 +168,13 @@ static void report_counts(cli_call *call, const search *s)
 static cli_code find_impacts(cli_call *call, void *data)
 {
     search *s = data;
-    return cli_check_in(
-        call, first_only ? palpa_find_first_impact(s->collider, &s->object, 1, &s->def, &s->first)
-                         : palpa_find_impacts(s->collider, &s->object, 1, &s->def, &s->all));
+    const palpa_status status =
+        first_only ? palpa_find_first_impact(s->collider, &s->object, 1, &s->def, &s->first)
+                   : palpa_find_impacts(s->collider, &s->object, 1, &s->def, &s->all);
+    if (status == PALPA_OK)
+        return CLI_DONE;
+    return cli_report(CLI_FAILED, "from the start in %s to the end in %s: %s", call->operands[0],
+                      call->operands[1], palpa_context_message(call->context));
 }
 
 static cli_code search_and_report(cli_call *call, search *s)
@@ -225,6 +229,9 @@ static cli_code run(cli_call *call)
 {
     search s = {.def = palpa_default_query_def(), .first.time = INFINITY};
     CLI_TRY(read_options(&s.def.thickness));
+    CLI_TRY(cli_check_output(call, out_file));
+    CLI_TRY(cli_check_output(call, resting_file));
+    CLI_TRY(cli_check_output(call, png_file));
     CLI_TRY(cli_read_operands(call));
     CLI_TRY(cli_match_frames(&call->surfaces[0], &call->surfaces[1]));
     CLI_TRY(cli_build_hierarchies(call, 1));

@@ -163,6 +163,19 @@ START_TEST(frames_of_different_meshes_are_refused)
 }
 END_TEST
 
+START_TEST(refusals_name_their_file_and_write_nothing)
+{
+    const char *a = write_spike("a.obj", 1), *b = write_spike("far.obj", 1e12);
+    outcome result = RUN_PALPA("ccd", a, b);
+    ASSERT_EXIT(result, 1);
+    ASSERT_CONTAINS(result.err, "far.obj");
+    result = RUN_PALPA("ccd", a, a, "--out", scratch_path("never.tsv"), "--png", a);
+    ASSERT_EXIT(result, 1);
+    ASSERT_CONTAINS(result.err, "one of the inputs");
+    ck_assert(!scratch_has("never.tsv"));
+}
+END_TEST
+
 START_TEST(bad_usage_exits_with_2)
 {
     static const struct {
@@ -215,6 +228,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, stl_frames_in_another_order_are_refused);
     tcase_add_test(group, frames_may_split_a_polygon_differently);
     tcase_add_loop_test(group, frames_of_different_meshes_are_refused, 0, 5);
+    tcase_add_test(group, refusals_name_their_file_and_write_nothing);
     tcase_add_loop_test(group, bad_usage_exits_with_2, 0, 7);
     tcase_add_test(group, the_picture_marks_only_what_hits);
 }

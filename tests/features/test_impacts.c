@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "oracle.h"
+#include "runtime/buffer.h"
 
 /* Odd rounds have one. */
 static double thickness_of(int round)
@@ -287,6 +288,39 @@ START_TEST(each_frame_is_answered_afresh)
 }
 END_TEST
 
+/* Each vertex is a record of a word, its start and its end, on the host and then on the device. */
+START_TEST(frames_may_be_strided_or_on_the_device)
+{
+    const body cloth = tangled_cloth(0);
+    const palpa_impacts expected = impacts_of(&cloth, 1, 0);
+    float(*records)[7] = test_memory(cloth.vertex_count, sizeof *records);
+    for (size_t i = 0; i < 3 * cloth.vertex_count; i++) {
+        records[i / 3][1 + i % 3] = (float)cloth.start[i];
+        records[i / 3][4 + i % 3] = (float)cloth.end[i];
+    }
+    pal_buffer buffer = {0};
+    ASSERT_OK(test_context(),
+              pal_upload(test_context(), &buffer, cloth.vertex_count * sizeof *records, records));
+    const body other = tangled_cloth(1);
+    palpa_object *object = make_objects(&other, 1);
+    object->start = object->end = (palpa_array){.data = _i ? NULL : records,
+                                                .buffer = _i ? buffer.memory : NULL,
+                                                .offset = sizeof(float),
+                                                .count = cloth.vertex_count,
+                                                .stride = sizeof *records,
+                                                .type = PALPA_FLOAT32};
+    object->end.offset = 4 * sizeof(float);
+
+    palpa_impacts found = {0};
+    ASSERT_OK(test_context(), palpa_prepare_collider(test_collider(), object, 1, PALPA_IMPACTS));
+    ASSERT_OK(test_context(), palpa_find_impacts(test_collider(), object, 1, NULL, &found));
+    ck_assert_uint_eq(found.hit_count, expected.hit_count);
+    ck_assert_mem_eq(found.hits, expected.hits, found.hit_count * sizeof *found.hits);
+    palpa_free_impacts(&found);
+    pal_release(test_context(), &buffer);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_body_group(suite, "deforming");
@@ -300,6 +334,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, ties_and_flat_triangles_hide_no_hit, 0, 4);
     tcase_add_loop_test(group, float64_is_decided_as_it_is_far_from_the_origin, 0, 4);
     tcase_add_loop_test(group, a_callers_pairs_get_the_times_of_the_search, 0, 2);
+    tcase_add_loop_test(group, frames_may_be_strided_or_on_the_device, 0, 2);
     tcase_add_test(group, each_frame_is_answered_afresh);
 
     group = add_body_group(suite, "rigid");
