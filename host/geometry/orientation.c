@@ -1,5 +1,8 @@
 #include "geometry/orientation.h"
 
+#include <stdint.h>
+#include <string.h>
+
 #include "geometry/exact_sum.h"
 
 /* No term of a determinant goes through more than eight roundings of 2^-53. This is twice that. */
@@ -82,6 +85,35 @@ static void exact_volume(const float *a, const float *b, const float *c, const f
     }
 }
 
+/* The largest power of two that divides x; infinity for 0. */
+static inline float grain_of(float x)
+{
+    const float size = fabsf(x);
+    uint32_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits &=
+        bits - ((bits & 0x7fffff) != 0); /* clears the lowest 1, unless that is the hidden one */
+    float rest;
+    memcpy(&rest, &bits, sizeof rest);
+    return size == 0 ? INFINITY : rest == size ? size : size - rest;
+}
+
+/* The volume is a whole multiple of this, so an estimate that is surely smaller stands for 0. That
+ * spares the exact sum for points of a grid, whichever way its planes lie. */
+static double grain_of_volume(const float *const points[4])
+{
+    double grain = 1;
+    for (int k = 0; k < 3; k++) {
+        float finest = INFINITY;
+        for (int i = 0; i < 4; i++) {
+            const float own = grain_of(points[i][k]);
+            finest = own < finest ? own : finest;
+        }
+        grain *= finest;
+    }
+    return grain;
+}
+
 int pal_turn(const float *a, const float *b, const float *c, int axis)
 {
     const estimate guess = estimate_area(a, b, c, axis);
@@ -99,7 +131,8 @@ int pal_side(const float *a, const float *b, const float *c, const float *p)
     const estimate guess = estimate_volume(a, b, c, p);
     if (is_sure(guess))
         return sign_of(guess.value);
-    if (pal_same_point(p, b) || pal_same_point(p, c) || pal_same_point(b, c))
+    if (2 * guess.error < grain_of_volume((const float *[]){a, b, c, p}) || pal_same_point(p, b) ||
+        pal_same_point(p, c) || pal_same_point(b, c))
         return 0;
     pal_exact_sum volume;
     exact_volume(a, b, c, p, &volume);

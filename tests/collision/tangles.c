@@ -16,7 +16,7 @@ static void choose_matrix(tangle_kind kind, uint64_t *seed, double matrix[3][4])
         const int row = i / 4, column = i % 4;
         double *entry = &matrix[row][column];
         *entry = random_between(seed, -1, 1);
-        if (kind == LATTICE || kind == FLAT_LATTICE || kind == MIXED_SIZES)
+        if (kind == LATTICE || kind == FLAT_LATTICE || kind == SLIVERS || kind == MIXED_SIZES)
             *entry = row == column;
         else if (kind == SHEARED || kind == FLAT_SHEARED || kind == IN_LINE || kind == NUDGED)
             *entry = round(*entry * 0x1p21);
@@ -26,6 +26,19 @@ static void choose_matrix(tangle_kind kind, uint64_t *seed, double matrix[3][4])
             *entry *= 1e-6;
         else if (kind == DENORMAL)
             *entry *= 0x1p-127;
+    }
+}
+
+/* Adds rows to each other, which keeps the determinant, until an entry would pass `limit`. */
+static void skew(double matrix[3][4], double limit, uint64_t *seed)
+{
+    for (;;) {
+        const int to = random_integer(seed, 0, 2), from = (to + random_integer(seed, 1, 2)) % 3;
+        for (int k = 0; k < 3; k++)
+            if (matrix[to][k] + matrix[from][k] > limit)
+                return;
+        for (int k = 0; k < 3; k++)
+            matrix[to][k] += matrix[from][k];
     }
 }
 
@@ -45,6 +58,8 @@ soup make_tangle(tangle_kind kind, size_t count, float largest, uint64_t seed)
     soup mesh = make_soup(SCATTERED, count, seed);
     double matrix[3][4];
     choose_matrix(kind, &seed, matrix);
+    if (kind == SLIVERS)
+        skew(matrix, ldexp(1, random_integer(&seed, 13, 21)), &seed);
     for (size_t v = 0; v < mesh.vertex_count; v++) {
         double p[3];
         for (int k = 0; k < 3; k++)

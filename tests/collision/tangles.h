@@ -12,6 +12,7 @@ typedef enum tangle_kind {
     SHEARED,      /* by a matrix of large integers: as degenerate, but with full mantissas */
     FLAT_SHEARED,
     IN_LINE, /* sheared, and all on one line */
+    SLIVERS, /* by large integers, but keeping volumes: determinants cancel to the last bit */
     ROUNDED, /* by a matrix of reals: what would just touch is now an ulp from it, either way */
     FLAT_ROUNDED,
     NUDGED,      /* sheared, and then a coordinate here and there is moved by up to two ulps */
