@@ -1,5 +1,7 @@
 /* The command `collide`. */
 #include <png.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "program.h"
 #include "support/scenes.h"
@@ -65,8 +67,40 @@ START_TEST(any_gives_yes_or_no_and_no_count)
 END_TEST
 
 enum {
+    TEETH = 64,
     SIDE = 800
 };
+
+/* A row of triangles along x or y, each of which crosses all of the other row. */
+static const char *write_comb(bool along_x)
+{
+    char text[TEETH * 64] = "";
+    for (int i = 0; i < TEETH; i++)
+        snprintf(text + strlen(text), sizeof text - strlen(text),
+                 along_x ? "v %d -1 -1\nv %d 129 -1\nv %d -1 1\nf -3 -2 -1\n"
+                         : "v -1 %d -1\nv 129 %d -1\nv -1 %d 1\nf -3 -2 -1\n",
+                 i, i, i);
+    return write_json(along_x ? "x.obj" : "y.obj", text);
+}
+
+START_TEST(any_number_of_threads_gives_the_same_rows)
+{
+    const outcome result = RUN_PALPA(_i ? "POCL_MAX_PTHREAD_COUNT=5" : "POCL_MAX_PTHREAD_COUNT=1",
+                                     "collide", write_comb(true), write_comb(false), "--repeat",
+                                     "9", "--out", scratch_path("pairs.tsv"));
+    ASSERT_EXIT(result, 0);
+    FILE *file = fopen(scratch_path("pairs.tsv"), "r");
+    char row[32], expected[32] = "i\tj\n";
+    int count = 0, wrong = 0;
+    for (; fgets(row, sizeof row, file); count++) {
+        wrong += strcmp(row, expected) != 0;
+        snprintf(expected, sizeof expected, "%d\t%d\n", count / TEETH, count % TEETH);
+    }
+    fclose(file);
+    ck_assert_int_eq(count, 1 + TEETH * TEETH);
+    ck_assert_int_eq(wrong, 0);
+}
+END_TEST
 
 /* How many pixels of a view are strongly of one channel's colour. */
 static int count_coloured(const char *name, int view, int channel)
@@ -140,6 +174,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, one_mesh_is_tested_against_itself);
     tcase_add_test(group, two_meshes_are_placed_and_tested_only_against_each_other);
     tcase_add_test(group, any_gives_yes_or_no_and_no_count);
+    tcase_add_loop_test(group, any_number_of_threads_gives_the_same_rows, 0, 2);
     tcase_add_loop_test(group, the_picture_marks_each_meshs_culprits_in_both_views, 0, 2);
     tcase_add_loop_test(group, bad_usage_exits_with_2, 0, 5);
     tcase_add_loop_test(group, no_output_replaces_an_input, 0, 3);
