@@ -32,12 +32,13 @@ static inline void pal_add_exactly(pal_exact_sum *sum, double term)
     for (int i = 0; i < sum->count; i++) {
         const double total = term + sum->parts[i];
         const double lost = pal_lost_in_sum(term, sum->parts[i], total);
-        sum->parts[kept] = lost;
-        kept += lost != 0;
+        if (lost != 0)
+            sum->parts[kept++] = lost;
         term = total;
     }
-    sum->parts[kept] = term;
-    sum->count = kept + (term != 0);
+    if (term != 0)
+        sum->parts[kept++] = term;
+    sum->count = kept;
 }
 
 static inline void pal_add_product(pal_exact_sum *sum, double a, double b)

@@ -274,7 +274,7 @@ static void check_segments(const crowd *c, placed *const *all, const palpa_inter
     palpa_segments found = {0};
     ASSERT_OK(test_context(), palpa_find_segments(collider, c->objects, c->count, NULL, &found));
     ck_assert_uint_eq(found.count, expected->count);
-    for (size_t i = 0; i < found.count && i < expected->count; i++) {
+    for (size_t i = 0; expected->pairs && i < found.count; i++) {
         const palpa_segment *s = &found.segments[i];
         const palpa_intersection *pair = &expected->pairs[i];
         const pal_triangle *f = side_of_pair(all, pair, 0), *g = side_of_pair(all, pair, 1);

@@ -79,7 +79,7 @@ static void check_lattice_crowd(size_t count, size_t triangles, uint32_t spread)
         palpa_object *object = i % 7 == 1 ? join(&c, m) : join_at(&c, m, exact_pose(&seed, spread));
         object->self = i % 3 == 0;
         object->groups = i < 2 ? 0 : 1U << (random_bits(&seed) % 4 * 10 + 1);
-        object->ignores = random_bits(&seed) & random_bits(&seed);
+        object->ignores = random_bits(&seed) % 2 ? random_bits(&seed) : 0;
     }
     ck_assert_uint_gt(check_crowd(&c, BY_SIGNS), 0);
     for (size_t i = 0; i < PAL_LENGTH(models); i++)
@@ -159,7 +159,7 @@ static void check_masks_and_exclusions(size_t count)
     uint32_t *masks = calloc(m.mesh.vertex_count, 2 * sizeof *masks);
     uint32_t *excluded = calloc(8 * count, 2 * sizeof *excluded);
     for (size_t i = 0; i < 2 * m.mesh.vertex_count; i++)
-        masks[i] = (random_bits(&seed) | random_bits(&seed)) & 0x80000001;
+        masks[i] = random_bits(&seed) % 2 ? 0x80000001 : random_bits(&seed) & 0x80000001;
     for (size_t i = 0; i < 16 * count; i++)
         excluded[i] = random_bits(&seed) % (uint32_t)count;
 
