@@ -59,7 +59,10 @@ static pal_placement placement_between(const palpa_pose *from, const palpa_pose 
 
 static bool turns(const pal_placement *placement)
 {
-    return placement->rows[1] != 0 || placement->rows[2] != 0 || placement->rows[6] != 0;
+    bool turned = false;
+    for (int k = 0; k < 9; k++)
+        turned |= placement->rows[k / 3 * 4 + k % 3] != (k % 4 == 0 ? 1 : 0);
+    return turned;
 }
 
 static palpa_status make_plan(search *s, const palpa_pose *const poses[2],
@@ -80,9 +83,9 @@ static palpa_status make_plan(search *s, const palpa_pose *const poses[2],
     }
     /* Placing a point, and taking it into the other mesh's coordinates, may each round it. */
     const double slack = (poses[0] || poses[1] ? 0x1p-19 * sizes + 0x1p-22 * shifts : 0) + 0x1p-70;
-    /* A turned box is loose, but no looser than the slack is for meshes that are very far apart. */
-    plan->upright =
-        !(turns(&plan->placements[0]) || turns(&plan->placements[1])) || shifts > 256 * sizes;
+    plan->posing = !turns(&plan->placements[0]) && !turns(&plan->placements[1]) ? PAL_SHIFTED
+                   : shifts > 256 * sizes                                       ? PAL_TURNED_AND_FAR
+                                                                                : PAL_TURNED;
     /* So that no size of scene underflows, and a power of two changes nothing. */
     plan->unit = ldexpf(1, 28 - ilogb(fmax(fmax(largest[0], largest[1]), 0x1p-72)));
     plan->slack = (float)(slack * plan->unit) + LEAST_APART;

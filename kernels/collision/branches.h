@@ -23,6 +23,11 @@ typedef struct division {
     float best; /* a bound above this need not be made any tighter */
 } division;
 
+INLINED bool is_turned(division d)
+{
+    return d.plan->posing != PAL_SHIFTED;
+}
+
 INLINED bool is_node(const side *s, uint part)
 {
     return part < s->t.shape.first_leaf;
@@ -71,8 +76,12 @@ INLINED oriented_box box_of_root(const side *s)
     return box_from_corners(VECTOR_FROM(LOWEST, 0), VECTOR_FROM(HIGHEST, 0));
 }
 
-INLINED oriented_box place_box(frame by, oriented_box b)
+INLINED oriented_box place_box(frame by, oriented_box b, bool turned)
 {
+    if (!turned) {
+        b.center = add3(b.center, by.origin);
+        return b;
+    }
     const oriented_box placed = {
         place(by, b.center),
         {turn_vector(by, b.axis[0]), turn_vector(by, b.axis[1]), turn_vector(by, b.axis[2])},
@@ -96,9 +105,13 @@ INLINED vec3 place_ends(frame by, vec3 end, vec3 other_end)
 }
 
 /* Holds all that it held, as place() puts that. */
-INLINED extent place_extent(const side *s, extent e)
+INLINED extent place_extent(const side *s, extent e, bool turned)
 {
     const frame by = frame_of(&s->placement);
+    if (!turned) {
+        const extent shifted = {add3(e.low, by.origin), add3(e.high, by.origin)};
+        return shifted;
+    }
     const extent placed = {place_ends(by, e.low, e.high), place_ends(by, e.high, e.low)};
     return placed;
 }
@@ -106,8 +119,8 @@ INLINED extent place_extent(const side *s, extent e)
 /* Needs no slack, and so lets the search skip pairs that only tie with the best. */
 INLINED real upright_bound(division d, extent own)
 {
-    const extent a = place_extent(d.own, own);
-    const extent b = place_extent(d.other, spread_extent(d.other, d.other_part));
+    const extent a = place_extent(d.own, own, is_turned(d));
+    const extent b = place_extent(d.other, spread_extent(d.other, d.other_part), is_turned(d));
     const real unit = (real)d.plan->unit;
     return upright_gap(scale3(sub3(a.low, b.high), unit), scale3(sub3(b.low, a.high), unit));
 }
@@ -139,7 +152,7 @@ INLINED real raise_bound(division d, real known, real gap)
 INLINED real bound_children(division d, uint k, real known)
 {
     const bool has_slots = !is_node(d.own, d.part), other_is_slot = is_slot(d.other, d.other_part);
-    const bool upright = d.plan->upright && d.other_part > 0;
+    const bool upright = d.plan->posing != PAL_TURNED && d.other_part > 0;
     triangle f;
     oriented_box box;
     if (has_slots)
@@ -159,7 +172,8 @@ INLINED real bound_children(division d, uint k, real known)
     } else {
         box = place_box(frame_of(&d.other->into_other),
                         d.other_part ? spread_box(d.other->boxes, d.other_part)
-                                     : box_of_root(d.other));
+                                     : box_of_root(d.other),
+                        is_turned(d));
     }
     if (has_slots || other_is_slot)
         return raise_bound(d, known, gap_from_triangle(f, &box));

@@ -32,6 +32,26 @@ INLINED vec3 normal_of(triangle f)
     return direction_of(cross3(sub3(f.b, f.a), sub3(f.c, f.a)));
 }
 
+INLINED bool is_long(const oriented_box *b)
+{
+    return lane_bits(b->halves.x > 8.0f * b->halves.y) != 0;
+}
+
+/* Across an edge and the first axis. Only this parts two long things that lie askew. */
+INLINED vec3 across_both(vec3 edge)
+{
+    return make3((real)0.0f, edge.z, -edge.y);
+}
+
+/* Along a way of any length. All is in the axes of `a`: b's centre, its axes, and the way. */
+INLINED real boxes_apart(const oriented_box *a, const oriented_box *b, vec3 center,
+                         const vec3 axis[3], vec3 way)
+{
+    return inverse_length(way) *
+           (magnitude(fused_dot(way, center)) - fused_dot(magnitude3(way), a->halves) -
+            fused_dot(magnitude3(to_axes(axis, way)), b->halves));
+}
+
 /* Tries the boxes' normals, and the way to the first from the second's point that is nearest to
  * its centre. */
 INLINED real gap_between_boxes(const oriented_box *a, const oriented_box *b)
@@ -47,11 +67,10 @@ INLINED real gap_between_boxes(const oriented_box *a, const oriented_box *b)
         magnitude(in_b.z) - b->halves.z - fused_dot(magnitude3(turned[2]), a->halves);
 
     const vec3 p = sub3(in_a, from_axes(turned, clamp_into(in_b, b->halves)));
-    const vec3 way = sub3(p, clamp_into(p, a->halves));
-    const real along = fused_dot(way, in_a) - fused_dot(magnitude3(way), a->halves) -
-                       fused_dot(magnitude3(to_axes(turned, way)), b->halves);
-    return greater(along * inverse_length(way), greater(across_a, across_b)) -
-           SLACK * sum_of_sizes(between);
+    real gap = boxes_apart(a, b, in_a, turned, sub3(p, clamp_into(p, a->halves)));
+    if (is_long(a))
+        gap = greater(boxes_apart(a, b, in_a, turned, across_both(turned[0])), gap);
+    return greater(gap, greater(across_a, across_b)) - SLACK * sum_of_sizes(between);
 }
 
 INLINED real gap_to_halves(triangle f, vec3 halves, vec3 way)
@@ -67,8 +86,12 @@ INLINED real gap_from_triangle(triangle f, const oriented_box *b)
     const vec3 beyond = sub3(greater3(lowest_corner(f), negated(highest_corner(f))), b->halves);
     const vec3 outside = greater3(beyond, zero3());
     const vec3 way = direction_of(point_to_triangle(zero3(), f.a, f.b, f.c).offset);
-    const real gap =
-        greater(gap_to_halves(f, b->halves, way), gap_to_halves(f, b->halves, normal_of(f)));
+    real gap = greater(gap_to_halves(f, b->halves, way), gap_to_halves(f, b->halves, normal_of(f)));
+    if (is_long(b)) {
+        const vec3 ab = sub3(f.b, f.a), ac = sub3(f.c, f.a);
+        const vec3 edge = pick3(sum_of_sizes(ab) > sum_of_sizes(ac), ab, ac);
+        gap = greater(gap_to_halves(f, b->halves, direction_of(across_both(edge))), gap);
+    }
     return greater(gap, device_sqrt(fused_dot(outside, outside))) - SLACK * reach_of(f);
 }
 

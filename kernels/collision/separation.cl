@@ -3,7 +3,7 @@
 #include "collision/branches.h"
 
 #ifdef LOOPS_ARE_LIMITED
-#define MOST_STEPS 32U /* see has_turns_left() */
+#define MOST_STEPS (16U / LANES) /* far from the limit of has_turns_left() */
 #else
 #define MOST_STEPS UINT_MAX
 #endif

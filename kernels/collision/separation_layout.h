@@ -44,13 +44,21 @@ typedef struct pal_tally {
     pal_finding findings[PAL_FIRST_FINDINGS];
 } pal_tally;
 
+/* Upright boxes are loose once they are turned. But for meshes that are very far apart, they are no
+ * looser than the slack that turned boxes need. */
+enum {
+    PAL_SHIFTED, /* neither pose turns */
+    PAL_TURNED,
+    PAL_TURNED_AND_FAR
+};
+
 typedef struct pal_separation_plan {
     pal_tree_shape shapes[2];
     pal_placement placements[2];
     pal_placement into_other[2]; /* from each mesh's coordinates into the other's */
-    float unit;   /* a power of two that scales the largest coordinate to just under 2^29 */
-    float slack;  /* more than the poses' rounding can move two points */
-    uint upright; /* whether the trees' upright boxes are worth testing */
+    float unit;  /* a power of two that scales the largest coordinate to just under 2^29 */
+    float slack; /* more than the poses' rounding can move two points */
+    uint posing; /* one of the above */
     pal_rank best;
     uint guess[2]; /* triangles to measure first, in the first launch */
     uint is_first; /* the one branch is then that of the two roots */

@@ -99,6 +99,32 @@ START_TEST(no_ray_leaves_the_closed_bunny_through_a_vertex)
 }
 END_TEST
 
+/* The distances are coal's, in float64. */
+START_TEST(separations_are_those_of_another_library)
+{
+    static const struct {
+        const char *names[2];
+        double shift[3], distance;
+    } cases[] = {
+        {{"surfaces/bunny_70k.obj", "surfaces/bunny_70k.obj"}, {0.2, 0, 0}, 0.05432625},
+        {{"surfaces/bunny_70k.obj", "surfaces/bunny_70k.obj"}, {0.148, 0, 0}, 0.00764299},
+        {{"surfaces/bunny_70k.obj", "surfaces/bunny_70k.obj"}, {0.05, 0.01, 0}, 0},
+        {{"surfaces/liver_openhelp.stl", "surfaces/gallbladder.stl"}, {0, 70, 0}, 47.180079}};
+    palpa_mesh meshes[2];
+    palpa_hierarchy *trees[2] = {load(cases[_i].names[0], &meshes[0]),
+                                 load(cases[_i].names[1], &meshes[1])};
+    const double *shift = cases[_i].shift;
+    const palpa_pose pose = palpa_pose_at(shift[0], shift[1], shift[2]);
+    palpa_separation found;
+    ASSERT_OK(test_context(), palpa_find_separation(trees[0], NULL, trees[1], &pose, NULL, &found));
+    ck_assert_double_le(fabs(found.distance - cases[_i].distance), 1e-5 * cases[_i].distance);
+    for (int i = 0; i < 2; i++) {
+        palpa_destroy_hierarchy(trees[i]);
+        palpa_free_mesh(&meshes[i]);
+    }
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     if (!have_data())
@@ -109,4 +135,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, each_vertex_finds_its_first_triangle, 0, count);
     tcase_add_test(group, two_dragons_cross_where_exact_arithmetic_says);
     tcase_add_test(group, no_ray_leaves_the_closed_bunny_through_a_vertex);
+    tcase_add_loop_test(add_group(suite, "separation"), separations_are_those_of_another_library, 0,
+                        4);
 }
