@@ -1,5 +1,5 @@
 /* Closest points, from host arrays until the distances and triangles are on the host. Each call
- * sorts its points and fits its turned boxes anew. */
+ * sorts its points anew. The turned boxes are part of the hierarchy, and the warm-up fits them. */
 #include <stdio.h>
 #include <stdlib.h>
 
