@@ -200,6 +200,17 @@ START_TEST(rounded_input_allows_for_its_rounding)
 }
 END_TEST
 
+/* In float32 the two layers start at one place, where their vertices would count as one. */
+START_TEST(float64_layers_a_hair_apart_are_not_welded)
+{
+    body layer = make_sheet(2);
+    layer.wide = true;
+    const body upper = moving(shifted(layer, XYZ(0, 0, 100 + 0x1p-30)), XYZ(0, 0, -0x1p-28));
+    const body both = joined(shifted(layer, XYZ(0, 0, 100)), upper);
+    ASSERT_TIME(check_impacts(&both, 1, 0, 1e-13).first_time, 0.25);
+}
+END_TEST
+
 START_TEST(a_tiny_cloth_agrees_with_brute_force)
 {
     body cloth = make_cloth(2, 0.3, 1, 1);
@@ -224,6 +235,7 @@ void add_tests(Suite *suite)
                         sizeof lone_pairs / sizeof *lone_pairs);
     tcase_add_test(group, resting_cloth_limits_the_step_only_if_it_sinks);
     tcase_add_test(group, a_turning_tip_follows_its_arc);
+    tcase_add_test(group, float64_layers_a_hair_apart_are_not_welded);
     tcase_add_test(group, rounded_input_allows_for_its_rounding);
 
     group = add_body_group(suite, "small");

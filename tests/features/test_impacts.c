@@ -44,6 +44,22 @@ START_TEST(bodies_hit_each_other_and_those_that_ask_hit_themselves)
 }
 END_TEST
 
+/* Most neighbourhoods stay plain, and could be culled whole. A few vertices stray across their
+ * neighbours, in the sheet's plane or close to it. */
+START_TEST(a_smooth_cloth_folds_over_in_places)
+{
+    body cloth = make_cloth(12, _i < 2 ? 0 : 0.004, _i < 2 ? 0 : 0.004, (uint64_t)_i);
+    cloth.self = true;
+    uint64_t seed = (uint64_t)_i;
+    for (size_t stray = 0; stray < 25; stray++) {
+        double *p = (stray % 4 ? cloth.end : cloth.start) + random_bits(&seed) % 169 * 3;
+        for (size_t k = 0; k < 2; k++)
+            p[k] = (float)(p[k] + random_between(&seed, -0.15, 0.15));
+    }
+    check_busy_scene(&cloth, 1, _i, SLACK);
+}
+END_TEST
+
 /* Most of the motion is common to all, so the swept boxes all overlap. */
 START_TEST(a_flying_cloth_hits_itself)
 {
@@ -326,6 +342,7 @@ void add_tests(Suite *suite)
     TCase *group = add_body_group(suite, "deforming");
     tcase_add_loop_test(group, a_cloth_hits_itself, 0, 4);
     tcase_add_loop_test(group, bodies_hit_each_other_and_those_that_ask_hit_themselves, 0, 6);
+    tcase_add_loop_test(group, a_smooth_cloth_folds_over_in_places, 0, 6);
     tcase_add_loop_test(group, a_flying_cloth_hits_itself, 0, 2);
     tcase_add_loop_test(group, masks_leave_out_their_features, 0, 2);
     tcase_add_loop_test(group, excluded_triangles_take_their_vertices_and_edges_along, 0, 2);
