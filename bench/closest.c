@@ -1,5 +1,5 @@
-/* Closest points, from host arrays until the distances and triangles are on the host. Each call
- * sorts its points anew. The turned boxes are part of the hierarchy, and the warm-up fits them. */
+/* Closest points, from host arrays until the distances and triangles are on the host. Each run
+ * includes a refit, so that it also pays for its turned boxes. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ enum {
 
 typedef struct job {
     palpa_hierarchy *tree;
-    float *points, *distances;
+    float *vertices, *points, *distances;
     uint32_t *found;
     size_t count;
 } job;
@@ -19,6 +19,11 @@ typedef struct job {
 static palpa_status find_closest(void *user)
 {
     const job *j = user;
+    const size_t vertex_count = palpa_describe_hierarchy(j->tree)->vertex_count;
+    const palpa_status status =
+        palpa_refit_hierarchy(j->tree, palpa_floats(j->vertices, vertex_count));
+    if (status != PALPA_OK)
+        return status;
     return palpa_find_closest(j->tree, palpa_floats(j->points, j->count),
                               palpa_floats(j->distances, j->count),
                               palpa_indices(j->found, j->count), (palpa_array){0});
@@ -53,12 +58,15 @@ void run_benchmark(bench *b)
     palpa_shape_def shape = palpa_default_shape_def(PALPA_BOX);
     shape.cells[0] = shape.cells[1] = shape.cells[2] = 76;
     palpa_mesh mesh = bench_mesh(b, &shape);
-    job j = {.points = bench_allocate(MOST_POINTS, 3 * sizeof(float)),
+    job j = {.vertices = bench_allocate(mesh.vertex_count, 3 * sizeof(float)),
+             .points = bench_allocate(MOST_POINTS, 3 * sizeof(float)),
              .distances = bench_allocate(MOST_POINTS, sizeof(float)),
              .found = bench_allocate(MOST_POINTS, sizeof(uint32_t))};
-    bench_check(
-        b, palpa_create_hierarchy(b->context, palpa_doubles(mesh.vertices, mesh.vertex_count),
-                                  palpa_indices(mesh.triangles, mesh.triangle_count), &j.tree));
+    for (size_t i = 0; i < 3 * mesh.vertex_count; i++)
+        j.vertices[i] = (float)mesh.vertices[i];
+    bench_check(b, palpa_create_hierarchy(b->context, palpa_floats(j.vertices, mesh.vertex_count),
+                                          palpa_indices(mesh.triangles, mesh.triangle_count),
+                                          &j.tree));
 
     bench_scatter_points(&mesh, 0.005 * bench_diagonal(j.tree), j.points, MOST_POINTS);
     time_set(b, &j, "near", MOST_POINTS);
@@ -71,6 +79,7 @@ void run_benchmark(bench *b)
 
     palpa_destroy_hierarchy(j.tree);
     palpa_free_mesh(&mesh);
+    free(j.vertices);
     free(j.points);
     free(j.distances);
     free(j.found);

@@ -189,7 +189,7 @@ INLINED void search_together(packet *p, tree t, __global const pal_oriented_node
         for (uint k = 0; k < PAL_WIDTH; k += LANES) {
             const uint slot = first_slot(t, child) + k;
             const triangle f = load_slots(t, slot);
-            if (popcount(lanes) < min(LANES, PAL_WIDTH))
+            if (popcount(lanes) < (uint)min(LANES, PAL_WIDTH))
                 try_by_point(p, t, slot, f, lanes);
             else
                 try_by_triangle(p, t, slot, f);
