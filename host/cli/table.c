@@ -28,7 +28,8 @@ cli_code cli_write_table(const cli_call *call, const char *path, const char *hea
     CLI_TRY(cli_check_output(call, path));
     pal_output output;
     palpa_error error;
-    CLI_TRY(cli_check(pal_begin_output(&output, path, &error), error.message));
+    if (pal_begin_output(&output, path, &error) != PALPA_OK)
+        return cli_report(CLI_FAILED, "%s", error.message);
     fprintf(output.stream, "%s\n", header);
     write_rows(output.stream, data);
     return cli_check(pal_end_output(&output, PALPA_OK, &error), error.message);
