@@ -21,8 +21,8 @@ static palpa_status make_sphere(palpa_context *context, double radius, uint32_t 
 static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *trees[2],
                             uint64_t *hash)
 {
-    PAL_TRY(make_sphere(context, 1, tiny ? 3 : 60, &trees[0]));
-    PAL_TRY(make_sphere(context, 0.75, tiny ? 1 : 50, &trees[1]));
+    PAL_TRY(make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
+    PAL_TRY(make_sphere(context, 0.75, tiny ? 2 : 30, &trees[1]));
     const palpa_pose poses[2] = {{{tiny ? 0.125 : 0.001, 0, 0}, {4, 1, 2, 2}},
                                  {{1, 0.25, 0}, {1, 0, 0, 0}}};
     palpa_separation found = {0};
