@@ -51,6 +51,16 @@ static cli_code refit(cli_call *call, void *data)
     return CLI_DONE;
 }
 
+/* Before each run too, so that two long lists are never held at once. */
+static cli_code forget(cli_call *call, void *data)
+{
+    (void)call;
+    search *s = data;
+    palpa_free_intersections(&s->pairs);
+    palpa_free_segments(&s->segments);
+    return CLI_DONE;
+}
+
 static cli_code refit_and_search(cli_call *call, void *data)
 {
     search *s = data;
@@ -156,7 +166,7 @@ static cli_code collide(cli_call *call, search *s)
     CLI_TRY(prepare(call, s));
     double refit_ms, ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = refit, .data = s}, &refit_ms));
-    CLI_TRY(cli_time_job(call, (cli_job){.run = refit_and_search, .data = s}, &ms));
+    CLI_TRY(cli_time_job(call, (cli_job){forget, refit_and_search, s}, &ms));
     CLI_TRY(cli_write_table(call, options.out, "i\tj", write_pairs, s));
     CLI_TRY(cli_write_table(call, options.segments, "i\tj\tx0\ty0\tz0\tx1\ty1\tz1\tarea",
                             write_segments, &s->segments));
@@ -171,8 +181,7 @@ static cli_code run(cli_call *call)
     search s = {0};
     const cli_code code = collide(call, &s);
     palpa_destroy_collider(s.collider);
-    palpa_free_intersections(&s.pairs);
-    palpa_free_segments(&s.segments);
+    forget(call, &s);
     free(s.vertices[0]);
     free(s.vertices[1]);
     return code;
