@@ -4,11 +4,15 @@
 #include <string.h>
 
 #include "palpa/hierarchy.h"
+#include "parallel/parallel.h"
 
 enum {
     FIRST_ROOM = 256,
-    MOST_BUCKETS = 512,
-    FEWEST_BUCKETED = 12
+    FEWEST_BY_DIGITS = 24,
+    PLACE_BITS =
+        18, /* a longer run is first cut up in place, so that sorting takes little memory */
+    DIGIT_BITS = 9,
+    DIGITS = 1 << DIGIT_BITS
 };
 
 palpa_status pal_add_record(palpa_context *context, pal_records *list, const void *record)
@@ -71,88 +75,148 @@ static void swap_records(char *a, char *b, size_t size)
     }
 }
 
-/* Records whose keys agree before `word`. */
 typedef struct run {
     char *items;
-    size_t count, size;
-    size_t word, key_size;
+    size_t count, size, key_size;
 } run;
+
+static run part_of(run r, size_t first, size_t count)
+{
+    return (run){r.items + first * r.size, count, r.size, r.key_size};
+}
 
 static void sort_by_insertion(run r)
 {
-    const size_t skipped = sizeof(uint32_t) * r.word;
     for (size_t i = 1; i < r.count; i++)
         for (char *at = r.items + i * r.size;
-             at > r.items &&
-             pal_compare_keys(at - r.size + skipped, at + skipped, r.key_size - r.word) > 0;
-             at -= r.size)
+             at > r.items && pal_compare_keys(at - r.size, at, r.key_size) > 0; at -= r.size)
             swap_records(at - r.size, at, r.size);
 }
 
-/* Moves on to the first word that differs, and gives its least value and its spread. */
-static uint32_t find_spread(run *r, uint32_t *least)
+/* The leading bits in which a run's keys differ, packed into one number. */
+typedef struct prefix {
+    unsigned bits, word_count;
+    struct {
+        unsigned word, shift, bits;
+        uint32_t least;
+    } words[PAL_LONGEST_KEY];
+} prefix;
+
+static prefix choose_prefix(run r, unsigned most_bits)
 {
-    for (; r->word < r->key_size; r->word++) {
-        uint32_t most = 0;
-        *least = UINT32_MAX;
-        for (size_t i = 0; i < r->count; i++) {
-            const uint32_t value = word_of(r->items + i * r->size, r->word);
-            *least = value < *least ? value : *least;
+    prefix p = {0};
+    for (unsigned word = 0; word < r.key_size && p.bits < most_bits; word++) {
+        uint32_t least = UINT32_MAX, most = 0;
+        for (size_t i = 0; i < r.count; i++) {
+            const uint32_t value = word_of(r.items + i * r.size, word);
+            least = value < least ? value : least;
             most = value > most ? value : most;
         }
-        if (most > *least)
-            return most - *least;
+        const unsigned all = pal_bits_for((size_t)(most - least) + 1);
+        const unsigned bits = all < most_bits - p.bits ? all : most_bits - p.bits;
+        p.words[p.word_count].word = word, p.words[p.word_count].least = least;
+        p.words[p.word_count].shift = all - bits, p.words[p.word_count].bits = bits;
+        p.word_count += bits > 0;
+        p.bits += bits;
     }
-    return 0;
+    return p;
 }
 
-/* Buckets by the leading bits of the word that differs, and then sorts each bucket. Each level
- * takes at least three bits, so the depth is bounded by the key's length. */
-// NOLINTNEXTLINE(misc-no-recursion)
-static void sort_run(run r)
+static uint64_t prefix_of(const prefix *p, const char *record)
 {
-    if (r.count < FEWEST_BUCKETED) {
+    uint64_t packed = 0;
+    for (unsigned k = 0; k < p->word_count; k++)
+        packed = packed << p->words[k].bits |
+                 (word_of(record, p->words[k].word) - p->words[k].least) >> p->words[k].shift;
+    return packed;
+}
+
+/* Turns counts into where each digit starts. */
+static void add_up(size_t *starts)
+{
+    for (size_t digit = 0, start = 0; digit < DIGITS; digit++) {
+        const size_t count = starts[digit];
+        starts[digit] = start;
+        start += count;
+    }
+}
+
+/* By a prefix of one digit. Each swap settles a record. */
+static void order_in_place(run r, const prefix *p)
+{
+    size_t next[DIGITS] = {0}, ends[DIGITS];
+    for (size_t i = 0; i < r.count; i++)
+        next[prefix_of(p, r.items + i * r.size)]++;
+    add_up(next);
+    memcpy(ends, next + 1, sizeof ends - sizeof *ends);
+    ends[DIGITS - 1] = r.count;
+    for (bool unsettled = true; unsettled;) {
+        unsettled = false;
+        for (size_t digit = 0; digit < DIGITS; digit++) {
+            for (size_t i = next[digit]; i < ends[digit]; i++) {
+                char *item = r.items + i * r.size;
+                swap_records(item, r.items + next[prefix_of(p, item)]++ * r.size, r.size);
+            }
+            unsettled |= next[digit] < ends[digit];
+        }
+    }
+}
+
+/* Sorts prefixes with their places, which are smaller than the records, and then moves each record
+ * once. `spare` has room for two uint64_t and a record for each. */
+static void order_by_places(run r, const prefix *p, uint64_t *spare)
+{
+    uint64_t *from = spare, *to = spare + r.count;
+    char *copy = memcpy(spare + 2 * r.count, r.items, r.count * r.size);
+    for (size_t i = 0; i < r.count; i++)
+        from[i] = prefix_of(p, copy + i * r.size) << PLACE_BITS | i;
+    for (unsigned shift = PLACE_BITS; shift < PLACE_BITS + p->bits; shift += DIGIT_BITS) {
+        size_t next[DIGITS] = {0};
+        for (size_t i = 0; i < r.count; i++)
+            next[(from[i] >> shift) % DIGITS]++;
+        add_up(next);
+        for (size_t i = 0; i < r.count; i++)
+            to[next[(from[i] >> shift) % DIGITS]++] = from[i];
+        uint64_t *sorted = to;
+        to = from, from = sorted;
+    }
+    for (size_t i = 0; i < r.count; i++)
+        memcpy(r.items + i * r.size, copy + from[i] % (1 << PLACE_BITS) * r.size, r.size);
+}
+
+/* By a prefix, and then each run that ties on it. */
+// NOLINTNEXTLINE(misc-no-recursion): each level takes at least a digit of the key
+static void sort_run(run r, uint64_t *spare)
+{
+    if (r.count < FEWEST_BY_DIGITS) {
         sort_by_insertion(r);
         return;
     }
-    uint32_t least = 0, shift = 0;
-    const uint32_t spread = find_spread(&r, &least);
-    if (spread == 0)
+    const bool in_place = !spare || r.count > 1 << PLACE_BITS;
+    const prefix p = choose_prefix(r, in_place || r.count < DIGITS ? DIGIT_BITS : 4 * DIGIT_BITS);
+    if (p.bits == 0)
         return;
-    while (spread >> shift >= (r.count < MOST_BUCKETS ? r.count : MOST_BUCKETS))
-        shift++;
-    const uint32_t buckets = (spread >> shift) + 1;
-    uint32_t next[MOST_BUCKETS], ends[MOST_BUCKETS];
-    memset(ends, 0, buckets * sizeof *ends);
-    for (size_t i = 0; i < r.count; i++)
-        ends[(word_of(r.items + i * r.size, r.word) - least) >> shift]++;
-    for (uint32_t b = 0, start = 0; b < buckets; start = ends[b++]) {
-        next[b] = start;
-        ends[b] += start;
+    if (in_place)
+        order_in_place(r, &p);
+    else
+        order_by_places(r, &p, spare);
+    uint64_t tied = prefix_of(&p, r.items);
+    for (size_t first = 0, i = 1; i <= r.count; i++) {
+        const uint64_t next = i < r.count ? prefix_of(&p, r.items + i * r.size) : ~tied;
+        if (next == tied)
+            continue;
+        if (i - first > 1)
+            sort_run(part_of(r, first, i - first), spare);
+        first = i, tied = next;
     }
-
-    /* Each swap settles one record. Going on past the one that came in, rather than following it,
-     * lets a processor overlap the swaps. */
-    for (bool unsettled = true; unsettled;) {
-        unsettled = false;
-        for (uint32_t b = 0; b < buckets; b++) {
-            for (size_t i = next[b]; i < ends[b]; i++) {
-                char *item = r.items + i * r.size;
-                const uint32_t home = (word_of(item, r.word) - least) >> shift;
-                swap_records(item, r.items + next[home]++ * r.size, r.size);
-            }
-            unsettled |= next[b] < ends[b];
-        }
-    }
-    for (uint32_t b = 0, start = 0; b < buckets; start = ends[b++])
-        if (ends[b] - start > 1)
-            sort_run((run){r.items + start * r.size, ends[b] - start, r.size, r.word + (shift == 0),
-                           r.key_size});
 }
 
 void pal_sort_records(pal_records *list)
 {
-    sort_run((run){list->items, list->count, list->size, 0, list->key_size});
+    const size_t count = list->count < 1 << PLACE_BITS ? list->count : 1 << PLACE_BITS;
+    uint64_t *spare = malloc(count * (2 * sizeof *spare + list->size) + 1);
+    sort_run((run){list->items, list->count, list->size, list->key_size}, spare);
+    free(spare);
 }
 
 palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
@@ -172,7 +236,7 @@ palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
             identify(items + i * list->size, data, keys[i]);
             keys[i][PLACE] = (uint32_t)i;
         }
-        sort_run((run){(char *)keys, list->count, sizeof *keys, 0, PAL_LONGEST_KEY});
+        pal_sort_records(&(pal_records){sizeof *keys, PAL_LONGEST_KEY, .items = keys, list->count});
         for (size_t i = 1; i < list->count; i++)
             repeats[keys[i][PLACE]] = pal_compare_keys(keys[i - 1], keys[i], PLACE) == 0;
         size_t kept = 0;

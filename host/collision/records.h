@@ -22,7 +22,7 @@ palpa_status pal_add_record(palpa_context *context, pal_records *list, const voi
 /* Below, at or above 0, as with strcmp(). */
 int pal_compare_keys(const void *a, const void *b, size_t key_size);
 
-/* In place, so that a long answer needs no second copy. */
+/* A long answer is sorted without a second copy. */
 void pal_sort_records(pal_records *list);
 
 /* Sorts, and then keeps the first of those for which `identify` writes the same PAL_LONGEST_KEY - 1

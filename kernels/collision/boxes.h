@@ -56,12 +56,7 @@ INLINED mask boxes_meet(boxes a, boxes b, bool moving)
     return MEET_ALONG(x) & MEET_ALONG(y) & MEET_ALONG(z);
 }
 
-/* Eight boxes in memory, from where each is spread over the lanes. */
-typedef union box_rows {
-    boxes all;
-    float rows[12][PAL_WIDTH];
-} box_rows;
-
+/* Six floats of private memory, a row apart, in every lane. */
 INLINED box spread_box(const float (*rows)[PAL_WIDTH], uint k)
 {
     const box one = {spread3(rows[0][k], rows[1][k], rows[2][k]),
@@ -69,10 +64,21 @@ INLINED box spread_box(const float (*rows)[PAL_WIDTH], uint k)
     return one;
 }
 
-INLINED boxes spread_boxes(const box_rows *of, uint k)
+/* Bit k of lane j tells whether box k of a meets box j of b. */
+INLINED whole all_met(boxes a, boxes b, bool moving)
 {
-    const boxes one = {spread_box(of->rows, k), spread_box(of->rows + 6, k)};
-    return one;
+    const union {
+        boxes all;
+        float rows[12][PAL_WIDTH];
+    } of_a = {a};
+    whole bits = 0;
+    /* Left as a loop, it spreads each number by a load and not by a shuffle. */
+#pragma unroll 1
+    for (uint k = 0; k < PAL_WIDTH; k++) {
+        const boxes one = {spread_box(of_a.rows, k), spread_box(of_a.rows + 6, k)};
+        bits |= as_uint8(boxes_meet(one, b, moving)) & (1U << k);
+    }
+    return bits;
 }
 
 INLINED uint true_bits(mask m)

@@ -108,9 +108,9 @@ __kernel IN_LANES void make_contacts(range all, pal_pass pass, __global uint *co
     const pool p = {pass, instances, corners, welds, vertices, ends};
     for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
          turn.next += turn.step) {
-        const sides first = read_sides(p, from, turn, 0, true);
-        const sides second = read_sides(p, from, turn, 1, true);
-        const whole_array kinds = {kinds_of_turn(from, turn)};
+        const sides first = read_sides(p, from, pairs_of_turn(turn), 0, true);
+        const sides second = read_sides(p, from, pairs_of_turn(turn), 1, true);
+        const whole_array kinds = {kinds_of(from, pairs_of_turn(turn))};
         const mask edges = kinds.all == (uint)EDGE_EDGE, piercing = kinds.all == (uint)EDGE_FACE;
         const triangle f = placed_corners(p, &first), g = placed_corners(p, &second);
         nearness n = measure_features(f, g, edges, pass.distance);

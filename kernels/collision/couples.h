@@ -12,12 +12,12 @@ enum {
     EDGE_FACE
 };
 
-INLINED whole kinds_of_turn(__global const uint *pairs, share turn)
+INLINED whole kinds_of(__global const uint *pairs, chosen c)
 {
     whole_array kinds;
 #pragma unroll
     for (uint k = 0; k < LANES; k++) {
-        const uint2 codes = vload4(min(turn.next + k, turn.end - 1), pairs).zw & 7U;
+        const uint2 codes = vload4(c.pair[k], pairs).zw & 7U;
         kinds.lane[k] = (codes.x >= PAL_FIRST_EDGE) << (codes.y == PAL_FACE);
     }
     return kinds.all;

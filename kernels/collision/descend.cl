@@ -46,15 +46,6 @@ INLINED children children_of(pal_pass pass, __global const pal_instance *instanc
     return c;
 }
 
-INLINED ulong children_met(children a, children b, bool moving)
-{
-    const box_rows of_a = {a.boxes};
-    whole bits = 0;
-    for (uint k = 0; k < PAL_WIDTH; k++)
-        bits |= as_uint8(boxes_meet(spread_boxes(&of_a, k), b.boxes, moving)) & (1U << k);
-    return pack_bits(bits & as_uint8(b.present) & true_bits(a.present));
-}
-
 __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *counts,
                                   __global const uint *from, __global uint *to,
                                   __global const pal_instance *instances,
@@ -68,8 +59,9 @@ __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *count
         const uint4 pair = vload4(turn.next, from);
         const children a = children_of(pass, instances + pair.x, nodes, end_nodes, pair.z);
         const children b = children_of(pass, instances + pair.y, nodes, end_nodes, pair.w);
-        const ulong met =
-            pass.flags & PAL_MOVING ? children_met(a, b, true) : children_met(a, b, false);
+        const whole bits = pass.flags & PAL_MOVING ? all_met(a.boxes, b.boxes, true)
+                                                   : all_met(a.boxes, b.boxes, false);
+        const ulong met = pack_bits(bits & as_uint8(b.present) & true_bits(a.present));
         const bool one = pair.x == pair.y && pair.z == pair.w;
         hold(&h, (uint4)(pair.xy, a.first, b.first), one ? met & UP_TO_DIAGONAL : met);
         write_when_due(&h, turn, pass, counts, to);

@@ -128,8 +128,8 @@ INLINED whole owned_features(whole f, whole g)
 
 INLINED whole features_of_turn(pool p, __global const uint *from, share turn)
 {
-    const sides first = read_sides(p, from, turn, 0, false);
-    const sides second = read_sides(p, from, turn, 1, false);
+    const sides first = read_sides(p, from, pairs_of_turn(turn), 0, false);
+    const sides second = read_sides(p, from, pairs_of_turn(turn), 1, false);
     relations r = relate_corners(p.pass, placed_sweep(p, &first), placed_sweep(p, &second),
                                  summed_pads(p, &first, &second));
     const weld f = gather_welds(p, &first), g = gather_welds(p, &second);

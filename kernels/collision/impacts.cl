@@ -3,6 +3,9 @@
  * to the host. */
 #include "collision/couples.h"
 
+/* A pair that needs more than the first few starts again among others that do, so that it holds up
+ * no lanes that are done. */
+#define FIRST_DIRECTIONS 2
 #define MOST_DIRECTIONS 8
 
 /* A hit is plain if it has surely happened this much after its time, and within a hundredth
@@ -56,7 +59,7 @@ INLINED mask hits_soon(course a, real t, closest near, vec3 direction)
 }
 
 /* A lane that has stopped comes back to the same answer at every turn. */
-INLINED outcome advance(course a, pal_pass pass, mask open)
+INLINED outcome advance(course a, pal_pass pass, mask open, int directions)
 {
     const bool decides = !(pass.flags & PAL_SLICED);
     outcome o = {pick(open, (real)0.0f, (real)INFINITY), open & 0, open & 0};
@@ -64,7 +67,7 @@ INLINED outcome advance(course a, pal_pass pass, mask open)
     mask stopped = open & 0;
     closest c = make_closest(zero3(), t, t);
     vec3 n = zero3();
-    for (int turn = 0; turn < MOST_DIRECTIONS; turn++) {
+    for (int turn = 0; turn < directions; turn++) {
         const polygon x = move_polygon(a.start, a.by.velocity, t);
         c = nearest_in(x, a.edges);
         n = parting_direction(x, c);
@@ -91,7 +94,7 @@ INLINED outcome advance(course a, pal_pass pass, mask open)
     o.time = greater(o.time, t);
     stopped &= t > 0.0f;
     a.thickness -= pick(o.resting, 2.0f * a.blur, (real)0.0f); /* to below the true one */
-    if (decides && any_lane(stopped))
+    if (decides && directions == MOST_DIRECTIONS && any_lane(stopped))
         o.sure = stopped & hits_soon(a, t, c, n);
     return o;
 }
@@ -105,6 +108,39 @@ INLINED void write_paths(__global pal_doubtful_impact *to, pool p)
     }
 }
 
+/* Writes the findings, and returns the lanes that need more directions than these. */
+INLINED mask time_pairs(pool p, __global uint *counts, __global const uint *from, __global uint *to,
+                        chosen pairs, mask in_use, int directions)
+{
+    const sides first = read_sides(p, from, pairs, 0, true);
+    const sides second = read_sides(p, from, pairs, 1, true);
+    const whole kinds = kinds_of(from, pairs);
+    const course a = set_course(p.pass, placed_sweep(p, &first), placed_sweep(p, &second),
+                                kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
+    const outcome o = advance(a, p.pass, in_use, directions);
+
+    const mask doubtful = (o.time < INFINITY) & (o.sure == 0);
+    const uint resting = p.pass.flags & PAL_ONLY_HITS ? 0 : PAL_WORDS(pal_found_impact);
+    const uint of_doubt = directions == MOST_DIRECTIONS ? PAL_WORDS(pal_doubtful_impact) : 0;
+    const whole_array words = {doubtful ? (whole)of_doubt
+                               : o.sure ? (whole)PAL_WORDS(pal_found_impact)
+                                        : bits_if(o.resting, resting)};
+    const whole_array bits = {kinds << PAL_KIND_SHIFT | bits_if(doubtful, PAL_DOUBTFUL) |
+                              bits_if(o.resting, PAL_RESTING)};
+    const lane_array times = {o.time};
+    uint at = claim_lanes(p.pass, counts, words.all);
+    for (uint k = 0; k < LANES && at != NO_ROOM; at += words.lane[k++]) {
+        if (words.lane[k] == 0)
+            continue;
+        __global pal_doubtful_impact *found = (__global pal_doubtful_impact *)(to + at);
+        write_features(&found->impact.pair, p, &first, &second, k, bits.lane[k]);
+        found->impact.time = times.lane[k];
+        if (bits.lane[k] & PAL_DOUBTFUL)
+            write_paths(found, p);
+    }
+    return doubtful & (words.all == 0U);
+}
+
 __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *counts,
                                      __global const uint *from, __global uint *to,
                                      __global const pal_instance *instances,
@@ -112,32 +148,21 @@ __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *co
                                      __global const float *vertices, __global const float *ends)
 {
     const pool p = {pass, instances, corners, welds, vertices, ends};
-    for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
-         turn.next += turn.step) {
-        const sides first = read_sides(p, from, turn, 0, true);
-        const sides second = read_sides(p, from, turn, 1, true);
-        const whole kinds = kinds_of_turn(from, turn);
-        const course a = set_course(pass, placed_sweep(p, &first), placed_sweep(p, &second),
-                                    kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
-        const outcome o = advance(a, pass, lanes_in_use(turn));
-
-        const mask doubtful = (o.time < INFINITY) & (o.sure == 0);
-        const uint resting = pass.flags & PAL_ONLY_HITS ? 0 : PAL_WORDS(pal_found_impact);
-        const whole_array words = {doubtful ? (whole)PAL_WORDS(pal_doubtful_impact)
-                                   : o.sure ? (whole)PAL_WORDS(pal_found_impact)
-                                            : bits_if(o.resting, resting)};
-        const whole_array bits = {kinds << PAL_KIND_SHIFT | bits_if(doubtful, PAL_DOUBTFUL) |
-                                  bits_if(o.resting, PAL_RESTING)};
-        const lane_array times = {o.time};
-        uint at = claim_lanes(pass, counts, words.all);
-        for (uint k = 0; k < LANES && at != NO_ROOM; at += words.lane[k++]) {
-            if (words.lane[k] == 0)
-                continue;
-            __global pal_doubtful_impact *found = (__global pal_doubtful_impact *)(to + at);
-            write_features(&found->impact.pair, p, &first, &second, k, bits.lane[k]);
-            found->impact.time = times.lane[k];
-            if (bits.lane[k] & PAL_DOUBTFUL)
-                write_paths(found, p);
+    uint waiting[2 * LANES] = {0}, count = 0;
+    for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end || count;) {
+        const bool again = count >= LANES || turn.next >= turn.end;
+        const share taken = again ? (share){count - min(count, (uint)LANES), count, 0} : turn;
+        chosen pairs = pairs_of_turn(taken);
+        for (uint k = 0; k < LANES && again; k++)
+            pairs.pair[k] = waiting[pairs.pair[k]];
+        count = again ? taken.next : count;
+        turn.next += again ? 0 : turn.step;
+        const int directions = again || LANES == 1 ? MOST_DIRECTIONS : FIRST_DIRECTIONS;
+        const whole_array put_off = {
+            bits_if(time_pairs(p, counts, from, to, pairs, lanes_in_use(taken), directions), 1)};
+        for (uint k = 0; k < LANES; k++) {
+            waiting[count] = pairs.pair[k];
+            count += put_off.lane[k];
         }
     }
 }

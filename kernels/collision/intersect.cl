@@ -47,8 +47,8 @@ __kernel IN_LANES void intersect_triangles(range all, pal_pass pass, __global ui
     const pool p = {pass, instances, corners, welds, vertices, ends};
     for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
          turn.next += turn.step) {
-        const sides first = read_sides(p, from, turn, 0, false);
-        const sides second = read_sides(p, from, turn, 1, false);
+        const sides first = read_sides(p, from, pairs_of_turn(turn), 0, false);
+        const sides second = read_sides(p, from, pairs_of_turn(turn), 1, false);
         triangle f = placed_corners(p, &first), g = placed_corners(p, &second);
         const mask one_object = is_one_object(&first, &second);
         mask ignored = lanes_in_use(turn) == 0;

@@ -135,19 +135,6 @@ INLINED whole listed_met(__global const float *a, __global const float *b, bool 
     return bits;
 }
 
-INLINED whole gathered_met(pool p, uint4 pair, bool moving)
-{
-    const box_rows of_a = {boxes_of_leaf(p, p.instances + pair.x, pair.z, moving)};
-    const boxes of_b = boxes_of_leaf(p, p.instances + pair.y, pair.w, moving);
-    const boxes around_b = {box_around(of_b.from), box_around(of_b.to)};
-    whole bits = 0;
-    for (uint left = true_bits(boxes_meet(of_a.all, around_b, moving)); left; left &= left - 1) {
-        const uint k = lowest_bit(left);
-        bits |= as_uint8(boxes_meet(spread_boxes(&of_a, k), of_b, moving)) & (1U << k);
-    }
-    return bits;
-}
-
 INLINED void pair_leaves(range all, pool p, __global uint *counts, __global const uint *from,
                          __global uint *to, __global const float *tables, bool moving)
 {
@@ -161,7 +148,8 @@ INLINED void pair_leaves(range all, pool p, __global uint *counts, __global cons
             a == b && a->table != PAL_NO_TABLE
                 ? listed_met(tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.z, moving),
                              tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.w, moving), moving)
-                : gathered_met(p, pair, moving));
+                : all_met(boxes_of_leaf(p, a, pair.z, moving), boxes_of_leaf(p, b, pair.w, moving),
+                          moving));
         hold(&h, (uint4)(pair.xy, first_slot_of(a, pair.z), first_slot_of(b, pair.w)),
              a == b && pair.z == pair.w ? met & BELOW_DIAGONAL : met);
         write_when_due(&h, turn, p.pass, counts, to);

@@ -45,14 +45,28 @@ INLINED uint corner_of(uint code, int k)
     return ((k == 0 ? 0x0924U : k == 1 ? 0x1264U : 0x2264U) >> 2 * code) & 3;
 }
 
-/* Side 0 or 1 of this turn's pairs, which are of features or of triangles. Lanes past the end
- * repeat the last. */
-INLINED sides read_sides(pool p, __global const uint *pairs, share turn, int side, bool features)
+/* The pair in each lane. */
+typedef struct chosen {
+    uint pair[LANES];
+} chosen;
+
+/* Lanes past the end repeat the last. */
+INLINED chosen pairs_of_turn(share turn)
+{
+    chosen c;
+#pragma unroll
+    for (uint k = 0; k < LANES; k++)
+        c.pair[k] = min(turn.next + k, turn.end - 1);
+    return c;
+}
+
+/* Side 0 or 1 of pairs of features, or of triangles. */
+INLINED sides read_sides(pool p, __global const uint *pairs, chosen c, int side, bool features)
 {
     sides s;
 #pragma unroll
     for (uint k = 0; k < LANES; k++) {
-        __global const uint *pair = pairs + PAL_PAIR_WORDS * min(turn.next + k, turn.end - 1);
+        __global const uint *pair = pairs + PAL_PAIR_WORDS * (size_t)c.pair[k];
         const uint part = pair[2 + side], code = features ? part & 7 : PAL_FACE;
         s.instance[k] = pair[side];
         s.slot[k] = features ? part >> PAL_FEATURE_BITS : part;

@@ -25,8 +25,8 @@ __kernel IN_LANES void measure_pairs(range all, pal_pass pass, __global uint *co
     const pool p = {pass, instances, corners, welds, vertices, ends};
     for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end;
          turn.next += turn.step) {
-        const sides first = read_sides(p, from, turn, 0, false);
-        const sides second = read_sides(p, from, turn, 1, false);
+        const sides first = read_sides(p, from, pairs_of_turn(turn), 0, false);
+        const sides second = read_sides(p, from, pairs_of_turn(turn), 1, false);
         const mask one_object = is_one_object(&first, &second);
         mask wanted = lanes_in_use(turn);
         if (any_lane(one_object)) {
