@@ -10,38 +10,27 @@ struct pal_omissions {
     pal_records excluded; /* keys from pal_identify_pair(), sorted */
 };
 
-static unsigned make_rising(pal_feature *f)
-{
-    if (f->count != 2 || f->vertices[0] <= f->vertices[1])
-        return 0;
-    const uint32_t higher = f->vertices[0];
-    f->vertices[0] = f->vertices[1];
-    f->vertices[1] = higher;
-    return 1;
-}
-
 unsigned pal_name_features(const pal_search *s, const pal_found_features *found,
                            pal_feature features[2])
 {
     const uint32_t kind = found->instances[0] >> PAL_KIND_SHIFT & 3;
+    const uint32_t a = pal_object_of(s, found->instances[0]),
+                   b = pal_object_of(s, found->instances[1]);
+    const uint32_t of_a = (uint32_t)pal_mesh_of(s, a)->first_vertex;
+    const uint32_t of_b = (uint32_t)pal_mesh_of(s, b)->first_vertex;
     const bool edges = kind == PALPA_EDGE_EDGE;
-    pal_feature first = {pal_object_of(s, found->instances[0]),
-                         kind == PALPA_VERTEX_FACE ? 1 : 2,
-                         {found->first[0], found->first[1]},
-                         PALPA_NO_TRIANGLE};
-    pal_feature second = {pal_object_of(s, found->instances[1]),
-                          edges ? 2 : 3,
-                          {found->second[0], found->second[1], found->second[2]},
-                          edges ? PALPA_NO_TRIANGLE : found->name};
-    for (int k = 0; k < 3; k++) {
-        first.vertices[k] -= (uint32_t)pal_mesh_of(s, first.object)->first_vertex;
-        second.vertices[k] -= (uint32_t)pal_mesh_of(s, second.object)->first_vertex;
-    }
-    const unsigned turned = make_rising(&first) | make_rising(&second) << 1;
-    const bool swapped = edges && pal_compare_keys(&second, &first, 4) < 0;
-    features[swapped] = first;
-    features[!swapped] = second;
-    return turned | (unsigned)swapped << 2;
+    const unsigned first_turned = (kind != PALPA_VERTEX_FACE) & (found->first[0] > found->first[1]);
+    const unsigned second_turned = edges & (found->second[0] > found->second[1]);
+    const uint32_t p = found->first[first_turned] - of_a, q = found->first[!first_turned] - of_a;
+    const uint32_t u = found->second[second_turned] - of_b,
+                   v = found->second[!second_turned] - of_b;
+    /* Two edges of one object have no vertex in common. */
+    const unsigned swapped = edges & ((b < a) | ((b == a) & (u < p)));
+    features[swapped] =
+        (pal_feature){a, kind == PALPA_VERTEX_FACE ? 1 : 2, {p, q}, PALPA_NO_TRIANGLE};
+    features[!swapped] = (pal_feature){
+        b, 3 - edges, {u, v, found->second[2] - of_b}, edges ? PALPA_NO_TRIANGLE : found->name};
+    return first_turned | second_turned << 1 | swapped << 2;
 }
 
 void pal_identify_pair(const pal_search *s, const pal_feature features[2], uint32_t *key)
@@ -53,10 +42,11 @@ void pal_identify_pair(const pal_search *s, const pal_feature features[2], uint3
         pal_feature f = features[side];
         for (uint32_t k = 0; twins && f.count < 3 && k < f.count; k++)
             f.vertices[k] = twins[f.vertices[k]];
-        make_rising(&f);
+
         names[side][0] = f.object;
-        names[side][1] = f.count == 3 ? PALPA_NO_TRIANGLE : f.vertices[0];
-        names[side][2] = f.count == 3 ? f.triangle : f.vertices[f.count - 1];
+        const uint32_t a = f.vertices[0], b = f.vertices[f.count - 1];
+        names[side][1] = f.count == 3 ? PALPA_NO_TRIANGLE : a < b ? a : b;
+        names[side][2] = f.count == 3 ? f.triangle : a < b ? b : a;
     }
     const bool swapped = pal_compare_keys(names[1], names[0], 3) < 0;
     memcpy(key, names[swapped], sizeof names[0]);

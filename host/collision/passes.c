@@ -152,7 +152,9 @@ static palpa_status plan_tables(pal_search *s)
 
 palpa_status pal_queue_tables(pal_search *s)
 {
-    if (s->tabled_until <= 2 * s->pass.until)
+    /* Tighter tables pay only where leaves give several pairs of triangles each. */
+    const bool dense = s->collider->lists[PAL_LEAF_STAGE].yield > 2 * PAL_PAIR_WORDS;
+    if (s->tabled_until < INFINITY && (s->tabled_until <= 4 * s->pass.until || !dense))
         return PALPA_OK;
     s->tabled_until = s->pass.until;
     palpa_collider *c = s->collider;

@@ -7,7 +7,7 @@ static double sum_series(double x, int odd)
 {
     double sum = 1;
     for (int n = 30 + odd; n > 1; n -= 2)
-        sum = 1 - sum * x * x / (n * (n - 1));
+        sum = 1 - sum * (x * x / (n * (n - 1)));
     return sum;
 }
 

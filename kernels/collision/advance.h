@@ -112,18 +112,24 @@ INLINED real lowest_along(polygon x, vec3 n)
     return lesser(lesser(dot3(x.a, n), dot3(x.b, n)), lesser(dot3(x.c, n), dot3(x.d, n)));
 }
 
+/* For a vector of the polygon's scale: of unit length, or shorter if it is next to nothing. */
+INLINED vec3 shrink_to_unit(vec3 a, real side)
+{
+    return scale3(a, divide(side, greater(length3(a), (real)0x1p-60f)));
+}
+
 /* The polygon's normal, on the side away from the origin. */
 INLINED vec3 normal_of(polygon x)
 {
-    const vec3 n = direction3(cross3(sub3(x.b, x.a), sub3(x.c, x.a)));
-    return scale3(n, pick(dot3(n, x.a) < 0.0f, (real)-1.0f, (real)1.0f));
+    const vec3 n = cross3(sub3(x.b, x.a), sub3(x.c, x.a));
+    return shrink_to_unit(n, pick(dot3(n, x.a) < 0.0f, (real)-1.0f, (real)1.0f));
 }
 
-/* The direction, of unit length or zero, along which the polygon is highest. Near the origin, the
+/* The direction, of unit length at most, along which the polygon is highest. Near the origin, the
  * way to the nearest point is mostly rounding, and the normal is better. */
 INLINED vec3 parting_direction(polygon x, closest c)
 {
-    const vec3 towards = direction3(c.offset), normal = normal_of(x);
+    const vec3 towards = shrink_to_unit(c.offset, (real)1.0f), normal = normal_of(x);
     return pick3(lowest_along(x, towards) > lowest_along(x, normal), towards, normal);
 }
 
@@ -149,16 +155,32 @@ typedef struct floor_of {
     real height, slope, curve;
 } floor_of;
 
-/* How long a corner stays above it along n + t w. */
-INLINED real span_of_corner(vec3 x, vec3 v, vec3 n, vec3 w, floor_of floor)
+/* How long a height that goes as height + slope t - fall t^2 stays above 0. */
+INLINED real span_above(real height, real slope, real fall)
 {
-    const real height = dot3(n, x) - floor.height, slope = dot3(n, v) + dot3(w, x) - floor.slope;
-    const real fall = greater(floor.curve - dot3(w, v), (real)0.0f);
     const real sum = magnitude(slope) + root(slope * slope + 4.0f * fall * magnitude(height));
     const mask rises = slope > 0.0f;
     const real span = divide(pick(rises, sum + 0x1p-60f, 2.0f * height),
                              greater(pick(rises, 2.0f * fall, sum), (real)0x1p-80f));
     return pick(height > 0.0f, span, (real)0.0f);
+}
+
+/* How long a corner stays above it along n + t w. */
+INLINED real turning_span(vec3 x, vec3 v, vec3 n, vec3 w, floor_of floor)
+{
+    return span_above(dot3(n, x) - floor.height, dot3(n, v) + dot3(w, x) - floor.slope,
+                      greater(floor.curve - dot3(w, v), (real)0.0f));
+}
+
+/* The same along n alone. Only the host follows curved paths. */
+INLINED real fixed_span(vec3 x, vec3 v, vec3 n, floor_of floor)
+{
+    const real height = dot3(n, x) - floor.height, slope = dot3(n, v);
+#ifdef REAL_IS_DOUBLE
+    if (floor.curve > 0)
+        return span_above(height, slope, floor.curve);
+#endif
+    return divide(greater(height, (real)0.0f), greater(-slope, (real)0x1p-80f));
 }
 
 /* How a polygon moves, and how near it may come. Lengths are in a unit near its size. */
@@ -169,30 +191,33 @@ typedef struct approach {
     real least;        /* the distance that counts as a hit */
 } approach;
 
-/* For how long the polygon surely stays away, as the direction n + t w shows. That is no longer
- * than 1 + t |n w| + t^2 w w / 2. */
-INLINED real safe_span(polygon x, approach by, vec3 n, vec3 w)
+INLINED real after_least(real t, real a, real b, real c, real d)
 {
-    const vec3 size = magnitude3(w);
-    const floor_of floor = {
-        by.least + dot3(magnitude3(n), by.rounding),
-        by.least * magnitude(dot3(n, w)) + dot3(size, by.rounding),
-        0.5f * (by.least * dot3(w, w) + by.acceleration * (1.0f + size.x + size.y + size.z))};
-    const polygon v = by.velocity;
-    const real span = lesser(
-        lesser(span_of_corner(x.a, v.a, n, w, floor), span_of_corner(x.b, v.b, n, w, floor)),
-        lesser(span_of_corner(x.c, v.c, n, w, floor), span_of_corner(x.d, v.d, n, w, floor)));
-    return span - span * 0x1p-21f;
+    const real span = lesser(lesser(a, b), lesser(c, d));
+    return t + span * (1.0f - 0x1p-21f);
 }
 
 /* The time until which nothing hits, from a polygon at time t with its nearest point and parting
  * direction. It is t if no progress can be made. Any time beyond `until` is as good as another. */
 INLINED real next_time(polygon x, approach by, closest c, vec3 n, mask edges, real t, real until)
 {
-    const real fixed = t + safe_span(x, by, n, zero3());
+    const polygon v = by.velocity;
+    floor_of floor = {by.least + dot3(magnitude3(n), by.rounding), (real)0.0f,
+                      0.5f * by.acceleration};
+    const real fixed =
+        after_least(t, fixed_span(x.a, v.a, n, floor), fixed_span(x.b, v.b, n, floor),
+                    fixed_span(x.c, v.c, n, floor), fixed_span(x.d, v.d, n, floor));
     if (!any_lane(fixed <= until))
         return fixed;
-    return greater(t + safe_span(x, by, n, turning_of(x, by.velocity, c, n, edges)), fixed);
+
+    /* The direction n + t w is no longer than 1 + t |n w| + t^2 w w / 2. */
+    const vec3 w = turning_of(x, v, c, n, edges), size = magnitude3(w);
+    floor.slope = by.least * magnitude(dot3(n, w)) + dot3(size, by.rounding);
+    floor.curve = 0.5f * by.least * dot3(w, w) + floor.curve * (1.0f + size.x + size.y + size.z);
+    return greater(
+        after_least(t, turning_span(x.a, v.a, n, w, floor), turning_span(x.b, v.b, n, w, floor),
+                    turning_span(x.c, v.c, n, w, floor), turning_span(x.d, v.d, n, w, floor)),
+        fixed);
 }
 
 #endif

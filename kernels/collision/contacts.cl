@@ -23,7 +23,8 @@ INLINED real weight_at(const path *p, const real *weights, float place)
 INLINED nearness measure_features(triangle f, triangle g, mask edges, float distance)
 {
     path p[4];
-    ordered_paths((sweep){f, f}, (sweep){g, g}, edges, p);
+    list_paths((sweep){f, f}, (sweep){g, g}, edges, p);
+    order_paths(p, edges);
     const polygon unscaled = differences(p[0].from, p[1].from, p[2].from, p[3].from, edges);
     const real size = largest3(extent_of(unscaled)), scale = unit_scale(size);
     const polygon x = scale_polygon(unscaled, scale);
@@ -40,7 +41,7 @@ INLINED nearness measure_features(triangle f, triangle g, mask edges, float dist
         {weight_at(p, w, 0.0f), pick(edges, second, zero), pick(edges, third, second),
          pick(edges, fourth, third), pick(edges, zero, fourth)},
         scale3(parting_direction(x, c), pick(gap > touching, forward, zero)),
-        normal_of(x),
+        direction3(normal_of(x)),
         divide(gap, scale),
         (gap <= distance * scale + touching) & ((edges == 0) | is_inner(c, edges, 0.0f))};
     return n;
@@ -70,8 +71,9 @@ INLINED void measure_piercing(triangle f, triangle g, mask piercing, nearness *n
 }
 
 /* The normals of the triangles that this turn's features belong to. */
-INLINED vec3 outward_of(pool p, sides s)
+INLINED vec3 outward_of(pool p, const sides *of)
 {
+    sides s = *of;
     for (uint k = 0; k < LANES; k++)
         for (int i = 0; i < 3; i++)
             s.vertex[i][k] = p.corners[4 * (size_t)s.slot[k] + i];
@@ -120,7 +122,7 @@ __kernel IN_LANES void make_contacts(range all, pal_pass pass, __global uint *co
         if (any_lane(touching))
             n.normal = pick3(
                 touching,
-                normal_by_winding(outward_of(p, first), outward_of(p, second), n.across, edges),
+                normal_by_winding(outward_of(p, &first), outward_of(p, &second), n.across, edges),
                 n.normal);
 
         const vec3 on_f = point_of(f, n.weights[0], n.weights[1], (real)0.0f, edges | piercing);

@@ -23,13 +23,12 @@ INLINED whole kinds_of(__global const uint *pairs, chosen c)
     return kinds.all;
 }
 
-INLINED void ordered_paths(sweep f, sweep g, mask edges, path *p)
+INLINED void list_paths(sweep f, sweep g, mask edges, path *p)
 {
     p[0] = (path){f.from.a, f.to.a, (real)0.0f};
     p[1] = (path){pick3(edges, f.from.b, g.from.a), pick3(edges, f.to.b, g.to.a), (real)1.0f};
     p[2] = (path){pick3(edges, g.from.a, g.from.b), pick3(edges, g.to.a, g.to.b), (real)2.0f};
     p[3] = (path){g.from.c, g.to.c, (real)3.0f};
-    order_paths(p, edges);
 }
 
 /* The power of two that brings `size` to between 1 and 2. Work at that scale neither underflows nor

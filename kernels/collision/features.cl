@@ -139,7 +139,8 @@ INLINED whole features_of_turn(pool p, __global const uint *from, share turn)
         r.of[k / 3][k % 3] |=
             bits_if((one_object & (f.twin[k / 3] == g.twin[k % 3])) == 0, STRANGERS);
     const whole near = near_features(r, p.pass.flags & PAL_PIERCING) & owned_features(f.tag, g.tag);
-    return lanes_in_use(turn) & ((one_object & either_is_skipped(f, g)) == 0) ? near : (whole)0U;
+    const mask counts = lanes_in_use(turn) & ((one_object & either_is_skipped(f, g)) == 0);
+    return counts ? near : (whole)0U;
 }
 
 /* For each bit: whether g comes first, and the codes of the two features, in octal. */

@@ -1,11 +1,8 @@
-/* The last stage of a search for impacts. One element is one pair of features. Most are cleared by
- * the first direction. Of the rest, those that plainly hit get their time here, and the others go
- * to the host. */
-#include "collision/couples.h"
+/* The last stage of a search for impacts. One element is one pair of features. Most are sifted out,
+ * and the rest wait until they fill the lanes. Those that then plainly hit get their time here, and
+ * those that are left open go to the host. */
+#include "collision/sift.h"
 
-/* A pair that needs more than the first few starts again among others that do, so that it holds up
- * no lanes that are done. */
-#define FIRST_DIRECTIONS 2
 #define MOST_DIRECTIONS 8
 
 /* A hit is plain if it has surely happened this much after its time, and within a hundredth
@@ -22,24 +19,35 @@ typedef struct course {
     real blur;  /* that, and all that rounding here can do to a distance */
 } course;
 
-INLINED course set_course(pal_pass pass, sweep f, sweep g, mask edges, real pads)
+/* The polygon at both ends, in the world's unit. */
+typedef struct ends_of {
+    polygon from, to;
+    vec3 extent;
+    real size, slack;
+} ends_of;
+
+INLINED ends_of find_ends(pal_pass pass, const path *p, mask edges, real pads)
 {
-    path p[4];
-    ordered_paths(f, g, edges, p);
     const polygon from = differences(p[0].from, p[1].from, p[2].from, p[3].from, edges);
     const polygon to = differences(p[0].to, p[1].to, p[2].to, p[3].to, edges);
     const vec3 extent = greater3(extent_of(from), extent_of(to));
-    const real size = largest3(extent), scale = unit_scale(size);
+    const real size = largest3(extent);
     const real farthest = greater(largest3(p[0].from), largest3(p[0].to)) + 2.0f * size;
-    const real slack = (pads + pass.rounding * farthest + 0x1p-120f) * scale + 0x1p-40f;
+    const ends_of e = {from, to, extent, size, pads + pass.rounding * farthest + 0x1p-120f};
+    return e;
+}
+
+INLINED course set_course(pal_pass pass, ends_of e, mask edges)
+{
+    const real scale = unit_scale(e.size), slack = e.slack * scale + 0x1p-40f;
     const real thickness = pass.distance * scale;
-    const course c = {scale_polygon(from, scale),
-                      {scale_polygon(move_polygon(to, from, (real)-1.0f), scale), (real)0.0f,
-                       scale3(extent, 0x1.4p-20f * scale), thickness + slack},
+    const course c = {scale_polygon(e.from, scale),
+                      {scale_polygon(move_polygon(e.to, e.from, (real)-1.0f), scale), (real)0.0f,
+                       scale3(e.extent, 0x1.4p-20f * scale), thickness + slack},
                       edges,
                       thickness,
                       slack,
-                      slack + 0x1p-19f * (size * scale)};
+                      slack + 0x1p-19f * (e.size * scale)};
     return c;
 }
 
@@ -59,7 +67,7 @@ INLINED mask hits_soon(course a, real t, closest near, vec3 direction)
 }
 
 /* A lane that has stopped comes back to the same answer at every turn. */
-INLINED outcome advance(course a, pal_pass pass, mask open, int directions)
+INLINED outcome advance(course a, pal_pass pass, mask open)
 {
     const bool decides = !(pass.flags & PAL_SLICED);
     outcome o = {pick(open, (real)0.0f, (real)INFINITY), open & 0, open & 0};
@@ -67,7 +75,7 @@ INLINED outcome advance(course a, pal_pass pass, mask open, int directions)
     mask stopped = open & 0;
     closest c = make_closest(zero3(), t, t);
     vec3 n = zero3();
-    for (int turn = 0; turn < directions; turn++) {
+    for (int turn = 0; turn < MOST_DIRECTIONS; turn++) {
         const polygon x = move_polygon(a.start, a.by.velocity, t);
         c = nearest_in(x, a.edges);
         n = parting_direction(x, c);
@@ -94,7 +102,7 @@ INLINED outcome advance(course a, pal_pass pass, mask open, int directions)
     o.time = greater(o.time, t);
     stopped &= t > 0.0f;
     a.thickness -= pick(o.resting, 2.0f * a.blur, (real)0.0f); /* to below the true one */
-    if (decides && directions == MOST_DIRECTIONS && any_lane(stopped))
+    if (decides && any_lane(stopped))
         o.sure = stopped & hits_soon(a, t, c, n);
     return o;
 }
@@ -108,21 +116,12 @@ INLINED void write_paths(__global pal_doubtful_impact *to, pool p)
     }
 }
 
-/* Writes the findings, and returns the lanes that need more directions than these. */
-INLINED mask time_pairs(pool p, __global uint *counts, __global const uint *from, __global uint *to,
-                        chosen pairs, mask in_use, int directions)
+INLINED void write_outcome(pool p, __global uint *counts, __global uint *to, const sides *first,
+                           const sides *second, whole kinds, outcome o)
 {
-    const sides first = read_sides(p, from, pairs, 0, true);
-    const sides second = read_sides(p, from, pairs, 1, true);
-    const whole kinds = kinds_of(from, pairs);
-    const course a = set_course(p.pass, placed_sweep(p, &first), placed_sweep(p, &second),
-                                kinds == (uint)EDGE_EDGE, summed_pads(p, &first, &second));
-    const outcome o = advance(a, p.pass, in_use, directions);
-
     const mask doubtful = (o.time < INFINITY) & (o.sure == 0);
     const uint resting = p.pass.flags & PAL_ONLY_HITS ? 0 : PAL_WORDS(pal_found_impact);
-    const uint of_doubt = directions == MOST_DIRECTIONS ? PAL_WORDS(pal_doubtful_impact) : 0;
-    const whole_array words = {doubtful ? (whole)of_doubt
+    const whole_array words = {doubtful ? (whole)PAL_WORDS(pal_doubtful_impact)
                                : o.sure ? (whole)PAL_WORDS(pal_found_impact)
                                         : bits_if(o.resting, resting)};
     const whole_array bits = {kinds << PAL_KIND_SHIFT | bits_if(doubtful, PAL_DOUBTFUL) |
@@ -133,12 +132,11 @@ INLINED mask time_pairs(pool p, __global uint *counts, __global const uint *from
         if (words.lane[k] == 0)
             continue;
         __global pal_doubtful_impact *found = (__global pal_doubtful_impact *)(to + at);
-        write_features(&found->impact.pair, p, &first, &second, k, bits.lane[k]);
+        write_features(&found->impact.pair, p, first, second, k, bits.lane[k]);
         found->impact.time = times.lane[k];
         if (bits.lane[k] & PAL_DOUBTFUL)
             write_paths(found, p);
     }
-    return doubtful & (words.all == 0U);
 }
 
 __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *counts,
@@ -150,19 +148,33 @@ __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *co
     const pool p = {pass, instances, corners, welds, vertices, ends};
     uint waiting[2 * LANES] = {0}, count = 0;
     for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end || count;) {
-        const bool again = count >= LANES || turn.next >= turn.end;
-        const share taken = again ? (share){count - min(count, (uint)LANES), count, 0} : turn;
+        const bool sifted = count >= LANES || turn.next >= turn.end;
+        const share taken = sifted ? (share){count - min(count, (uint)LANES), count, 0} : turn;
         chosen pairs = pairs_of_turn(taken);
-        for (uint k = 0; k < LANES && again; k++)
+        for (uint k = 0; k < LANES && sifted; k++)
             pairs.pair[k] = waiting[pairs.pair[k]];
-        count = again ? taken.next : count;
-        turn.next += again ? 0 : turn.step;
-        const int directions = again || LANES == 1 ? MOST_DIRECTIONS : FIRST_DIRECTIONS;
-        const whole_array put_off = {
-            bits_if(time_pairs(p, counts, from, to, pairs, lanes_in_use(taken), directions), 1)};
+        count = sifted ? taken.next : count;
+        turn.next += sifted ? 0 : turn.step;
+
+        const sides first = read_sides(p, from, pairs, 0, true);
+        const sides second = read_sides(p, from, pairs, 1, true);
+        const whole kinds = kinds_of(from, pairs);
+        const mask edges = kinds == (uint)EDGE_EDGE;
+        path paths[4];
+        list_paths(placed_sweep(p, &first), placed_sweep(p, &second), edges, paths);
+        if (sifted)
+            order_paths(paths, edges);
+        const ends_of e = find_ends(pass, paths, edges, summed_pads(p, &first, &second));
+        if (sifted) {
+            write_outcome(p, counts, to, &first, &second, kinds,
+                          advance(set_course(pass, e, edges), pass, lanes_in_use(taken)));
+            continue;
+        }
+        const mask away = stays_away(e.from, e.to, e.size, 1.001f * pass.distance + 2.0f * e.slack);
+        const whole_array kept = {bits_if(lanes_in_use(taken) & (away == 0), 1)};
         for (uint k = 0; k < LANES; k++) {
             waiting[count] = pairs.pair[k];
-            count += put_off.lane[k];
+            count += kept.lane[k];
         }
     }
 }

@@ -2,6 +2,11 @@
 #include "collision/pool.h"
 #include "collision/signs.h"
 
+INLINED mask has_twin(weld w, whole twin)
+{
+    return (w.twin[0] == twin) | (w.twin[1] == twin) | (w.twin[2] == twin);
+}
+
 /* Puts the corners that the triangles share first, in the same order in both, and counts them. */
 INLINED whole shared_first(triangle *f, triangle *g, weld of_f, weld of_g, mask one_object)
 {

@@ -176,11 +176,6 @@ INLINED weld gather_welds(pool p, const sides *s)
     return w;
 }
 
-INLINED mask has_twin(weld w, whole twin)
-{
-    return (w.twin[0] == twin) | (w.twin[1] == twin) | (w.twin[2] == twin);
-}
-
 INLINED mask is_one_object(const sides *first, const sides *second)
 {
     return load_whole(first->instance) == load_whole(second->instance);

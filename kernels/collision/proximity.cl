@@ -27,13 +27,11 @@ __kernel IN_LANES void measure_pairs(range all, pal_pass pass, __global uint *co
          turn.next += turn.step) {
         const sides first = read_sides(p, from, pairs_of_turn(turn), 0, false);
         const sides second = read_sides(p, from, pairs_of_turn(turn), 1, false);
-        const mask one_object = is_one_object(&first, &second);
-        mask wanted = lanes_in_use(turn);
-        if (any_lane(one_object)) {
-            const weld f = gather_welds(p, &first), g = gather_welds(p, &second);
-            wanted &= (one_object & (has_twin(f, g.twin[0]) | has_twin(f, g.twin[1]) |
-                                     has_twin(f, g.twin[2]) | either_is_skipped(f, g))) == 0;
-        }
+        mask shared = lanes_in_use(turn) & 0;
+#pragma unroll
+        for (int k = 0; k < 9; k++)
+            shared |= load_whole(first.vertex[k / 3]) == load_whole(second.vertex[k % 3]);
+        const mask wanted = lanes_in_use(turn) & ((shared & is_one_object(&first, &second)) == 0);
         if (!any_lane(wanted))
             continue;
         const lane_array apart = {distance_between(p, &first, &second)};
