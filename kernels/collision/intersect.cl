@@ -72,7 +72,7 @@ __kernel IN_LANES void intersect_triangles(range all, pal_pass pass, __global ui
         const verdict v = judge_triangles(joined_f, joined_g, shared.all, ignored, pass.least);
 
         const whole_array words = {v.apart ? (whole)0U
-                                   : v.touching & (unsure == 0)
+                                   : (v.touching & (unsure == 0))
                                        ? (whole)PAL_WORDS(pal_found_triangles)
                                        : (whole)PAL_WORDS(pal_doubtful_triangles)};
         uint at = claim_lanes(pass, counts, words.all);
