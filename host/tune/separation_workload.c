@@ -1,4 +1,4 @@
-/* A sphere inside a slightly larger one, where many pairs are nearly the nearest, and across it. */
+/* A sphere inside a larger one, and across it. At full size many pairs are nearly the nearest. */
 #include "collision/separation.h"
 #include "palpa/shapes.h"
 #include "tune/workload.h"
@@ -22,8 +22,8 @@ static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *
                             uint64_t *hash)
 {
     PAL_TRY(make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
-    PAL_TRY(make_sphere(context, 0.75, tiny ? 2 : 30, &trees[1]));
-    const palpa_pose poses[2] = {{{tiny ? 0.125 : 0.02, 0, 0}, {4, 1, 2, 2}},
+    PAL_TRY(make_sphere(context, tiny ? 0.25 : 0.75, tiny ? 2 : 30, &trees[1]));
+    const palpa_pose poses[2] = {{{tiny ? 0.625 : 0.02, 0, 0}, {4, 1, 2, 2}},
                                  {{1, 0.25, 0}, {1, 0, 0, 0}}};
     palpa_separation found = {0};
     for (size_t i = 0; i < PAL_LENGTH(poses); i++) {
