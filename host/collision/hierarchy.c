@@ -39,7 +39,7 @@ palpa_status pal_check_points(palpa_hierarchy *tree, palpa_array points, const c
 
 palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices)
 {
-    tree->rounded = vertices.type == PALPA_FLOAT64;
+    tree->rounded = pal_needs_rounding(vertices, 3);
     if (!vertices.buffer)
         return pal_queue_floats(tree->context, tree->vertices, vertices, 3);
     pal_view view = {0};
@@ -72,7 +72,7 @@ static palpa_status fill_hierarchy(palpa_hierarchy *tree, palpa_array vertices,
     PAL_TRY(pal_check_points(tree, vertices, "vertices"));
     PAL_TRY(upload_triangles(tree, triangles));
     /* Vertices that only round to one place are not twins. */
-    if (vertices.type == PALPA_FLOAT64)
+    if (pal_needs_rounding(vertices, 3))
         PAL_TRY(pal_copy_reals(context, vertices, 3, "vertices", &tree->welds.precise_rest));
     const size_t size = vertices.count * 3 * sizeof(float);
     PAL_TRY(pal_reserve(context, &tree->vertices, size + sizeof(float)));

@@ -22,7 +22,7 @@ typedef struct pal_solid {
 typedef struct pal_welds {
     bool known;
     pal_buffer rest;                /* until then, the first vertices, if they have been replaced */
-    double *precise_rest;           /* or on the host, if they were float64 */
+    double *precise_rest;           /* or on the host, if they had to be rounded */
     pal_buffer first_twins;         /* for each vertex, the first that was at the same place */
     pal_buffer tags;                /* a byte for each triangle: see kernels/collision/pass.h */
     uint32_t *twins;                /* the first twins on the host; NULL if each is its own */
@@ -42,7 +42,7 @@ struct palpa_hierarchy {
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
     pal_welds welds;
-    bool rounded;            /* the vertices were given as float64 */
+    bool rounded;            /* the vertices lost digits on their way to float32 */
     uint64_t order_stamp;    /* new with each build */
     uint64_t place_stamp;    /* new with each build or refit */
     pal_buffer oriented;     /* see pal_orient_boxes() */

@@ -33,7 +33,7 @@ void pal_start_impacts(pal_search *s)
 {
     s->pass.flags |= PAL_MOVING | PAL_PADDED;
     for (size_t i = 0; i < s->object_count; i++)
-        if (s->def.rounded || s->objects[i].mesh->rounded || is_float64(s->objects[i].end))
+        if (s->def.rounded || pal_mesh_of(s, i)->rounded)
             s->pass.rounding = 0x1p-22F;
 }
 
@@ -42,7 +42,7 @@ static dvec point_of(const pal_search *s, uint32_t object, palpa_array given, ui
                      const float *rounded)
 {
     double p[3] = {rounded[0], rounded[1], rounded[2]};
-    if (is_float64(given))
+    if (pal_mesh_of(s, object)->rounded && is_float64(given))
         pal_read_item(given, 3, vertex - pal_mesh_of(s, object)->first_vertex, p);
     return dvec_at(p, 0);
 }

@@ -158,6 +158,7 @@ static palpa_status copy_start(pal_pool *pool, pal_pooled *mesh)
     if (mesh->place_stamp != tree->place_stamp)
         PAL_TRY(copy_place(tree, mesh, pool->vertices, pool->nodes));
     mesh->place_stamp = tree->place_stamp;
+    mesh->rounded = tree->rounded;
     memcpy(mesh->min, tree->info.min, sizeof mesh->min);
     memcpy(mesh->max, tree->info.max, sizeof mesh->max);
     return PALPA_OK;
@@ -179,6 +180,7 @@ static palpa_status copy_end(pal_pool *pool, pal_pooled *mesh)
     if (mesh->end_stamp != end.place_stamp)
         PAL_TRY(copy_place(&end, mesh, pool->ends, pool->end_nodes));
     mesh->end_stamp = end.place_stamp;
+    mesh->rounded |= end.rounded;
     for (int axis = 0; axis < 3; axis++) {
         mesh->min[axis] = fmin(mesh->min[axis], end.info.min[axis]);
         mesh->max[axis] = fmax(mesh->max[axis], end.info.max[axis]);

@@ -304,6 +304,17 @@ void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers)
         numbers[k] = load_number(item_at(array, width, i) + k * type_size(array.type), array.type);
 }
 
+bool pal_needs_rounding(palpa_array array, size_t width)
+{
+    for (size_t i = 0; array.type == PALPA_FLOAT64 && i < array.count; i++)
+        for (size_t k = 0; k < width; k++) {
+            const double number = load_number(item_at(array, width, i) + 8 * k, PALPA_FLOAT64);
+            if ((float)number != number)
+                return true;
+        }
+    return false;
+}
+
 size_t pal_find_beyond(palpa_array array, size_t width, float limit)
 {
     if (is_packed(array, width, PALPA_FLOAT32) &&

@@ -35,6 +35,9 @@ palpa_array pal_slice(palpa_array array, size_t width, size_t first, size_t coun
 /* Item i of a host array. */
 void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers);
 
+/* Whether float32 cannot hold one of its numbers. */
+bool pal_needs_rounding(palpa_array array, size_t width);
+
 /* The first item of a host array with a NaN, or a number beyond `limit` in size; else its count. */
 size_t pal_find_beyond(palpa_array array, size_t width, float limit);
 

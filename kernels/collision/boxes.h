@@ -10,6 +10,8 @@
 #define LANES 8
 #include "collision/pool.h"
 
+#define FAST 1.0f /* times the sizes of two boxes together */
+
 typedef struct box {
     vec3 low, high;
 } box;
@@ -28,6 +30,18 @@ INLINED box grow_box(box a, real by)
 {
     const box grown = {sub3(a.low, make3(by, by, by)), add3(a.high, make3(by, by, by))};
     return grown;
+}
+
+INLINED box place_box(frame by, box a)
+{
+    const vec3 x[2] = {scale3(by.x, a.low.x), scale3(by.x, a.high.x)};
+    const vec3 y[2] = {scale3(by.y, a.low.y), scale3(by.y, a.high.y)};
+    const vec3 z[2] = {scale3(by.z, a.low.z), scale3(by.z, a.high.z)};
+    const box placed = {
+        add3(add3(add3(lesser3(x[0], x[1]), lesser3(y[0], y[1])), lesser3(z[0], z[1])), by.origin),
+        add3(add3(add3(greater3(x[0], x[1]), greater3(y[0], y[1])), greater3(z[0], z[1])),
+             by.origin)};
+    return placed;
 }
 
 /* Grows them by half the distance, and by more than the later stages allow for rounding. */
@@ -79,6 +93,23 @@ INLINED whole all_met(boxes a, boxes b, bool moving)
         bits |= as_uint8(boxes_meet(one, b, moving)) & (1U << k);
     }
     return bits;
+}
+
+/* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
+ * across their relative motion, they do not. Clears the bits of all_met() that this shows. */
+INLINED whole without_passers(whole bits, boxes a, boxes b)
+{
+    const vec3 travel = sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));
+    const vec3 sizes = add3(sub3(a.from.high, a.from.low), sub3(b.from.high, b.from.low));
+    const float far = largest3(travel).s0;
+    if (!(far > FAST * largest3(sizes).s0 + 0x1p-100f) || !any_lane(bits != 0U))
+        return bits;
+    const vec3 v = scale3(spread3(travel.x.s0, travel.y.s0, travel.z.s0), unit_scale((real)far));
+    const real zero = 0.0f;
+    const frame across = {make3(zero, v.z, -v.y), make3(-v.z, zero, v.x), make3(v.y, -v.x, zero),
+                          zero3()};
+    return bits & all_met((boxes){place_box(across, a.from), place_box(across, a.to)},
+                          (boxes){place_box(across, b.from), place_box(across, b.to)}, true);
 }
 
 INLINED uint true_bits(mask m)

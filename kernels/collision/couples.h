@@ -31,11 +31,4 @@ INLINED void list_paths(sweep f, sweep g, mask edges, path *p)
     p[3] = (path){g.from.c, g.to.c, (real)3.0f};
 }
 
-/* The power of two that brings `size` to between 1 and 2. Work at that scale neither underflows nor
- * depends on the unit of length. */
-INLINED real unit_scale(real size)
-{
-    return bits_real(0x7f000000U - (real_bits(greater(size, (real)0x1p-90f)) & 0x7f800000U));
-}
-
 #endif

@@ -7,18 +7,6 @@ INLINED box box_of_node(__global const pal_node *node)
     return a;
 }
 
-INLINED box place_box(frame by, box a)
-{
-    const vec3 x[2] = {scale3(by.x, a.low.x), scale3(by.x, a.high.x)};
-    const vec3 y[2] = {scale3(by.y, a.low.y), scale3(by.y, a.high.y)};
-    const vec3 z[2] = {scale3(by.z, a.low.z), scale3(by.z, a.high.z)};
-    const box placed = {
-        add3(add3(add3(lesser3(x[0], x[1]), lesser3(y[0], y[1])), lesser3(z[0], z[1])), by.origin),
-        add3(add3(add3(greater3(x[0], x[1]), greater3(y[0], y[1])), greater3(z[0], z[1])),
-             by.origin)};
-    return placed;
-}
-
 typedef struct children {
     boxes boxes;
     uint first; /* the number of the one in lane 0 */
@@ -59,8 +47,9 @@ __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *count
         const uint4 pair = vload4(turn.next, from);
         const children a = children_of(pass, instances + pair.x, nodes, end_nodes, pair.z);
         const children b = children_of(pass, instances + pair.y, nodes, end_nodes, pair.w);
-        const whole bits = pass.flags & PAL_MOVING ? all_met(a.boxes, b.boxes, true)
-                                                   : all_met(a.boxes, b.boxes, false);
+        const whole bits = pass.flags & PAL_MOVING
+                               ? without_passers(all_met(a.boxes, b.boxes, true), a.boxes, b.boxes)
+                               : all_met(a.boxes, b.boxes, false);
         const ulong met = pack_bits(bits & as_uint8(b.present) & true_bits(a.present));
         const bool one = pair.x == pair.y && pair.z == pair.w;
         hold(&h, (uint4)(pair.xy, a.first, b.first), one ? met & UP_TO_DIAGONAL : met);

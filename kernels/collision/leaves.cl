@@ -132,7 +132,12 @@ INLINED whole listed_met(__global const float *a, __global const float *b, bool 
             met &= fans_a[i / FAN_ROWS * PAL_WIDTH + k] != fans_b[i % FAN_ROWS];
         bits |= as_uint8(met) & (1U << k);
     }
-    return bits;
+    return moving ? without_passers(bits, of_a, of_b) : bits;
+}
+
+INLINED whole gathered_met(boxes a, boxes b, bool moving)
+{
+    return moving ? without_passers(all_met(a, b, true), a, b) : all_met(a, b, false);
 }
 
 INLINED void pair_leaves(range all, pool p, __global uint *counts, __global const uint *from,
@@ -148,8 +153,8 @@ INLINED void pair_leaves(range all, pool p, __global uint *counts, __global cons
             a == b && a->table != PAL_NO_TABLE
                 ? listed_met(tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.z, moving),
                              tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.w, moving), moving)
-                : all_met(boxes_of_leaf(p, a, pair.z, moving), boxes_of_leaf(p, b, pair.w, moving),
-                          moving));
+                : gathered_met(boxes_of_leaf(p, a, pair.z, moving),
+                               boxes_of_leaf(p, b, pair.w, moving), moving));
         hold(&h, (uint4)(pair.xy, first_slot_of(a, pair.z), first_slot_of(b, pair.w)),
              a == b && pair.z == pair.w ? met & BELOW_DIAGONAL : met);
         write_when_due(&h, turn, p.pass, counts, to);

@@ -22,6 +22,13 @@ INLINED frame instance_frame(__global const pal_instance *instance, int when)
     return by;
 }
 
+/* The power of two that brings `size` to between 1 and 2. Work at that scale neither underflows nor
+ * depends on the unit of length. */
+INLINED real unit_scale(real size)
+{
+    return bits_real(0x7f000000U - (real_bits(greater(size, (real)0x1p-90f)) & 0x7f800000U));
+}
+
 /* Monotonic, and exact at both ends. */
 INLINED vec3 blend3(vec3 a, vec3 b, float t)
 {
