@@ -11,7 +11,7 @@
 
 enum {
     PAL_MOST_PAIRED_BLINDLY = 64, /* objects; more are sorted into a hierarchy first */
-    PAL_MOST_ROOTS = 1 << 19,     /* pairs of objects that are searched together */
+    PAL_MOST_ROOTS = 1 << 18,     /* pairs of objects that are searched together */
     PAL_PAIR_KEY_SIZE = 6
 };
 

@@ -7,6 +7,7 @@
 #include "collision/collider.h"
 #include "geometry/hash.h"
 
+#define SHORT_LEVELS 1000 /* nodes */
 #define POINT_SIZE (3 * sizeof(float))
 #define SLOT_SIZE (4 * sizeof(uint32_t))
 
@@ -137,8 +138,17 @@ static palpa_status copy_place(const palpa_hierarchy *tree, const pal_pooled *me
 {
     PAL_TRY(pal_copy(tree->context, vertices, mesh->first_vertex * POINT_SIZE, tree->vertices, 0,
                      tree->info.vertex_count * POINT_SIZE));
-    return pal_copy(tree->context, nodes, mesh->first_node * sizeof(pal_node), tree->nodes, 0,
-                    tree->nodes.size);
+    /* Each level may be mostly unused, which is worth leaving out once the levels are long. */
+    size_t first = tree->shape.first_leaf, used = pal_blocks(tree->shape.count, PAL_WIDTH);
+    do {
+        first = (first - 1) / PAL_WIDTH;
+        used = used ? pal_blocks(used, PAL_WIDTH) : 1;
+        if (first < SHORT_LEVELS)
+            used += first, first = 0;
+        PAL_TRY(pal_copy(tree->context, nodes, (mesh->first_node + first) * sizeof(pal_node),
+                         tree->nodes, first * sizeof(pal_node), used * sizeof(pal_node)));
+    } while (first);
+    return PALPA_OK;
 }
 
 static palpa_status copy_start(pal_pool *pool, pal_pooled *mesh)

@@ -7,10 +7,10 @@
 #include "collision/collider.h"
 
 enum {
-    /* In uints. All lists at their longest, and the host's copy of the last, take 168 MB. */
+    /* In uints. All lists at their longest, and the host's copy of the last, take 105 MB. */
     FIRST_ROOM = 1 << 14,
-    MOST_OF_NODES = 1 << 21,
-    MOST_OF_PRIMITIVES = 1 << 23,
+    MOST_OF_NODES = 1 << 20,
+    MOST_OF_PRIMITIVES = 1 << 22,
     MOST_FINDINGS = 1 << 22,
     FIRST_EAGER_PART = 64 /* as a divisor of the whole; each next part is four times as long */
 };
