@@ -33,6 +33,7 @@ typedef struct pal_pool {
     pal_pooled *meshes;
     size_t count, room;
     pal_buffer corners, welds, vertices, nodes, ends, end_nodes;
+    pal_buffer residues;               /* of the vertices, and then of the ends */
     pal_buffer one_end, one_end_nodes; /* where a mesh's end is fitted */
     bool deforms;                      /* if not, the ends are the vertices */
 } pal_pool;

@@ -18,23 +18,48 @@ typedef struct answer {
     palpa_impact first;
 } answer;
 
-static bool is_float64(palpa_array array)
+/* Whether its vertices are roundings of others that are not at hand. */
+static bool has_lost_digits(const pal_search *s, const palpa_object *object)
 {
-    return array.count && array.type == PALPA_FLOAT64;
+    return s->def.rounded || (!object->start.count && object->mesh->rounded);
 }
 
-/* Whether a mesh's vertices at one end are roundings of others that are not at hand. */
-static bool has_lost_digits(const pal_search *s, const palpa_object *object, palpa_array given)
+static palpa_array end_of(const palpa_object *object)
 {
-    return s->def.rounded || (!given.count && object->mesh->rounded);
+    return object->end.count ? object->end : object->start;
 }
 
-void pal_start_impacts(pal_search *s)
+/* With them the device times float64 hits as well as it does others. */
+static palpa_status upload_residues(pal_search *s)
 {
+    pal_pool *pool = &s->collider->pool;
+    const pal_pooled *last = pool->meshes + pool->count - 1;
+    const size_t count = last->first_vertex + last->user->mesh->info.vertex_count;
+    float *residues = calloc(6 * count + 1, sizeof *residues);
+    if (!residues)
+        return PAL_NO_MEMORY(pal_error(s->context));
+    for (const pal_pooled *mesh = pool->meshes; mesh <= last; mesh++) {
+        pal_find_residues(mesh->user->start, 3, residues + 3 * mesh->first_vertex);
+        pal_find_residues(end_of(mesh->user), 3, residues + 3 * (count + mesh->first_vertex));
+    }
+    s->pass.flags |= PAL_RESIDUES;
+    s->pass.vertex_count = (uint)count;
+    const palpa_status status =
+        pal_upload(s->context, &pool->residues, (6 * count + 1) * sizeof *residues, residues);
+    free(residues);
+    return status;
+}
+
+palpa_status pal_start_impacts(pal_search *s)
+{
+    bool rounded = false, lost = false;
+    for (size_t i = 0; i < s->object_count; i++) {
+        rounded |= pal_mesh_of(s, i)->rounded;
+        lost |= has_lost_digits(s, s->objects + i);
+    }
     s->pass.flags |= PAL_MOVING | PAL_PADDED;
-    for (size_t i = 0; i < s->object_count; i++)
-        if (s->def.rounded || pal_mesh_of(s, i)->rounded)
-            s->pass.rounding = 0x1p-22F;
+    s->pass.rounding = rounded || lost ? 0x1p-22F : 0;
+    return rounded && !lost ? upload_residues(s) : PALPA_OK;
 }
 
 /* One vertex at one end, with all the digits that are at hand. */
@@ -42,7 +67,7 @@ static dvec point_of(const pal_search *s, uint32_t object, palpa_array given, ui
                      const float *rounded)
 {
     double p[3] = {rounded[0], rounded[1], rounded[2]};
-    if (pal_mesh_of(s, object)->rounded && is_float64(given))
+    if (pal_mesh_of(s, object)->rounded && given.count && given.type == PALPA_FLOAT64)
         pal_read_item(given, 3, vertex - pal_mesh_of(s, object)->first_vertex, p);
     return dvec_at(p, 0);
 }
@@ -55,19 +80,19 @@ static double set_feature(const pal_search *s, const pal_doubtful_impact *found,
     const uint32_t instance = pair->instances[side] % PAL_MAX_INSTANCES;
     const uint32_t i = pal_object_of(s, instance);
     const palpa_object *object = s->objects + i;
-    const palpa_array end = object->end.count ? object->end : object->start;
+
     const int first = side ? 1 + a->edges : 0, count = side ? 3 - a->edges : 1 + a->edges;
     double largest = 0;
     for (int k = 0; k < count; k++) {
         const uint32_t vertex = side ? pair->second[k] : pair->first[k];
         const float(*points)[3] = found->points[2 * side + k];
         a->from[first + k] = point_of(s, i, object->start, vertex, points[0]);
-        a->to[first + k] = point_of(s, i, end, vertex, points[1]);
+        a->to[first + k] = point_of(s, i, end_of(object), vertex, points[1]);
         largest =
             fmax(largest, fmax(dvec_length(a->from[first + k]), dvec_length(a->to[first + k])));
     }
     a->motions[side] = instance == i && (object->pose || object->end_pose) ? s->motions + i : NULL;
-    return has_lost_digits(s, object, object->start) ? 0x1p-24 * largest : 0;
+    return has_lost_digits(s, object) ? 0x1p-24 * largest : 0;
 }
 
 float pal_time_finding(const pal_search *s, const uint32_t *finding, bool *resting)
@@ -165,7 +190,7 @@ static palpa_status run(pal_search *s)
         return PAL_NO_MEMORY(pal_error(s->context));
     for (size_t i = 0; i < s->object_count; i++)
         s->motions[i] = pal_motion_of(s, i);
-    pal_start_impacts(s);
+    PAL_TRY(pal_start_impacts(s));
     const unsigned slices = pal_count_slices(s);
     const bool repeats = slices > 1 || s->pass.flags & PAL_TWINNED;
     found->hits = found->resting = (pal_records){

@@ -6,7 +6,7 @@
 #include "palpa/impact.h"
 
 /* Sets the pass's flags, and the rounding that it allows for. */
-void pal_start_impacts(pal_search *search);
+palpa_status pal_start_impacts(pal_search *search);
 
 /* The time of a finding of time_features(), in the whole motion, or INFINITY. */
 float pal_time_finding(const pal_search *search, const uint32_t *finding, bool *resting);

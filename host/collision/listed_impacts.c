@@ -50,7 +50,7 @@ static void list_batch(job *j, size_t start, size_t count)
 static palpa_status run(pal_search *s)
 {
     job *j = s->answer;
-    pal_start_impacts(s);
+    PAL_TRY(pal_start_impacts(s));
     s->pass.to = 1;
     for (size_t start = 0; start < j->count; start += BATCH) {
         const size_t count = j->count - start < BATCH ? j->count - start : BATCH;

@@ -72,7 +72,9 @@ static palpa_status queue_stage(pal_search *s, size_t stage, size_t first, size_
                           PAL_BUFFER(c->instances), PAL_BUFFER(pool->nodes), PAL_BUFFER(end_nodes));
     if (stage == PAL_LEAF_STAGE)
         PAL_TRY(pal_queue_tables(s));
-    const pal_buffer known = stage == PAL_LEAF_STAGE ? c->tables : pool->welds;
+    const pal_buffer known = stage == PAL_LEAF_STAGE      ? c->tables
+                             : stage == PAL_FEATURE_STAGE ? pool->residues
+                                                          : pool->welds;
     return PAL_LAUNCH(s->context, kernel_of(s, stage), guess, PAL_STRUCT(pass),
                       PAL_BUFFER(c->counts), PAL_BUFFER(from), PAL_BUFFER(to),
                       PAL_BUFFER(c->instances), PAL_BUFFER(pool->corners), PAL_BUFFER(known),

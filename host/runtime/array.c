@@ -315,6 +315,15 @@ bool pal_needs_rounding(palpa_array array, size_t width)
     return false;
 }
 
+void pal_find_residues(palpa_array array, size_t width, float *residues)
+{
+    for (size_t i = 0; array.type == PALPA_FLOAT64 && i < array.count; i++)
+        for (size_t k = 0; k < width; k++) {
+            const double number = load_number(item_at(array, width, i) + 8 * k, PALPA_FLOAT64);
+            residues[i * width + k] = (float)(number - (float)number);
+        }
+}
+
 size_t pal_find_beyond(palpa_array array, size_t width, float limit)
 {
     if (is_packed(array, width, PALPA_FLOAT32) &&

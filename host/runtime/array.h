@@ -38,6 +38,9 @@ void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers);
 /* Whether float32 cannot hold one of its numbers. */
 bool pal_needs_rounding(palpa_array array, size_t width);
 
+/* For a float64 array, writes what rounding to float32 takes from each number, packed. */
+void pal_find_residues(palpa_array array, size_t width, float *residues);
+
 /* The first item of a host array with a NaN, or a number beyond `limit` in size; else its count. */
 size_t pal_find_beyond(palpa_array array, size_t width, float limit);
 

@@ -19,22 +19,49 @@ typedef struct course {
     real blur;  /* that, and all that rounding here can do to a distance */
 } course;
 
-/* The polygon at both ends, in the world's unit. */
+/* The polygon at both ends, in the world's unit. Its slack includes `rounding` times its size. */
 typedef struct ends_of {
     polygon from, to;
     vec3 extent;
     real size, slack;
 } ends_of;
 
-INLINED ends_of find_ends(pal_pass pass, const path *p, mask edges, real pads)
+INLINED ends_of find_ends(const path *p, mask edges, real slack, float rounding)
 {
     const polygon from = differences(p[0].from, p[1].from, p[2].from, p[3].from, edges);
     const polygon to = differences(p[0].to, p[1].to, p[2].to, p[3].to, edges);
     const vec3 extent = greater3(extent_of(from), extent_of(to));
     const real size = largest3(extent);
-    const real farthest = greater(largest3(p[0].from), largest3(p[0].to)) + 2.0f * size;
-    const ends_of e = {from, to, extent, size, pads + pass.rounding * farthest + 0x1p-120f};
+    const ends_of e = {from, to, extent, size, slack + rounding * size + 0x1p-120f};
     return e;
+}
+
+/* Takes the points from their lowest corner, where float32 has room for their residues. */
+INLINED void add_residues(path *p, const path *residues)
+{
+    const vec3 from = lesser3(lesser3(p[0].from, p[1].from), lesser3(p[2].from, p[3].from));
+    const vec3 to = lesser3(lesser3(p[0].to, p[1].to), lesser3(p[2].to, p[3].to));
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        p[k].from = add3(sub3(p[k].from, from), residues[k].from);
+        p[k].to = add3(sub3(p[k].to, to), residues[k].to);
+    }
+}
+
+INLINED sweep residues_of(pool p, __global const float *residues, const sides *s)
+{
+    const sweep r = {gather_corners(residues, s),
+                     gather_corners(residues + 3 * (size_t)p.pass.vertex_count, s)};
+    return r;
+}
+
+INLINED real farthest_of(const path *p)
+{
+    real farthest = 0.0f;
+#pragma unroll
+    for (int k = 0; k < 4; k++)
+        farthest = greater(farthest, greater(largest3(p[k].from), largest3(p[k].to)));
+    return farthest;
 }
 
 INLINED course set_course(pal_pass pass, ends_of e, mask edges)
@@ -142,10 +169,10 @@ INLINED void write_outcome(pool p, __global uint *counts, __global uint *to, con
 __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *counts,
                                      __global const uint *from, __global uint *to,
                                      __global const pal_instance *instances,
-                                     __global const uint *corners, __global const uint *welds,
+                                     __global const uint *corners, __global const float *residues,
                                      __global const float *vertices, __global const float *ends)
 {
-    const pool p = {pass, instances, corners, welds, vertices, ends};
+    const pool p = {pass, instances, corners, 0, vertices, ends};
     uint waiting[2 * LANES] = {0}, count = 0;
     for (share turn = share_of(all, pass, counts, LANES); turn.next < turn.end || count;) {
         const bool sifted = count >= LANES || turn.next >= turn.end;
@@ -162,9 +189,19 @@ __kernel IN_LANES void time_features(range all, pal_pass pass, __global uint *co
         const mask edges = kinds == (uint)EDGE_EDGE;
         path paths[4];
         list_paths(placed_sweep(p, &first), placed_sweep(p, &second), edges, paths);
+        const bool precise = sifted && pass.flags & PAL_RESIDUES;
+        real slack = summed_pads(p, &first, &second);
+        if (pass.rounding > 0.0f)
+            slack += (precise ? 0x1p-44f : pass.rounding) * farthest_of(paths);
+        if (precise) {
+            path rest[4];
+            list_paths(residues_of(p, residues, &first), residues_of(p, residues, &second), edges,
+                       rest);
+            add_residues(paths, rest);
+        }
         if (sifted)
             order_paths(paths, edges);
-        const ends_of e = find_ends(pass, paths, edges, summed_pads(p, &first, &second));
+        const ends_of e = find_ends(paths, edges, slack, precise ? 0x1p-20f : 0.0f);
         if (sifted) {
             write_outcome(p, counts, to, &first, &second, kinds,
                           advance(set_course(pass, e, edges), pass, lanes_in_use(taken)));

@@ -46,14 +46,15 @@ enum {
 };
 
 enum {
-    PAL_PLACED = 1,     /* some frame is not the identity */
-    PAL_MOVING = 2,     /* the end differs from the start */
-    PAL_SLICED = 4,     /* the pass is a part of the motion; the host alone decides hits */
-    PAL_PADDED = 8,     /* the answer allows for a distance and for rounding */
-    PAL_PIERCING = 16,  /* edges are paired with faces too */
-    PAL_VERBOSE = 32,   /* every finding comes with its coordinates */
-    PAL_TWINNED = 64,   /* some mesh has twin vertices */
-    PAL_ONLY_HITS = 128 /* resting pairs are of no interest */
+    PAL_PLACED = 1,      /* some frame is not the identity */
+    PAL_MOVING = 2,      /* the end differs from the start */
+    PAL_SLICED = 4,      /* the pass is a part of the motion; the host alone decides hits */
+    PAL_PADDED = 8,      /* the answer allows for a distance and for rounding */
+    PAL_PIERCING = 16,   /* edges are paired with faces too */
+    PAL_VERBOSE = 32,    /* every finding comes with its coordinates */
+    PAL_TWINNED = 64,    /* some mesh has twin vertices */
+    PAL_ONLY_HITS = 128, /* resting pairs are of no interest */
+    PAL_RESIDUES = 256   /* the last stage is given all that rounding took from the vertices */
 };
 
 #define PAL_COUNTED 0xffffffffU
@@ -63,8 +64,9 @@ typedef struct pal_pass {
     uint first, count;      /* of the pairs to read; PAL_COUNTED for all that the list was given */
     uint room_in, room_out; /* of the two lists */
     uint flags;
-    float from, to; /* the times of a slice */
-    float until;    /* the fraction of the pass after which nothing matters */
+    uint vertex_count; /* in the pool */
+    float from, to;    /* the times of a slice */
+    float until;       /* the fraction of the pass after which nothing matters */
     float distance;
     float rounding; /* how far two points may be off, over their largest coordinate */
     float least;    /* what underflow can do to a product of three lengths */
