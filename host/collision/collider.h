@@ -133,6 +133,15 @@ static inline uint32_t pal_object_of(const pal_search *search, uint32_t instance
 
 pal_motion pal_motion_of(const pal_search *search, size_t object);
 
+/* The instance that stands for an object in its test against itself. */
+uint32_t pal_own_instance(const pal_search *search, size_t object);
+
+/* Sets the instances for the pass, and queues them for the device. */
+palpa_status pal_place_instances(pal_search *search);
+
+/* Two float4, low and high, around all that the pass could take for a part of the object. */
+void pal_box_object(const pal_search *search, size_t object, float *box);
+
 /* Finds all that there is among objects that do not turn, and within each object. */
 palpa_status pal_search_straight(pal_search *search, pal_part part);
 
@@ -141,6 +150,9 @@ unsigned pal_count_slices(const pal_search *search);
 
 /* Finds, within one slice, all that there may be between an object that turns and another. */
 palpa_status pal_search_slice(pal_search *search, unsigned slice, unsigned slices, pal_part part);
+
+/* Decides which instances get a table, and makes room. */
+palpa_status pal_plan_tables(pal_search *search);
 
 /* Queues the tables of the instances that have one, unless they are near enough up to date. */
 palpa_status pal_queue_tables(pal_search *search);

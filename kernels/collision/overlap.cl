@@ -1,15 +1,5 @@
 /* The triangles whose boxes meet a given box. */
-#include "collision/tree.h"
-
-/* A bit for each child. */
-static inline uint children_met(__global const pal_node *node, float4 low, float4 high)
-{
-    const int8 met = (load_row(node->min[0]) <= high.x) & (load_row(node->max[0]) >= low.x) &
-                     (load_row(node->min[1]) <= high.y) & (load_row(node->max[1]) >= low.y) &
-                     (load_row(node->min[2]) <= high.z) & (load_row(node->max[2]) >= low.z);
-    const uint8 bits = as_uint8(met) & ((uint8)1 << EIGHT_NUMBERS);
-    return FOLD_8(EITHER, bits);
-}
+#include "collision/walk.h"
 
 /* A bit for each slot of the leaf that starts at `first`. */
 static inline uint slots_met(tree t, uint first, float4 low, float4 high)
@@ -20,30 +10,19 @@ static inline uint slots_met(tree t, uint first, float4 low, float4 high)
         const vec3 least = lowest_corner(f), most = highest_corner(f);
         const mask meets = (least.x <= high.x) & (most.x >= low.x) & (least.y <= high.y) &
                            (most.y >= low.y) & (least.z <= high.z) & (most.z >= low.z);
-        const whole bits = meets ? (whole)1 << LANE_NUMBERS : (whole)0;
-        met |= FOLD_LANES(EITHER, bits) << k;
+        met |= lane_bits(meets) << k;
     }
-    return met & ((1U << min(t.shape.count - first, (uint)PAL_WIDTH)) - 1);
+    return met & filled_slots(t, first);
 }
 
-static inline uint highest_bit(uint bits)
-{
-    return 31 - clz(bits);
-}
-
-/* Counts the triangles, and lists the names of as many as fit. The children that wait at each
- * level are a byte of `waiting`, the deepest lowest, so there is no stack. */
+/* Counts the triangles, and lists the names of as many as fit. */
 static inline uint list_triangles(tree t, float4 low, float4 high, __global uint *list, uint room)
 {
-    uint node = 0, count = 0;
-    for (ulong waiting = children_met(t.nodes, low, high); waiting;) {
-        for (; (waiting & 255) == 0; waiting >>= PAL_WIDTH)
-            node = parent_of(node);
-        const uint place = highest_bit((uint)waiting & 255), child = first_child(node) + place;
-        waiting ^= 1U << place;
+    uint count = 0;
+    for (walk w = {children_met(t.nodes, low, high), 0}; w.waiting;) {
+        const uint child = take_child(&w);
         if (child < t.shape.first_leaf) {
-            node = child;
-            waiting = waiting << PAL_WIDTH | children_met(t.nodes + node, low, high);
+            walk_into(&w, child, children_met(t.nodes + child, low, high));
             continue;
         }
         const uint first = first_slot(t, child), met = slots_met(t, first, low, high);

@@ -1,0 +1,161 @@
+/* Where each object is during a pass. */
+#include <math.h>
+
+#include "collision/collider.h"
+
+#define MOST_SLICES 64
+
+static palpa_pose start_pose(const palpa_object *object)
+{
+    return object->pose ? *object->pose : palpa_pose_at(0, 0, 0);
+}
+
+static palpa_pose end_pose(const pal_search *s, const palpa_object *object)
+{
+    return s->kind->moves && object->end_pose ? *object->end_pose : start_pose(object);
+}
+
+pal_motion pal_motion_of(const pal_search *s, size_t object)
+{
+    const palpa_pose start = start_pose(s->objects + object),
+                     end = end_pose(s, s->objects + object);
+    const dvec turn = pal_turn_between(start, end);
+    const double angle = dvec_length(turn);
+    return (pal_motion){pal_pose_transform(start),
+                        dvec_sub(dvec_at(end.position, 0), dvec_at(start.position, 0)),
+                        angle > 0 ? dvec_scale(turn, 1 / angle) : turn, angle};
+}
+
+static double radius_of(const pal_pooled *mesh)
+{
+    return dvec_length(dvec_max(dvec_scale(dvec_at(mesh->min, 0), -1), dvec_at(mesh->max, 0)));
+}
+
+static double diagonal_of(const pal_pooled *mesh)
+{
+    return dvec_length(dvec_sub(dvec_at(mesh->max, 0), dvec_at(mesh->min, 0)));
+}
+
+/* The farthest that a vertex strays from a straight line over the whole motion. Over a part of it,
+ * that shrinks with the square. */
+static double bend_of(const pal_search *s, size_t object)
+{
+    const pal_pooled *mesh = pal_mesh_of(s, object);
+    const double angle = s->motions[object].angle;
+    const double deformation = mesh->user->end.count ? diagonal_of(mesh) : 0;
+    return angle * (angle * radius_of(mesh) + 2 * deformation) / 8;
+}
+
+unsigned pal_count_slices(const pal_search *s)
+{
+    double bend = 0, finest = INFINITY;
+    bool turns = false;
+    for (size_t i = 0; i < s->object_count; i++) {
+        const size_t triangles = s->objects[i].mesh->shape.count;
+        turns |= s->motions[i].angle > 0;
+        bend = fmax(bend, bend_of(s, i));
+        if (triangles)
+            finest = fmin(finest, diagonal_of(pal_mesh_of(s, i)) / sqrt((double)triangles));
+    }
+    unsigned slices = turns && s->object_count > 1;
+    while (slices && slices < MOST_SLICES && bend > finest / 4 * slices * slices)
+        slices *= 2;
+    return slices;
+}
+
+static void set_frame(float (*frame)[4], palpa_pose pose)
+{
+    const pal_transform transform = pal_pose_transform(pose);
+    const pal_placement placement = pal_round_transform(&transform);
+    for (int k = 0; k < 12; k++)
+        frame[k % 4][k / 4] = placement.rows[k];
+}
+
+static pal_instance instance_between(const pal_search *s, size_t object, palpa_pose from,
+                                     palpa_pose to)
+{
+    const pal_pooled *mesh = pal_mesh_of(s, object);
+    pal_instance instance = {.first_node = (uint)mesh->first_node,
+                             .first_slot = (uint)mesh->first_slot,
+                             .shape = mesh->user->mesh->shape,
+                             .table = PAL_NO_TABLE};
+    set_frame(instance.frames[0], from);
+    set_frame(instance.frames[1], to);
+    return instance;
+}
+
+static bool is_placed(const pal_search *s, const palpa_object *object)
+{
+    return object->pose || (s->kind->moves && object->end_pose);
+}
+
+/* At its start (0) or its end (1). */
+static palpa_pose pose_in_pass(const pal_search *s, size_t i, int when)
+{
+    return palpa_blend_poses(start_pose(s->objects + i), end_pose(s, s->objects + i),
+                             when ? s->pass.to : s->pass.from);
+}
+
+/* Returns the largest coordinate that it can have. */
+static double place_instance(pal_search *s, size_t i)
+{
+    const palpa_object *object = s->objects + i;
+    const palpa_pose start = start_pose(object), end = end_pose(s, object);
+    const bool sliced = s->pass.flags & PAL_SLICED;
+    s->instances[i] = instance_between(s, i, pose_in_pass(s, i, 0), pose_in_pass(s, i, 1));
+    const double radius = radius_of(pal_mesh_of(s, i)), span = s->pass.to - s->pass.from;
+    const double shift =
+        fmax(dvec_largest(dvec_at(start.position, 0)), dvec_largest(dvec_at(end.position, 0)));
+    if (is_placed(s, object))
+        s->pass.flags |= PAL_PLACED;
+    if (s->kind->moves && (sliced || is_placed(s, object)))
+        s->instances[i].pad = (float)(0x1p-19 * radius + 0x1p-20 * shift +
+                                      (sliced ? 1.001 * bend_of(s, i) * span * span : 0));
+    return radius + shift;
+}
+
+uint32_t pal_own_instance(const pal_search *s, size_t object)
+{
+    const bool apart = s->kind->moves && is_placed(s, s->objects + object);
+    return (uint32_t)(apart ? s->object_count + object : object);
+}
+
+palpa_status pal_place_instances(pal_search *s)
+{
+    const palpa_pose still = palpa_pose_at(0, 0, 0);
+    size_t count = s->object_count;
+    double largest = 0;
+    for (size_t i = 0; i < s->object_count; i++) {
+        largest = fmax(largest, place_instance(s, i));
+        if (s->objects[i].self && pal_own_instance(s, i) != i) {
+            count = pal_own_instance(s, i) + 1;
+            s->instances[count - 1] = instance_between(s, i, still, still);
+        }
+    }
+    s->pass.least = (float)(0x1p-120 * (1 + 2 * largest) * (1 + 2 * largest));
+    PAL_TRY(pal_plan_tables(s));
+    const size_t size = count * sizeof(pal_instance);
+    PAL_TRY(pal_reserve(s->context, &s->collider->instances, size));
+    return pal_queue_write(s->context, s->collider->instances, 0, size, s->instances);
+}
+
+void pal_box_object(const pal_search *s, size_t object, float *box)
+{
+    const pal_pooled *mesh = pal_mesh_of(s, object);
+    dvec low[2], high[2];
+    for (int when = 0; when < 2; when++) {
+        const pal_transform transform = pal_pose_transform(pose_in_pass(s, object, when));
+        pal_transform_box(&transform, mesh->min, mesh->max, low + when, high + when);
+    }
+    double sides[2][3];
+    dvec_put(sides[0], 0, dvec_min(low[0], low[1]));
+    dvec_put(sides[1], 0, dvec_max(high[0], high[1]));
+    const double largest =
+        fmax(dvec_largest(dvec_at(sides[0], 0)), dvec_largest(dvec_at(sides[1], 0)));
+    const double pad = s->instances[object].pad + 0.501 * s->pass.distance +
+                       0x1p-15 * radius_of(mesh) + 0x1p-19 * largest;
+    for (int k = 0; k < 6; k++) {
+        const double side = sides[k / 3][k % 3] + (k < 3 ? -pad : pad);
+        box[k + k / 3] = (float)fmin(fmax(side, -PALPA_MAX_COORDINATE), PALPA_MAX_COORDINATE);
+    }
+}
