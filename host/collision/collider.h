@@ -24,9 +24,9 @@ typedef struct pal_pooled {
 
     /* These hold only while the search lasts. */
     const palpa_object *user; /* the first object that has it */
-    bool needs_welds;
-    bool rounded;          /* at either end */
-    double min[3], max[3]; /* over the whole motion */
+    bool self;                /* some object tests it against itself */
+    bool rounded;             /* at either end */
+    double min[3], max[3];    /* over the whole motion */
 } pal_pooled;
 
 typedef struct pal_pool {

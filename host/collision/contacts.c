@@ -71,14 +71,11 @@ static void identify(const void *record, const void *search, uint32_t *key)
 static palpa_status run(pal_search *s)
 {
     pal_records *list = s->answer;
-    const bool repeats = s->pass.flags & PAL_TWINNED;
-    list->most = repeats ? PALPA_MAX_PAIRS : s->def.max_count;
+    list->most = s->def.max_count;
+    list->identify = s->pass.flags & PAL_TWINNED ? identify : NULL;
+    list->data = s;
     PAL_TRY(pal_search_straight(s, (pal_part){0, 1}));
-    if (repeats)
-        return pal_drop_repeats(s->context, list, identify, s);
-    if (list->count <= list->most)
-        pal_sort_records(list);
-    return PALPA_OK;
+    return pal_finish_records(s->context, list);
 }
 
 palpa_status palpa_find_contacts(palpa_collider *collider, const palpa_object *objects,

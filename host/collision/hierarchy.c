@@ -71,14 +71,13 @@ static palpa_status fill_hierarchy(palpa_hierarchy *tree, palpa_array vertices,
     PAL_TRY(pal_reserve(context, &tree->word, sizeof(uint32_t)));
     PAL_TRY(pal_check_points(tree, vertices, "vertices"));
     PAL_TRY(upload_triangles(tree, triangles));
-    /* Vertices that only round to one place are not twins. */
-    if (pal_needs_rounding(vertices, 3))
-        PAL_TRY(pal_copy_reals(context, vertices, 3, "vertices", &tree->welds.precise_rest));
+
     const size_t size = vertices.count * 3 * sizeof(float);
     PAL_TRY(pal_reserve(context, &tree->vertices, size + sizeof(float)));
     PAL_TRY(pal_fill(context, tree->vertices, size, sizeof(float), 0));
     PAL_TRY(pal_reserve_tree(tree));
     PAL_TRY(pal_reserve_build(tree));
+    PAL_TRY(pal_keep_rest_shape(tree, vertices));
     PAL_TRY(pal_queue_vertices(tree, vertices));
     return pal_build_tree(tree);
 }
@@ -138,7 +137,7 @@ palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, con
 palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices)
 {
     double looseness = 0;
-    PAL_TRY(pal_keep_rest_shape(tree));
+    PAL_TRY(pal_keep_rest_shape(tree, vertices));
     PAL_TRY(pal_queue_vertices(tree, vertices));
     PAL_TRY(pal_fit_tree(tree, &looseness));
     if (looseness <= SPOILED * tree->built_looseness &&
@@ -159,7 +158,7 @@ palpa_status palpa_refit_hierarchy(palpa_hierarchy *hierarchy, palpa_array verti
 static palpa_status rebuild(palpa_hierarchy *tree, palpa_array vertices)
 {
     PAL_TRY(pal_check_vertices(tree, vertices, "vertices"));
-    PAL_TRY(pal_keep_rest_shape(tree));
+    PAL_TRY(pal_keep_rest_shape(tree, vertices));
     PAL_TRY(pal_reserve_build(tree));
     PAL_TRY(pal_queue_vertices(tree, vertices));
     return pal_build_tree(tree);

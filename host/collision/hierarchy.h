@@ -42,6 +42,7 @@ struct palpa_hierarchy {
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
     pal_welds welds;
+    bool has_shape;          /* before the latest vertices, it was once more than a point */
     bool rounded;            /* the vertices lost digits on their way to float32 */
     uint64_t order_stamp;    /* new with each build */
     uint64_t place_stamp;    /* new with each build or refit */

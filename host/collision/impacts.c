@@ -193,16 +193,11 @@ static palpa_status run(pal_search *s)
     PAL_TRY(pal_start_impacts(s));
     const unsigned slices = pal_count_slices(s);
     const bool repeats = slices > 1 || s->pass.flags & PAL_TWINNED;
-    found->hits = found->resting = (pal_records){
-        .size = sizeof(palpa_impact), KEY_SIZE, repeats ? PALPA_MAX_PAIRS : s->def.max_count};
+    found->hits = found->resting = (pal_records){sizeof(palpa_impact), KEY_SIZE, s->def.max_count,
+                                                 .identify = repeats ? identify : NULL, s};
     PAL_TRY(run_passes(s, slices));
-    for (pal_records *list = &found->hits; list;
-         list = list == &found->hits ? &found->resting : NULL)
-        if (repeats)
-            PAL_TRY(pal_drop_repeats(s->context, list, identify, s));
-        else if (list->count <= list->most)
-            pal_sort_records(list);
-    return PALPA_OK;
+    PAL_TRY(pal_finish_records(s->context, &found->hits));
+    return pal_finish_records(s->context, &found->resting);
 }
 
 palpa_status palpa_find_impacts(palpa_collider *collider, const palpa_object *objects,

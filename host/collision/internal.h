@@ -44,8 +44,8 @@ palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, con
 palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices);
 palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
 
-/* Call it before the vertices are replaced. */
-palpa_status pal_keep_rest_shape(palpa_hierarchy *tree);
+/* Call it before the tree gets its next vertices. */
+palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next);
 
 /* These fill in tree->welds, unless that is done. Only the second finds the rings. */
 palpa_status pal_find_welds(palpa_hierarchy *tree);

@@ -57,7 +57,7 @@ static palpa_status add_mesh(palpa_context *context, pal_pool *pool, const palpa
         pool->room = room;
     }
     pool->meshes[pool->count].user = user;
-    pool->meshes[pool->count++].needs_welds = false;
+    pool->meshes[pool->count++].self = false;
     return PALPA_OK;
 }
 
@@ -79,7 +79,7 @@ static palpa_status list_meshes(pal_search *s, uint32_t *table, size_t size)
         }
         s->mesh_of[i] = table[at];
         pal_pooled *mesh = pal_mesh_of(s, i);
-        mesh->needs_welds |= object->self || s->kind->of_features;
+        mesh->self |= object->self;
         if (s->kind->moves) {
             PAL_TRY(pal_blame_object(s->context, i, check_motion(s, object, mesh->user)));
             pool->deforms |= object->end.count > 0;
@@ -154,8 +154,6 @@ static palpa_status copy_place(const palpa_hierarchy *tree, const pal_pooled *me
 static palpa_status copy_start(pal_pool *pool, pal_pooled *mesh)
 {
     palpa_hierarchy *tree = mesh->user->mesh;
-    if (mesh->needs_welds)
-        PAL_TRY(pal_find_welds(tree));
     if (mesh->order_stamp != tree->order_stamp || mesh->welded != tree->welds.known) {
         PAL_TRY(PAL_LAUNCH(
             tree->context, &pal_pool_slots_kernel, slot_count(tree), PAL_UINT(mesh->first_slot),
@@ -205,10 +203,12 @@ static palpa_status copy_meshes(pal_search *s, pal_pool *pool)
         if (s->kind->moves && mesh->user->start.count)
             PAL_TRY(pal_refit(tree, mesh->user->start));
 
+        if (mesh->self || s->kind->of_features)
+            PAL_TRY(pal_find_welds(tree));
         PAL_TRY(copy_start(pool, mesh));
         if (pool->deforms)
             PAL_TRY(copy_end(pool, mesh));
-        if (tree->welds.twins)
+        if (mesh->self && tree->welds.twins)
             s->pass.flags |= PAL_TWINNED;
         size_t depth = 0;
         for (size_t node = tree->shape.first_leaf; node; node = (node - 1) / PAL_WIDTH)

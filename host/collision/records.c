@@ -8,32 +8,13 @@
 
 enum {
     FIRST_ROOM = 256,
+    FIRST_SIFTING = 1 << 19, /* records, before repeats are first dropped */
     FEWEST_BY_DIGITS = 24,
     PLACE_BITS =
         18, /* a longer run is first cut up in place, so that sorting takes little memory */
     DIGIT_BITS = 9,
     DIGITS = 1 << DIGIT_BITS
 };
-
-palpa_status pal_add_record(palpa_context *context, pal_records *list, const void *record)
-{
-    if (list->count == PALPA_MAX_PAIRS)
-        return PAL_FAIL(pal_error(context), PALPA_TOO_MANY,
-                        "there are more pairs than the library's limit of %u", PALPA_MAX_PAIRS);
-    if (list->count < list->most) {
-        if (list->count == list->room) {
-            const size_t room = list->room ? list->room + list->room / 2 : FIRST_ROOM;
-            void *grown = realloc(list->items, room * list->size);
-            if (!grown)
-                return PAL_NO_MEMORY(pal_error(context));
-            list->items = grown;
-            list->room = room;
-        }
-        memcpy((char *)list->items + list->count * list->size, record, list->size);
-    }
-    list->count++;
-    return PALPA_OK;
-}
 
 palpa_status pal_check_count(palpa_context *context, size_t count, size_t most, const char *what,
                              size_t *needed)
@@ -219,9 +200,7 @@ void pal_sort_records(pal_records *list)
     free(spare);
 }
 
-palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
-                              void (*identify)(const void *record, const void *data, uint32_t *key),
-                              const void *data)
+static palpa_status drop_repeats(palpa_context *context, pal_records *list)
 {
     enum {
         PLACE = PAL_LONGEST_KEY - 1
@@ -233,7 +212,7 @@ palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
     const bool allocated = keys && repeats;
     if (allocated) {
         for (size_t i = 0; i < list->count; i++) {
-            identify(items + i * list->size, data, keys[i]);
+            list->identify(items + i * list->size, list->data, keys[i]);
             keys[i][PLACE] = (uint32_t)i;
         }
         pal_sort_records(&(pal_records){sizeof *keys, PAL_LONGEST_KEY, .items = keys, list->count});
@@ -243,9 +222,48 @@ palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
         for (size_t i = 0; i < list->count; i++)
             if (!repeats[i])
                 memmove(items + kept++ * list->size, items + i * list->size, list->size);
-        list->count = kept;
+        list->count = list->distinct = kept;
     }
     free(keys);
     free(repeats);
     return allocated ? PALPA_OK : PAL_NO_MEMORY(pal_error(context));
+}
+
+/* Whether it stores every record, when it has been given so many. */
+static bool has_all(const pal_records *list, size_t count)
+{
+    return (list->identify ? list->distinct : count) <= list->most;
+}
+
+palpa_status pal_add_record(palpa_context *context, pal_records *list, const void *record)
+{
+    if (list->count == PALPA_MAX_PAIRS)
+        return PAL_FAIL(pal_error(context), PALPA_TOO_MANY,
+                        "there are more pairs than the library's limit of %u", PALPA_MAX_PAIRS);
+    if (list->identify && list->count == 2 * list->distinct + FIRST_SIFTING &&
+        has_all(list, list->count))
+        PAL_TRY(drop_repeats(context, list));
+    if (has_all(list, list->count + 1)) {
+        if (list->count == list->room) {
+            const size_t room = list->room ? list->room + list->room / 2 : FIRST_ROOM;
+            void *grown = realloc(list->items, room * list->size);
+            if (!grown)
+                return PAL_NO_MEMORY(pal_error(context));
+            list->items = grown;
+            list->room = room;
+        }
+        memcpy((char *)list->items + list->count * list->size, record, list->size);
+    }
+    list->count++;
+    return PALPA_OK;
+}
+
+palpa_status pal_finish_records(palpa_context *context, pal_records *list)
+{
+    if (!has_all(list, list->count))
+        return PALPA_OK;
+    if (list->identify)
+        return drop_repeats(context, list);
+    pal_sort_records(list);
+    return PALPA_OK;
 }

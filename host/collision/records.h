@@ -14,6 +14,12 @@ typedef struct pal_records {
     size_t most;     /* that are kept; any more are only counted */
     void *items;     /* from malloc */
     size_t count, room;
+
+    /* Set if records may repeat. It writes PAL_LONGEST_KEY - 1 uints, which are zero when it is
+     * called. Of records with the same, the first in order is kept. */
+    void (*identify)(const void *record, const void *data, uint32_t *key);
+    const void *data;
+    size_t distinct; /* how many there were when repeats were last dropped */
 } pal_records;
 
 /* Is PALPA_TOO_MANY at once past PALPA_MAX_PAIRS, where even counting would take too long. */
@@ -25,11 +31,8 @@ int pal_compare_keys(const void *a, const void *b, size_t key_size);
 /* A long answer is sorted without a second copy. */
 void pal_sort_records(pal_records *list);
 
-/* Sorts, and then keeps the first of those for which `identify` writes the same PAL_LONGEST_KEY - 1
- * uints. They are zero when it is called. */
-palpa_status pal_drop_repeats(palpa_context *context, pal_records *list,
-                              void (*identify)(const void *record, const void *data, uint32_t *key),
-                              const void *data);
+/* Drops repeats and sorts, unless there are more than `most`. */
+palpa_status pal_finish_records(palpa_context *context, pal_records *list);
 
 /* Fails with PALPA_TOO_MANY, and sets *needed, if `count` of `what` is above `most`. */
 palpa_status pal_check_count(palpa_context *context, size_t count, size_t most, const char *what,

@@ -138,6 +138,15 @@ static double find_hit(course *c, double t, double end)
     return t;
 }
 
+/* Whether the points that touch at time 0 move apart across the plane that their features share. */
+static bool leaves_plane(course *c, double rounding)
+{
+    const polygon x = polygon_at(c, 0), v = c->by.velocity;
+    const closest at = nearest_in(x, c->edges);
+    const vec3 velocity = along3(along3(v.a, sub3(v.b, v.a), at.s), sub3(v.c, v.a), at.t);
+    return magnitude(dot3(normal_of(x), velocity)) + c->by.acceleration / 2 > rounding;
+}
+
 double pal_settle(const pal_approach *pair, double start, double end, bool *resting)
 {
     course c;
@@ -145,9 +154,10 @@ double pal_settle(const pal_approach *pair, double start, double end, bool *rest
     const double slack = pair->slack * c.scale, thickness = pair->thickness * c.scale;
     const double distance = thickness > 0 ? root(nearest_in(c.start, c.edges).squared) : INFINITY;
     *resting = distance <= thickness + slack + 2 * c.blur;
-    /* Where the gap is within rounding there is no side to keep to, and no more to close. */
-    if (*resting && distance <= 2 * slack + 16 * c.blur)
-        return INFINITY;
+    /* A gap within rounding does not tell on which side the features are. */
+    const double rounding = 2 * slack + 16 * c.blur;
+    if (*resting && distance <= rounding)
+        return leaves_plane(&c, rounding) ? start : INFINITY;
     c.by.least = *resting ? RESTING_LEEWAY * distance + c.blur : thickness + slack;
     return find_hit(&c, start, end);
 }

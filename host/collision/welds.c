@@ -1,4 +1,5 @@
 /* How a mesh's triangles connect, worked out when a query first needs it. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +14,20 @@ typedef struct work {
     uint8_t *owned, *tags;
 } work;
 
-palpa_status pal_keep_rest_shape(palpa_hierarchy *tree)
+palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next)
 {
+    /* A mesh that has only ever been a point, such as an array of zeros, has yet to get its shape.
+     */
+    const double *low = tree->info.min, *high = tree->info.max;
+    tree->has_shape |= low[0] < high[0] || low[1] < high[1] || low[2] < high[2];
+    if (!tree->has_shape) {
+        pal_release_welds(tree);
+        tree->order_stamp = pal_new_stamp(tree->context);
+        /* Vertices that only round to one place are not twins. */
+        return pal_needs_rounding(next, 3)
+                   ? pal_copy_reals(tree->context, next, 3, "vertices", &tree->welds.precise_rest)
+                   : PALPA_OK;
+    }
     if (tree->welds.known || tree->welds.rest.size || tree->welds.precise_rest)
         return PALPA_OK;
     PAL_TRY(pal_reserve(tree->context, &tree->welds.rest, tree->vertices.size));
@@ -60,6 +73,17 @@ static palpa_status tag_triangles(const palpa_hierarchy *tree, work *w)
     return PALPA_OK;
 }
 
+/* A vertex that no triangle has is nobody's twin, and NaN equals nothing. */
+static void hide_unused(const palpa_hierarchy *tree, const work *w)
+{
+    uint32_t *uses = w->twins;
+    for (size_t i = 0; i < 3 * (size_t)tree->shape.count; i++)
+        uses[w->triangles[i]] = 1;
+    for (size_t v = 0; v < tree->info.vertex_count; v++)
+        if (!uses[v])
+            tree->welds.precise_rest[3 * v] = NAN;
+}
+
 static palpa_status weld(palpa_hierarchy *tree, work *w)
 {
     palpa_context *context = tree->context;
@@ -71,6 +95,7 @@ static palpa_status weld(palpa_hierarchy *tree, work *w)
     if (!welds->precise_rest)
         PAL_TRY(pal_copy_reals(context, rest, 3, "vertices", &welds->precise_rest));
     PAL_TRY(pal_read_triangles(tree, &w->triangles));
+    hide_unused(tree, w);
     PAL_TRY(pal_find_twins(welds->precise_rest, vertex_count, w->twins, pal_error(context)));
     PAL_TRY(tag_triangles(tree, w));
     PAL_TRY(pal_upload(context, &welds->first_twins, vertex_count * sizeof *w->twins, w->twins));
@@ -114,4 +139,5 @@ void pal_release_welds(palpa_hierarchy *tree)
     pal_release(tree->context, &tree->welds.ring_lengths);
     free(tree->welds.twins);
     free(tree->welds.precise_rest);
+    tree->welds = (pal_welds){0};
 }

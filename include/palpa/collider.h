@@ -28,8 +28,8 @@ typedef struct palpa_object {
     /* Two objects are not tested if one is in a group that the other ignores. A group is a bit. */
     uint32_t groups, ignores;
 
-    /* Whether to test it against itself. Vertices that were at one place when the hierarchy was
-     * created then count as one, and a triangle with two such corners is skipped. */
+    /* Whether to test it against itself. Vertices that were at one place when the hierarchy first
+     * had a shape then count as one, and a triangle with two such corners is skipped. */
     bool self;
     /* For that test: `groups` and `ignores`, two integers, for each vertex. An edge or a triangle
      * has the bits that all of its vertices have. */

@@ -4,7 +4,8 @@
  * missed, and its time is never late. Features of one object that share a vertex are not tested.
  *
  * With a thickness above 0, a pair that starts within it is resting. It hits only if it closes
- * further, to 7/8 of the distance at which it started. Every call waits. */
+ * further, to 7/8 of the distance at which it started. One that starts touching has no side to
+ * keep to, and so hits at time 0 unless it stays in the plane that they share. Every call waits. */
 #ifndef PALPA_IMPACT_H
 #define PALPA_IMPACT_H
 

@@ -2,7 +2,7 @@
  *
  * Touching at one point counts, and a triangle of zero area is the segment or point that it is.
  * Within one object, triangles that share vertices count only if they meet beyond the vertex or the
- * edge that they share. Every call waits. */
+ * edge that they share. Two that share all three do not count. Every call waits. */
 #ifndef PALPA_INTERSECTION_H
 #define PALPA_INTERSECTION_H
 
