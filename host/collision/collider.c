@@ -105,11 +105,13 @@ static palpa_status search(pal_search *s, const palpa_query_def *def,
     PAL_TRY(check_search(s, def));
     s->mesh_of = calloc(s->object_count + 1, sizeof *s->mesh_of);
     s->instances = calloc(2 * s->object_count + 1, sizeof *s->instances);
-    if (!s->mesh_of || !s->instances)
+    s->object_of = calloc(2 * s->object_count + 1, sizeof *s->object_of);
+    if (!s->mesh_of || !s->instances || !s->object_of)
         return PAL_NO_MEMORY(pal_error(s->context));
     PAL_TRY(pal_read_omissions(s));
     PAL_TRY(pal_fill_pool(s));
-    s->pass.until = 1;
+    s->pass.to = s->pass.until = 1;
+    s->latest = INFINITY;
     return run(s);
 }
 
@@ -122,6 +124,7 @@ palpa_status pal_run_search(pal_search *s, const palpa_query_def *def,
     pal_free_omissions(s);
     free(s->mesh_of);
     free(s->instances);
+    free(s->object_of);
     free(s->motions);
     return pal_leave_default_mode(&callers, status);
 }

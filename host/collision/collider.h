@@ -84,6 +84,9 @@ struct pal_search {
     size_t *mesh_of;          /* each object's place in the pool */
     pal_omissions *omissions; /* for each object; NULL if none has any */
     pal_instance *instances;
+    uint32_t *object_of; /* for each instance */
+    unsigned slices;     /* of time; 0 in the pass for objects that do not turn */
+    double latest;       /* the time after which nothing matters */
     pal_motion *motions; /* for each object, if a query that moves has set them */
     size_t tests;        /* pairs that the last stage has read */
     float tabled_until;  /* what `until` was when the tables were made; 0 if there are none */
@@ -123,33 +126,35 @@ static inline pal_pooled *pal_mesh_of(const pal_search *search, size_t object)
     return search->collider->pool.meshes + search->mesh_of[object];
 }
 
-/* From the first two uints of a finding. An object that moves has a second instance, which stands
- * still, to be tested against itself. */
+/* From the first two uints of a finding. */
 static inline uint32_t pal_object_of(const pal_search *search, uint32_t instance)
 {
-    instance %= PAL_MAX_INSTANCES;
-    return instance < search->object_count ? instance : instance - (uint32_t)search->object_count;
+    return search->object_of[instance % PAL_MAX_INSTANCES];
 }
 
 pal_motion pal_motion_of(const pal_search *search, size_t object);
 
-/* The instance that stands for an object in its test against itself. */
+/* The instance for an object's test against itself. One that moves has a second, which stands
+ * still. */
 uint32_t pal_own_instance(const pal_search *search, size_t object);
 
-/* Sets the instances for the pass, and queues them for the device. */
-palpa_status pal_place_instances(pal_search *search);
+/* Sets the first `count` instances, whose objects are chosen, and queues them for the device. */
+palpa_status pal_place_instances(pal_search *search, size_t count);
+
+/* Passes `latest` on to the device. */
+void pal_limit_pass(pal_search *search);
 
 /* Two float4, low and high, around all that the pass could take for a part of the object. */
 void pal_box_object(const pal_search *search, size_t object, float *box);
 
 /* Finds all that there is among objects that do not turn, and within each object. */
-palpa_status pal_search_straight(pal_search *search, pal_part part);
+palpa_status pal_run_pass(pal_search *search, pal_part part);
 
 /* How many slices of time make the paths of turning objects straight enough; 0 if none turns. */
 unsigned pal_count_slices(const pal_search *search);
 
-/* Finds, within one slice, all that there may be between an object that turns and another. */
-palpa_status pal_search_slice(pal_search *search, unsigned slice, unsigned slices, pal_part part);
+/* After that, finds all that there may be between an object that turns and another. */
+palpa_status pal_search_turning(pal_search *search, unsigned slices, pal_part part);
 
 /* Decides which instances get a table, and makes room. */
 palpa_status pal_plan_tables(pal_search *search);

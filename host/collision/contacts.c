@@ -74,7 +74,7 @@ static palpa_status run(pal_search *s)
     list->most = s->def.max_count;
     list->identify = s->pass.flags & PAL_TWINNED ? identify : NULL;
     list->data = s;
-    PAL_TRY(pal_search_straight(s, (pal_part){0, 1}));
+    PAL_TRY(pal_run_pass(s, (pal_part){0, 1}));
     return pal_finish_records(s->context, list);
 }
 

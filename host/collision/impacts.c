@@ -77,10 +77,8 @@ static double set_feature(const pal_search *s, const pal_doubtful_impact *found,
                           pal_approach *a)
 {
     const pal_found_features *pair = &found->impact.pair;
-    const uint32_t instance = pair->instances[side] % PAL_MAX_INSTANCES;
-    const uint32_t i = pal_object_of(s, instance);
+    const uint32_t i = pal_object_of(s, pair->instances[side]);
     const palpa_object *object = s->objects + i;
-
     const int first = side ? 1 + a->edges : 0, count = side ? 3 - a->edges : 1 + a->edges;
     double largest = 0;
     for (int k = 0; k < count; k++) {
@@ -91,7 +89,8 @@ static double set_feature(const pal_search *s, const pal_doubtful_impact *found,
         largest =
             fmax(largest, fmax(dvec_length(a->from[first + k]), dvec_length(a->to[first + k])));
     }
-    a->motions[side] = instance == i && (object->pose || object->end_pose) ? s->motions + i : NULL;
+    const bool alone = i == pal_object_of(s, pair->instances[!side]);
+    a->motions[side] = !alone && (object->pose || object->end_pose) ? s->motions + i : NULL;
     return has_lost_digits(s, object) ? 0x1p-24 * largest : 0;
 }
 
@@ -115,20 +114,12 @@ static bool comes_before(const palpa_impact *a, const palpa_impact *b)
     return a->time < b->time || (a->time == b->time && pal_compare_keys(a, b, KEY_SIZE) < 0);
 }
 
-/* Spares the device what could only hit after the first so far. */
-static void look_no_further(pal_search *s, double from, double to)
-{
-    const answer *found = s->answer;
-    s->pass.until = (float)fmin((found->first.time + LATEST - from) / (to - from), 1);
-}
-
 static palpa_status take_impact(pal_search *s, const uint32_t *finding, size_t *words)
 {
     const pal_found_impact *impact = (const pal_found_impact *)finding;
     answer *found = s->answer;
     *words = pal_impact_words(finding);
-    if (s->eager && s->pass.from + (double)(s->pass.to - s->pass.from) * impact->time >
-                        found->first.time + LATEST)
+    if (s->eager && s->pass.from + (double)(s->pass.to - s->pass.from) * impact->time > s->latest)
         return PALPA_OK;
     pal_feature f[2];
     pal_name_features(s, &impact->pair, f);
@@ -146,7 +137,8 @@ static palpa_status take_impact(pal_search *s, const uint32_t *finding, size_t *
     if (hit.time < INFINITY && comes_before(&hit, &found->first))
         found->first = hit;
     if (s->eager) {
-        look_no_further(s, s->pass.from, s->pass.to);
+        s->latest = found->first.time + LATEST;
+        pal_limit_pass(s);
         return PALPA_OK;
     }
     if (resting)
@@ -169,19 +161,6 @@ static void identify(const void *record, const void *search, uint32_t *key)
         key[PAL_PAIR_KEY_SIZE] = as_uint(hit->time);
 }
 
-static palpa_status run_passes(pal_search *s, unsigned slices)
-{
-    const answer *found = s->answer;
-    const double each = 1.0 / (slices + 1);
-    PAL_TRY(pal_search_straight(s, (pal_part){0, each}));
-    for (unsigned k = 0; k < slices && !(s->eager && found->first.time < (double)k / slices); k++) {
-        if (s->eager)
-            look_no_further(s, (double)k / slices, (double)(k + 1) / slices);
-        PAL_TRY(pal_search_slice(s, k, slices, (pal_part){(k + 1) * each, each}));
-    }
-    return PALPA_OK;
-}
-
 static palpa_status run(pal_search *s)
 {
     answer *found = s->answer;
@@ -195,7 +174,10 @@ static palpa_status run(pal_search *s)
     const bool repeats = slices > 1 || s->pass.flags & PAL_TWINNED;
     found->hits = found->resting = (pal_records){sizeof(palpa_impact), KEY_SIZE, s->def.max_count,
                                                  .identify = repeats ? identify : NULL, s};
-    PAL_TRY(run_passes(s, slices));
+    const double straight = 1.0 / (slices + 1);
+    PAL_TRY(pal_run_pass(s, (pal_part){0, straight}));
+    if (slices)
+        PAL_TRY(pal_search_turning(s, slices, (pal_part){straight, 1 - straight}));
     PAL_TRY(pal_finish_records(s->context, &found->hits));
     return pal_finish_records(s->context, &found->resting);
 }

@@ -89,29 +89,26 @@ static bool is_placed(const pal_search *s, const palpa_object *object)
     return object->pose || (s->kind->moves && object->end_pose);
 }
 
-/* At its start (0) or its end (1). */
-static palpa_pose pose_in_pass(const pal_search *s, size_t i, int when)
+static palpa_pose pose_at(const pal_search *s, size_t object, double time)
 {
-    return palpa_blend_poses(start_pose(s->objects + i), end_pose(s, s->objects + i),
-                             when ? s->pass.to : s->pass.from);
+    return palpa_blend_poses(start_pose(s->objects + object), end_pose(s, s->objects + object),
+                             time);
 }
 
-/* Returns the largest coordinate that it can have. */
-static double place_instance(pal_search *s, size_t i)
+static double shift_of(const pal_search *s, size_t object)
 {
-    const palpa_object *object = s->objects + i;
-    const palpa_pose start = start_pose(object), end = end_pose(s, object);
-    const bool sliced = s->pass.flags & PAL_SLICED;
-    s->instances[i] = instance_between(s, i, pose_in_pass(s, i, 0), pose_in_pass(s, i, 1));
-    const double radius = radius_of(pal_mesh_of(s, i)), span = s->pass.to - s->pass.from;
-    const double shift =
-        fmax(dvec_largest(dvec_at(start.position, 0)), dvec_largest(dvec_at(end.position, 0)));
-    if (is_placed(s, object))
-        s->pass.flags |= PAL_PLACED;
-    if (s->kind->moves && (sliced || is_placed(s, object)))
-        s->instances[i].pad = (float)(0x1p-19 * radius + 0x1p-20 * shift +
-                                      (sliced ? 1.001 * bend_of(s, i) * span * span : 0));
-    return radius + shift;
+    const palpa_pose start = start_pose(s->objects + object),
+                     end = end_pose(s, s->objects + object);
+    return fmax(dvec_largest(dvec_at(start.position, 0)), dvec_largest(dvec_at(end.position, 0)));
+}
+
+/* How far the device's straight paths in float32 may be from the true ones. */
+static double pad_of(const pal_search *s, size_t object)
+{
+    if (!s->kind->moves || !(s->slices || is_placed(s, s->objects + object)))
+        return 0;
+    return 0x1p-19 * radius_of(pal_mesh_of(s, object)) + 0x1p-20 * shift_of(s, object) +
+           (s->slices ? 1.001 * bend_of(s, object) / s->slices / s->slices : 0);
 }
 
 uint32_t pal_own_instance(const pal_search *s, size_t object)
@@ -120,21 +117,28 @@ uint32_t pal_own_instance(const pal_search *s, size_t object)
     return (uint32_t)(apart ? s->object_count + object : object);
 }
 
-palpa_status pal_place_instances(pal_search *s)
+palpa_status pal_place_instances(pal_search *s, size_t count)
 {
     const palpa_pose still = palpa_pose_at(0, 0, 0);
-    size_t count = s->object_count;
+    size_t end = count;
     double largest = 0;
-    for (size_t i = 0; i < s->object_count; i++) {
-        largest = fmax(largest, place_instance(s, i));
-        if (s->objects[i].self && pal_own_instance(s, i) != i) {
-            count = pal_own_instance(s, i) + 1;
-            s->instances[count - 1] = instance_between(s, i, still, still);
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t i = s->object_of[k], own = pal_own_instance(s, i);
+        s->instances[k] =
+            instance_between(s, i, pose_at(s, i, s->pass.from), pose_at(s, i, s->pass.to));
+        s->instances[k].pad = (float)pad_of(s, i);
+        s->pass.flags |= is_placed(s, s->objects + i) ? PAL_PLACED : 0;
+        largest = fmax(largest, radius_of(pal_mesh_of(s, i)) + shift_of(s, i));
+        if (!s->slices && s->objects[i].self && own != i) {
+            s->instances[own] = instance_between(s, i, still, still);
+            s->object_of[own] = i;
+            end = own + 1;
         }
     }
     s->pass.least = (float)(0x1p-120 * (1 + 2 * largest) * (1 + 2 * largest));
-    PAL_TRY(pal_plan_tables(s));
-    const size_t size = count * sizeof(pal_instance);
+    if (!s->slices)
+        PAL_TRY(pal_plan_tables(s));
+    const size_t size = end * sizeof(pal_instance);
     PAL_TRY(pal_reserve(s->context, &s->collider->instances, size));
     return pal_queue_write(s->context, s->collider->instances, 0, size, s->instances);
 }
@@ -142,20 +146,19 @@ palpa_status pal_place_instances(pal_search *s)
 void pal_box_object(const pal_search *s, size_t object, float *box)
 {
     const pal_pooled *mesh = pal_mesh_of(s, object);
-    dvec low[2], high[2];
-    for (int when = 0; when < 2; when++) {
-        const pal_transform transform = pal_pose_transform(pose_in_pass(s, object, when));
-        pal_transform_box(&transform, mesh->min, mesh->max, low + when, high + when);
+    const unsigned steps = s->slices && s->motions[object].angle > 0 ? s->slices : s->kind->moves;
+    dvec low = {INFINITY, INFINITY, INFINITY}, high = dvec_scale(low, -1);
+    for (unsigned k = 0; k <= steps; k++) {
+        const pal_transform transform =
+            pal_pose_transform(pose_at(s, object, k ? (double)k / steps : 0));
+        dvec least, most;
+        pal_transform_box(&transform, mesh->min, mesh->max, &least, &most);
+        low = dvec_min(low, least), high = dvec_max(high, most);
     }
-    double sides[2][3];
-    dvec_put(sides[0], 0, dvec_min(low[0], low[1]));
-    dvec_put(sides[1], 0, dvec_max(high[0], high[1]));
-    const double largest =
-        fmax(dvec_largest(dvec_at(sides[0], 0)), dvec_largest(dvec_at(sides[1], 0)));
-    const double pad = s->instances[object].pad + 0.501 * s->pass.distance +
-                       0x1p-15 * radius_of(mesh) + 0x1p-19 * largest;
-    for (int k = 0; k < 6; k++) {
-        const double side = sides[k / 3][k % 3] + (k < 3 ? -pad : pad);
-        box[k + k / 3] = (float)fmin(fmax(side, -PALPA_MAX_COORDINATE), PALPA_MAX_COORDINATE);
-    }
+    const double pad = pad_of(s, object) + 0.501 * s->pass.distance + 0x1p-15 * radius_of(mesh) +
+                       0x1p-19 * shift_of(s, object);
+    const double sides[8] = {low.x - pad,  low.y - pad,  low.z - pad,  0,
+                             high.x + pad, high.y + pad, high.z + pad, 0};
+    for (int k = 0; k < 8; k++)
+        box[k] = (float)fmin(fmax(sides[k], -PALPA_MAX_COORDINATE), PALPA_MAX_COORDINATE);
 }

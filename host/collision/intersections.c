@@ -66,7 +66,7 @@ static palpa_status run(pal_search *s)
 {
     pal_records *list = s->answer;
     list->most = s->eager ? 0 : s->def.max_count;
-    return pal_search_straight(s, (pal_part){0, 1});
+    return pal_run_pass(s, (pal_part){0, 1});
 }
 
 /* Leaves the sorted records in `list`, or else nothing to free. */

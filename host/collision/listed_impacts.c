@@ -51,7 +51,7 @@ static palpa_status run(pal_search *s)
 {
     job *j = s->answer;
     PAL_TRY(pal_start_impacts(s));
-    s->pass.to = 1;
+
     for (size_t start = 0; start < j->count; start += BATCH) {
         const size_t count = j->count - start < BATCH ? j->count - start : BATCH;
         list_batch(j, start, count);

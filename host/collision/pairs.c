@@ -18,7 +18,7 @@ static palpa_status run(pal_search *s)
     PAL_TRY(pal_check_distance(s->context, s->def.thickness, "distance", &s->pass.distance));
     s->pass.distance =
         (float)(s->def.thickness < s->pass.distance ? s->def.thickness : s->pass.distance);
-    return pal_search_straight(s, (pal_part){0, 1});
+    return pal_run_pass(s, (pal_part){0, 1});
 }
 
 static palpa_status find(const palpa_object *objects, size_t count, double distance,

@@ -11,8 +11,47 @@ typedef struct roots {
     pal_search *search;
     uint32_t (*pairs)[PAL_PAIR_WORDS];
     size_t count, room;
-    pal_part part; /* that is left */
+    pal_part part;         /* that is left */
+    uint32_t *instance_of; /* for slices: one more than each object's instance, or 0 */
 } roots;
+
+void pal_limit_pass(pal_search *s)
+{
+    s->pass.until = (float)fmin((s->latest - s->pass.from) / (s->pass.to - s->pass.from), 1);
+}
+
+/* Gives instances to just the objects in these pairs, since each slice places them all again. */
+static size_t choose_instances(roots *r, size_t count)
+{
+    uint32_t chosen = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        uint32_t *side = &r->pairs[i / 2][i % 2];
+        if (!r->instance_of[*side]) {
+            r->search->object_of[chosen] = *side;
+            r->instance_of[*side] = ++chosen;
+        }
+        *side = r->instance_of[*side] - 1;
+    }
+    for (size_t k = 0; k < chosen; k++)
+        r->instance_of[r->search->object_of[k]] = 0;
+    return chosen;
+}
+
+static palpa_status search_slices(roots *r, size_t count, pal_part part)
+{
+    pal_search *s = r->search;
+    const size_t instances = choose_instances(r, count);
+    const float each = 1.0F / (float)s->slices;
+    for (unsigned k = 0; k < s->slices && count && (float)k * each <= s->latest; k++) {
+        s->pass.from = (float)k * each, s->pass.to = (float)(k + 1) * each;
+        pal_limit_pass(s);
+        PAL_TRY(pal_place_instances(s, instances));
+        PAL_TRY(pal_run_stages(
+            s, PAL_LEAF_STAGE - s->depth, (uint32_t *)r->pairs, count,
+            (pal_part){part.start + s->pass.from * part.length, each * part.length}));
+    }
+    return PALPA_OK;
+}
 
 /* `upto` is how far through the pass this brings it. */
 static palpa_status search_roots(roots *r, double upto)
@@ -21,6 +60,8 @@ static palpa_status search_roots(roots *r, double upto)
     const size_t count = r->count;
     r->part = (pal_part){upto, r->part.length - own.length};
     r->count = 0;
+    if (r->search->slices)
+        return search_slices(r, count, own);
     return pal_run_stages(r->search, PAL_LEAF_STAGE - r->search->depth, (uint32_t *)r->pairs, count,
                           own);
 }
@@ -41,7 +82,7 @@ static palpa_status propose(roots *r, uint32_t first, uint32_t second)
     if (first >= second || a->groups & b->ignores || b->groups & a->ignores)
         return PALPA_OK;
     const bool turns = s->motions && (s->motions[first].angle > 0 || s->motions[second].angle > 0);
-    return turns == ((s->pass.flags & PAL_SLICED) != 0) ? add_roots(r, first, second) : PALPA_OK;
+    return turns == (s->slices > 0) ? add_roots(r, first, second) : PALPA_OK;
 }
 
 /* The objects' boxes in a hierarchy, each as a triangle from one corner to the other. */
@@ -118,13 +159,23 @@ static palpa_status search_many(roots *r)
     return status;
 }
 
+static palpa_status start_straight(roots *r)
+{
+    pal_search *s = r->search;
+    for (uint32_t i = 0; i < s->object_count; i++)
+        s->object_of[i] = i;
+    PAL_TRY(pal_place_instances(s, s->object_count));
+    for (size_t i = 0; i < s->object_count; i++)
+        if (s->objects[i].self)
+            PAL_TRY(add_roots(r, pal_own_instance(s, i), pal_own_instance(s, i)));
+    return PALPA_OK;
+}
+
 static palpa_status search_all(roots *r)
 {
     pal_search *s = r->search;
-    PAL_TRY(pal_place_instances(s));
-    for (size_t i = 0; i < s->object_count && !(s->pass.flags & PAL_SLICED); i++)
-        if (s->objects[i].self)
-            PAL_TRY(add_roots(r, pal_own_instance(s, i), pal_own_instance(s, i)));
+    if (!s->slices)
+        PAL_TRY(start_straight(r));
     if (s->object_count > PAL_MOST_PAIRED_BLINDLY)
         return search_many(r);
     for (uint32_t first = 0; first < s->object_count; first++)
@@ -133,28 +184,24 @@ static palpa_status search_all(roots *r)
     return search_roots(r, r->part.start + r->part.length);
 }
 
-static palpa_status run_pass(pal_search *s, pal_part part)
+palpa_status pal_run_pass(pal_search *s, pal_part part)
 {
     const size_t count = s->object_count;
     roots r = {s, .room = count <= PAL_MOST_PAIRED_BLINDLY ? count * count + 1 : PAL_MOST_ROOTS,
                .part = part};
     r.pairs = malloc(r.room * sizeof *r.pairs);
-    const palpa_status status = r.pairs ? search_all(&r) : PAL_NO_MEMORY(pal_error(s->context));
+    r.instance_of = calloc(count + 1, sizeof *r.instance_of);
+    const palpa_status status =
+        r.pairs && r.instance_of ? search_all(&r) : PAL_NO_MEMORY(pal_error(s->context));
     free(r.pairs);
+    free(r.instance_of);
     return pal_wait_after(s->context, status); /* the next pass changes the instances */
 }
 
-palpa_status pal_search_straight(pal_search *s, pal_part part)
+palpa_status pal_search_turning(pal_search *s, unsigned slices, pal_part part)
 {
-    s->pass.flags &= ~(unsigned)PAL_SLICED;
-    s->pass.from = 0, s->pass.to = 1;
-    return run_pass(s, part);
-}
-
-palpa_status pal_search_slice(pal_search *s, unsigned slice, unsigned slices, pal_part part)
-{
+    s->slices = slices;
     s->pass.flags |= PAL_SLICED;
-    s->pass.from = (float)slice / (float)slices;
-    s->pass.to = (float)(slice + 1) / (float)slices;
-    return run_pass(s, part);
+    s->tabled_until = 0;
+    return pal_run_pass(s, part);
 }

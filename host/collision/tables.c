@@ -17,7 +17,7 @@ palpa_status pal_plan_tables(pal_search *s)
     size_t leaves = 0, most = 0;
     for (size_t i = 0; i < s->collider->pool.count; i++)
         most += pal_blocks(s->collider->pool.meshes[i].user->mesh->shape.count, PAL_WIDTH);
-    for (size_t i = 0; i < s->object_count && !(s->pass.flags & PAL_SLICED); i++) {
+    for (size_t i = 0; i < s->object_count; i++) {
         pal_instance *instance = s->instances + pal_own_instance(s, i);
         if (!s->objects[i].self || !leaf_count(instance) || leaves + leaf_count(instance) > most)
             continue;

@@ -20,7 +20,7 @@ palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next)
      */
     const double *low = tree->info.min, *high = tree->info.max;
     tree->has_shape |= low[0] < high[0] || low[1] < high[1] || low[2] < high[2];
-    if (!tree->has_shape) {
+    if (!tree->has_shape && tree->info.triangle_count) {
         pal_release_welds(tree);
         tree->order_stamp = pal_new_stamp(tree->context);
         /* Vertices that only round to one place are not twins. */
@@ -28,7 +28,7 @@ palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next)
                    ? pal_copy_reals(tree->context, next, 3, "vertices", &tree->welds.precise_rest)
                    : PALPA_OK;
     }
-    if (tree->welds.known || tree->welds.rest.size || tree->welds.precise_rest)
+    if (!tree->has_shape || tree->welds.known || tree->welds.rest.size || tree->welds.precise_rest)
         return PALPA_OK;
     PAL_TRY(pal_reserve(tree->context, &tree->welds.rest, tree->vertices.size));
     return pal_copy(tree->context, tree->welds.rest, 0, tree->vertices, 0, tree->vertices.size);

@@ -1,7 +1,8 @@
 /* Continuous collision: what hits what as objects move from time 0 to time 1.
  *
  * A vertex and a face, or two edges, hit when they first come within the thickness. No hit is
- * missed, and its time is never late. Features of one object that share a vertex are not tested.
+ * missed, and its time is never late. Features of one object that share a vertex are not tested,
+ * and nor is a vertex that no triangle has.
  *
  * With a thickness above 0, a pair that starts within it is resting. It hits only if it closes
  * further, to 7/8 of the distance at which it started. One that starts touching has no side to

@@ -96,7 +96,8 @@ INLINED whole all_met(boxes a, boxes b, bool moving)
 }
 
 /* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
- * across their relative motion, they do not. Clears the bits of all_met() that this shows. */
+ * across their relative motion, they do not. Clears the bits of all_met() that this shows,
+ * taking the motion from the first box of each side. */
 INLINED whole without_passers(whole bits, boxes a, boxes b)
 {
     const vec3 travel = sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));

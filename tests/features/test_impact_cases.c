@@ -155,6 +155,92 @@ START_TEST(resting_cloth_limits_the_step_only_if_it_sinks)
 }
 END_TEST
 
+/* A solver that only shortens its steps brings the gap down to rounding, and must stop there. */
+START_TEST(a_pressed_tip_never_goes_through)
+{
+    const double size = _i ? 100 : 1;
+    const double floor[] = {-size, -size, 0, size, -size, 0, 0, size, 0};
+    const double tip[] = {0.1, 0.1, 0.01, 0.3, 0.1, 1, 0.1, 0.3, 1};
+    body two[] = {make_triangles(floor, 1), make_triangles(tip, 1)};
+    two[1].wide = true;
+    double time = 1;
+    for (int step = 0; step < 300 && time > 0; step++) {
+        two[1].end = NULL;
+        two[1] = moving(two[1], XYZ(0, 0, -0.1));
+        time = impacts_of(two, 2, 1e-3).first_time;
+        ck_assert_double_lt(time, 1);
+        two[1].end = NULL;
+        two[1] = shifted(two[1], XYZ(0, 0, -0.1 * time));
+        ck_assert_double_gt(two[1].start[2], 0);
+    }
+    ck_assert_double_eq(time, 0);
+}
+END_TEST
+
+START_TEST(what_starts_touching_may_slide_but_not_sink)
+{
+    const double floor[] = {-4, -4, 0, 4, -4, 0, 0, 4, 0};
+    const body tip = make_triangles((double[]){0, 0, 0, 0.5, 0, 1, 0, 0.5, 1}, 1);
+    body two[] = {make_triangles(floor, 1), moving(tip, XYZ(0.5, 0.25, 0))};
+    const palpa_impacts sliding = impacts_of(two, 2, 1e-3);
+    ck_assert(sliding.resting_count == 1 && sliding.hit_count == 0);
+    two[1] = moving(tip, XYZ(0.5, 0.25, -0.5));
+    const palpa_impacts sinking = impacts_of(two, 2, 1e-3);
+    ck_assert(sinking.resting_count == 1 && sinking.first_time == 0);
+}
+END_TEST
+
+/* Its triangles all face up, as in a fan that needs no tests, but they go round twice. The second
+ * round starts above the first, and ends below it. */
+START_TEST(a_fan_that_goes_round_twice_hits_itself)
+{
+    enum {
+        SPOKES = 7
+    };
+    body fan = {SPOKES + 1, SPOKES, .self = true};
+    fan.start = test_memory(3 * fan.vertex_count, sizeof(double));
+    fan.end = test_memory(3 * fan.vertex_count, sizeof(double));
+    fan.triangles = test_memory(3 * fan.triangle_count, sizeof(uint32_t));
+    for (size_t k = 0; k < SPOKES; k++) {
+        const double angle = 4 * M_PI * (double)k / SPOKES, height = 0.02 * (double)k;
+        for (size_t end = 0; end < 2; end++) {
+            double *p = (end ? fan.end : fan.start) + 3 * k;
+            p[0] = (float)(cos(angle) * (k < 4 ? 1 : 0.5));
+            p[1] = (float)(sin(angle) * (k < 4 ? 1 : 0.5));
+            p[2] = (float)(end && k >= 4 ? -height : height);
+        }
+        memcpy(fan.triangles + 3 * k, (uint32_t[]){SPOKES, (uint32_t)k, (k + 1) % SPOKES},
+               3 * sizeof(uint32_t));
+    }
+    ck_assert_uint_gt(check_impacts(&fan, 1, 0, SLACK).hit_count, 0);
+    palpa_intersections crossings = {0};
+    ASSERT_OK(test_context(), palpa_find_intersections(test_collider(), make_objects(&fan, 1), 1,
+                                                       NULL, &crossings));
+    ck_assert_uint_gt(crossings.count, 0);
+    palpa_free_intersections(&crossings);
+}
+END_TEST
+
+START_TEST(a_mesh_made_on_zeros_takes_its_twins_from_its_first_shape)
+{
+    const float zeros[18] = {0},
+                crossing[] = {0, 0, 0, 2, 0, 0, 0, 2, 0, 0.5F, 0.5F, -1, 0.5F, 0.5F, 1, 3, 3, 0};
+    palpa_object object = {.self = true};
+    ASSERT_OK(test_context(), palpa_create_hierarchy(
+                                  test_context(), palpa_floats(zeros, 6),
+                                  palpa_indices((uint32_t[]){0, 1, 2, 3, 4, 5}, 2), &object.mesh));
+    for (int shaped = 0; shaped < 2; shaped++) {
+        bool touching = !shaped;
+        ASSERT_OK(test_context(),
+                  palpa_refit_hierarchy(object.mesh, palpa_floats(shaped ? crossing : zeros, 6)));
+        ASSERT_OK(test_context(),
+                  palpa_any_intersection(test_collider(), &object, 1, NULL, &touching));
+        ck_assert_int_eq(touching, shaped);
+    }
+    palpa_destroy_hierarchy(object.mesh);
+}
+END_TEST
+
 /* Sampling every 0.05 rad would miss it. The link's side meets the post's corner at x, y. */
 START_TEST(a_turning_link_hits_a_thin_post)
 {
@@ -234,6 +320,10 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, lone_pairs_hit_when_they_should, 0,
                         sizeof lone_pairs / sizeof *lone_pairs);
     tcase_add_test(group, resting_cloth_limits_the_step_only_if_it_sinks);
+    tcase_add_loop_test(group, a_pressed_tip_never_goes_through, 0, 2);
+    tcase_add_test(group, what_starts_touching_may_slide_but_not_sink);
+    tcase_add_test(group, a_fan_that_goes_round_twice_hits_itself);
+    tcase_add_test(group, a_mesh_made_on_zeros_takes_its_twins_from_its_first_shape);
     tcase_add_test(group, a_turning_tip_follows_its_arc);
     tcase_add_test(group, float64_layers_a_hair_apart_are_not_welded);
     tcase_add_test(group, rounded_input_allows_for_its_rounding);
