@@ -197,12 +197,13 @@ START_TEST(a_fan_that_goes_round_twice_hits_itself)
     enum {
         SPOKES = 7
     };
+    static const double degrees[SPOKES] = {0, 60, 120, 180, 240, 400, 560};
     body fan = {SPOKES + 1, SPOKES, .self = true};
     fan.start = test_memory(3 * fan.vertex_count, sizeof(double));
     fan.end = test_memory(3 * fan.vertex_count, sizeof(double));
     fan.triangles = test_memory(3 * fan.triangle_count, sizeof(uint32_t));
     for (size_t k = 0; k < SPOKES; k++) {
-        const double angle = 4 * M_PI * (double)k / SPOKES, height = 0.02 * (double)k;
+        const double angle = degrees[k] * M_PI / 180, height = 0.02 * (double)k;
         for (size_t end = 0; end < 2; end++) {
             double *p = (end ? fan.end : fan.start) + 3 * k;
             p[0] = (float)(cos(angle) * (k < 4 ? 1 : 0.5));
