@@ -13,8 +13,9 @@
 pal_parameters pal_allowed_parameters(const palpa_context *context, const pal_kernel *kernel,
                                       pal_parameters wanted)
 {
+    /* llvmpipe fills its SIMD lanes with work-items, and takes minutes to compile wide ones. */
     if (context->limits_loops)
-        wanted = (pal_parameters){wanted.group < 64 ? 64 : wanted.group, wanted.lanes, 1};
+        wanted = (pal_parameters){wanted.group < 64 ? 64 : wanted.group, 1, 1};
     return (pal_parameters){.group = kernel->flags & PAL_TUNE_GROUP ? wanted.group : 1,
                             .lanes = kernel->flags & PAL_TUNE_LANES ? wanted.lanes : 1,
                             .work = kernel->flags & PAL_TUNE_WORK ? wanted.work : 1};

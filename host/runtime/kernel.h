@@ -58,8 +58,8 @@ typedef struct pal_parameters {
 palpa_status pal_get_parameters(palpa_context *context, const pal_kernel *kernel,
                                 pal_parameters *parameters);
 
-/* What setting them gives: 1 for those that the kernel's row does not allow to vary, and short
- * work-items on a device that would cut long ones off. */
+/* What setting them gives: 1 for those that the kernel's row does not allow to vary, and short,
+ * scalar work-items on a device that would cut long ones off. */
 pal_parameters pal_allowed_parameters(const palpa_context *context, const pal_kernel *kernel,
                                       pal_parameters wanted);
 
