@@ -56,7 +56,7 @@ struct palpa_context {
     bool limits_loops; /* the driver silently ends long loops: see pal_is_llvmpipe() */
     size_t memory;
     uint64_t stamps; /* handed out so far */
-    bool can_time; /* the queue keeps profiling times */
+    bool can_time;   /* the queue keeps profiling times */
     pal_rounding rounding;
     char cache_dir[PATH_MAX], tuning_file[PATH_MAX];
     pal_tuning tuning;
