@@ -6,6 +6,7 @@
 #include "collision/closest.h"
 #include "collision/internal.h"
 #include "soups.h"
+#include "support/jobs.h"
 
 enum {
     POINTS = 2003,
@@ -149,13 +150,9 @@ END_TEST
 
 START_TEST(packets_do_not_depend_on_tuning)
 {
-    static const pal_parameters tunings[] = {{1, 8, 256}, {64, 1, 1}, {4, 4, 3}, {2, 16, 2}};
     uint64_t first = 0;
-    for (size_t i = 0; i < PAL_LENGTH(tunings); i++) {
-        ASSERT_OK(test_context(),
-                  pal_set_parameters(test_context(), &pal_find_closest_kernel, tunings[i]));
-        ASSERT_OK(test_context(),
-                  pal_set_parameters(test_context(), &pal_orient_boxes_kernel, tunings[i]));
+    for (int i = 0; i < TEST_TUNINGS; i++) {
+        use_tuning(test_context(), i);
         const uint64_t hash =
             check_clusters(make_soup(WAVY_SHEET, 530, 1)) + check_clusters(make_cube(5));
         first = i == 0 ? hash : first;

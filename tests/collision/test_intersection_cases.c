@@ -5,6 +5,7 @@
 
 #include "crowds.h"
 #include "runtime/error.h"
+#include "support/jobs.h"
 
 #define MEMORY_LIMIT 256000000
 
@@ -239,9 +240,7 @@ END_TEST
 
 START_TEST(every_run_under_every_tuning_gives_the_same_list)
 {
-    static const pal_parameters tunings[] = {{64, 1, 1}, {4, 4, 3}, {1, 8, 256}};
-    for (const pal_kernel *const *row = pal_stage_kernels; *row; row++)
-        ASSERT_OK(test_context(), pal_set_parameters(test_context(), *row, tunings[_i]));
+    use_tuning(test_context(), _i);
     combs c = make_combs(64, 0);
     for (int run = 0; run < 10; run++)
         check_combs(&c, NULL);
@@ -475,5 +474,5 @@ void add_tests(Suite *suite)
 
     /* Last, since the context keeps the tuning. */
     tcase_add_loop_test(add_collider_group(suite, "tunings"),
-                        every_run_under_every_tuning_gives_the_same_list, 0, 3);
+                        every_run_under_every_tuning_gives_the_same_list, 0, TEST_TUNINGS);
 }

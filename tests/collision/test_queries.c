@@ -3,6 +3,7 @@
 
 #include "collision/internal.h"
 #include "soups.h"
+#include "support/jobs.h"
 
 /* Either side of a full leaf, node and level. */
 static const size_t sizes[] = {0, 1, 7, 8, 9, 64, 65, 512, 513, 4097, 32768, 32769, 262145};
@@ -87,11 +88,9 @@ END_TEST
 
 START_TEST(answers_do_not_depend_on_tuning)
 {
-    static const pal_parameters tunings[] = {{1, 8, 256}, {64, 1, 1}, {4, 4, 3}, {2, 16, 2}};
     uint64_t first = 0;
-    for (size_t i = 0; i < PAL_LENGTH(tunings); i++) {
-        for (const pal_kernel *const *row = pal_collision_kernels; *row; row++)
-            ASSERT_OK(test_context(), pal_set_parameters(test_context(), *row, tunings[i]));
+    for (int i = 0; i < TEST_TUNINGS; i++) {
+        use_tuning(test_context(), i);
         const uint64_t hash = check_soup(FAR_OUTLIER, 2001, 301) +
                               check_shifted(WAVY_SHEET, 777, 101, 3) +
                               check_soup_pairs(SCATTERED, 201);

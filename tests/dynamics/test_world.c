@@ -221,9 +221,8 @@ END_TEST
 
 START_TEST(no_tuning_changes_a_bit)
 {
-    static const pal_parameters tunings[] = {{64, 1, 1}, {4, 4, 3}, {1, 16, 7}};
     const dvec end = {0.1, 0.1, 0.1};
-    palpa_context *context = tuned_context(tunings[_i]);
+    palpa_context *context = tuned_context(_i);
     ck_assert_uint_eq(check_rod_in_cube(context, box_mesh((dvec){0}, end, 0.05)),
                       check_rod_in_cube(test_context(), box_mesh((dvec){0}, end, 0.05)));
     ck_assert_uint_eq(hash_at_rest(context, false), hash_at_rest(test_context(), false));
@@ -239,5 +238,5 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_refused_body_names_the_cause_and_changes_nothing);
     tcase_add_test(group, a_cancelled_step_leaves_the_world_as_it_was);
     tcase_add_test(group, neither_looking_nor_the_callers_rounding_changes_a_bit);
-    tcase_add_loop_test(group, no_tuning_changes_a_bit, 0, 3);
+    tcase_add_loop_test(group, no_tuning_changes_a_bit, 1, TEST_TUNINGS);
 }

@@ -123,6 +123,7 @@ static void use_group(uint32_t group)
 START_TEST(every_primitive_runs_on_a_small_input)
 {
     pal_scratch scratch = {0};
+    use_group(groups[_i]);
     ASSERT_OK(test_context(), pal_prepare_kernels(test_context(), pal_parallel_kernels));
     check_scan(&scratch, 32769, 7);
     check_compact(&scratch, 301);
@@ -173,7 +174,8 @@ END_TEST
 
 void add_tests(Suite *suite)
 {
-    tcase_add_test(add_group(suite, "small"), every_primitive_runs_on_a_small_input);
+    tcase_add_loop_test(add_group(suite, "small"), every_primitive_runs_on_a_small_input, 0,
+                        PAL_LENGTH(groups));
     TCase *group = add_group(suite, "sizes");
     tcase_add_loop_test(group, each_matches_a_plain_loop_at_every_size_and_group, 0,
                         PAL_LENGTH(counts));

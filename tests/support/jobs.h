@@ -27,14 +27,35 @@ static inline uint64_t hash_of(palpa_context *context, const pal_workload *workl
     return hash;
 }
 
-/* A new context in which every kernel has these parameters. */
-static inline palpa_context *tuned_context(pal_parameters parameters)
+enum {
+    TEST_TUNINGS = 4
+};
+
+/* Gives every kernel one of the tunings that all suites share, since PoCL compiles anew for each
+ * group size, lane width and way of rounding. The last is how a GPU with inexact division runs, and
+ * a context keeps that rounding. */
+static inline void use_tuning(palpa_context *context, int which)
 {
-    palpa_context *context = context_with("", "");
+    static const pal_parameters tunings[TEST_TUNINGS] = {{.group = 1, .lanes = 8, .work = 1},
+                                                         {.group = 4, .lanes = 4, .work = 3},
+                                                         {.group = 1, .lanes = 16, .work = 7},
+                                                         {.group = 256, .lanes = 1, .work = 2}};
+    /* To hand over a binary, PoCL compiles each kernel once more. */
+    context->cache_dir[0] = '\0';
     /* Otherwise a small launch is spread over the device, with one turn for each work-item. */
     context->info.compute_units = 1;
+    if (which == TEST_TUNINGS - 1) {
+        context->rounding = PAL_ROUNDING_IN_SOFTWARE;
+        pal_forget_compiled(context);
+    }
     for (size_t i = 0; i < palpa_kernel_count(); i++)
-        ASSERT_OK(context, pal_set_parameters(context, pal_kernel_at(i), parameters));
+        ASSERT_OK(context, pal_set_parameters(context, pal_kernel_at(i), tunings[which]));
+}
+
+static inline palpa_context *tuned_context(int which)
+{
+    palpa_context *context = context_with("", "");
+    use_tuning(context, which);
     return context;
 }
 
