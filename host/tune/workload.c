@@ -16,14 +16,16 @@ pal_sheet pal_make_sheet(uint32_t side)
     sheet.vertices = calloc(3 * sheet.vertex_count, sizeof(float));
     sheet.triangles = calloc(3 * sheet.triangle_count, sizeof(uint32_t));
     uint32_t *corners = sheet.triangles;
-    for (uint32_t v = 0; v < side * side && sheet.vertices && corners; v++) {
-        const uint32_t x = v % side, y = v / side, above = v + side;
-        float *p = sheet.vertices + 3 * v;
-        p[0] = (float)x, p[1] = (float)y;
-        p[2] = pal_scattered(v) + (float)abs((int)(x + y) % 16 - 8);
-        const uint32_t cell[6] = {v, v + 1, above + 1, v, above + 1, above};
-        for (int k = 0; k < 6 && x + 1 < side && y + 1 < side; k++)
-            *corners++ = cell[k];
+    for (uint32_t y = 0; y < side && sheet.vertices && corners; y++) {
+        for (uint32_t x = 0; x < side; x++) {
+            const uint32_t v = y * side + x, above = v + side;
+            float *p = sheet.vertices + 3 * v;
+            p[0] = (float)x, p[1] = (float)y;
+            p[2] = pal_scattered(v) + (float)abs((int)(x + y) % 16 - 8);
+            const uint32_t cell[6] = {v, v + 1, above + 1, v, above + 1, above};
+            for (int k = 0; k < 6 && x + 1 < side && y + 1 < side; k++)
+                *corners++ = cell[k];
+        }
     }
     return sheet;
 }
