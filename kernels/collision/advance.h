@@ -103,8 +103,8 @@ INLINED closest nearest_in(polygon x, mask edges)
 /* Whether that point is more than `margin` from the rim, as a part of the polygon's width. */
 INLINED mask is_inner(closest c, mask edges, float margin)
 {
-    return (lesser(c.s, c.t) > margin) &
-           (pick(edges, greater(c.s, c.t), c.s + c.t) < 1.0f - margin);
+    const real low = lesser(c.s, c.t), high = pick(edges, greater(c.s, c.t), c.s + c.t);
+    return (low > margin) & (high < 1.0f - margin);
 }
 
 INLINED real lowest_along(polygon x, vec3 n)
