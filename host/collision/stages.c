@@ -12,7 +12,8 @@ enum {
     MOST_OF_NODES = 1 << 20,
     MOST_OF_PRIMITIVES = 1 << 22,
     MOST_FINDINGS = 1 << 22,
-    FIRST_EAGER_PART = 64 /* as a divisor of the whole; each next part is four times as long */
+    FIRST_EAGER_PART = 64,    /* as a divisor of the whole */
+    FEWEST_IN_PARTS = 1 << 16 /* pairs of triangles */
 };
 
 /* A part aims to fill a list this far, since the yield varies. */
@@ -160,6 +161,16 @@ static palpa_status run_chain(pal_search *s, size_t stage, size_t first, size_t 
     return PALPA_OK;
 }
 
+/* Parts grow fourfold, until what is left is too little to be worth another wait. */
+static size_t eager_part(const pal_search *s, size_t first, size_t total)
+{
+    const pal_list *lists = s->collider->lists + PAL_LEAF_STAGE;
+    const size_t left = total - first, part = 3 * first + total / FIRST_EAGER_PART + PAL_WIDTH;
+    const double triangles =
+        (double)left * lists[-1].yield * lists[0].yield / (PAL_PAIR_WORDS * PAL_PAIR_WORDS);
+    return part > left || (triangles > 0 && triangles < FEWEST_IN_PARTS) ? left : part;
+}
+
 /* Takes the `total` pairs of a list through the rest of the search. */
 // NOLINTNEXTLINE(misc-no-recursion): each level is a later stage
 static palpa_status drain(pal_search *s, size_t stage, size_t total, pal_part part)
@@ -168,8 +179,8 @@ static palpa_status drain(pal_search *s, size_t stage, size_t total, pal_part pa
         const double yield = s->collider->lists[stage].yield,
                      most = (double)most_room(s, stage + 1);
         size_t count = total - first;
-        if (is_eager_stage(s, stage) && count > 3 * first + total / FIRST_EAGER_PART + PAL_WIDTH)
-            count = 3 * first + total / FIRST_EAGER_PART + PAL_WIDTH;
+        if (is_eager_stage(s, stage))
+            count = eager_part(s, first, total);
         if ((double)count * yield > most)
             count = (size_t)(FILL * most / yield);
 

@@ -10,8 +10,6 @@
 #define LANES 8
 #include "collision/pool.h"
 
-#define FAST 1.0f /* times the sizes of two boxes together */
-
 typedef struct box {
     vec3 low, high;
 } box;
@@ -56,18 +54,18 @@ INLINED boxes pad_boxes(pal_pass pass, boxes a, float pad)
     return grown;
 }
 
-INLINED mask meet_along(real low, real high, real end_low, real end_high, bool moving)
+/* Along each axis, how far a is beyond b at the least. */
+INLINED vec3 lead_of(boxes a, boxes b, bool moving)
 {
-    return moving ? (low <= high) | (end_low <= end_high) : low <= high;
+    const vec3 at_start = sub3(a.from.low, b.from.high);
+    return moving ? lesser3(at_start, sub3(a.to.low, b.to.high)) : at_start;
 }
 
-#define MEET_ALONG(axis)                                                                           \
-    (meet_along(a.from.low.axis, b.from.high.axis, a.to.low.axis, b.to.high.axis, moving) &        \
-     meet_along(b.from.low.axis, a.from.high.axis, b.to.low.axis, a.to.high.axis, moving))
-
+/* With one comparison, since compilers pack and unpack the masks of many. */
 INLINED mask boxes_meet(boxes a, boxes b, bool moving)
 {
-    return MEET_ALONG(x) & MEET_ALONG(y) & MEET_ALONG(z);
+    const vec3 gap = greater3(lead_of(a, b, moving), lead_of(b, a, moving));
+    return greater(greater(gap.x, gap.y), gap.z) <= 0.0f;
 }
 
 /* Six floats of private memory, a row apart, in every lane. */
@@ -95,22 +93,36 @@ INLINED whole all_met(boxes a, boxes b, bool moving)
     return bits;
 }
 
-/* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
- * across their relative motion, they do not. Clears the bits of all_met() that this shows,
- * taking the motion from the first box of each side. */
-INLINED whole without_passers(whole bits, boxes a, boxes b)
+/* Of the first box of a, as seen from the first of b. */
+INLINED vec3 travel_of(boxes a, boxes b)
 {
-    const vec3 travel = sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));
+    return sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));
+}
+
+/* Whether that is longer than the two are together. */
+INLINED bool is_fast(boxes a, boxes b)
+{
     const vec3 sizes = add3(sub3(a.from.high, a.from.low), sub3(b.from.high, b.from.low));
-    const float far = largest3(travel).s0;
-    if (!(far > FAST * largest3(sizes).s0 + 0x1p-100f) || !any_lane(bits != 0U))
-        return bits;
-    const vec3 v = scale3(spread3(travel.x.s0, travel.y.s0, travel.z.s0), unit_scale((real)far));
+    return largest3(travel_of(a, b)).s0 > largest3(sizes).s0 + 0x1p-100f;
+}
+
+/* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
+ * across their relative motion, they do not. This is all_met() in that view. */
+INLINED whole met_across(boxes a, boxes b)
+{
+    const vec3 travel = travel_of(a, b);
+    const vec3 first = spread3(travel.x.s0, travel.y.s0, travel.z.s0);
+    const vec3 v = scale3(first, unit_scale(largest3(first)));
     const real zero = 0.0f;
     const frame across = {make3(zero, v.z, -v.y), make3(-v.z, zero, v.x), make3(v.y, -v.x, zero),
                           zero3()};
-    return bits & all_met((boxes){place_box(across, a.from), place_box(across, a.to)},
-                          (boxes){place_box(across, b.from), place_box(across, b.to)}, true);
+    return all_met((boxes){place_box(across, a.from), place_box(across, a.to)},
+                   (boxes){place_box(across, b.from), place_box(across, b.to)}, true);
+}
+
+INLINED whole without_passers(whole bits, boxes a, boxes b)
+{
+    return is_fast(a, b) && any_lane(bits != 0U) ? bits & met_across(a, b) : bits;
 }
 
 INLINED uint true_bits(mask m)

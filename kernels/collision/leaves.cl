@@ -111,33 +111,76 @@ INLINED box spread_listed(__global const float *from, uint stride)
     return one;
 }
 
-/* Two leaves of one instance, from its table. Two triangles of a clear fan are no pair. */
-INLINED whole listed_met(__global const float *a, __global const float *b, bool moving)
+/* Where in a leaf's rows its boxes start, at the start and at the end. */
+INLINED uint boxes_at(bool end, bool moving)
 {
-    const uint from = FAN_ROWS * PAL_WIDTH, to = moving ? from + BOX_ROWS * PAL_WIDTH : from;
-    const uint around = 6 * PAL_WIDTH;
-    const boxes of_a = {listed_box(a + from), listed_box(a + to)};
-    const boxes of_b = {listed_box(b + from), listed_box(b + to)};
-    const boxes around_b = {spread_listed(b + from + around, 1), spread_listed(b + to + around, 1)};
-    __global const uint *fans_a = (__global const uint *)a;
-    __global const whole *fans_b = (__global const whole *)b;
-    whole bits = 0;
-    for (uint left = true_bits(boxes_meet(of_a, around_b, moving)); left; left &= left - 1) {
-        const uint k = lowest_bit(left);
-        const boxes one = {spread_listed(a + from + k, PAL_WIDTH),
-                           spread_listed(a + to + k, PAL_WIDTH)};
-        mask met = boxes_meet(one, of_b, moving);
-#pragma unroll
-        for (uint i = 0; i < FAN_ROWS * FAN_ROWS; i++)
-            met &= fans_a[i / FAN_ROWS * PAL_WIDTH + k] != fans_b[i % FAN_ROWS];
-        bits |= as_uint8(met) & (1U << k);
-    }
-    return moving ? without_passers(bits, of_a, of_b) : bits;
+    return (FAN_ROWS + (end && moving ? BOX_ROWS : 0)) * PAL_WIDTH;
 }
 
-INLINED whole gathered_met(boxes a, boxes b, bool moving)
+INLINED boxes listed_boxes(__global const float *leaf, bool moving)
 {
-    return moving ? without_passers(all_met(a, b, true), a, b) : all_met(a, b, false);
+    const boxes all = {listed_box(leaf + boxes_at(false, moving)),
+                       listed_box(leaf + boxes_at(true, moving))};
+    return all;
+}
+
+INLINED boxes spread_listed_boxes(__global const float *first, uint stride, bool moving)
+{
+    const boxes one = {spread_listed(first + boxes_at(false, moving), stride),
+                       spread_listed(first + boxes_at(true, moving), stride)};
+    return one;
+}
+
+/* A bit for each triangle of leaf a that triangle k of leaf b may meet. Two of a clear fan do not.
+ */
+INLINED uint listed_met(__global const float *a, __global const float *b, uint k, bool moving)
+{
+    mask met =
+        boxes_meet(listed_boxes(a, moving), spread_listed_boxes(b + k, PAL_WIDTH, moving), moving);
+    whole unlike = UINT_MAX;
+#pragma unroll
+    for (uint i = 0; i < FAN_ROWS * FAN_ROWS; i++)
+        unlike = min(unlike, ((__global const whole *)a)[i % FAN_ROWS] ^
+                                 ((__global const uint *)b)[i / FAN_ROWS * PAL_WIDTH + k]);
+    return true_bits(met & (unlike != 0U));
+}
+
+/* Pairs of leaves in the making. Those with a table leave a list of single triangles to test, which
+ * is then worked through in one loop: a processor cannot foresee the lengths of many short ones. */
+typedef struct batch {
+    uint2 rows[HELD_TURNS];
+    ulong met[HELD_TURNS], allowed[HELD_TURNS];
+    uchar triangles[PAL_WIDTH * HELD_TURNS + 1]; /* 8 times the pair, plus the triangle */
+    uint triangle_count;
+} batch;
+
+INLINED void start_pair(batch *w, uint i, pool p, uint4 pair, __global const float *tables,
+                        bool moving)
+{
+    __global const pal_instance *a = p.instances + pair.x, *b = p.instances + pair.y;
+    w->allowed[i] = a == b && pair.z == pair.w ? BELOW_DIAGONAL : ULONG_MAX;
+    if (a != b || a->table == PAL_NO_TABLE) {
+        const boxes of_a = boxes_of_leaf(p, a, pair.z, moving),
+                    of_b = boxes_of_leaf(p, b, pair.w, moving);
+        const whole bits = all_met(of_a, of_b, moving);
+        w->met[i] = pack_bits(moving ? without_passers(bits, of_a, of_b) : bits);
+        return;
+    }
+    w->met[i] = 0;
+    w->rows[i] = (uint2)(row_of_leaf(a, pair.z, moving), row_of_leaf(a, pair.w, moving));
+    __global const float *first = tables + PAL_WIDTH * (size_t)w->rows[i].x;
+    const boxes of_b = listed_boxes(tables + PAL_WIDTH * (size_t)w->rows[i].y, moving);
+    const boxes around_a = spread_listed_boxes(first + 6 * PAL_WIDTH, 1, moving);
+    const uint near = true_bits(boxes_meet(around_a, of_b, moving));
+    if (moving && is_fast(around_a, of_b) && near)
+        w->allowed[i] &= pack_bits(met_across(listed_boxes(first, moving), of_b));
+    uint count = w->triangle_count;
+#pragma unroll
+    for (uint k = 0; k < PAL_WIDTH; k++) {
+        w->triangles[count] = (uchar)(PAL_WIDTH * i + k);
+        count += near >> k & 1;
+    }
+    w->triangle_count = count;
 }
 
 INLINED void pair_leaves(range all, pool p, __global uint *counts, __global const uint *from,
@@ -145,19 +188,26 @@ INLINED void pair_leaves(range all, pool p, __global uint *counts, __global cons
 {
     held h;
     h.count = h.children = 0;
-    for (share turn = share_of(all, p.pass, counts, 1); turn.next < turn.end;
-         turn.next += turn.step) {
-        const uint4 pair = vload4(turn.next, from);
-        __global const pal_instance *a = p.instances + pair.x, *b = p.instances + pair.y;
-        const ulong met = pack_bits(
-            a == b && a->table != PAL_NO_TABLE
-                ? listed_met(tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.z, moving),
-                             tables + PAL_WIDTH * (size_t)row_of_leaf(a, pair.w, moving), moving)
-                : gathered_met(boxes_of_leaf(p, a, pair.z, moving),
-                               boxes_of_leaf(p, b, pair.w, moving), moving));
-        hold(&h, (uint4)(pair.xy, first_slot_of(a, pair.z), first_slot_of(b, pair.w)),
-             a == b && pair.z == pair.w ? met & BELOW_DIAGONAL : met);
-        write_when_due(&h, turn, p.pass, counts, to);
+    for (share turn = share_of(all, p.pass, counts, 1); turn.next < turn.end;) {
+        batch w;
+        w.triangle_count = 0;
+        uint count = 0;
+        for (uint i = turn.next; count < HELD_TURNS && i < turn.end; i += turn.step)
+            start_pair(&w, count++, p, vload4(i, from), tables, moving);
+        for (uint t = 0; t < w.triangle_count; t++) {
+            const uint i = w.triangles[t] / PAL_WIDTH, k = w.triangles[t] % PAL_WIDTH;
+            w.met[i] |= (ulong)listed_met(tables + PAL_WIDTH * (size_t)w.rows[i].x,
+                                          tables + PAL_WIDTH * (size_t)w.rows[i].y, k, moving)
+                        << PAL_WIDTH * k;
+        }
+        for (uint i = 0; i < count; i++, turn.next += turn.step) {
+            const uint4 pair = vload4(turn.next, from);
+            hold(&h,
+                 (uint4)(pair.xy, first_slot_of(p.instances + pair.x, pair.z),
+                         first_slot_of(p.instances + pair.y, pair.w)),
+                 w.met[i] & w.allowed[i]);
+            write_when_due(&h, turn, p.pass, counts, to);
+        }
     }
 }
 
