@@ -79,7 +79,8 @@ static void find_sibling(const char *path, const char *extension, char sibling[P
     }
 }
 
-static palpa_status read_tetgen(const char *path, palpa_mesh *mesh, palpa_error *error)
+static palpa_status read_tetgen(const char *path, bool vertices_suffice, palpa_mesh *mesh,
+                                palpa_error *error)
 {
     char node_path[PATH_MAX];
     char element_path[PATH_MAX];
@@ -90,7 +91,7 @@ static palpa_status read_tetgen(const char *path, palpa_mesh *mesh, palpa_error 
         return PAL_FAIL(error, PALPA_FILE_ERROR,
                         "%s: a TetGen mesh is a .node and an .ele file, but %s is missing", path,
                         other);
-    pal_reader reader = {.vertex_path = node_path};
+    pal_reader reader = {.vertex_path = node_path, .vertices_suffice = vertices_suffice};
     pal_open_cursor(&reader.in, node_path, error);
     pal_read_tetgen_nodes(&reader);
     if (pal_ok(&reader.in)) {
@@ -101,7 +102,8 @@ static palpa_status read_tetgen(const char *path, palpa_mesh *mesh, palpa_error 
     return pal_finish_reading(&reader, mesh);
 }
 
-static palpa_status read_file(const char *path, palpa_mesh *mesh, palpa_error *error)
+static palpa_status read_file(const char *path, bool vertices_suffice, palpa_mesh *mesh,
+                              palpa_error *error)
 {
     if (access(path, R_OK) != 0)
         return PAL_FAIL(error, PALPA_FILE_ERROR, "%s: cannot read: %s", path, strerror(errno));
@@ -112,26 +114,37 @@ static palpa_status read_file(const char *path, palpa_mesh *mesh, palpa_error *e
                         ".gltf, .glb, .dae, .msh, .vtk, .vtu, .node, .ele or .mesh",
                         path);
     if (!kind->read)
-        return read_tetgen(path, mesh, error);
-    pal_reader reader = {0};
+        return read_tetgen(path, vertices_suffice, mesh, error);
+    pal_reader reader = {.vertices_suffice = vertices_suffice};
     pal_open_cursor(&reader.in, path, error);
     if (pal_ok(&reader.in))
         kind->read(&reader);
     return pal_finish_reading(&reader, mesh);
 }
 
-palpa_status palpa_read_mesh(const char *path, palpa_mesh *mesh, palpa_error *error)
+static palpa_status read_mesh(const char *caller, const char *path, bool vertices_suffice,
+                              palpa_mesh *mesh, palpa_error *error)
 {
     if (mesh)
         *mesh = (palpa_mesh){0};
     if (!path || !mesh)
-        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "palpa_read_mesh: path or mesh is NULL");
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "%s: path or mesh is NULL", caller);
     const locale_t callers = pal_enter_c_locale();
     if (!callers)
         return PAL_NO_MEMORY(error);
-    const palpa_status status = read_file(path, mesh, error);
+    const palpa_status status = read_file(path, vertices_suffice, mesh, error);
     pal_leave_c_locale(callers);
     return status;
+}
+
+palpa_status palpa_read_mesh(const char *path, palpa_mesh *mesh, palpa_error *error)
+{
+    return read_mesh(__func__, path, false, mesh, error);
+}
+
+palpa_status palpa_read_vertices(const char *path, palpa_mesh *mesh, palpa_error *error)
+{
+    return read_mesh(__func__, path, true, mesh, error);
 }
 
 /* The first value that is NaN or larger than `limit`, or else `count`. */

@@ -8,6 +8,9 @@
  * palpa_free_mesh(). On failure it is empty. */
 PALPA_API palpa_status palpa_read_mesh(const char *path, palpa_mesh *mesh, palpa_error *error);
 
+/* The same, but also accepts a file that has only vertices, such as a point cloud. */
+PALPA_API palpa_status palpa_read_vertices(const char *path, palpa_mesh *mesh, palpa_error *error);
+
 /* Writes VTU, PLY, OBJ or STL, by the extension. Only VTU holds tets: the others get a solid's
  * boundary. A file that is already there is replaced only once the new one is whole. */
 PALPA_API palpa_status palpa_write_mesh(const char *path, const palpa_mesh *mesh,

@@ -205,7 +205,8 @@ static void check_mesh(pal_reader *reader)
         pal_refuse_vertex(reader, reader->first_number + (int64_t)reader->vertices_needed - 1);
     } else if (reader->vertices.count == 0) {
         pal_refuse_file(in, "has no vertices and no faces");
-    } else if (reader->triangles.count == 0 && reader->tets.count == 0) {
+    } else if (reader->triangles.count == 0 && reader->tets.count == 0 &&
+               !reader->vertices_suffice) {
         pal_refuse_file(in, "has %zu vertices, but no faces and no tetrahedra",
                         reader->vertices.count);
     }

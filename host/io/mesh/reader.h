@@ -14,6 +14,7 @@ typedef struct pal_list {
 
 typedef struct pal_reader {
     pal_cursor in;
+    bool vertices_suffice;              /* the file need not have faces or tets */
     pal_list vertices, triangles, tets; /* an item is all three or four numbers */
     pal_list corners;                   /* of the cell that is being read */
     pal_list polygons;                  /* fans among the triangles, to be split properly */
