@@ -19,7 +19,7 @@ static struct poptOption options[] = {
     {"resting", 0, POPT_ARG_STRING, (void *)&resting_file, 0,
      "write a row for each pair that starts within the thickness", "TSV"},
     {"png", 0, POPT_ARG_STRING, (void *)&png_file, 0, "draw the mesh, with what hits marked",
-     "FILE"},
+     "PNG"},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_two_placements_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
@@ -41,14 +41,10 @@ static const char *name_of(const palpa_impact *impact)
     return impact->kind == PALPA_VERTEX_FACE ? "vf" : "ee";
 }
 
-typedef struct time_text {
-    char digits[24];
-} time_text;
-
 /* Nine digits, which are never later than the time. */
-static time_text spell_time(double time)
+static cli_number_text spell_time(double time)
 {
-    time_text text;
+    cli_number_text text;
     snprintf(text.digits, sizeof text.digits, "%.9g", time);
     if (strtod(text.digits, NULL) > time)
         snprintf(text.digits, sizeof text.digits, "%.9g", time * (1 - 1e-8));
@@ -60,15 +56,17 @@ static void write_rows(FILE *stream, const void *data)
     const rows *list = data;
     for (size_t i = 0; i < list->count; i++) {
         const palpa_impact *impact = &list->impacts[i];
-        const uint32_t *v = impact->vertices;
-        fprintf(stream, "%s\t%u\t%u\t%u\t%u\t%s\n", name_of(impact), v[0], v[1], v[2], v[3],
-                spell_time(impact->time).digits);
+        fputs(name_of(impact), stream);
+        fputc('\t', stream);
+        cli_write_indices(stream, impact->vertices, 4, '\t');
+        fputs(spell_time(impact->time).digits, stream);
+        fputc('\n', stream);
     }
 }
 
-static cli_code write_table(const cli_call *call, const char *path, rows list)
+static cli_code write_table(const char *path, rows list)
 {
-    return cli_write_table(call, path, "kind\tv0\tv1\tv2\tv3\ttime", write_rows, &list);
+    return cli_write_table(path, "kind\tv0\tv1\tv2\tv3\ttime", write_rows, &list);
 }
 
 typedef struct culprits {
@@ -187,8 +185,8 @@ static cli_code search_and_report(cli_call *call, search *s)
 
     const rows hits = first_only ? (rows){&s->first, isfinite(s->first.time) ? 1 : 0}
                                  : (rows){s->all.hits, s->all.hit_count};
-    CLI_TRY(write_table(call, out_file, hits));
-    CLI_TRY(write_table(call, resting_file, (rows){s->all.resting, s->all.resting_count}));
+    CLI_TRY(write_table(out_file, hits));
+    CLI_TRY(write_table(resting_file, (rows){s->all.resting, s->all.resting_count}));
     if (png_file)
         CLI_TRY(draw(call, hits, s->first.time));
 
@@ -198,11 +196,6 @@ static cli_code search_and_report(cli_call *call, search *s)
     report_first(call, &s->first);
     cli_report_times(call, ms);
     return CLI_DONE;
-}
-
-static bool are_same(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
 }
 
 static cli_code read_options(double *thickness)
@@ -218,10 +211,6 @@ static cli_code read_options(double *thickness)
         return cli_report(CLI_BAD_USAGE, "ccd: --first does not list pairs for --resting");
     if (resting_file && *thickness == 0)
         return cli_report(CLI_BAD_USAGE, "ccd: --resting needs a --thickness above 0");
-    if (are_same(out_file, resting_file) || are_same(out_file, png_file) ||
-        are_same(resting_file, png_file))
-        return cli_report(CLI_BAD_USAGE,
-                          "ccd: --out, --resting and --png each need their own file");
     return CLI_DONE;
 }
 
@@ -229,11 +218,14 @@ static cli_code run(cli_call *call)
 {
     search s = {.def = palpa_default_query_def(), .first.time = INFINITY};
     CLI_TRY(read_options(&s.def.thickness));
-    CLI_TRY(cli_check_output(call, out_file));
-    CLI_TRY(cli_check_output(call, resting_file));
-    CLI_TRY(cli_check_output(call, png_file));
+    const cli_output outputs[] = {{"--out", out_file, CLI_TSV},
+                                  {"--resting", resting_file, CLI_TSV},
+                                  {"--png", png_file, CLI_PNG},
+                                  {0}};
+    CLI_TRY(cli_check_outputs(call, outputs));
     CLI_TRY(cli_read_operands(call));
     CLI_TRY(cli_match_frames(&call->surfaces[0], &call->surfaces[1]));
+    cli_bring_near(call->surfaces, 2);
     CLI_TRY(cli_build_hierarchies(call, 1));
     s.object = (palpa_object){.mesh = call->surfaces[0].hierarchy,
                               .self = true,

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 enum {
-    BAR_WIDTH = 30
+    BAR_WIDTH = 30,
+    LONG_JOB_MS = 100
 };
 
 cli_code cli_report(cli_code code, const char *format, ...)
@@ -105,7 +106,7 @@ double cli_median(const cli_call *call, double *times)
 }
 
 /* Some drivers finish compiling a kernel only at its first launch, so nothing less than a whole run
- * keeps that out of the time. */
+ * keeps that out of the time. Whoever asked for no times should not wait twice for that. */
 cli_code cli_time_job(cli_call *call, cli_job job, double *ms)
 {
     const size_t count = call->repeat ? (size_t)call->repeat : 1;
@@ -117,6 +118,11 @@ cli_code cli_time_job(cli_call *call, cli_job job, double *ms)
         const double start = cli_now_ms();
         CLI_TRY(job.run(call, job.data));
         times[run] = cli_now_ms() - start;
+        if (!call->json && !call->repeat && times[0] > LONG_JOB_MS) {
+            call->skipped_warm_run = true;
+            *ms = times[0];
+            return CLI_DONE;
+        }
     }
     *ms = median_of(times + 1, count);
     call->prepare_ms += fmax(times[0] - *ms, 0);
@@ -128,7 +134,12 @@ void cli_report_times(cli_call *call, double ms)
     cli_set(call, "ms", json_real(ms));
     cli_set(call, "build_ms", json_real(call->build_ms));
     cli_set(call, "prepare_ms", json_real(call->prepare_ms));
-    cli_print(call, "  time       %.3f ms, after %.1f ms to build and %.0f ms to prepare\n", ms,
-              call->build_ms, call->prepare_ms);
+    if (call->skipped_warm_run)
+        cli_print(call,
+                  "  time       %.0f ms with building and preparing; --repeat 1 times them apart\n",
+                  ms + call->build_ms + call->prepare_ms);
+    else
+        cli_print(call, "  time       %.3f ms, after %.1f ms to build and %.0f ms to prepare\n", ms,
+                  call->build_ms, call->prepare_ms);
     cli_print(call, "  device     %s\n", palpa_context_device(call->context)->name);
 }

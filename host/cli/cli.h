@@ -52,6 +52,7 @@ typedef struct cli_call {
     cli_surface surfaces[CLI_MAX_SURFACES]; /* in the order of reading */
     size_t surface_count;
     double build_ms, prepare_ms; /* so far */
+    bool skipped_warm_run;       /* so those and `ms` are right only in their sum */
 } cli_call;
 
 typedef struct cli_command {
@@ -104,25 +105,48 @@ typedef struct cli_job {
 } cli_job;
 
 /* Runs a job on the device once to compile its kernels, and then once or --repeat times. Gives the
- * median of the later runs, and adds what the first took beyond that to call->prepare_ms. */
+ * median of the later runs, and adds what the first took beyond that to call->prepare_ms. Without
+ * --json or --repeat, a long first run is the only one. */
 cli_code cli_time_job(cli_call *call, cli_job job, double *ms);
 
 /* Puts `ms`, `build_ms` and `prepare_ms` in the result, and prints them and the device as the last
  * lines of the readable one. */
 void cli_report_times(cli_call *call, double ms);
 
+typedef enum cli_format {
+    CLI_TSV,
+    CLI_NPY,
+    CLI_PNG
+} cli_format;
+
+typedef struct cli_output {
+    const char *option; /* such as "--out"; NULL ends a list */
+    const char *path;   /* NULL if it was not given */
+    cli_format format;
+} cli_output;
+
+/* For a command to call before its work. Refuses an output that is an operand or another output,
+ * whose extension is not that of its format, or that cannot be written. */
+cli_code cli_check_outputs(const cli_call *call, const cli_output *outputs);
+
+/* Fails if the two are one file, however they are spelt. Either may be NULL. */
+cli_code cli_protect_input(const char *input, const char *output);
+
+/* In any letter case. The extension has its dot. */
+bool cli_has_extension(const char *path, const char *extension);
+
 /* Writes the line `header` and then whatever `write_rows` prints. The file appears whole or not at
- * all, and never replaces one that the command has read. A NULL path writes nothing. */
-cli_code cli_write_table(const cli_call *call, const char *path, const char *header,
+ * all. A NULL path writes nothing. */
+cli_code cli_write_table(const char *path, const char *header,
                          void (*write_rows)(FILE *stream, const void *data), const void *data);
+
+/* With tabs between them, and `end` after the last. */
+void cli_write_indices(FILE *stream, const uint32_t *indices, size_t count, char end);
 
 /* Writes a PNG file of the first `count` surfaces from two sides. `mark` sets marked[s][t] for each
  * triangle t of surface s that is to stand out. A NULL path writes nothing. */
 cli_code cli_draw_culprits(const cli_call *call, const char *path, size_t count,
                            void (*mark)(bool *const marked[], const void *data), const void *data);
-
-/* Fails if `path`, which may be NULL, is an operand or a surface's file. */
-cli_code cli_check_output(const cli_call *call, const char *path);
 
 /* For a command's table to include: --scale-a, --rotate-a and --move-a; and those with the -b ones.
  */
@@ -134,10 +158,34 @@ bool cli_parse_numbers(const char *text, int count, double *numbers);
 /* Reads and places a mesh that must have triangles, as the next of call->surfaces. */
 cli_code cli_read_surface(cli_call *call, const char *path, cli_side side);
 
-/* The same for each operand that was given: the first as A, and the second as B. */
+/* The same for a file of which only the vertices matter: a mesh with or without faces, or NPY. */
+cli_code cli_read_points(cli_call *call, const char *path, cli_side side);
+
+/* cli_read_surface() for each operand that was given: the first as A, and the second as B. */
 cli_code cli_read_operands(cli_call *call);
 
 palpa_array cli_vertices(const cli_surface *surface);
+
+/* What was subtracted from a command's inputs. It is 0 on an axis where they are not far away. */
+typedef struct cli_origin {
+    double at[3];
+    int digits[3]; /* how many more a coordinate needs in print, once that is added back */
+} cli_origin;
+
+cli_origin cli_choose_origin(const double min[3], const double max[3]);
+
+/* Chooses one origin for the surfaces, and subtracts it from their vertices, exactly. */
+cli_origin cli_bring_near(cli_surface *surfaces, size_t count);
+
+/* In place, from tightly packed floats or doubles on the host. */
+void cli_subtract_origin(const cli_origin *origin, palpa_array points);
+
+typedef struct cli_number_text {
+    char digits[32];
+} cli_number_text;
+
+/* Adds the origin back, and keeps what `digits` would have shown without it. */
+cli_number_text cli_spell_coordinate(const cli_origin *origin, int axis, double value, int digits);
 
 /* Opens the context, builds the hierarchies of the first `count` surfaces, and sets call->build_ms.
  */

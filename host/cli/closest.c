@@ -77,10 +77,12 @@ static void report_distances(cli_call *call, const job *j)
 static cli_code find_distances(cli_call *call, job *j)
 {
     palpa_error error;
+    CLI_TRY(cli_check_outputs(call, (cli_output[]){{"--out", out_path, CLI_NPY}, {0}}));
     CLI_TRY(cli_read_surface(call, call->operands[0], CLI_SIDE_A));
     CLI_TRY(cli_check(palpa_read_rows(call->operands[1], 3, &j->file, &j->points, &error),
                       error.message));
-    CLI_TRY(cli_check_output(call, out_path));
+    const cli_origin origin = cli_bring_near(call->surfaces, 1);
+    cli_subtract_origin(&origin, j->points);
     j->distances = calloc(j->points.count + 1, sizeof *j->distances);
     if (!j->distances)
         return cli_report(CLI_FAILED, "out of host memory");

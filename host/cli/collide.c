@@ -15,7 +15,7 @@ static struct poptOption table[] = {
     {"segments", 0, POPT_ARG_STRING, (void *)&options.segments, 0,
      "write the pairs with the segments where they meet", "TSV"},
     {"png", 0, POPT_ARG_STRING, (void *)&options.png, 0, "draw the meshes with those marked",
-     "FILE"},
+     "PNG"},
     {"any", 0, POPT_ARG_NONE, &options.any, 0, "only tell whether any two touch", NULL},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_two_placements_options, 0, NULL, NULL},
     POPT_TABLEEND};
@@ -23,6 +23,7 @@ static struct poptOption table[] = {
 /* Only one of the three answers is asked for. */
 typedef struct search {
     palpa_collider *collider;
+    cli_origin origin;
     float *vertices[2];
     palpa_object objects[2];
     bool any;
@@ -80,19 +81,22 @@ static void write_pairs(FILE *stream, const void *data)
 {
     for (size_t i = 0; i < count_pairs(data); i++) {
         const palpa_intersection pair = pair_at(data, i);
-        fprintf(stream, "%u\t%u\n", pair.triangles[0], pair.triangles[1]);
+        cli_write_indices(stream, pair.triangles, 2, '\n');
     }
 }
 
 static void write_segments(FILE *stream, const void *data)
 {
-    const palpa_segments *list = data;
-    for (size_t i = 0; i < list->count; i++) {
-        const palpa_segment *segment = &list->segments[i];
-        fprintf(stream, "%u\t%u", segment->pair.triangles[0], segment->pair.triangles[1]);
-        for (int k = 0; k < 6; k++)
-            fprintf(stream, "\t%.9g", segment->ends[k / 3][k % 3]);
-        fprintf(stream, "\t%d\n", segment->area);
+    const search *s = data;
+    for (size_t i = 0; i < s->segments.count; i++) {
+        const palpa_segment *segment = &s->segments.segments[i];
+        cli_write_indices(stream, segment->pair.triangles, 2, '\t');
+        for (int k = 0; k < 6; k++) {
+            fputs(cli_spell_coordinate(&s->origin, k % 3, segment->ends[k / 3][k % 3], 9).digits,
+                  stream);
+            fputc('\t', stream);
+        }
+        fputs(segment->area ? "1\n" : "0\n", stream);
     }
 }
 
@@ -110,24 +114,20 @@ static cli_code check_options(const cli_call *call)
     if (options.method && strcmp(options.method, "bvh") != 0)
         return cli_report(CLI_BAD_USAGE, "collide: --method is \"%s\", but must be bvh",
                           options.method);
-    const char *const files[] = {options.out, options.segments, options.png};
-    for (int i = 0; i < 3; i++) {
-        const char *next = files[(i + 1) % 3];
-        if (files[i] && options.any)
-            return cli_report(CLI_BAD_USAGE, "collide: --any finds no pairs to write or draw; "
-                                             "leave it out for --out, --segments and --png");
-        if (files[i] && next && strcmp(files[i], next) == 0)
-            return cli_report(CLI_BAD_USAGE,
-                              "collide: \"%s\" is named twice, but each output needs its own file",
-                              next);
-        CLI_TRY(cli_check_output(call, files[i]));
-    }
-    return CLI_DONE;
+    if (options.any && (options.out || options.segments || options.png))
+        return cli_report(CLI_BAD_USAGE, "collide: --any finds no pairs to write or draw; "
+                                         "leave it out for --out, --segments and --png");
+    const cli_output outputs[] = {{"--out", options.out, CLI_TSV},
+                                  {"--segments", options.segments, CLI_TSV},
+                                  {"--png", options.png, CLI_PNG},
+                                  {0}};
+    return cli_check_outputs(call, outputs);
 }
 
 static cli_code prepare(cli_call *call, search *s)
 {
     CLI_TRY(cli_read_operands(call));
+    s->origin = cli_bring_near(call->surfaces, call->surface_count);
     CLI_TRY(cli_build_hierarchies(call, call->surface_count));
     for (size_t i = 0; i < call->surface_count; i++) {
         const palpa_mesh *mesh = &call->surfaces[i].mesh;
@@ -167,9 +167,9 @@ static cli_code collide(cli_call *call, search *s)
     double refit_ms, ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = refit, .data = s}, &refit_ms));
     CLI_TRY(cli_time_job(call, (cli_job){forget, refit_and_search, s}, &ms));
-    CLI_TRY(cli_write_table(call, options.out, "i\tj", write_pairs, s));
-    CLI_TRY(cli_write_table(call, options.segments, "i\tj\tx0\ty0\tz0\tx1\ty1\tz1\tarea",
-                            write_segments, &s->segments));
+    CLI_TRY(cli_write_table(options.out, "i\tj", write_pairs, s));
+    CLI_TRY(
+        cli_write_table(options.segments, "i\tj\tx0\ty0\tz0\tx1\ty1\tz1\tarea", write_segments, s));
     CLI_TRY(cli_draw_culprits(call, options.png, call->surface_count, mark_pairs, s));
     report(call, s, refit_ms);
     cli_report_times(call, ms);

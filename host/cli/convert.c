@@ -19,6 +19,7 @@ static cli_code write_mesh(cli_call *call, const palpa_mesh *mesh)
 
 static cli_code run(cli_call *call)
 {
+    CLI_TRY(cli_protect_input(call->operands[0], call->operands[1]));
     return cli_run_on_mesh(call, write_mesh);
 }
 

@@ -36,7 +36,6 @@ cli_code cli_draw_culprits(const cli_call *call, const char *path, size_t count,
 {
     if (!path)
         return CLI_DONE;
-    CLI_TRY(cli_check_output(call, path));
     bool *marked[CLI_MAX_SURFACES] = {0};
     palpa_marked_mesh meshes[CLI_MAX_SURFACES];
     uint8_t *pixels = malloc((size_t)(VIEWS + 1) * VIEW_ROW * SIDE);

@@ -2,15 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "geometry/hash.h"
-
-static bool is_stl(const cli_surface *frame)
-{
-    const char *extension = strrchr(frame->path, '.');
-    return extension && strcasecmp(extension, ".stl") == 0;
-}
 
 /* Makes a vertex of each pair of a start's and an end's that a corner has. The first pair of each
  * of the start's vertices keeps its number. `sources` gets the two old numbers of each. */
@@ -137,7 +130,7 @@ cli_code cli_match_frames(cli_surface *start, cli_surface *end)
 {
     const palpa_mesh *a = &start->mesh, *b = &end->mesh;
     CLI_TRY(match_counts(start, a->triangle_count, end, b->triangle_count, "triangles"));
-    if (is_stl(start) || is_stl(end))
+    if (cli_has_extension(start->path, ".stl") || cli_has_extension(end->path, ".stl"))
         return match_corners(start, end);
     CLI_TRY(match_counts(start, a->vertex_count, end, b->vertex_count, "vertices"));
     return match_triangles(start, end);

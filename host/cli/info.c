@@ -1,5 +1,15 @@
 #include "cli.h"
 
+static void print_corner(const cli_call *call, const char *name, const cli_origin *origin,
+                         const double corner[3])
+{
+    cli_print(call, "  %-11s", name);
+    for (int axis = 0; axis < 3; axis++)
+        cli_print(call, "%s%s",
+                  cli_spell_coordinate(origin, axis, corner[axis] - origin->at[axis], 6).digits,
+                  axis < 2 ? ", " : "\n");
+}
+
 static cli_code describe(cli_call *call, const palpa_mesh *mesh)
 {
     palpa_mesh_measures m = {0};
@@ -26,8 +36,10 @@ static cli_code describe(cli_call *call, const palpa_mesh *mesh)
     cli_print(call, "  area       %g units^2\n  volume     %g units^3\n", m.area, m.volume);
     cli_print(call, "  size       %g x %g x %g units\n", m.max[0] - m.min[0], m.max[1] - m.min[1],
               m.max[2] - m.min[2]);
-    cli_print(call, "  min        %g, %g, %g\n  max        %g, %g, %g\n  device     host\n",
-              m.min[0], m.min[1], m.min[2], m.max[0], m.max[1], m.max[2]);
+    const cli_origin origin = cli_choose_origin(m.min, m.max);
+    print_corner(call, "min", &origin, m.min);
+    print_corner(call, "max", &origin, m.max);
+    cli_print(call, "  device     host\n");
     return CLI_DONE;
 }
 

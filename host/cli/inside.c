@@ -16,7 +16,7 @@ static struct poptOption options[] = {
 
 typedef struct job {
     cli_surface *built;        /* A0, or else A */
-    const cli_surface *solid;  /* A */
+    cli_surface *solid;        /* A */
     const cli_surface *points; /* B */
     uint32_t *inside;
 } job;
@@ -71,21 +71,26 @@ static void write_rows(FILE *stream, const void *data)
 {
     const job *j = data;
     for (size_t v = 0; v < j->points->mesh.vertex_count; v++)
-        fprintf(stream, "%zu\t%u\n", v, j->inside[v]);
+        cli_write_indices(stream, (uint32_t[]){(uint32_t)v, j->inside[v]}, 2, '\n');
 }
 
 static cli_code count_inside(cli_call *call, job *j)
 {
+    CLI_TRY(cli_protect_input(rest_path, out_path));
+    CLI_TRY(cli_check_outputs(call, (cli_output[]){{"--out", out_path, CLI_TSV}, {0}}));
     j->solid = j->built = &call->surfaces[0];
     CLI_TRY(cli_read_surface(call, rest_path ? rest_path : call->operands[0], CLI_SIDE_A));
     if (rest_path) {
         j->solid = &call->surfaces[1];
         CLI_TRY(cli_read_surface(call, call->operands[0], CLI_SIDE_A));
         CLI_TRY(check_rest_shape(j->built, j->solid));
+        /* Only its shape matters, and it may lie far from A. */
+        cli_bring_near(j->built, 1);
     }
     j->points = &call->surfaces[call->surface_count];
-    CLI_TRY(cli_read_surface(call, call->operands[1], CLI_SIDE_B));
-    CLI_TRY(cli_check_output(call, out_path));
+    CLI_TRY(cli_read_points(call, call->operands[1], CLI_SIDE_B));
+    const cli_origin origin = cli_bring_near(j->solid, 1);
+    cli_subtract_origin(&origin, cli_vertices(j->points));
     const size_t count = j->points->mesh.vertex_count;
     j->inside = calloc(count + 1, sizeof *j->inside);
     if (!j->inside)
@@ -94,7 +99,7 @@ static cli_code count_inside(cli_call *call, job *j)
     double ms = 0;
     CLI_TRY(cli_build_hierarchies(call, 1));
     CLI_TRY(cli_time_job(call, (cli_job){return_to_rest, update_and_query, j}, &ms));
-    CLI_TRY(cli_write_table(call, out_path, "vertex\tinside", write_rows, j));
+    CLI_TRY(cli_write_table(out_path, "vertex\tinside", write_rows, j));
     size_t inside = 0;
     for (size_t v = 0; v < count; v++)
         inside += j->inside[v];
@@ -119,7 +124,8 @@ static cli_code run(cli_call *call)
 
 const cli_command cli_inside = {.name = "inside",
                                 .operands = {"A", "B"},
-                                .summary = "Count the vertices of B that lie inside the solid A",
+                                .summary =
+                                    "Count the vertices or points of B that lie inside the solid A",
                                 .example = "palpa inside liver.stl tool.stl --move-b 0,0,-5",
                                 .options = options,
                                 .run = run};

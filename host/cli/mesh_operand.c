@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "palpa/array_file.h"
 #include "palpa/mesh_file.h"
 
 static struct {
@@ -47,7 +48,29 @@ bool cli_parse_numbers(const char *text, int count, double *numbers)
     return true;
 }
 
-static cli_code read_placed_mesh(const char *path, cli_side side, palpa_mesh *mesh)
+typedef palpa_status mesh_reader(const char *path, palpa_mesh *mesh, palpa_error *error);
+
+static palpa_status read_npy_points(const char *path, palpa_mesh *mesh, palpa_error *error)
+{
+    palpa_shaped_array file;
+    palpa_array rows;
+    const palpa_status status = palpa_read_rows(path, 3, &file, &rows, error);
+    if (status != PALPA_OK)
+        return status;
+    mesh->vertices = calloc(rows.count + 1, 3 * sizeof *mesh->vertices);
+    mesh->vertex_count = mesh->vertices ? rows.count : 0;
+    for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
+        mesh->vertices[i] = rows.type == PALPA_FLOAT32 ? ((const float *)rows.data)[i]
+                                                       : ((const double *)rows.data)[i];
+    palpa_free_shaped_array(&file);
+    if (mesh->vertices)
+        return PALPA_OK;
+    snprintf(error->message, sizeof error->message, "out of host memory");
+    return PALPA_OUT_OF_MEMORY;
+}
+
+static cli_code read_placed_mesh(mesh_reader *reader, const char *path, cli_side side,
+                                 palpa_mesh *mesh)
 {
     const char letter = side == CLI_SIDE_A ? 'a' : 'b';
     double scale = 1, turn[4] = {0, 0, 1, 0};
@@ -67,9 +90,9 @@ static cli_code read_placed_mesh(const char *path, cli_side side, palpa_mesh *me
                           texts[side].move);
 
     palpa_error error;
-    CLI_TRY(cli_check(palpa_read_mesh(path, mesh, &error), error.message));
-    if (is_placed(side))
-        return cli_check(palpa_place_mesh(mesh, scale, pose, &error), error.message);
+    CLI_TRY(cli_check(reader(path, mesh, &error), error.message));
+    if (is_placed(side) && palpa_place_mesh(mesh, scale, pose, &error) != PALPA_OK)
+        return cli_report(CLI_FAILED, "%s: %s", path, error.message);
     return CLI_DONE;
 }
 
@@ -79,7 +102,7 @@ cli_code cli_run_on_mesh(cli_call *call, cli_code (*job)(cli_call *call, const p
         CLI_TRY(cli_open_context(call));
     cli_set(call, "device", json_string("host"));
     palpa_mesh mesh = {0};
-    cli_code code = read_placed_mesh(call->operands[0], CLI_SIDE_A, &mesh);
+    cli_code code = read_placed_mesh(palpa_read_mesh, call->operands[0], CLI_SIDE_A, &mesh);
     if (code == CLI_DONE) {
         cli_set(call, "vertices", json_integer((json_int_t)mesh.vertex_count));
         cli_set(call, "triangles", json_integer((json_int_t)mesh.triangle_count));
@@ -90,14 +113,25 @@ cli_code cli_run_on_mesh(cli_call *call, cli_code (*job)(cli_call *call, const p
     return code;
 }
 
+static cli_surface *add_surface(cli_call *call, const char *path)
+{
+    call->surfaces[call->surface_count].path = path;
+    return &call->surfaces[call->surface_count++];
+}
+
 cli_code cli_read_surface(cli_call *call, const char *path, cli_side side)
 {
-    cli_surface *surface = &call->surfaces[call->surface_count++];
-    surface->path = path;
-    CLI_TRY(read_placed_mesh(path, side, &surface->mesh));
-    if (surface->mesh.triangle_count == 0)
+    palpa_mesh *mesh = &add_surface(call, path)->mesh;
+    CLI_TRY(read_placed_mesh(palpa_read_mesh, path, side, mesh));
+    if (mesh->triangle_count == 0)
         return cli_report(CLI_FAILED, "%s: has no triangles", path);
     return CLI_DONE;
+}
+
+cli_code cli_read_points(cli_call *call, const char *path, cli_side side)
+{
+    return read_placed_mesh(cli_has_extension(path, ".npy") ? read_npy_points : palpa_read_vertices,
+                            path, side, &add_surface(call, path)->mesh);
 }
 
 cli_code cli_read_operands(cli_call *call)

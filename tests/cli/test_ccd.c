@@ -186,7 +186,7 @@ START_TEST(bad_usage_exits_with_2)
                  {{"ccd", "a.obj", "b.obj", "--thickness", "0,1"}, "0 or more"},
                  {{"ccd", "a.obj", "b.obj", "--resting", "r.tsv"}, "needs a --thickness"},
                  {{"ccd", "a.obj", "b.obj", "--resting", "r.tsv", "--first"}, "--first does not"},
-                 {{"ccd", "a.obj", "b.obj", "--out", "x", "--png", "x"}, "their own file"}};
+                 {{"ccd", "a.obj", "b.obj", "--out", "x", "--png", "x"}, "one file"}};
     const outcome result = run_program(cases[_i].words);
     ASSERT_EXIT(result, 2);
     ASSERT_CONTAINS(result.err, cases[_i].message);

@@ -138,7 +138,7 @@ START_TEST(bad_usage_exits_with_2)
                  {{"collide", "a.obj", "--method", "grid"}, "must be bvh"},
                  {{"collide", "a.obj", "--move-b", "1,0,0"}, "only one is given"},
                  {{"collide", "a.obj", "--any", "--png", "a.png"}, "--any finds no pairs"},
-                 {{"collide", "a.obj", "--out", "a.tsv", "--segments", "a.tsv"}, "named twice"}};
+                 {{"collide", "a.obj", "--out", "a.tsv", "--segments", "a.tsv"}, "one file"}};
     const outcome result = run_program(cases[_i].words);
     ASSERT_EXIT(result, 2);
     ASSERT_CONTAINS(result.err, cases[_i].message);

@@ -1,6 +1,7 @@
 /* The command `inside`. */
 #include <stdio.h>
 
+#include "palpa/array_file.h"
 #include "program.h"
 #include "support/scenes.h"
 
@@ -36,6 +37,42 @@ START_TEST(counts_and_lists_the_vertices_inside)
     ck_assert(file && fread(text, 1, sizeof text - 1, file) && fclose(file) == 0);
     ck_assert_str_eq(text, "vertex\tinside\n0\t1\n1\t0\n2\t0\n3\t1\n");
     ASSERT_CONTAINS(RUN_PALPA("inside", write_solid(), write_points()).out, "2 of the 4 vertices");
+}
+END_TEST
+
+#define POINTS "1 1 1\n2 2 2\n0.25 0.25 3\n"
+
+START_TEST(b_may_be_a_mesh_file_without_faces)
+{
+    static const char *const files[][2] = {
+        {"cloud.obj", "v 1 1 1\nv 2 2 2\nv 0.25 0.25 3\n"},
+        {"cloud.off", "OFF\n3 0 0\n" POINTS},
+        {"cloud.ply", "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\n"
+                      "property float y\nproperty float z\nend_header\n" POINTS},
+        {"cloud.vtk", "# vtk DataFile Version 3.0\ncloud\nASCII\nDATASET POLYDATA\n"
+                      "POINTS 3 float\n" POINTS}};
+    const char *solid = write_solid(), *cloud = write_json(files[_i][0], files[_i][1]);
+    ck_assert_double_eq(inside_of(RUN_PALPA("inside", solid, cloud, "--json")), 2);
+    const outcome swapped = RUN_PALPA("inside", cloud, solid);
+    ASSERT_EXIT(swapped, 1);
+    ASSERT_CONTAINS(swapped.err, "no faces");
+}
+END_TEST
+
+START_TEST(b_may_be_an_array_and_is_placed)
+{
+    float floats[] = {0, 1, 1, 1, 2, 2, 0, 1, 0.5f};
+    double doubles[] = {0, 1, 1, 1, 2, 2, 0, 1, 0.5};
+    const palpa_shaped_array arrays[] = {{floats, PALPA_FLOAT32, 2, {3, 3}},
+                                         {doubles, PALPA_FLOAT64, 2, {3, 3}},
+                                         {NULL, PALPA_FLOAT64, 2, {0, 3}}};
+    const char *path = scratch_path("cloud.NPY");
+    ck_assert_int_eq(palpa_write_array(path, &arrays[_i], NULL), PALPA_OK);
+    ck_assert_double_eq(inside_of(RUN_PALPA("inside", write_solid(), path, "--move-b", "1,0,0",
+                                            "--out", scratch_path("inside.tsv"), "--json")),
+                        _i < 2 ? 2 : 0);
+    ck_assert_str_eq(text_of("inside.tsv"),
+                     _i < 2 ? "vertex\tinside\n0\t1\n1\t0\n2\t1\n" : "vertex\tinside\n");
 }
 END_TEST
 
@@ -86,6 +123,8 @@ void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "inside");
     tcase_add_test(group, counts_and_lists_the_vertices_inside);
+    tcase_add_loop_test(group, b_may_be_a_mesh_file_without_faces, 0, 4);
+    tcase_add_loop_test(group, b_may_be_an_array_and_is_placed, 0, 3);
     tcase_add_test(group, both_meshes_are_placed);
     tcase_add_test(group, the_answer_is_for_the_deformed_shape);
     tcase_add_test(group, mistakes_are_named);
