@@ -90,7 +90,7 @@ palpa_status palpa_find_contacts(palpa_collider *collider, const palpa_object *o
     palpa_status status = pal_run_search(&s, def, run);
     if (status == PALPA_OK)
         status =
-            pal_check_count(s.context, list.count, s.def.max_count, "contacts", &found->needed);
+            pal_check_limit(s.context, list.count, s.def.max_count, "contacts", &found->needed);
     free(status == PALPA_OK ? found->contacts : list.items);
     if (status == PALPA_OK)
         *found = (palpa_contacts){list.items, list.count, 0};

@@ -191,7 +191,7 @@ palpa_status palpa_find_impacts(palpa_collider *collider, const palpa_object *ob
     pal_search s = {.kind = &pal_impact_query, collider, objects, object_count, &a};
     palpa_status status = pal_run_search(&s, def, run);
     if (status == PALPA_OK)
-        status = pal_check_count(s.context, a.hits.count + a.resting.count, s.def.max_count,
+        status = pal_check_limit(s.context, a.hits.count + a.resting.count, s.def.max_count,
                                  "pairs that hit or rest", &found->needed);
     palpa_impacts fresh = {a.hits.items,    a.resting.items,  a.hits.count,
                            a.resting.count, .tests = s.tests, a.first.time};

@@ -77,7 +77,7 @@ static palpa_status find(pal_search *s, const palpa_query_def *def, pal_records 
     s->answer = list;
     palpa_status status = pal_run_search(s, def, run);
     if (status == PALPA_OK)
-        status = pal_check_count(s->context, list->count, list->most, "intersections", needed);
+        status = pal_check_limit(s->context, list->count, list->most, "intersections", needed);
     if (status == PALPA_OK)
         pal_sort_records(list);
     else

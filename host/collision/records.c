@@ -16,7 +16,7 @@ enum {
     DIGITS = 1 << DIGIT_BITS
 };
 
-palpa_status pal_check_count(palpa_context *context, size_t count, size_t most, const char *what,
+palpa_status pal_check_limit(palpa_context *context, size_t count, size_t most, const char *what,
                              size_t *needed)
 {
     if (count <= most)

@@ -35,7 +35,7 @@ void pal_sort_records(pal_records *list);
 palpa_status pal_finish_records(palpa_context *context, pal_records *list);
 
 /* Fails with PALPA_TOO_MANY, and sets *needed, if `count` of `what` is above `most`. */
-palpa_status pal_check_count(palpa_context *context, size_t count, size_t most, const char *what,
+palpa_status pal_check_limit(palpa_context *context, size_t count, size_t most, const char *what,
                              size_t *needed);
 
 #endif
