@@ -92,6 +92,7 @@ static void time_frame(bench *b, const char *name, const palpa_mesh *mesh, size_
                                               &j.objects[i].mesh));
     }
     bench_check(b, palpa_create_collider(b->context, &j.collider));
+    bench_check(b, palpa_prepare_collider(j.collider, j.objects, objects, PALPA_INTERSECTIONS));
     if (objects == 2 && tiles == 1)
         bench_save_array(b, "copy", j.vertices[1].data, 3 * mesh->vertex_count * sizeof(float));
 

@@ -13,6 +13,7 @@ bench_search bench_open_search(const bench *b, const palpa_object *objects, size
 {
     bench_search search = {.objects = objects, .count = count, .def = palpa_default_query_def()};
     bench_check(b, palpa_create_collider(b->context, &search.collider));
+    bench_check(b, palpa_prepare_collider(search.collider, objects, count, PALPA_IMPACTS));
     return search;
 }
 

@@ -177,6 +177,8 @@ static cli_code find_impacts(cli_call *call, void *data)
 
 static cli_code search_and_report(cli_call *call, search *s)
 {
+    const palpa_object still = {.mesh = s->object.mesh, .self = true};
+    CLI_TRY(cli_prepare_collider(call, s->collider, &still, 1, PALPA_IMPACTS));
     double ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = find_impacts, .data = s}, &ms));
     for (size_t i = 0; i < s->all.hit_count; i++)

@@ -107,6 +107,17 @@ double cli_median(const cli_call *call, double *times)
 
 /* Some drivers finish compiling a kernel only at its first launch, so nothing less than a whole run
  * keeps that out of the time. Whoever asked for no times should not wait twice for that. */
+cli_code cli_prepare_collider(cli_call *call, palpa_collider *collider, const palpa_object *objects,
+                              size_t count, unsigned queries)
+{
+    if (!call->json && !call->repeat)
+        return CLI_DONE;
+    const double start = cli_now_ms();
+    CLI_TRY(cli_check_in(call, palpa_prepare_collider(collider, objects, count, queries)));
+    call->prepare_ms += cli_now_ms() - start;
+    return CLI_DONE;
+}
+
 cli_code cli_time_job(cli_call *call, cli_job job, double *ms)
 {
     const size_t count = call->repeat ? (size_t)call->repeat : 1;

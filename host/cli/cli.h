@@ -104,6 +104,11 @@ typedef struct cli_job {
     void *data;
 } cli_job;
 
+/* Adds its time to call->prepare_ms. Does nothing unless the job will be timed on its own, by
+ * --json or --repeat: a lone query is done sooner without it. */
+cli_code cli_prepare_collider(cli_call *call, palpa_collider *collider, const palpa_object *objects,
+                              size_t count, unsigned queries);
+
 /* Runs a job on the device once to compile its kernels, and then once or --repeat times. Gives the
  * median of the later runs, and adds what the first took beyond that to call->prepare_ms. Without
  * --json or --repeat, a long first run is the only one. */

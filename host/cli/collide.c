@@ -164,6 +164,8 @@ static cli_code collide(cli_call *call, search *s)
 {
     CLI_TRY(check_options(call));
     CLI_TRY(prepare(call, s));
+    CLI_TRY(cli_prepare_collider(call, s->collider, s->objects, call->surface_count,
+                                 PALPA_INTERSECTIONS));
     double refit_ms, ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = refit, .data = s}, &refit_ms));
     CLI_TRY(cli_time_job(call, (cli_job){forget, refit_and_search, s}, &ms));

@@ -159,7 +159,7 @@ palpa_status palpa_prepare_collider(palpa_collider *collider, const palpa_object
                           "PALPA_CONTACTS and PALPA_IMPACTS",
                           queries);
     for (size_t k = 0; k < PAL_LENGTH(kinds); k++) {
-        pal_search s = {kinds[k], collider, objects, object_count, .answer = NULL};
+        pal_search s = {kinds[k], collider, objects, object_count, .prepares = true};
         if (queries >> k & 1)
             PAL_TRY(pal_run_search(&s, NULL, compile));
     }

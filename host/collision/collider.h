@@ -76,6 +76,7 @@ struct pal_search {
     size_t object_count;
     void *answer;
     pal_pass pass; /* its flags and distance */
+    bool prepares; /* for later searches */
     bool eager;    /* an early finding may spare the rest of the work, so look for some soon */
 
     bool done; /* set by `take`, to end the pass */

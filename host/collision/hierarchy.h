@@ -45,6 +45,8 @@ struct palpa_hierarchy {
     bool has_shape;          /* before the latest vertices, it was once more than a point */
     bool rounded;            /* the vertices lost digits on their way to float32 */
     uint64_t order_stamp;    /* new with each build */
+    uint64_t refined_stamp;  /* that of the order, if pal_refine_tree() made it */
+    size_t searches;         /* for pairs, so far */
     uint64_t place_stamp;    /* new with each build or refit */
     pal_buffer oriented;     /* see pal_orient_boxes() */
     uint64_t oriented_stamp; /* the place_stamp for which those hold */

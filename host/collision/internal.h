@@ -44,6 +44,9 @@ palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, con
 palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices);
 palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
 
+/* Puts the triangles in a better order, unless they are in it. Waits. */
+palpa_status pal_refine_tree(palpa_hierarchy *tree);
+
 /* Call it before the tree gets its next vertices. */
 palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next);
 

@@ -7,6 +7,9 @@
 #include "collision/collider.h"
 #include "geometry/hash.h"
 
+/* A tree that has been searched this often is likely to be searched in every frame. */
+#define SEARCHES_TO_REFINE 4
+
 #define SHORT_LEVELS 1000 /* nodes */
 #define POINT_SIZE (3 * sizeof(float))
 #define SLOT_SIZE (4 * sizeof(uint32_t))
@@ -203,6 +206,8 @@ static palpa_status copy_meshes(pal_search *s, pal_pool *pool)
         if (s->kind->moves && mesh->user->start.count)
             PAL_TRY(pal_refit(tree, mesh->user->start));
 
+        if (++tree->searches == SEARCHES_TO_REFINE || s->prepares)
+            PAL_TRY(pal_refine_tree(tree));
         if (mesh->self || s->kind->of_features)
             PAL_TRY(pal_find_welds(tree));
         PAL_TRY(copy_start(pool, mesh));

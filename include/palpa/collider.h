@@ -73,8 +73,9 @@ enum {
     PALPA_IMPACTS = 4
 };
 
-/* Does now what the first query on these objects would: compiles the kernels for `queries`, a sum
- * of the above, and finds how each mesh's triangles connect. Waits. */
+/* Does now what the first few queries on these objects would: compiles the kernels for `queries`,
+ * a sum of the above, finds how each mesh's triangles connect, and puts them in a better order.
+ * That order lasts until the hierarchy is next rebuilt. Waits. */
 PALPA_API palpa_status palpa_prepare_collider(palpa_collider *collider, const palpa_object *objects,
                                               size_t object_count, unsigned queries);
 

@@ -265,6 +265,29 @@ START_TEST(trees_of_every_shape_lose_no_pair)
 }
 END_TEST
 
+/* Preparing puts the triangles in another order, under all that was derived from the first. */
+START_TEST(a_prepared_tree_gives_the_same_answers)
+{
+    model m = make_model(make_soup(_i, _i == IDENTICAL ? 75 : 1003, 17));
+    crowd c = {0};
+    join(&c, &m)->self = true;
+    join_at(&c, &m, palpa_pose_at(0x1p-6, 0, 0x1p-7));
+    palpa_intersections before = find_intersections(&c);
+    const uint64_t closest = check_closest(m.tree, &m.mesh, 300), order = m.tree->order_stamp;
+    ASSERT_OK(test_context(),
+              palpa_prepare_collider(collider, c.objects, c.count, PALPA_INTERSECTIONS));
+    ck_assert_uint_ne(m.tree->order_stamp, order);
+    refit_model(&m);
+    ck_assert_uint_eq(palpa_describe_hierarchy(m.tree)->builds, 1);
+    palpa_intersections after = find_intersections(&c);
+    assert_same_pairs(&after, &before);
+    ck_assert_uint_eq(check_closest(m.tree, &m.mesh, 300), closest);
+    palpa_free_intersections(&before);
+    palpa_free_intersections(&after);
+    free_model(&m);
+}
+END_TEST
+
 /* Triangle i becomes count - 1 - i, with its corners the other way round. */
 static model make_reversed(soup mesh, int exponent)
 {
@@ -338,6 +361,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, the_filter_decides_no_pair_wrongly, 0, TANGLE_KINDS);
     tcase_add_loop_test(group, yes_or_no_is_exact_too, 0, TANGLE_KINDS);
     tcase_add_loop_test(group, trees_of_every_shape_lose_no_pair, 0, SOUP_KINDS);
+    tcase_add_loop_test(group, a_prepared_tree_gives_the_same_answers, 0, SOUP_KINDS);
     tcase_add_loop_test(group, swapping_reordering_and_scaling_change_nothing, 0,
                         PAL_LENGTH(exponents));
 
