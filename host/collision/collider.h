@@ -50,6 +50,8 @@ struct palpa_collider {
     pal_buffer instances, counts;
     pal_buffer fans, tables;
     pal_list lists[PAL_LISTS];
+    double
+        first_cost; /* of a pair in the first part of recent eager searches, before any finding */
     uint32_t *findings; /* the last list, on the host */
     size_t findings_room;
 };

@@ -12,8 +12,9 @@ enum {
     MOST_OF_NODES = 1 << 20,
     MOST_OF_PRIMITIVES = 1 << 22,
     MOST_FINDINGS = 1 << 22,
-    FIRST_EAGER_PART = 64,    /* as a divisor of the whole */
-    FEWEST_IN_PARTS = 1 << 16 /* pairs of triangles */
+    FIRST_EAGER_PART = 64,     /* as a divisor of the whole */
+    FEWEST_IN_PARTS = 1 << 16, /* pairs of triangles */
+    FEATURES_COST = 4          /* of a pair of them, as so many of those */
 };
 
 /* A part aims to fill a list this far, since the yield varies. */
@@ -161,14 +162,22 @@ static palpa_status run_chain(pal_search *s, size_t stage, size_t first, size_t 
     return PALPA_OK;
 }
 
+/* What each pair of the eager stage last cost, as a number of pairs of triangles. */
+static double eager_cost(const pal_search *s)
+{
+    const pal_list *lists = s->collider->lists;
+    const double features =
+        s->kind->of_features ? lists[PAL_TRIANGLE_STAGE].yield / PAL_PAIR_WORDS : 0;
+    return lists[PAL_LEAF_STAGE - 1].yield / PAL_PAIR_WORDS * lists[PAL_LEAF_STAGE].yield /
+           PAL_PAIR_WORDS * (1 + FEATURES_COST * features);
+}
+
 /* Parts grow fourfold, until what is left is too little to be worth another wait. */
 static size_t eager_part(const pal_search *s, size_t first, size_t total)
 {
-    const pal_list *lists = s->collider->lists + PAL_LEAF_STAGE;
     const size_t left = total - first, part = 3 * first + total / FIRST_EAGER_PART + PAL_WIDTH;
-    const double triangles =
-        (double)left * lists[-1].yield * lists[0].yield / (PAL_PAIR_WORDS * PAL_PAIR_WORDS);
-    return part > left || (triangles > 0 && triangles < FEWEST_IN_PARTS) ? left : part;
+    const double work = (double)left * (first ? eager_cost(s) : s->collider->first_cost);
+    return part > left || (work > 0 && work < FEWEST_IN_PARTS) ? left : part;
 }
 
 /* Takes the `total` pairs of a list through the rest of the search. */
@@ -193,6 +202,8 @@ static palpa_status drain(pal_search *s, size_t stage, size_t total, pal_part pa
         PAL_TRY(whole == findings_list(s) ? take_findings(s, words)
                                           : drain(s, whole, words / PAL_PAIR_WORDS, own));
         PAL_TRY(report_progress(s, own.start + own.length));
+        if (is_eager_stage(s, stage) && first == 0)
+            s->collider->first_cost = fmax(eager_cost(s), 0.9 * s->collider->first_cost);
         first += count;
     }
     return PALPA_OK;
