@@ -13,13 +13,13 @@ const pal_kernel pal_pool_slots_kernel = {"pool_slots", pal_arrange_program, "uu
 const pal_kernel pal_check_fans_kernel = {"check_fans", pal_fans_program, "suubbbbbb", PAL_IN_LANES,
                                           sizeof(pal_pass)};
 const pal_kernel pal_table_leaves_kernel = {"table_leaves", pal_leaves_program, "suubbbbbb",
-                                            PAL_SCALAR, sizeof(pal_pass)};
-const pal_kernel pal_pair_nodes_kernel = {"pair_nodes", pal_descend_program, "sbbbbbb", PAL_SCALAR,
-                                          sizeof(pal_pass)};
+                                            PAL_IN_LANES, sizeof(pal_pass)};
+const pal_kernel pal_pair_nodes_kernel = {"pair_nodes", pal_descend_program, "sbbbbbb",
+                                          PAL_IN_LANES, sizeof(pal_pass)};
 const pal_kernel pal_pair_still_leaves_kernel = {"pair_still_leaves", pal_leaves_program, STAGE,
-                                                 PAL_SCALAR, sizeof(pal_pass)};
+                                                 PAL_IN_LANES, sizeof(pal_pass)};
 const pal_kernel pal_pair_moving_leaves_kernel = {"pair_moving_leaves", pal_leaves_program, STAGE,
-                                                  PAL_SCALAR, sizeof(pal_pass)};
+                                                  PAL_IN_LANES, sizeof(pal_pass)};
 const pal_kernel pal_intersect_triangles_kernel = {"intersect_triangles", pal_intersect_program,
                                                    STAGE, PAL_IN_LANES, sizeof(pal_pass)};
 const pal_kernel pal_measure_pairs_kernel = {"measure_pairs", pal_proximity_program, STAGE,

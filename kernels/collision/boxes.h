@@ -1,14 +1,20 @@
 /* For the stages that compare 8 boxes with 8 boxes: the children of two nodes, or the triangles of
- * two leaves. One element is one pair, and on every device the lanes are its 8 boxes.
+ * two leaves. One element is one pair, and its boxes go through the lanes, 8 at most.
  *
  * What moves has a box at the start and one at the end, and stays within their blend. So two things
  * are apart if one side of a box parts them at both times, however far they travel together. */
 #ifndef PAL_COLLISION_BOXES_H
 #define PAL_COLLISION_BOXES_H
 
+#if LANES == 16
 #undef LANES
 #define LANES 8
+#endif
 #include "collision/pool.h"
+
+/* Runs over 8 boxes, LANES at a time from k. Unrolled at one lane, it would overflow a GPU's
+ * registers, and take AMD's compiler a minute. */
+#define FOR_EACH_BOX(k) _Pragma("unroll 1") for (uint k = 0; k < PAL_WIDTH; k += LANES)
 
 typedef struct box {
     vec3 low, high;
@@ -68,74 +74,123 @@ INLINED mask boxes_meet(boxes a, boxes b, bool moving)
     return greater(greater(gap.x, gap.y), gap.z) <= 0.0f;
 }
 
-/* Six floats of private memory, a row apart, in every lane. */
-INLINED box spread_box(const float (*rows)[PAL_WIDTH], uint k)
+/* The boxes of one side of a pair, in private memory. */
+typedef union eight_boxes {
+    real parts[12][PAL_WIDTH / LANES];
+    float rows[12][PAL_WIDTH];
+} eight_boxes;
+
+INLINED void put_box(eight_boxes *to, int row, uint k, box a)
 {
-    const box one = {spread3(rows[0][k], rows[1][k], rows[2][k]),
-                     spread3(rows[3][k], rows[4][k], rows[5][k])};
-    return one;
+    const real sides[6] = {a.low.x, a.low.y, a.low.z, a.high.x, a.high.y, a.high.z};
+#pragma unroll
+    for (int i = 0; i < 6; i++)
+        to->parts[row + i][k / LANES] = sides[i];
 }
 
-/* Bit k of lane j tells whether box k of a meets box j of b. */
-INLINED whole all_met(boxes a, boxes b, bool moving)
+INLINED void put_boxes(eight_boxes *to, uint k, boxes a, bool moving)
 {
-    const union {
-        boxes all;
-        float rows[12][PAL_WIDTH];
-    } of_a = {a};
-    whole bits = 0;
-    /* Left as a loop, it spreads each number by a load and not by a shuffle. */
-#pragma unroll 1
-    for (uint k = 0; k < PAL_WIDTH; k++) {
-        const boxes one = {spread_box(of_a.rows, k), spread_box(of_a.rows + 6, k)};
-        bits |= as_uint8(boxes_meet(one, b, moving)) & (1U << k);
+    put_box(to, 0, k, a.from);
+    if (moving)
+        put_box(to, 6, k, a.to);
+}
+
+#define BOX_OF_ROWS(ROW, first)                                                                    \
+    {                                                                                              \
+        make3(ROW(first), ROW(first + 1), ROW(first + 2)),                                         \
+            make3(ROW(first + 3), ROW(first + 4), ROW(first + 5))                                  \
     }
-    return bits;
-}
 
-/* Of the first box of a, as seen from the first of b. */
-INLINED vec3 travel_of(boxes a, boxes b)
+/* Those from k on. */
+INLINED boxes get_boxes(const eight_boxes *from, uint k, bool moving)
 {
-    return sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));
+#define PART_OF_ROW(row) from->parts[row][k / LANES]
+    const boxes a = {BOX_OF_ROWS(PART_OF_ROW, 0), BOX_OF_ROWS(PART_OF_ROW, 6 * moving)};
+    return a;
 }
 
-/* Whether that is longer than the two are together. */
-INLINED bool is_fast(boxes a, boxes b)
+/* Box k, in every lane. */
+INLINED boxes spread_boxes(const eight_boxes *from, uint k, bool moving)
 {
-    const vec3 sizes = add3(sub3(a.from.high, a.from.low), sub3(b.from.high, b.from.low));
-    return largest3(travel_of(a, b)).s0 > largest3(sizes).s0 + 0x1p-100f;
+#define ONE_OF_ROW(row) (real) from->rows[row][k]
+    const boxes a = {BOX_OF_ROWS(ONE_OF_ROW, 0), BOX_OF_ROWS(ONE_OF_ROW, 6 * moving)};
+    return a;
 }
 
-/* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
- * across their relative motion, they do not. This is all_met() in that view. */
-INLINED whole met_across(boxes a, boxes b)
-{
-    const vec3 travel = travel_of(a, b);
-    const vec3 first = spread3(travel.x.s0, travel.y.s0, travel.z.s0);
-    const vec3 v = scale3(first, unit_scale(largest3(first)));
-    const real zero = 0.0f;
-    const frame across = {make3(zero, v.z, -v.y), make3(-v.z, zero, v.x), make3(v.y, -v.x, zero),
-                          zero3()};
-    return all_met((boxes){place_box(across, a.from), place_box(across, a.to)},
-                   (boxes){place_box(across, b.from), place_box(across, b.to)}, true);
-}
-
-INLINED whole without_passers(whole bits, boxes a, boxes b)
-{
-    return is_fast(a, b) && any_lane(bits != 0U) ? bits & met_across(a, b) : bits;
-}
-
+/* A bit for each lane. */
 INLINED uint true_bits(mask m)
 {
-    const whole bits = as_uint8(m) & ((whole)1 << EIGHT_NUMBERS);
-    return FOLD_8(EITHER, bits);
+    const whole bits = m ? (whole)1 << LANE_NUMBERS : (whole)0;
+    return FOLD_LANES(EITHER, bits);
 }
 
 /* Bit k of lane j becomes bit 8 j + k. */
 INLINED ulong pack_bits(whole bits)
 {
-    bits <<= EIGHT_NUMBERS % 4 * 8;
+    bits <<= LANE_NUMBERS % 4 * 8;
+#if LANES == 8
     return upsample(FOLD_4(EITHER, bits.hi), FOLD_4(EITHER, bits.lo));
+#else
+    return FOLD_LANES(EITHER, bits);
+#endif
+}
+
+/* Bit 8 j + k tells whether box k of the first side meets box j of the second. */
+INLINED ulong all_met(const eight_boxes *sides, bool moving)
+{
+    ulong met = 0;
+    FOR_EACH_BOX (j) {
+        const boxes b = get_boxes(sides + 1, j, moving);
+        whole bits = 0;
+        /* Left as a loop, it spreads each number by a load and not by a shuffle. */
+#pragma unroll 1
+        for (uint k = 0; k < PAL_WIDTH; k++)
+            bits |= bits_if(boxes_meet(spread_boxes(sides, k, moving), b, moving), 1U << k);
+        met |= pack_bits(bits) << PAL_WIDTH * j;
+    }
+    return met;
+}
+
+/* Of a, as seen from b. */
+INLINED vec3 travel_of(boxes a, boxes b)
+{
+    return sub3(sub3(a.to.high, a.from.high), sub3(b.to.high, b.from.high));
+}
+
+/* Whether that is longer than the two are together, in the first lane. */
+INLINED bool is_fast(boxes a, boxes b)
+{
+    const vec3 sizes = add3(sub3(a.from.high, a.from.low), sub3(b.from.high, b.from.low));
+    return first_lane(largest3(travel_of(a, b))) > first_lane(largest3(sizes)) + 0x1p-100f;
+}
+
+/* Things that pass each other fast and askew overlap along each axis, but at different times. Seen
+ * across their relative motion, they do not. This turns both sides to that view, and is all_met()
+ * there. */
+INLINED ulong met_across(eight_boxes *sides)
+{
+    const vec3 travel = travel_of(spread_boxes(sides, 0, true), spread_boxes(sides + 1, 0, true));
+    const vec3 v = scale3(travel, unit_scale(largest3(travel)));
+    const real zero = 0.0f;
+    const frame across = {make3(zero, v.z, -v.y), make3(-v.z, zero, v.x), make3(v.y, -v.x, zero),
+                          zero3()};
+#pragma unroll 1
+    for (int side = 0; side < 2; side++)
+        FOR_EACH_BOX (k) {
+            const boxes a = get_boxes(sides + side, k, true);
+            put_boxes(sides + side, k, (boxes){place_box(across, a.from), place_box(across, a.to)},
+                      true);
+        }
+    return all_met(sides, true);
+}
+
+/* The bits of all_met() that are `wanted`, less those that pass each other. Spoils the sides. */
+INLINED ulong boxes_met(eight_boxes *sides, ulong wanted, bool moving)
+{
+    const ulong met = all_met(sides, moving) & wanted;
+    const bool passing =
+        moving && is_fast(get_boxes(sides, 0, true), get_boxes(sides + 1, 0, true));
+    return passing && met ? met & met_across(sides) : met;
 }
 
 /* Within one node or leaf, each pair counts once. */

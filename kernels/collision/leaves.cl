@@ -19,10 +19,11 @@ INLINED uint first_slot_of(__global const pal_instance *instance, uint leaf)
     return instance->first_slot + (leaf - instance->shape.first_leaf) * PAL_WIDTH;
 }
 
-/* A slot past the last triangle gets a box that meets nothing. */
-INLINED boxes boxes_of_leaf(pool p, __global const pal_instance *instance, uint leaf, bool moving)
+/* Those from its slot k on. A slot past the last triangle gets a box that meets nothing. */
+INLINED boxes boxes_of_leaf(pool p, __global const pal_instance *instance, uint leaf, uint k,
+                            bool moving)
 {
-    const uint slot = first_slot_of(instance, leaf);
+    const uint slot = first_slot_of(instance, leaf) + k;
     const triangle start = triangles_in_leaf(p.vertices, p.corners + 4 * (size_t)slot);
     sweep s = {start, start};
     if (moving)
@@ -33,18 +34,10 @@ INLINED boxes boxes_of_leaf(pool p, __global const pal_instance *instance, uint 
     boxes a = {{lowest_corner(s.from), highest_corner(s.from)},
                {lowest_corner(s.to), highest_corner(s.to)}};
     a = pad_boxes(p.pass, a, instance->pad);
-    const mask present = slot - instance->first_slot + EIGHT_NUMBERS < instance->shape.count;
+    const mask present = slot - instance->first_slot + LANE_NUMBERS < instance->shape.count;
     a.from.low.x = pick(present, a.from.low.x, (real)INFINITY);
     a.to.low.x = pick(present, a.to.low.x, (real)INFINITY);
     return a;
-}
-
-INLINED box box_around(box a)
-{
-    const box around = {
-        spread3(FOLD_8(LESSER, a.low.x), FOLD_8(LESSER, a.low.y), FOLD_8(LESSER, a.low.z)),
-        spread3(FOLD_8(GREATER, a.high.x), FOLD_8(GREATER, a.high.y), FOLD_8(GREATER, a.high.z))};
-    return around;
 }
 
 /* A leaf's part of a table, in rows: for each corner, its vertex if that has a clear fan, and else
@@ -61,13 +54,26 @@ INLINED uint row_of_leaf(__global const pal_instance *instance, uint leaf, bool 
            (leaf - instance->shape.first_leaf) * (moving ? PAL_MOVING_ROWS : PAL_STILL_ROWS);
 }
 
-INLINED void write_boxes(__global real *rows, box a)
+/* Where in a leaf's rows its boxes start, at the start and at the end. */
+INLINED uint boxes_at(bool end, bool moving)
 {
-    const box around = box_around(a);
-    rows[0] = a.low.x, rows[1] = a.low.y, rows[2] = a.low.z;
-    rows[3] = a.high.x, rows[4] = a.high.y, rows[5] = a.high.z;
-    rows[6] = (real)(around.low.x.s0, around.low.y.s0, around.low.z.s0, around.high.x.s0,
-                     around.high.y.s0, around.high.z.s0, 0.0f, 0.0f);
+    return (FAN_ROWS + (end && moving ? BOX_ROWS : 0)) * PAL_WIDTH;
+}
+
+/* Writes those from k on, and takes them into the box around all. */
+INLINED void write_boxes(__global float *rows, uint k, box a, box *around)
+{
+    store_rows(rows + k, PAL_WIDTH, a.low);
+    store_rows(rows + 3 * PAL_WIDTH + k, PAL_WIDTH, a.high);
+    *around = k ? (box){lesser3(around->low, a.low), greater3(around->high, a.high)} : a;
+}
+
+INLINED void write_around(__global float *rows, box a)
+{
+    vstore8((float8)(FOLD_LANES(LESSER, a.low.x), FOLD_LANES(LESSER, a.low.y),
+                     FOLD_LANES(LESSER, a.low.z), FOLD_LANES(GREATER, a.high.x),
+                     FOLD_LANES(GREATER, a.high.y), FOLD_LANES(GREATER, a.high.z), 0.0f, 0.0f),
+            BOX_ROWS - 1, rows);
 }
 
 /* One element for each leaf of one instance. `fans` is what check_fans() wrote. */
@@ -75,7 +81,7 @@ __kernel IN_LANES void table_leaves(range all, pal_pass pass, uint which, uint f
                                     __global const pal_instance *instances,
                                     __global const uint *corners, __global const float *vertices,
                                     __global const float *ends, __global const uint *fans,
-                                    __global real *tables)
+                                    __global float *tables)
 {
     const pool p = {pass, instances, corners, 0, vertices, ends};
     const bool moving = pass.flags & PAL_MOVING;
@@ -83,17 +89,24 @@ __kernel IN_LANES void table_leaves(range all, pal_pass pass, uint which, uint f
     for (share turn = share_of(all, pass, 0, 1); turn.next < turn.end; turn.next += turn.step) {
         const uint leaf = instances[which].shape.first_leaf + turn.next;
         const uint slot = first_slot_of(instances + which, leaf);
-        __global real *rows = tables + row_of_leaf(instances + which, leaf, moving);
+        __global float *rows =
+            tables + PAL_WIDTH * (size_t)row_of_leaf(instances + which, leaf, moving);
 #pragma unroll
         for (uint k = 0; k < FAN_ROWS * PAL_WIDTH; k++) {
             const uint corner = 4 * (slot + k % PAL_WIDTH) + k / PAL_WIDTH;
             const uint vertex = corners[corner] - first_vertex;
             ((__global uint *)rows)[k] = fans[vertex] ? vertex : ~corner;
         }
-        const boxes a = boxes_of_leaf(p, instances + which, leaf, moving);
-        write_boxes(rows + FAN_ROWS, a.from);
+        box from = {zero3(), zero3()}, to = from;
+        FOR_EACH_BOX (k) {
+            const boxes a = boxes_of_leaf(p, instances + which, leaf, k, moving);
+            write_boxes(rows + boxes_at(false, moving), k, a.from, &from);
+            if (moving)
+                write_boxes(rows + boxes_at(true, moving), k, a.to, &to);
+        }
+        write_around(rows + boxes_at(false, moving), from);
         if (moving)
-            write_boxes(rows + FAN_ROWS + BOX_ROWS, a.to);
+            write_around(rows + boxes_at(true, moving), to);
     }
 }
 
@@ -109,12 +122,6 @@ INLINED box spread_listed(__global const float *from, uint stride)
     const box one = {spread3(from[0], from[stride], from[2 * stride]),
                      spread3(from[3 * stride], from[4 * stride], from[5 * stride])};
     return one;
-}
-
-/* Where in a leaf's rows its boxes start, at the start and at the end. */
-INLINED uint boxes_at(bool end, bool moving)
-{
-    return (FAN_ROWS + (end && moving ? BOX_ROWS : 0)) * PAL_WIDTH;
 }
 
 INLINED boxes listed_boxes(__global const float *leaf, bool moving)
@@ -135,14 +142,18 @@ INLINED boxes spread_listed_boxes(__global const float *first, uint stride, bool
  */
 INLINED uint listed_met(__global const float *a, __global const float *b, uint k, bool moving)
 {
-    mask met =
-        boxes_meet(listed_boxes(a, moving), spread_listed_boxes(b + k, PAL_WIDTH, moving), moving);
-    whole unlike = UINT_MAX;
+    uint bits = 0;
+    FOR_EACH_BOX (j) {
+        whole unlike = UINT_MAX;
 #pragma unroll
-    for (uint i = 0; i < FAN_ROWS * FAN_ROWS; i++)
-        unlike = min(unlike, ((__global const whole *)a)[i % FAN_ROWS] ^
-                                 ((__global const uint *)b)[i / FAN_ROWS * PAL_WIDTH + k]);
-    return true_bits(met & (unlike != 0U));
+        for (uint i = 0; i < FAN_ROWS * FAN_ROWS; i++)
+            unlike = min(unlike, *(__global const whole *)(a + i % FAN_ROWS * PAL_WIDTH + j) ^
+                                     ((__global const uint *)b)[i / FAN_ROWS * PAL_WIDTH + k]);
+        const mask met = boxes_meet(listed_boxes(a + j, moving),
+                                    spread_listed_boxes(b + k, PAL_WIDTH, moving), moving);
+        bits |= true_bits(met & (unlike != 0U)) << j;
+    }
+    return bits;
 }
 
 /* Pairs of leaves in the making. Those with a table leave a list of single triangles to test, which
@@ -159,21 +170,30 @@ INLINED void start_pair(batch *w, uint i, pool p, uint4 pair, __global const flo
 {
     __global const pal_instance *a = p.instances + pair.x, *b = p.instances + pair.y;
     w->allowed[i] = a == b && pair.z == pair.w ? BELOW_DIAGONAL : ULONG_MAX;
+    eight_boxes sides[2];
     if (a != b || a->table == PAL_NO_TABLE) {
-        const boxes of_a = boxes_of_leaf(p, a, pair.z, moving),
-                    of_b = boxes_of_leaf(p, b, pair.w, moving);
-        const whole bits = all_met(of_a, of_b, moving);
-        w->met[i] = pack_bits(moving ? without_passers(bits, of_a, of_b) : bits);
+        FOR_EACH_BOX (k) {
+            put_boxes(sides, k, boxes_of_leaf(p, a, pair.z, k, moving), moving);
+            put_boxes(sides + 1, k, boxes_of_leaf(p, b, pair.w, k, moving), moving);
+        }
+        w->met[i] = boxes_met(sides, ULONG_MAX, moving);
         return;
     }
     w->met[i] = 0;
     w->rows[i] = (uint2)(row_of_leaf(a, pair.z, moving), row_of_leaf(a, pair.w, moving));
     __global const float *first = tables + PAL_WIDTH * (size_t)w->rows[i].x;
-    const boxes of_b = listed_boxes(tables + PAL_WIDTH * (size_t)w->rows[i].y, moving);
-    const boxes around_a = spread_listed_boxes(first + 6 * PAL_WIDTH, 1, moving);
-    const uint near = true_bits(boxes_meet(around_a, of_b, moving));
-    if (moving && is_fast(around_a, of_b) && near)
-        w->allowed[i] &= pack_bits(met_across(listed_boxes(first, moving), of_b));
+    __global const float *second = tables + PAL_WIDTH * (size_t)w->rows[i].y;
+    const boxes around_a = spread_listed_boxes(first + (BOX_ROWS - 1) * PAL_WIDTH, 1, moving);
+    uint near = 0;
+    FOR_EACH_BOX (k)
+        near |= true_bits(boxes_meet(around_a, listed_boxes(second + k, moving), moving)) << k;
+    if (moving && is_fast(around_a, listed_boxes(second, moving)) && near) {
+        FOR_EACH_BOX (k) {
+            put_boxes(sides, k, listed_boxes(first + k, moving), moving);
+            put_boxes(sides + 1, k, listed_boxes(second + k, moving), moving);
+        }
+        w->allowed[i] &= met_across(sides);
+    }
     uint count = w->triangle_count;
 #pragma unroll
     for (uint k = 0; k < PAL_WIDTH; k++) {
