@@ -117,13 +117,6 @@ INLINED boxes spread_boxes(const eight_boxes *from, uint k, bool moving)
     return a;
 }
 
-/* A bit for each lane. */
-INLINED uint true_bits(mask m)
-{
-    const whole bits = m ? (whole)1 << LANE_NUMBERS : (whole)0;
-    return FOLD_LANES(EITHER, bits);
-}
-
 /* Bit k of lane j becomes bit 8 j + k. */
 INLINED ulong pack_bits(whole bits)
 {

@@ -30,7 +30,7 @@ INLINED children box_children(pal_pass pass, __global const pal_instance *instan
             a = (boxes){place_box(instance_frame(instance, 0), a.from),
                         place_box(instance_frame(instance, 1), a.to)};
         put_boxes(to, k, pad_boxes(pass, a, instance->pad), true);
-        present |= true_bits(start.low.x <= start.high.x) << k;
+        present |= lane_bits(start.low.x <= start.high.x) << k;
     }
     const children c = {first_child(node), leaf ? 1U << (part - 1) % PAL_WIDTH : present};
     return c;

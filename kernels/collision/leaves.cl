@@ -151,7 +151,7 @@ INLINED uint listed_met(__global const float *a, __global const float *b, uint k
                                      ((__global const uint *)b)[i / FAN_ROWS * PAL_WIDTH + k]);
         const mask met = boxes_meet(listed_boxes(a + j, moving),
                                     spread_listed_boxes(b + k, PAL_WIDTH, moving), moving);
-        bits |= true_bits(met & (unlike != 0U)) << j;
+        bits |= lane_bits(met & (unlike != 0U)) << j;
     }
     return bits;
 }
@@ -186,7 +186,7 @@ INLINED void start_pair(batch *w, uint i, pool p, uint4 pair, __global const flo
     const boxes around_a = spread_listed_boxes(first + (BOX_ROWS - 1) * PAL_WIDTH, 1, moving);
     uint near = 0;
     FOR_EACH_BOX (k)
-        near |= true_bits(boxes_meet(around_a, listed_boxes(second + k, moving), moving)) << k;
+        near |= lane_bits(boxes_meet(around_a, listed_boxes(second + k, moving), moving)) << k;
     if (moving && is_fast(around_a, listed_boxes(second, moving)) && near) {
         FOR_EACH_BOX (k) {
             put_boxes(sides, k, listed_boxes(first + k, moving), moving);

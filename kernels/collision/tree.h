@@ -59,6 +59,13 @@ static inline float first_lane(real a)
     return lanes.lane[0];
 }
 
+/* A bit for each lane, of a mask over children or slots. */
+static inline uint lane_bits(mask m)
+{
+    const whole bits = m ? (whole)1 << LANE_NUMBERS : (whole)0;
+    return FOLD_LANES(EITHER, bits);
+}
+
 static inline float8 load_row(__global const float *row)
 {
     return *(__global const float8 *)row;

@@ -25,13 +25,6 @@ static inline uint children_met(__global const pal_node *node, float4 low, float
     return FOLD_8(EITHER, bits);
 }
 
-/* A bit for each lane, of a mask over children or slots. */
-static inline uint lane_bits(mask m)
-{
-    const whole bits = m ? (whole)1 << LANE_NUMBERS : (whole)0;
-    return FOLD_LANES(EITHER, bits);
-}
-
 /* A bit for each slot that is no filler, in the leaf that starts at `first`. */
 static inline uint filled_slots(tree t, uint first)
 {
