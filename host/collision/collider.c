@@ -39,7 +39,8 @@ void palpa_destroy_collider(palpa_collider *collider)
 
 palpa_query_def palpa_default_query_def(void)
 {
-    return (palpa_query_def){.size = sizeof(palpa_query_def), .max_count = PALPA_MAX_PAIRS};
+    return (palpa_query_def){
+        .size = sizeof(palpa_query_def), .max_count = PALPA_MAX_PAIRS, .resolution = 4};
 }
 
 palpa_status pal_check_distance(palpa_context *context, double distance, const char *what,

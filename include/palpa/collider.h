@@ -45,6 +45,14 @@ typedef struct palpa_object {
     const palpa_pose *end_pose;
 } palpa_object;
 
+/* How the pairs within one object are culled. The answer is the same. */
+typedef enum palpa_culling {
+    PALPA_BOXES,    /* by the hierarchy alone, which is the fastest */
+    PALPA_CHROMATIC /* and by depth buffers: see palpa/chromatic.h */
+} palpa_culling;
+
+#define PALPA_MAX_RESOLUTION 64
+
 typedef struct palpa_query_def {
     size_t size;
     /* A longer list is PALPA_TOO_MANY. The default, and the most, is PALPA_MAX_PAIRS. */
@@ -55,6 +63,10 @@ typedef struct palpa_query_def {
      * may be missed. Vertices that are given as float64 need no such word. */
     bool rounded;
     palpa_progress progress; /* called between the batches of a long query */
+    palpa_culling culling;   /* the default is PALPA_BOXES */
+    /* For depth buffers: pixels across a typical triangle, from 1 to PALPA_MAX_RESOLUTION. More of
+     * them cull more, and take longer. */
+    unsigned resolution;
 } palpa_query_def;
 
 /* Wherever a call takes a palpa_query_def, NULL stands for this. */
@@ -70,7 +82,8 @@ typedef enum palpa_features {
 enum {
     PALPA_INTERSECTIONS = 1,
     PALPA_CONTACTS = 2,
-    PALPA_IMPACTS = 4
+    PALPA_IMPACTS = 4,
+    PALPA_COLORS = 8 /* any of those, with PALPA_CHROMATIC */
 };
 
 /* Does now what the first few queries on these objects would: compiles the kernels for `queries`,

@@ -4,6 +4,7 @@
 
 #include "palpa/array.h"
 #include "palpa/body.h"
+#include "palpa/chromatic.h"
 #include "palpa/collider.h"
 #include "palpa/contact.h"
 #include "palpa/context.h"
@@ -18,6 +19,7 @@
 #include "palpa/shapes.h"
 #include "palpa/status.h"
 #include "palpa/tune.h"
+#include "palpa/visibility.h"
 #include "palpa/world.h"
 
 #endif
