@@ -27,6 +27,9 @@ typedef struct pal_welds {
     pal_buffer tags;                /* a byte for each triangle: see kernels/collision/pass.h */
     uint32_t *twins;                /* the first twins on the host; NULL if each is its own */
     pal_buffer rings, ring_lengths; /* as check_fans() takes them; only for tests against itself */
+    bool colours_known;
+    pal_buffer colours; /* a uint for each triangle, in the caller's order: see palpa/chromatic.h */
+    uint32_t colour_count;
 } pal_welds;
 
 /* Only host/collision changes it. kernels/collision/layout.h says how the tree is laid out. */

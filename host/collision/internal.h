@@ -50,9 +50,11 @@ palpa_status pal_refine_tree(palpa_hierarchy *tree);
 /* Call it before the tree gets its next vertices. */
 palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next);
 
-/* These fill in tree->welds, unless that is done. Only the second finds the rings. */
+/* These fill in tree->welds, unless that is done. Only the second finds the rings, and only the
+ * third the colours. */
 palpa_status pal_find_welds(palpa_hierarchy *tree);
 palpa_status pal_find_rings(palpa_hierarchy *tree);
+palpa_status pal_find_colours(palpa_hierarchy *tree);
 void pal_release_welds(palpa_hierarchy *tree);
 
 /* A copy, from malloc, in the caller's order. */

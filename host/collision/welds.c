@@ -137,6 +137,7 @@ void pal_release_welds(palpa_hierarchy *tree)
     pal_release(tree->context, &tree->welds.tags);
     pal_release(tree->context, &tree->welds.rings);
     pal_release(tree->context, &tree->welds.ring_lengths);
+    pal_release(tree->context, &tree->welds.colours);
     free(tree->welds.twins);
     free(tree->welds.precise_rest);
     tree->welds = (pal_welds){0};
