@@ -39,6 +39,16 @@ add_library(palpa::palpa ALIAS palpa)
 target_include_directories(palpa PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(palpa PRIVATE ${core_libraries})
 
+# Where the linker can hide the internals, it does. The same objects then make a second shared
+# library for the tests, and no suite needs a copy of them.
+set(internals_type STATIC)
+if(BUILD_SHARED_LIBS AND LINUX)
+    set(internals_type SHARED)
+    set_target_properties(palpa_objects PROPERTIES C_VISIBILITY_PRESET default)
+    target_compile_options(palpa_objects PRIVATE -fno-semantic-interposition)
+    target_link_options(palpa PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+endif()
+
 if(PALPA_IO)
     add_subdirectory(host/io)
     pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt)

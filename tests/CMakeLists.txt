@@ -4,8 +4,12 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(palpa_test_support OBJECT ${support_sources})
 target_include_directories(palpa_test_support PUBLIC .)
 target_link_libraries(palpa_test_support PUBLIC palpa_objects PkgConfig::check)
-# Each suite keeps only the objects that it uses, so that the bundle stays small.
+# Each suite keeps only the helpers that it uses, so that the bundle stays small.
+target_compile_options(palpa_test_support PUBLIC -ffunction-sections -fdata-sections)
 target_link_options(palpa_test_support PUBLIC $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>)
+
+add_library(palpa_internals ${internals_type})
+target_link_libraries(palpa_internals PUBLIC palpa_objects)
 
 set(environment PALPA_DATA=${PALPA_DATA} PALPA_PROGRAM=${PROJECT_BINARY_DIR}/palpa)
 
@@ -23,14 +27,14 @@ endif()
 
 # Each FOLDER/test_NAME.c is the program and the test FOLDER_NAME. The folder's other C files are
 # linked into each. Suites in io/, cli/ and data/ use the libraries as users do. The others link
-# the core's objects, to reach its internals.
+# palpa_internals, which hides nothing of the core.
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
 foreach(suite IN LISTS suites)
     string(REGEX MATCH "([^/]+)/test_([^/]+)\\.c$" matched ${suite})
     set(folder ${CMAKE_MATCH_1})
     set(name ${CMAKE_MATCH_1}_${CMAKE_MATCH_2})
     if(NOT folder MATCHES "^(io|cli|data)$")
-        set(libraries palpa_objects)
+        set(libraries palpa_internals)
     elseif(PALPA_IO)
         set(libraries palpa_io PkgConfig::jansson PNG::PNG)
     else()
@@ -61,4 +65,4 @@ target_compile_definitions(tune_registry PRIVATE PROGRAM_NAMES="${program_names}
 set_tests_properties(tune_same_bits PROPERTIES COST 1000)
 
 add_executable(print_hashes print_hashes.c)
-target_link_libraries(print_hashes PRIVATE palpa_objects)
+target_link_libraries(print_hashes PRIVATE palpa_internals)
