@@ -33,6 +33,7 @@ void palpa_destroy_collider(palpa_collider *collider)
     pal_release(collider->context, &collider->tables);
     for (size_t i = 0; i < PAL_LISTS; i++)
         pal_release(collider->context, &collider->lists[i].buffer);
+    pal_release_chromatic(collider->context, &collider->chromatic);
     free(collider->findings);
     free(collider);
 }
@@ -80,6 +81,18 @@ palpa_status pal_blame_object(palpa_context *context, size_t object, palpa_statu
     return status;
 }
 
+static palpa_status check_culling(pal_search *s)
+{
+    if (s->def.culling != PALPA_BOXES && s->def.culling != PALPA_CHROMATIC)
+        return PAL_REFUSE(s->context, "`culling` is %d, but must be PALPA_BOXES or PALPA_CHROMATIC",
+                          (int)s->def.culling);
+    if (s->def.resolution < 1 || s->def.resolution > PALPA_MAX_RESOLUTION)
+        return PAL_REFUSE(s->context, "the resolution is %u, but must be from 1 to %d",
+                          s->def.resolution, PALPA_MAX_RESOLUTION);
+    s->looks |= s->def.culling == PALPA_CHROMATIC;
+    return PALPA_OK;
+}
+
 static palpa_status check_search(pal_search *s, const palpa_query_def *def)
 {
     if (def)
@@ -88,6 +101,7 @@ static palpa_status check_search(pal_search *s, const palpa_query_def *def)
     s->def = def ? *def : palpa_default_query_def();
     if (s->def.max_count > PALPA_MAX_PAIRS)
         s->def.max_count = PALPA_MAX_PAIRS;
+    PAL_TRY(check_culling(s));
     if (s->object_count && !s->objects)
         return PAL_REFUSE(s->context, "the objects are NULL");
     if (s->object_count > PALPA_MAX_OBJECTS)
@@ -110,6 +124,7 @@ static palpa_status search(pal_search *s, const palpa_query_def *def,
     if (!s->mesh_of || !s->instances || !s->object_of)
         return PAL_NO_MEMORY(pal_error(s->context));
     PAL_TRY(pal_read_omissions(s));
+    s->collider->chromatic.report = (palpa_chromatic_report){0};
     PAL_TRY(pal_fill_pool(s));
     s->pass.to = s->pass.until = 1;
     s->latest = INFINITY;
@@ -144,6 +159,8 @@ static palpa_status compile(pal_search *s)
         }
     if (s->object_count > PAL_MOST_PAIRED_BLINDLY)
         PAL_TRY(pal_prepare_overlap(s->context));
+    if (s->looks)
+        PAL_TRY(pal_prepare_kernels(s->context, pal_chromatic_kernels));
     return pal_prepare_kernels(s->context, table);
 }
 
@@ -154,15 +171,17 @@ palpa_status palpa_prepare_collider(palpa_collider *collider, const palpa_object
         return PALPA_INVALID_ARGUMENT;
     const pal_query_kind *const kinds[] = {&pal_intersection_query, &pal_contact_query,
                                            &pal_impact_query};
-    if (queries >> PAL_LENGTH(kinds))
+    if (queries >= 2 * PALPA_COLORS)
         return PAL_REFUSE(collider->context,
                           "`queries` is %u, but must be a sum of PALPA_INTERSECTIONS, "
-                          "PALPA_CONTACTS and PALPA_IMPACTS",
+                          "PALPA_CONTACTS, PALPA_IMPACTS and PALPA_COLORS",
                           queries);
+    palpa_query_def def = palpa_default_query_def();
+    def.culling = queries & PALPA_COLORS ? PALPA_CHROMATIC : PALPA_BOXES;
     for (size_t k = 0; k < PAL_LENGTH(kinds); k++) {
         pal_search s = {kinds[k], collider, objects, object_count, .prepares = true};
         if (queries >> k & 1)
-            PAL_TRY(pal_run_search(&s, NULL, compile));
+            PAL_TRY(pal_run_search(&s, &def, compile));
     }
     return PALPA_OK;
 }

@@ -3,6 +3,7 @@
 #ifndef PAL_COLLISION_COLLIDER_H
 #define PAL_COLLISION_COLLIDER_H
 
+#include "collision/chromatic.h"
 #include "collision/internal.h"
 #include "collision/pass.h"
 #include "collision/records.h"
@@ -10,8 +11,9 @@
 #include "palpa/collider.h"
 
 enum {
-    PAL_MOST_PAIRED_BLINDLY = 64, /* objects; more are sorted into a hierarchy first */
-    PAL_MOST_ROOTS = 1 << 18,     /* pairs of objects that are searched together */
+    PAL_MOST_PAIRED_BLINDLY = 64,      /* objects; more are sorted into a hierarchy first */
+    PAL_MOST_ROOTS = 1 << 18,          /* pairs of objects that are searched together */
+    PAL_MOST_TRIANGLE_PAIRS = 1 << 20, /* in their list at once */
     PAL_PAIR_KEY_SIZE = 6
 };
 
@@ -20,7 +22,7 @@ typedef struct pal_pooled {
     size_t first_vertex, first_slot, first_node;
     /* What the pool holds of it: the hierarchy's stamps when it was copied, or 0. */
     uint64_t order_stamp, place_stamp, end_stamp;
-    bool welded;
+    bool welded, coloured;
 
     /* These hold only while the search lasts. */
     const palpa_object *user; /* the first object that has it */
@@ -54,6 +56,7 @@ struct palpa_collider {
         first_cost; /* of a pair in the first part of recent eager searches, before any finding */
     uint32_t *findings; /* the last list, on the host */
     size_t findings_room;
+    pal_chromatic chromatic;
 };
 
 typedef struct pal_omissions pal_omissions;
@@ -61,7 +64,7 @@ typedef struct pal_search pal_search;
 
 /* What a kind of query does its own way. */
 typedef struct pal_query_kind {
-    const pal_kernel *last; /* the last stage */
+    const pal_kernel *last; /* the last stage; without one, pairs of triangles are the findings */
     bool of_features;       /* which reads pairs of features, and not of triangles */
     bool moves;
     /* Deals with one finding, and says how many uints long it is. */
@@ -81,7 +84,10 @@ struct pal_search {
     bool prepares; /* for later searches */
     bool eager;    /* an early finding may spare the rest of the work, so look for some soon */
 
-    bool done; /* set by `take`, to end the pass */
+    bool looks; /* it takes the chromatic stages; the definition may set this too */
+
+    bool parted; /* the list of triangles holds what those have passed on */
+    bool done;   /* set by `take`, to end the pass */
     palpa_context *context;
     palpa_query_def def;
     size_t *mesh_of;          /* each object's place in the pool */
@@ -101,6 +107,13 @@ struct pal_search {
 typedef struct pal_part {
     double start, length;
 } pal_part;
+
+/* That of `count` things from `first`, out of `total`. */
+static inline pal_part pal_part_of(pal_part all, size_t first, size_t count, size_t total)
+{
+    return (pal_part){all.start + all.length * (double)first / (double)total,
+                      all.length * (double)count / (double)total};
+}
 
 /* Checks the input, fills the pool, calls `run` in the default floating-point mode, and waits. */
 palpa_status pal_run_search(pal_search *search, const palpa_query_def *def,
@@ -168,6 +181,18 @@ palpa_status pal_queue_tables(pal_search *search);
 /* Takes `count` pairs on the host through every stage from `stage` on. */
 palpa_status pal_run_stages(pal_search *search, size_t stage, const uint32_t *pairs, size_t count,
                             pal_part part);
+
+/* The same for the `total` pairs that are in that stage's list; and that with the chromatic stages.
+ */
+palpa_status pal_drain(pal_search *search, size_t stage, size_t total, pal_part part);
+palpa_status pal_run_chromatic(pal_search *search, size_t stage, size_t total, pal_part part);
+
+/* Hands what the boxes left in the list of triangles to the chromatic stages. */
+palpa_status pal_part_triangles(pal_search *search, size_t total, pal_part part);
+
+/* Those stages fill the list again, with up to PAL_MOST_TRIANGLE_PAIRS, and hand it back. */
+palpa_status pal_reserve_triangles(pal_search *search, size_t count, pal_buffer *list);
+palpa_status pal_test_triangles(pal_search *search, size_t count, pal_part part);
 
 /* A vertex, an edge or a face of an object, in the caller's numbers. */
 typedef struct pal_feature {

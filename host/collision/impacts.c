@@ -161,23 +161,32 @@ static void identify(const void *record, const void *search, uint32_t *key)
         key[PAL_PAIR_KEY_SIZE] = as_uint(hit->time);
 }
 
-static palpa_status run(pal_search *s)
+palpa_status pal_start_motion(pal_search *s)
 {
-    answer *found = s->answer;
     s->motions = calloc(s->object_count + 1, sizeof *s->motions);
     if (!s->motions)
         return PAL_NO_MEMORY(pal_error(s->context));
     for (size_t i = 0; i < s->object_count; i++)
         s->motions[i] = pal_motion_of(s, i);
-    PAL_TRY(pal_start_impacts(s));
+    return pal_start_impacts(s);
+}
+
+palpa_status pal_search_motion(pal_search *s, unsigned slices)
+{
+    const double straight = 1.0 / (slices + 1);
+    PAL_TRY(pal_run_pass(s, (pal_part){0, straight}));
+    return slices ? pal_search_turning(s, slices, (pal_part){straight, 1 - straight}) : PALPA_OK;
+}
+
+static palpa_status run(pal_search *s)
+{
+    answer *found = s->answer;
+    PAL_TRY(pal_start_motion(s));
     const unsigned slices = pal_count_slices(s);
     const bool repeats = slices > 1 || s->pass.flags & PAL_TWINNED;
     found->hits = found->resting = (pal_records){sizeof(palpa_impact), KEY_SIZE, s->def.max_count,
                                                  .identify = repeats ? identify : NULL, s};
-    const double straight = 1.0 / (slices + 1);
-    PAL_TRY(pal_run_pass(s, (pal_part){0, straight}));
-    if (slices)
-        PAL_TRY(pal_search_turning(s, slices, (pal_part){straight, 1 - straight}));
+    PAL_TRY(pal_search_motion(s, slices));
     PAL_TRY(pal_finish_records(s->context, &found->hits));
     return pal_finish_records(s->context, &found->resting);
 }

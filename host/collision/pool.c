@@ -157,14 +157,17 @@ static palpa_status copy_place(const palpa_hierarchy *tree, const pal_pooled *me
 static palpa_status copy_start(pal_pool *pool, pal_pooled *mesh)
 {
     palpa_hierarchy *tree = mesh->user->mesh;
-    if (mesh->order_stamp != tree->order_stamp || mesh->welded != tree->welds.known) {
+    if (mesh->order_stamp != tree->order_stamp || mesh->welded != tree->welds.known ||
+        mesh->coloured != tree->welds.colours_known) {
         PAL_TRY(PAL_LAUNCH(
             tree->context, &pal_pool_slots_kernel, slot_count(tree), PAL_UINT(mesh->first_slot),
-            PAL_UINT(mesh->first_vertex), PAL_UINT(tree->welds.known), PAL_BUFFER(tree->corners),
-            PAL_BUFFER(tree->names), PAL_BUFFER(tree->welds.first_twins),
-            PAL_BUFFER(tree->welds.tags), PAL_BUFFER(pool->corners), PAL_BUFFER(pool->welds)));
+            PAL_UINT(mesh->first_vertex), PAL_UINT(tree->welds.known),
+            PAL_UINT(tree->welds.colours_known), PAL_BUFFER(tree->corners), PAL_BUFFER(tree->names),
+            PAL_BUFFER(tree->welds.first_twins), PAL_BUFFER(tree->welds.tags),
+            PAL_BUFFER(tree->welds.colours), PAL_BUFFER(pool->corners), PAL_BUFFER(pool->welds)));
         mesh->order_stamp = tree->order_stamp;
         mesh->welded = tree->welds.known;
+        mesh->coloured = tree->welds.colours_known;
     }
     if (mesh->place_stamp != tree->place_stamp)
         PAL_TRY(copy_place(tree, mesh, pool->vertices, pool->nodes));
@@ -199,6 +202,14 @@ static palpa_status copy_end(pal_pool *pool, pal_pooled *mesh)
     return PALPA_OK;
 }
 
+static palpa_status colour_mesh(pal_search *s, palpa_hierarchy *tree)
+{
+    PAL_TRY(pal_find_colours(tree));
+    size_t *most = &s->collider->chromatic.report.colors;
+    *most = tree->welds.colour_count > *most ? tree->welds.colour_count : *most;
+    return PALPA_OK;
+}
+
 static palpa_status copy_meshes(pal_search *s, pal_pool *pool)
 {
     for (pal_pooled *mesh = pool->meshes; mesh < pool->meshes + pool->count; mesh++) {
@@ -210,6 +221,8 @@ static palpa_status copy_meshes(pal_search *s, pal_pool *pool)
             PAL_TRY(pal_refine_tree(tree));
         if (mesh->self || s->kind->of_features)
             PAL_TRY(pal_find_welds(tree));
+        if (s->def.culling == PALPA_CHROMATIC)
+            PAL_TRY(colour_mesh(s, tree));
         PAL_TRY(copy_start(pool, mesh));
         if (pool->deforms)
             PAL_TRY(copy_end(pool, mesh));

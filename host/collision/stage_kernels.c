@@ -8,7 +8,7 @@ extern const pal_text pal_arrange_program[], pal_fans_program[], pal_descend_pro
 /* The pass, the counts, two lists, and the five buffers of kernels/collision/pool.h. */
 #define STAGE "sbbbbbbbb"
 
-const pal_kernel pal_pool_slots_kernel = {"pool_slots", pal_arrange_program, "uuubbbbbb",
+const pal_kernel pal_pool_slots_kernel = {"pool_slots", pal_arrange_program, "uuuubbbbbbb",
                                           PAL_SCALAR, 0};
 const pal_kernel pal_check_fans_kernel = {"check_fans", pal_fans_program, "suubbbbbb", PAL_IN_LANES,
                                           sizeof(pal_pass)};

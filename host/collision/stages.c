@@ -10,7 +10,7 @@ enum {
     /* In uints. All lists at their longest, and the host's copy of the last, take 105 MB. */
     FIRST_ROOM = 1 << 14,
     MOST_OF_NODES = 1 << 20,
-    MOST_OF_PRIMITIVES = 1 << 22,
+    MOST_OF_PRIMITIVES = PAL_MOST_TRIANGLE_PAIRS * PAL_PAIR_WORDS,
     MOST_FINDINGS = 1 << 22,
     FIRST_EAGER_PART = 64,     /* as a divisor of the whole */
     FEWEST_IN_PARTS = 1 << 16, /* pairs of triangles */
@@ -89,6 +89,12 @@ static bool is_eager_stage(const pal_search *s, size_t stage)
     return s->eager && stage == PAL_LEAF_STAGE - 1;
 }
 
+/* Whether the chromatic stages take over from this list. */
+static bool is_parted(const pal_search *s, size_t list)
+{
+    return s->looks && !s->parted && list == PAL_TRIANGLE_STAGE;
+}
+
 /* Queues `count` pairs through `stage`, and on through those after it while all that they are
  * expected to give fits. Sets *end to the last list that is written. */
 static palpa_status queue_chain(pal_search *s, size_t stage, size_t first, size_t count,
@@ -100,7 +106,7 @@ static palpa_status queue_chain(pal_search *s, size_t stage, size_t first, size_
     double expected = (double)count;
     for (*end = stage + 1; *end < findings_list(s) && !is_eager_stage(s, *end); ++*end) {
         expected *= lists[*end - 1].yield / PAL_PAIR_WORDS;
-        if (expected * lists[*end].yield > (double)most_room(s, *end + 1))
+        if (is_parted(s, *end) || expected * lists[*end].yield > (double)most_room(s, *end + 1))
             break;
         /* However wrong the guess, no work-item takes over 16 times its share. */
         const double room = (double)room_of(s, *end) / PAL_PAIR_WORDS;
@@ -110,20 +116,19 @@ static palpa_status queue_chain(pal_search *s, size_t stage, size_t first, size_
     return PALPA_OK;
 }
 
-static palpa_status take_findings(pal_search *s, size_t words)
+static palpa_status take_findings(pal_search *s, size_t list, size_t words)
 {
     palpa_collider *c = s->collider;
     if (words == 0)
         return PALPA_OK;
     if (words > c->findings_room) {
         free(c->findings);
-        c->findings = malloc(room_of(s, findings_list(s)) * sizeof *c->findings);
-        c->findings_room = c->findings ? room_of(s, findings_list(s)) : 0;
+        c->findings = malloc(room_of(s, list) * sizeof *c->findings);
+        c->findings_room = c->findings ? room_of(s, list) : 0;
         if (!c->findings)
             return PAL_NO_MEMORY(pal_error(s->context));
     }
-    PAL_TRY(pal_read(s->context, c->lists[findings_list(s)].buffer, 0, words * sizeof(uint32_t),
-                     c->findings));
+    PAL_TRY(pal_read(s->context, c->lists[list].buffer, 0, words * sizeof(uint32_t), c->findings));
     for (size_t at = 0, length = 0; at < words && !s->done; at += length)
         PAL_TRY(s->kind->take(s, c->findings + at, &length));
     return PALPA_OK;
@@ -180,10 +185,10 @@ static size_t eager_part(const pal_search *s, size_t first, size_t total)
     return part > left || (work > 0 && work < FEWEST_IN_PARTS) ? left : part;
 }
 
-/* Takes the `total` pairs of a list through the rest of the search. */
-// NOLINTNEXTLINE(misc-no-recursion): each level is a later stage
-static palpa_status drain(pal_search *s, size_t stage, size_t total, pal_part part)
+palpa_status pal_drain(pal_search *s, size_t stage, size_t total, pal_part part)
 {
+    if (is_parted(s, stage))
+        return pal_part_triangles(s, total, part);
     for (size_t first = 0; first < total && !s->done;) {
         const double yield = s->collider->lists[stage].yield,
                      most = (double)most_room(s, stage + 1);
@@ -197,16 +202,32 @@ static palpa_status drain(pal_search *s, size_t stage, size_t total, pal_part pa
         PAL_TRY(run_chain(s, stage, first, count, &whole, &words));
         if (whole == stage)
             continue;
-        const pal_part own = {part.start + part.length * (double)first / (double)total,
-                              part.length * (double)count / (double)total};
-        PAL_TRY(whole == findings_list(s) ? take_findings(s, words)
-                                          : drain(s, whole, words / PAL_PAIR_WORDS, own));
+        const pal_part own = pal_part_of(part, first, count, total);
+        PAL_TRY(whole == findings_list(s) ? take_findings(s, whole, words)
+                                          : pal_drain(s, whole, words / PAL_PAIR_WORDS, own));
         PAL_TRY(report_progress(s, own.start + own.length));
         if (is_eager_stage(s, stage) && first == 0)
             s->collider->first_cost = fmax(eager_cost(s), 0.9 * s->collider->first_cost);
         first += count;
     }
     return PALPA_OK;
+}
+
+palpa_status pal_reserve_triangles(pal_search *s, size_t count, pal_buffer *list)
+{
+    PAL_TRY(make_room(s, PAL_TRIANGLE_STAGE, count * PAL_PAIR_WORDS));
+    *list = s->collider->lists[PAL_TRIANGLE_STAGE].buffer;
+    return PALPA_OK;
+}
+
+palpa_status pal_test_triangles(pal_search *s, size_t count, pal_part part)
+{
+    if (!s->kind->last)
+        return take_findings(s, PAL_TRIANGLE_STAGE, count * PAL_PAIR_WORDS);
+    s->parted = true;
+    const palpa_status status = pal_drain(s, PAL_TRIANGLE_STAGE, count, part);
+    s->parted = false;
+    return status;
 }
 
 palpa_status pal_run_stages(pal_search *s, size_t stage, const uint32_t *pairs, size_t count,
@@ -219,5 +240,6 @@ palpa_status pal_run_stages(pal_search *s, size_t stage, const uint32_t *pairs, 
     PAL_TRY(make_room(s, stage, count * PAL_PAIR_WORDS));
     PAL_TRY(pal_queue_write(s->context, c->lists[stage].buffer, 0,
                             count * PAL_PAIR_WORDS * sizeof *pairs, pairs));
-    return pal_wait_after(s->context, drain(s, stage, count, part));
+    return pal_wait_after(s->context, s->looks ? pal_run_chromatic(s, stage, count, part)
+                                               : pal_drain(s, stage, count, part));
 }

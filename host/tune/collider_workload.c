@@ -1,6 +1,7 @@
 /* Two rippled sheets cross each other, and one moves through the other and through itself. */
 #include <stdlib.h>
 
+#include "palpa/chromatic.h"
 #include "palpa/contact.h"
 #include "palpa/impact.h"
 #include "palpa/intersection.h"
@@ -17,6 +18,24 @@ typedef struct job {
     palpa_impacts impacts;
     palpa_pairs pairs;
 } job;
+
+/* What the depth buffers leave is part of the answer, since it shows every pixel's arithmetic. */
+static palpa_status cull_chromatically(job *j, uint64_t *hash)
+{
+    const palpa_pose pose = {{0.375, 0.25, 0.25}, {1, 0, 0, 0x1p-4}};
+    const palpa_object objects[] = {{.mesh = j->tree, .self = true},
+                                    {.mesh = j->tree, .pose = &pose}};
+    palpa_query_def def = palpa_default_query_def();
+    def.culling = PALPA_CHROMATIC;
+    PAL_TRY(palpa_find_intersections(j->collider, objects, 2, &def, &j->intersections));
+    pal_hash_bytes(hash, j->intersections.pairs,
+                   j->intersections.count * sizeof(palpa_intersection));
+    for (int stage = 0; stage < PALPA_STAGES; stage++) {
+        const uint64_t pairs = palpa_describe_chromatic(j->collider)->stages[stage].pairs;
+        pal_hash_bytes(hash, &pairs, sizeof pairs);
+    }
+    return PALPA_OK;
+}
 
 static palpa_status run_job(job *j, uint64_t *hash)
 {
@@ -44,7 +63,7 @@ static palpa_status run_job(job *j, uint64_t *hash)
     PAL_TRY(palpa_find_impacts(j->collider, objects, 2, &def, &j->impacts));
     pal_hash_bytes(hash, j->impacts.hits, j->impacts.hit_count * sizeof(palpa_impact));
     pal_hash_bytes(hash, j->impacts.resting, j->impacts.resting_count * sizeof(palpa_impact));
-    return PALPA_OK;
+    return cull_chromatically(j, hash);
 }
 
 static palpa_status run_collider(palpa_context *context, pal_job_size size, uint64_t *hash)

@@ -1,12 +1,14 @@
 /* Every kernel of the library, and every workload. */
+#include "collision/chromatic.h"
 #include "collision/hierarchy.h"
 #include "dynamics/kernels.h"
 #include "render/renderer.h"
 #include "tune/workload.h"
 
 const pal_kernel *const *const pal_kernel_tables[] = {
-    pal_runtime_kernels,    pal_parallel_kernels, pal_collision_kernels, pal_stage_kernels,
-    pal_separation_kernels, pal_dynamics_kernels, pal_render_kernels,    NULL,
+    pal_runtime_kernels,  pal_parallel_kernels,  pal_collision_kernels,
+    pal_stage_kernels,    pal_chromatic_kernels, pal_separation_kernels,
+    pal_dynamics_kernels, pal_render_kernels,    NULL,
 };
 
 const pal_workload *const pal_workloads[] = {

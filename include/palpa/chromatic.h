@@ -1,5 +1,5 @@
-/* Chromatic decomposition: a way to cull the pairs within one object, which palpa_query_def can
- * choose. Its answers are the hierarchy's, to the bit.
+/* Chromatic decomposition: a way to cull pairs of triangles, made for those within one object,
+ * which palpa_query_def can choose. Its answers are the hierarchy's, to the bit.
  *
  * Triangles that share a vertex are neighbours. Two of one colour are not neighbours, and have no
  * neighbour in common, so a triangle has at most one neighbour of each other colour. Twins count as
@@ -32,12 +32,12 @@ typedef struct palpa_stage_report {
 } palpa_stage_report;
 
 typedef struct palpa_chromatic_report {
-    size_t colors; /* the most in any object that was tested against itself */
+    size_t colors; /* the most in any one mesh */
     palpa_stage_report stages[PALPA_STAGES];
 } palpa_chromatic_report;
 
-/* Of the collider's latest query, summed over the objects that it tested against themselves; all
- * zero unless it chose PALPA_CHROMATIC. Lives as long as the collider. */
+/* Of the collider's latest query; all zero unless it chose PALPA_CHROMATIC, or was
+ * palpa_cull_objects(). Lives as long as the collider. */
 PALPA_API const palpa_chromatic_report *palpa_describe_chromatic(const palpa_collider *collider);
 
 #endif

@@ -45,7 +45,7 @@ typedef struct palpa_object {
     const palpa_pose *end_pose;
 } palpa_object;
 
-/* How the pairs within one object are culled. The answer is the same. */
+/* How pairs of triangles are culled. The answer is the same. */
 typedef enum palpa_culling {
     PALPA_BOXES,    /* by the hierarchy alone, which is the fastest */
     PALPA_CHROMATIC /* and by depth buffers: see palpa/chromatic.h */
@@ -64,8 +64,8 @@ typedef struct palpa_query_def {
     bool rounded;
     palpa_progress progress; /* called between the batches of a long query */
     palpa_culling culling;   /* the default is PALPA_BOXES */
-    /* For depth buffers: pixels across a typical triangle, from 1 to PALPA_MAX_RESOLUTION. More of
-     * them cull more, and take longer. */
+    /* For depth buffers: pixels along each side of a triangle's view, from 1 to
+     * PALPA_MAX_RESOLUTION. More of them cull more, and take longer. */
     unsigned resolution;
 } palpa_query_def;
 

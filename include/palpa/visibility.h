@@ -9,8 +9,8 @@
 
 /* `flags` gets an integer for each object. It is 0 only if the object's surface stays more than the
  * definition's `thickness` from that of every other, and otherwise 1. Objects may move, as for
- * palpa/impact.h, and that then holds throughout. `self`, `groups` and `ignores` have no effect.
- * A higher `resolution` clears more objects. Waits. */
+ * palpa/impact.h, and that then holds throughout. Objects that ignore each other do not count, and
+ * `self` has no effect. A higher `resolution` clears more objects. Waits. */
 PALPA_API palpa_status palpa_cull_objects(palpa_collider *collider, const palpa_object *objects,
                                           size_t object_count, const palpa_query_def *def,
                                           palpa_array flags);

@@ -1,4 +1,5 @@
 /* The steps of builds, refits and queries that take one thing at a time. */
+#include "collision/pass.h"
 #include "collision/tree.h"
 #include "runtime/spacing.h"
 
@@ -100,17 +101,20 @@ __kernel void rank_overlaps(range all, uint box_count, __global uint *starts,
 }
 
 /* One element for each slot of a mesh: writes its place in a collider's pool, as pool.h has it.
- * Without `welded`, nothing is known of twins or tags. */
-__kernel void pool_slots(range all, uint first_slot, uint first_vertex, uint welded,
+ * Without `welded`, nothing is known of twins, tags or colours. */
+__kernel void pool_slots(range all, uint first_slot, uint first_vertex, uint welded, uint coloured,
                          __global const uint *corners, __global const uint *names,
                          __global const uint *twins, __global const uchar *tags,
-                         __global uint *pool_corners, __global uint *pool_welds)
+                         __global const uint *colours, __global uint *pool_corners,
+                         __global uint *pool_welds)
 {
     FOR_EACH (slot, all) {
         const uint3 v = vload3(slot, corners);
         const uint name = names[slot];
         vstore4((uint4)(v + first_vertex, name), first_slot + slot, pool_corners);
-        vstore4(welded ? (uint4)(twins[v.x], twins[v.y], twins[v.z], tags[name]) : (uint4)(v, 0),
+        const uint colour = coloured ? colours[name] << PAL_COLOUR_SHIFT : 0;
+        vstore4(welded ? (uint4)(twins[v.x], twins[v.y], twins[v.z], tags[name] | colour)
+                       : (uint4)(v, 0),
                 first_slot + slot, pool_welds);
     }
 }

@@ -53,24 +53,11 @@ INLINED vec3 mean_normal(sweep s)
                              add3(sub3(s.from.c, s.from.a), sub3(s.to.c, s.to.a))));
 }
 
-INLINED triangle seen_from(vec3 origin, triangle f)
-{
-    const triangle seen = {sub3(f.a, origin), sub3(f.b, origin), sub3(f.c, origin)};
-    return seen;
-}
-
-INLINED real largest_of(sweep s)
-{
-    return greater(greater(greater(largest3(s.from.a), largest3(s.to.a)),
-                           greater(largest3(s.from.b), largest3(s.to.b))),
-                   greater(largest3(s.from.c), largest3(s.to.c)));
-}
-
 INLINED relations relate_corners(pal_pass pass, sweep f, sweep g, real pads)
 {
     const vec3 from = f.from.a, to = f.to.a;
-    f = (sweep){seen_from(from, f.from), seen_from(to, f.to)};
-    g = (sweep){seen_from(from, g.from), seen_from(to, g.to)};
+    f = sweep_seen_from(from, to, f);
+    g = sweep_seen_from(from, to, g);
     const real reach = pass.distance + pads + 0x1p-17f * greater(largest_of(f), largest_of(g)) +
                        2.0f * pass.rounding * greater(largest3(from), largest3(to)) + 0x1p-120f;
     if (pass.until < 1.0f) {

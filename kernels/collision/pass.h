@@ -23,7 +23,8 @@ enum {
     PAL_FIRST_EDGE = 3,
     PAL_FACE = 6,
     PAL_FEATURE_BITS = 3,
-    PAL_SKIPPED = 1 << 6 /* beside the bits of pal_assign_features(): two corners are twins */
+    PAL_SKIPPED = 1 << 6, /* beside the bits of pal_assign_features(): two corners are twins */
+    PAL_COLOUR_SHIFT = 8  /* in the pool, a tag has the triangle's colour above those */
 };
 
 /* An object during one pass. */

@@ -148,6 +148,26 @@ typedef struct sweep {
     triangle from, to;
 } sweep;
 
+INLINED triangle seen_from(vec3 origin, triangle f)
+{
+    const triangle seen = {sub3(f.a, origin), sub3(f.b, origin), sub3(f.c, origin)};
+    return seen;
+}
+
+/* From an origin that moves too. */
+INLINED sweep sweep_seen_from(vec3 from, vec3 to, sweep s)
+{
+    const sweep seen = {seen_from(from, s.from), seen_from(to, s.to)};
+    return seen;
+}
+
+INLINED real largest_of(sweep s)
+{
+    return greater(greater(greater(largest3(s.from.a), largest3(s.to.a)),
+                           greater(largest3(s.from.b), largest3(s.to.b))),
+                   greater(largest3(s.from.c), largest3(s.to.c)));
+}
+
 INLINED sweep slice_sweep(pal_pass pass, triangle start, triangle end)
 {
     const bool sliced = pass.flags & PAL_SLICED;
