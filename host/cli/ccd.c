@@ -1,12 +1,11 @@
 /* `palpa ccd`: what hits what as a mesh moves from one frame to the next. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "frames.h"
 #include "palpa/impact.h"
 
-static char *method, *thickness_text, *out_file, *resting_file, *png_file;
+static char *thickness_text, *out_file, *resting_file, *png_file;
 static int first_only;
 
 static struct poptOption options[] = {
@@ -14,12 +13,12 @@ static struct poptOption options[] = {
      "the distance at which two things have hit; 0 by default", "T"},
     {"first", 0, POPT_ARG_NONE, &first_only, 0, "find only the earliest hit, which is faster",
      NULL},
-    {"method", 0, POPT_ARG_STRING, (void *)&method, 0, "how pairs are culled", "bvh"},
     {"out", 0, POPT_ARG_STRING, (void *)&out_file, 0, "write a row for each hit", "TSV"},
     {"resting", 0, POPT_ARG_STRING, (void *)&resting_file, 0,
      "write a row for each pair that starts within the thickness", "TSV"},
     {"png", 0, POPT_ARG_STRING, (void *)&png_file, 0, "draw the mesh, with what hits marked",
      "PNG"},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_culling_options, 0, NULL, NULL},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_two_placements_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
@@ -178,7 +177,8 @@ static cli_code find_impacts(cli_call *call, void *data)
 static cli_code search_and_report(cli_call *call, search *s)
 {
     const palpa_object still = {.mesh = s->object.mesh, .self = true};
-    CLI_TRY(cli_prepare_collider(call, s->collider, &still, 1, PALPA_IMPACTS));
+    CLI_TRY(cli_prepare_collider(call, s->collider, &still, 1,
+                                 cli_with_culling(PALPA_IMPACTS, &s->def)));
     double ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = find_impacts, .data = s}, &ms));
     for (size_t i = 0; i < s->all.hit_count; i++)
@@ -196,14 +196,13 @@ static cli_code search_and_report(cli_call *call, search *s)
     if (!first_only)
         report_counts(call, s);
     report_first(call, &s->first);
+    cli_report_culling(call, s->collider, &s->def);
     cli_report_times(call, ms);
     return CLI_DONE;
 }
 
 static cli_code read_options(double *thickness)
 {
-    if (method && strcmp(method, "bvh") != 0)
-        return cli_report(CLI_BAD_USAGE, "ccd: --method is \"%s\", but must be bvh", method);
     if (!cli_parse_numbers(thickness_text, 1, thickness) || *thickness < 0)
         return cli_report(CLI_BAD_USAGE,
                           "ccd: --thickness is \"%s\", but must be a length of 0 or more, such as "
@@ -219,6 +218,7 @@ static cli_code read_options(double *thickness)
 static cli_code run(cli_call *call)
 {
     search s = {.def = palpa_default_query_def(), .first.time = INFINITY};
+    CLI_TRY(cli_read_culling("ccd", &s.def));
     CLI_TRY(read_options(&s.def.thickness));
     const cli_output outputs[] = {{"--out", out_file, CLI_TSV},
                                   {"--resting", resting_file, CLI_TSV},

@@ -109,6 +109,18 @@ typedef struct cli_job {
 cli_code cli_prepare_collider(cli_call *call, palpa_collider *collider, const palpa_object *objects,
                               size_t count, unsigned queries);
 
+/* For a command's table to include: --method bvh|chromatic and --resolution. */
+extern struct poptOption cli_culling_options[];
+
+/* Puts those in `def`. */
+cli_code cli_read_culling(const char *command, palpa_query_def *def);
+
+/* What cli_prepare_collider() takes for a query with that culling. */
+unsigned cli_with_culling(unsigned query, const palpa_query_def *def);
+
+/* Adds the method to the result, and for chromatic the colours and the latest query's stages. */
+void cli_report_culling(cli_call *call, const palpa_collider *collider, const palpa_query_def *def);
+
 /* Runs a job on the device once to compile its kernels, and then once or --repeat times. Gives the
  * median of the later runs, and adds what the first took beyond that to call->prepare_ms. Without
  * --json or --repeat, a long first run is the only one. */

@@ -1,22 +1,21 @@
 /* The command `collide`: which triangles touch, within one mesh or between two. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 
 static struct {
-    char *method, *out, *segments, *png;
+    char *out, *segments, *png;
     int any;
 } options;
 
 static struct poptOption table[] = {
-    {"method", 0, POPT_ARG_STRING, (void *)&options.method, 0, "how to search", "bvh"},
     {"out", 0, POPT_ARG_STRING, (void *)&options.out, 0, "write the pairs of triangles", "TSV"},
     {"segments", 0, POPT_ARG_STRING, (void *)&options.segments, 0,
      "write the pairs with the segments where they meet", "TSV"},
     {"png", 0, POPT_ARG_STRING, (void *)&options.png, 0, "draw the meshes with those marked",
      "PNG"},
     {"any", 0, POPT_ARG_NONE, &options.any, 0, "only tell whether any two touch", NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_culling_options, 0, NULL, NULL},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_two_placements_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
@@ -26,6 +25,7 @@ typedef struct search {
     cli_origin origin;
     float *vertices[2];
     palpa_object objects[2];
+    palpa_query_def def;
     bool any;
     palpa_intersections pairs;
     palpa_segments segments;
@@ -68,13 +68,13 @@ static cli_code refit_and_search(cli_call *call, void *data)
     const size_t count = call->surface_count;
     CLI_TRY(refit(call, s));
     if (options.any)
-        return cli_check_in(call,
-                            palpa_any_intersection(s->collider, s->objects, count, NULL, &s->any));
+        return cli_check_in(
+            call, palpa_any_intersection(s->collider, s->objects, count, &s->def, &s->any));
     if (options.segments)
         return cli_check_in(
-            call, palpa_find_segments(s->collider, s->objects, count, NULL, &s->segments));
-    return cli_check_in(call,
-                        palpa_find_intersections(s->collider, s->objects, count, NULL, &s->pairs));
+            call, palpa_find_segments(s->collider, s->objects, count, &s->def, &s->segments));
+    return cli_check_in(
+        call, palpa_find_intersections(s->collider, s->objects, count, &s->def, &s->pairs));
 }
 
 static void write_pairs(FILE *stream, const void *data)
@@ -111,9 +111,6 @@ static void mark_pairs(bool *const marked[], const void *data)
 
 static cli_code check_options(const cli_call *call)
 {
-    if (options.method && strcmp(options.method, "bvh") != 0)
-        return cli_report(CLI_BAD_USAGE, "collide: --method is \"%s\", but must be bvh",
-                          options.method);
     if (options.any && (options.out || options.segments || options.png))
         return cli_report(CLI_BAD_USAGE, "collide: --any finds no pairs to write or draw; "
                                          "leave it out for --out, --segments and --png");
@@ -156,16 +153,18 @@ static void report(cli_call *call, const search *s, double refit_ms)
         cli_set(call, "pairs", json_integer((json_int_t)count_pairs(s)));
         cli_print(call, "  pairs      %zu\n", count_pairs(s));
     }
+    cli_report_culling(call, s->collider, &s->def);
     cli_set(call, "refit_ms", json_real(refit_ms));
     cli_print(call, "  refit      %.3f ms\n", refit_ms);
 }
 
 static cli_code collide(cli_call *call, search *s)
 {
+    CLI_TRY(cli_read_culling("collide", &s->def));
     CLI_TRY(check_options(call));
     CLI_TRY(prepare(call, s));
     CLI_TRY(cli_prepare_collider(call, s->collider, s->objects, call->surface_count,
-                                 PALPA_INTERSECTIONS));
+                                 cli_with_culling(PALPA_INTERSECTIONS, &s->def)));
     double refit_ms, ms;
     CLI_TRY(cli_time_job(call, (cli_job){.run = refit, .data = s}, &refit_ms));
     CLI_TRY(cli_time_job(call, (cli_job){forget, refit_and_search, s}, &ms));
@@ -180,7 +179,7 @@ static cli_code collide(cli_call *call, search *s)
 
 static cli_code run(cli_call *call)
 {
-    search s = {0};
+    search s = {.def = palpa_default_query_def()};
     const cli_code code = collide(call, &s);
     palpa_destroy_collider(s.collider);
     forget(call, &s);
