@@ -5,9 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "palpa/mesh_file.h"
-#include "support/bench.h"
-#include "support/search.h"
+#include "support/frames.h"
 
 enum {
     COPIES = 10
@@ -33,62 +31,8 @@ static double *flatten_and_move(palpa_mesh *mesh)
     return end;
 }
 
-static double *read_end(const bench *b, const palpa_mesh *start)
-{
-    palpa_mesh end;
-    palpa_error error;
-    if (palpa_read_mesh(b->end_file, &end, &error) != PALPA_OK)
-        bench_fail("%s", error.message);
-    if (end.vertex_count != start->vertex_count)
-        bench_fail("%s has %zu vertices, but the mesh has %zu", b->end_file, end.vertex_count,
-                   start->vertex_count);
-    double *vertices = end.vertices;
-    end.vertices = NULL;
-    palpa_free_mesh(&end);
-    return vertices;
-}
-
-/* Of a mesh and its next frame, which it owns. */
-typedef struct scene {
-    palpa_mesh mesh;
-    double *end;
-    float *rounded[2];
-    palpa_object object;
-    bench_search search;
-} scene;
-
-static void open_scene(bench *b, scene *s)
-{
-    const size_t count = s->mesh.vertex_count;
-    bool exact = true;
-    for (size_t k = 0; k < 2; k++) {
-        const double *points = k ? s->end : s->mesh.vertices;
-        s->rounded[k] = bench_allocate(count, 3 * sizeof(float));
-        for (size_t i = 0; i < 3 * count; i++) {
-            s->rounded[k][i] = (float)points[i];
-            exact &= s->rounded[k][i] == points[i];
-        }
-    }
-    s->object = (palpa_object){.mesh = bench_hierarchy(b, &s->mesh),
-                               .self = true,
-                               .start = palpa_floats(s->rounded[0], count),
-                               .end = palpa_floats(s->rounded[1], count)};
-    s->search = bench_open_search(b, &s->object, 1);
-    s->search.def.rounded = !exact;
-}
-
-static void close_scene(scene *s)
-{
-    bench_close_search(&s->search);
-    palpa_destroy_hierarchy(s->object.mesh);
-    palpa_free_mesh(&s->mesh);
-    free(s->end);
-    free(s->rounded[0]);
-    free(s->rounded[1]);
-}
-
 /* In a grid of 3 by 2 by 2 about the origin, which keeps the rounding small. */
-static scene make_copies(const scene *one)
+static bench_frames make_copies(const bench_frames *one)
 {
     const size_t numbers = 3 * one->mesh.vertex_count, corners = 3 * one->mesh.triangle_count;
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
@@ -96,11 +40,11 @@ static scene make_copies(const scene *one)
         low[i % 3] = fmin(low[i % 3], fmin(one->mesh.vertices[i], one->end[i]));
         high[i % 3] = fmax(high[i % 3], fmax(one->mesh.vertices[i], one->end[i]));
     }
-    scene ten = {.mesh = {.vertices = bench_allocate(COPIES * numbers, sizeof(double)),
-                          .triangles = bench_allocate(COPIES * corners, sizeof(uint32_t)),
-                          .vertex_count = COPIES * one->mesh.vertex_count,
-                          .triangle_count = COPIES * one->mesh.triangle_count},
-                 .end = bench_allocate(COPIES * numbers, sizeof(double))};
+    bench_frames ten = {.mesh = {.vertices = bench_allocate(COPIES * numbers, sizeof(double)),
+                                 .triangles = bench_allocate(COPIES * corners, sizeof(uint32_t)),
+                                 .vertex_count = COPIES * one->mesh.vertex_count,
+                                 .triangle_count = COPIES * one->mesh.triangle_count},
+                        .end = bench_allocate(COPIES * numbers, sizeof(double))};
     for (size_t copy = 0; copy < COPIES; copy++) {
         const size_t column = copy / 4, row = copy / 2 % 2;
         const double cell[3] = {(double)column - 1, (double)row - 0.5, (double)(copy % 2) - 0.5};
@@ -130,16 +74,15 @@ static double mean_edge(const palpa_mesh *mesh)
     return sum / (double)mesh->triangle_count;
 }
 
-static double time_float64(bench *b, scene *s)
+static double time_float64(bench *b, bench_frames *s)
 {
-    s->object.start = palpa_doubles(s->mesh.vertices, s->mesh.vertex_count);
-    s->object.end = palpa_doubles(s->end, s->mesh.vertex_count);
-    s->search.def = palpa_default_query_def();
+    bench_use_float64(s);
+    s->search.def.thickness = 0;
     return bench_median_ms(b, bench_find_impacts, &s->search);
 }
 
 /* A thickness, and contacts, at a twentieth of an edge. */
-static void time_nearness(bench *b, scene *s)
+static void time_nearness(bench *b, bench_frames *s)
 {
     bench_search *search = &s->search;
     search->distance = search->def.thickness = mean_edge(&s->mesh) / 20;
@@ -152,18 +95,14 @@ static void time_nearness(bench *b, scene *s)
 
 void run_benchmark(bench *b)
 {
-    if (!b->mesh_file != !b->end_file || (b->mesh_file && b->subdivisions))
-        bench_fail(
-            "give a MESH and its next frame as --end, or neither; --subdivide needs neither");
+    bench_check_frames(b);
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SPHERE);
     shape.cells[0] = shape.cells[1] = shape.cells[2] = 76;
-    scene one = {.mesh = bench_mesh(b, &shape)};
-    one.end = b->end_file ? read_end(b, &one.mesh) : flatten_and_move(&one.mesh);
-    const size_t bytes = one.mesh.vertex_count * 3 * sizeof(double);
-    bench_save_array(b, "start", one.mesh.vertices, bytes);
-    bench_save_array(b, "end", one.end, bytes);
+    bench_frames one = {.mesh = bench_mesh(b, &shape)};
+    one.end = b->end_file ? bench_read_end(b, &one.mesh) : flatten_and_move(&one.mesh);
+    bench_save_frames(b, &one);
 
-    open_scene(b, &one);
+    bench_open_frames(b, &one);
     const palpa_impacts *found = &one.search.impacts;
     bench_report(b, "impacts_ms", bench_median_ms(b, bench_find_impacts, &one.search));
     bench_report(b, "hits", (double)found->hit_count);
@@ -180,13 +119,13 @@ void run_benchmark(bench *b)
     bench_report(b, "first_time", fmin(found->first_time, 1));
 
     /* In float64, since rounding the shifted copies would add hits. */
-    scene ten = make_copies(&one);
-    close_scene(&one);
-    open_scene(b, &ten);
+    bench_frames ten = make_copies(&one);
+    bench_close_frames(&one);
+    bench_open_frames(b, &ten);
     bench_report(b, "tenfold_time", time_float64(b, &ten) / ms);
     bench_report(b, "tenfold_memory", (double)palpa_context_memory(b->context) / memory);
     if (fabs((double)ten.search.impacts.hit_count - COPIES * hits) > 0.01 * COPIES * hits)
         bench_fail("ten copies have %zu hits, and one has %.0f", ten.search.impacts.hit_count,
                    hits);
-    close_scene(&ten);
+    bench_close_frames(&ten);
 }

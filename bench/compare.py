@@ -173,16 +173,21 @@ def frame_pairs() -> list[tuple[str, list[str]]]:
     return real or [("generated", [])]
 
 
+def check_first_time(ours: Report, peers: dict[str, Report]) -> None:
+    """Each may be early: ours by 1e-4 of the step, and theirs by a share of the time."""
+    for peer, report in peers.items():
+        first, theirs = ours["first_time"], report["first_time"]
+        if not theirs - 1e-4 <= first <= theirs * 1.001:
+            sys.exit(f"first_time is {first} from palpa, but {theirs} from {peer}")
+
+
 def ccd(runner: Runner) -> Iterator[Row]:
     for name, frames in frame_pairs():
         ours, peers = runner.race("ccd", frames, ("embree_ccd", "ipctk"))
         check_agreement(ours, peers, "triangles")
         if peers:
             embree, ipctk = {"embree": peers["embree_ccd"]}, {"ipctk": peers["ipctk"]}
-            # Each may be early: ours by 1e-4 of the step, and theirs by a share of the time.
-            first, theirs = ours["first_time"], peers["ipctk"]["first_time"]
-            if not theirs - 1e-4 <= first <= theirs * 1.001:
-                sys.exit(f"first_time is {first} from palpa, but {theirs} from ipctk")
+            check_first_time(ours, ipctk)
             yield row_beside(f"{name} (ipctk)", "impacts_ms", ours, ipctk, 10)
         else:
             embree, ipctk = {}, {}
@@ -193,6 +198,34 @@ def ccd(runner: Runner) -> Iterator[Row]:
             yield row_alone(name, measure, ours, below=12)
         for measure in ("thick_ms", "contacts_ms", "device_mb"):
             yield row_alone(name, measure, ours)
+
+
+def chromatic(runner: Runner) -> Iterator[Row]:
+    """The program itself fails unless both methods give the same bytes."""
+    real = {scene: frames for scene, frames in frame_pairs() if frames}
+    for scene in ("drape", *real):
+        frames = real.get(scene, [])
+        ours, peers = runner.race("chromatic", frames, ("ipctk",))
+        check_agreement(ours, peers, "triangles")
+        check_first_time(ours, peers)
+        name, drape = f"chromatic {scene}", not frames
+        yield row_alone(name, "colors", ours, below=21 if drape else None)
+        for query in ("intersections", "impacts"):
+            for stage in ("boxes", "visibility", "strangers", "neighbors"):
+                for measure in ("tests", "ms"):
+                    yield row_alone(name, f"{query}_{stage}_{measure}", ours)
+            yield row_alone(name, f"{query}_culling", ours, least=20 if drape else None)
+            bvh = {"bvh": {f"{query}_ms": ours[f"{query}_bvh_ms"]}}
+            yield row_beside(name, f"{query}_ms", ours, bvh)
+        if peers:
+            speedup = 5 if scene == "cloth-ball" else None
+            yield row_beside(f"{name} (ipctk)", "impacts_ms", ours, peers, speedup)
+
+
+def visibility(runner: Runner) -> Iterator[Row]:
+    ours = runner.race("visibility", [])[0]
+    for measure in ours:
+        yield row_alone("visibility", measure, ours)
 
 
 def objects(runner: Runner) -> Iterator[Row]:
@@ -251,6 +284,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
     for part in (
         *(springs, hierarchy, closest, inside, separation, collide, ccd, objects),
+        *(chromatic, visibility),
         *(press, scaling, start),
     )
 }

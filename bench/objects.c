@@ -1,18 +1,10 @@
 /* Impacts and contacts of rigid objects that share a mesh: two copies of a fine one, and crowds of
  * a coarse one. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/bench.h"
 #include "support/search.h"
-
-static void report(bench *b, const char *scene, const char *measure, double value)
-{
-    char key[64];
-    snprintf(key, sizeof key, "%s_%s", scene, measure);
-    bench_report(b, key, value);
-}
 
 /* `poses` has the start and the end of each object. Contacts are those at the end. */
 static void measure(bench *b, const char *scene, palpa_hierarchy *mesh, palpa_pose (*poses)[2],
@@ -22,17 +14,18 @@ static void measure(bench *b, const char *scene, palpa_hierarchy *mesh, palpa_po
     for (size_t i = 0; i < count; i++)
         objects[i] = (palpa_object){.mesh = mesh, .pose = &poses[i][0], .end_pose = &poses[i][1]};
     bench_search search = bench_open_search(b, objects, count);
-    report(b, scene, "impacts_ms", bench_median_ms(b, bench_find_impacts, &search));
-    report(b, scene, "hits", (double)search.impacts.hit_count);
-    report(b, scene, "first_ms", bench_time_first_impact(b, &search));
+    bench_report_part(b, scene, "impacts_ms", bench_median_ms(b, bench_find_impacts, &search));
+    bench_report_part(b, scene, "hits", (double)search.impacts.hit_count);
+    bench_report_part(b, scene, "first_ms", bench_time_first_impact(b, &search));
     if (distance > 0) {
         for (size_t i = 0; i < count; i++)
             objects[i] = (palpa_object){.mesh = mesh, .pose = &poses[i][1]};
         search.distance = distance;
-        report(b, scene, "contacts_ms", bench_median_ms(b, bench_find_contacts, &search));
-        report(b, scene, "contacts", (double)search.contacts.count);
+        bench_report_part(b, scene, "contacts_ms",
+                          bench_median_ms(b, bench_find_contacts, &search));
+        bench_report_part(b, scene, "contacts", (double)search.contacts.count);
     }
-    report(b, scene, "device_mb", (double)palpa_context_memory(b->context) / 1e6);
+    bench_report_part(b, scene, "device_mb", (double)palpa_context_memory(b->context) / 1e6);
     bench_close_search(&search);
     free(objects);
 }

@@ -81,6 +81,13 @@ void bench_report(bench *b, const char *key, double value)
         bench_fail("%s is %g", key, value);
 }
 
+void bench_report_part(bench *b, const char *part, const char *measure, double value)
+{
+    char key[96];
+    snprintf(key, sizeof key, "%s_%s", part, measure);
+    bench_report(b, key, value);
+}
+
 void bench_report_hash(bench *b, const char *key, uint64_t hash)
 {
     json_object_set_new(b->result, key, json_sprintf("%016" PRIx64, hash));
@@ -92,7 +99,7 @@ int main(int argc, const char **argv)
     char *device = NULL;
     const struct poptOption options[] = {
         {"subdivide", 0, POPT_ARG_INT, &b.subdivisions, 0, "split each triangle K times", "K"},
-        {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame, for bench_ccd", "FILE"},
+        {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame of a mesh that moves", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};

@@ -13,7 +13,7 @@
 
 typedef struct bench {
     const char *mesh_file; /* NULL if none was given */
-    char *end_file;        /* the mesh's next frame, for bench_ccd; or NULL */
+    char *end_file;        /* the mesh's next frame, or NULL */
     int subdivisions;
     char *save_file; /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
     palpa_context *context;
@@ -33,6 +33,9 @@ void *bench_allocate(size_t count, size_t size);
 /* The mesh that was given, or else the shape; a surface is then subdivided as was asked. If the
  * shape is a solid, the mesh must be one too. Reports its counts. */
 palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise);
+
+/* For a mesh from elsewhere: reports its counts, and saves it as bench_mesh() does. */
+void bench_use_mesh(bench *b, const palpa_mesh *mesh);
 
 /* With --save FILE, writes FILE.EXTENSION, so that a peer gets the same numbers. */
 void bench_save_array(const bench *b, const char *extension, const void *bytes, size_t size);
@@ -57,6 +60,8 @@ double bench_median(double *values, size_t count);
 double bench_median_ms(bench *b, palpa_status (*work)(void *user), void *user);
 
 void bench_report(bench *b, const char *key, double value);
+/* Under the key PART_MEASURE. */
+void bench_report_part(bench *b, const char *part, const char *measure, double value);
 void bench_report_hash(bench *b, const char *key, uint64_t hash);
 
 #endif

@@ -72,6 +72,16 @@ static void subdivide(palpa_mesh *mesh)
     *mesh = fine;
 }
 
+void bench_use_mesh(bench *b, const palpa_mesh *mesh)
+{
+    palpa_error error;
+    if (b->save_file && palpa_write_mesh(b->save_file, mesh, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+    bench_report(b, "vertices", (double)mesh->vertex_count);
+    bench_report(b, "triangles", (double)mesh->triangle_count);
+    bench_report(b, "tets", (double)mesh->tet_count);
+}
+
 palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise)
 {
     palpa_mesh mesh;
@@ -83,11 +93,6 @@ palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise)
         bench_fail("%s: this benchmark needs a mesh of tetrahedra", b->mesh_file);
     for (int i = 0; i < b->subdivisions; i++)
         subdivide(&mesh);
-    if (b->save_file && palpa_write_mesh(b->save_file, &mesh, &error) != PALPA_OK)
-        bench_fail("%s", error.message);
-
-    bench_report(b, "vertices", (double)mesh.vertex_count);
-    bench_report(b, "triangles", (double)mesh.triangle_count);
-    bench_report(b, "tets", (double)mesh.tet_count);
+    bench_use_mesh(b, &mesh);
     return mesh;
 }
