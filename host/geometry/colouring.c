@@ -216,7 +216,7 @@ static uint64_t find_holders(colouring *c, uint32_t t, uint32_t holders[ROUND_CO
 // NOLINTNEXTLINE(misc-no-recursion): to that depth
 static bool recolour(colouring *c, uint32_t t, uint32_t limit, unsigned depth)
 {
-    uint32_t holders[ROUND_COLOURS];
+    uint32_t holders[ROUND_COLOURS] = {0};
     const uint32_t old = c->colours[t];
     const uint32_t lowest = (uint32_t)__builtin_ctzll(~find_holders(c, t, holders));
     if (lowest < limit) {

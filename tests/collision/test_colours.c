@@ -177,7 +177,7 @@ START_TEST(colours_outlast_a_change_of_shape)
     palpa_context *context = test_context();
     soup mesh = make_grid(5, 3);
     palpa_hierarchy *first = make_tree(&mesh), *second = make_tree(&mesh);
-    uint32_t before[30];
+    uint32_t before[30] = {0};
     int64_t after[30][2] = {{0}};
     size_t count = 0;
     ASSERT_OK(context, palpa_color_triangles(first, palpa_indices(before, 30), NULL));
