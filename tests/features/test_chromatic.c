@@ -175,6 +175,34 @@ START_TEST(near_misses_give_the_same_answers)
 }
 END_TEST
 
+/* A tip swings past a wall, which only the top of its arc reaches, and no chord of it. */
+START_TEST(a_grazing_turn_gives_the_same_answers)
+{
+    uint64_t seed = 20 + (uint64_t)_i;
+    const double angle = ldexp(0.02, _i % 8), before = angle * random_between(&seed, 0.2, 0.8);
+    const body tip = make_triangles((double[]){1, 0, 0, 0.9, 0, 0.01, 0.9, 0, -0.01}, 1);
+    const double x = 1 - 2e-6;
+    const body two[] = {posed(tip, palpa_pose_turned(XYZ(0, 0, 1), -before),
+                              palpa_pose_turned(XYZ(0, 0, 1), angle - before)),
+                        make_triangles((double[]){x, -0.1, -0.1, x, 0.1, -0.1, x, 0, 0.1}, 1)};
+    ck_assert_uint_gt(compare_impacts_of(ask(two, 2, some_resolution(_i))).found, 0);
+}
+END_TEST
+
+/* In the speck's own terms, the floor is too large for float32. */
+START_TEST(a_speck_through_a_floor_gives_the_same_answers)
+{
+    uint64_t seed = (uint64_t)_i;
+    const body speck = make_triangles((double[]){0, 0, -1, 1, 0, 1, 0, 1, 2}, 1);
+    const body floor = make_triangles((double[]){-1, -1, 0, 2, -1, 0, -1, 2, 0}, 1);
+    const double tilt = random_between(&seed, -0.5, 0.5);
+    const body small =
+        scaled(placed(speck, palpa_pose_turned(XYZ(1, 2, 0), tilt)), ldexp(1, -4 * _i));
+    const body two[] = {small, scaled(floor, 1e8)};
+    ck_assert_uint_eq(compare_intersections_of(ask(two, 2, some_resolution(_i))).found, 1);
+}
+END_TEST
+
 /* A vertex of high valence gives as many colours. */
 START_TEST(a_crumpled_fan_gives_the_same_answers)
 {
@@ -395,6 +423,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, fine_mishaps_give_the_same_answers, FOLD, PRICK + 1);
     tcase_add_loop_test(group, a_crowd_gives_the_same_answers, 0, 6);
     tcase_add_loop_test(group, near_misses_give_the_same_answers, 0, 60);
+    tcase_add_loop_test(group, a_grazing_turn_gives_the_same_answers, 0, 16);
+    tcase_add_loop_test(group, a_speck_through_a_floor_gives_the_same_answers, 0, 36);
     tcase_add_loop_test(group, a_crumpled_fan_gives_the_same_answers, 0, 2);
     tcase_add_loop_test(group, next_to_nothing_gives_the_same_answers, 0, 4);
     group = add_body_group(suite, "stages");
