@@ -55,7 +55,7 @@ INLINED vec3 middle_of(triangle f)
 /* Seen along the normal, two of the subject's edges run along the borders of the buffer. */
 INLINED view view_of(sweep subject, pal_look look)
 {
-    view v = {middle_of(subject.from), middle_of(subject.to)};
+    view v = {.from = middle_of(subject.from), .to = middle_of(subject.to)};
     v.unit = unit_scale(largest_of(sweep_seen_from(v.from, v.to, subject)));
     const prism p = prism_in(&v, subject);
     const vec3 ab = mean_edge(&p, 0), bc = mean_edge(&p, 1), ca = mean_edge(&p, 2);

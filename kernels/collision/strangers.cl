@@ -4,9 +4,9 @@
 /* Bit 3 i + j tells that corner i of f is corner j of g. */
 static inline uint shared_corners(uint4 f, uint4 g)
 {
-    const int3 bits = (g.xyz == f.x & (int3)(0001, 0002, 0004)) |
-                      (g.xyz == f.y & (int3)(0010, 0020, 0040)) |
-                      (g.xyz == f.z & (int3)(0100, 0200, 0400));
+    const int3 bits = ((g.xyz == f.x) & (int3)(0001, 0002, 0004)) |
+                      ((g.xyz == f.y) & (int3)(0010, 0020, 0040)) |
+                      ((g.xyz == f.z) & (int3)(0100, 0200, 0400));
     return (uint)(bits.x | bits.y | bits.z);
 }
 

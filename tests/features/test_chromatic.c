@@ -32,9 +32,9 @@ static void compare_all(question q, double distance)
     ck_assert_uint_gt(compare_impacts_of(q).found, 0);
 }
 
-START_TEST(a_tiny_fold_gives_the_same_answers)
+START_TEST(a_tiny_crush_gives_the_same_answers)
 {
-    const body b = make_mishap(CRUMPLE, 3, 2);
+    const body b = make_mishap(CRUSH, 2, 2);
     question q = ask(&b, 1, 2);
     ck_assert_uint_gt(compare_intersections_of(q).found, 0);
     ck_assert_uint_gt(compare_impacts_of(q).found, 0);
@@ -415,7 +415,7 @@ END_TEST
 
 void add_tests(Suite *suite)
 {
-    tcase_add_test(add_body_group(suite, "small"), a_tiny_fold_gives_the_same_answers);
+    tcase_add_test(add_body_group(suite, "small"), a_tiny_crush_gives_the_same_answers);
     TCase *group = add_body_group(suite, "answers");
     tcase_add_loop_test(group, mishaps_give_the_same_answers, 0, MISHAPS * TWISTS);
     tcase_add_loop_test(group, every_resolution_gives_the_same_answers, 1,
