@@ -236,6 +236,16 @@ def objects(runner: Runner) -> Iterator[Row]:
             yield row_alone("boxes" if measure[0].isdigit() else f"two of {name}", measure, ours)
 
 
+def overlaps(runner: Runner) -> Iterator[Row]:
+    ours, reports = runner.race("overlaps", [], ("embree_overlaps",))
+    peers = {"embree": report for report in reports.values()}
+    check_agreement({"disputed": 0}, peers, "disputed")
+    for scene in (key.removesuffix("_ms") for key in ours if key.endswith("_ms")):
+        yield row_beside("moving boxes", f"{scene}_ms", ours, peers, None if scene == "1k" else 2)
+    for scene in ("100k", "1m"):
+        yield row_alone("moving boxes", f"{scene}_bytes_per_box", ours, below=200)
+
+
 def separation(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("surfaces/bunny_70k.obj")
     ours, peers = runner.race("separation", mesh, ("coal",))
@@ -284,7 +294,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
     for part in (
         *(springs, hierarchy, closest, inside, separation, collide, ccd, objects),
-        *(chromatic, visibility),
+        *(chromatic, visibility, overlaps),
         *(press, scaling, start),
     )
 }

@@ -155,20 +155,30 @@ RTCGeometry triangle_geometry(const Mesh &mesh)
     return geometry;
 }
 
-// A tree over box_of(0), box_of(1), ..., built once and then refitted. rtcCollide accepts only
-// such user geometry.
+// A tree over box_of(0), box_of(1), ..., built once and then refitted, or with another quality
+// built each time. rtcCollide accepts only such user geometry.
 template <class BoxOf> class BoxTree
 {
   public:
-    BoxTree(size_t count, BoxOf box_of)
-        : box_of_(box_of), boxes_(count), tree_(user_geometry(), RTC_BUILD_QUALITY_REFIT)
+    BoxTree(size_t count, BoxOf box_of, RTCBuildQuality quality = RTC_BUILD_QUALITY_REFIT)
+        : box_of_(box_of), boxes_(count), tree_(user_geometry(), quality)
     {
+    }
+
+    void compute_boxes()
+    {
+        tbb::parallel_for(size_t(0), boxes_.size(), [&](size_t i) { boxes_[i] = box_of_(i); });
+    }
+
+    void update()
+    {
+        tree_.update();
     }
 
     void refit()
     {
         compute_boxes();
-        tree_.update();
+        update();
     }
 
     // Calls visit(i, j), from any thread, once for each pair of overlapping boxes.
@@ -194,11 +204,6 @@ template <class BoxOf> class BoxTree
     }
 
   private:
-    void compute_boxes()
-    {
-        tbb::parallel_for(size_t(0), boxes_.size(), [&](size_t i) { boxes_[i] = box_of_(i); });
-    }
-
     RTCGeometry user_geometry()
     {
         compute_boxes();
@@ -337,6 +342,54 @@ std::vector<unsigned> spatial_order(const std::vector<Vec3f> &points)
     return order;
 }
 
+// A low-quality build and the pairs, in no order, for frames of moving boxes. Neighbours are stored
+// together, which is not timed, since one order serves for many frames.
+Report overlaps(const Folder &folder)
+{
+    constexpr size_t frames = 3;
+    using Pair = std::array<unsigned, 2>;
+    const auto given = read_array<std::array<Vec3f, 2>>(folder, "boxes");
+    const size_t count = given.size() / frames;
+    std::vector<Vec3f> sums(count);
+    for (size_t i = 0; i < count; i++)
+        sums[i] = given[i][0] + given[i][1];
+    const std::vector<unsigned> order = spatial_order(sums);
+
+    size_t frame = 0;
+    const auto box_of = [&](unsigned i) {
+        const auto [low, high] = given[frame * count + order[i]];
+        return Box{lanes(low), lanes(high)};
+    };
+    BoxTree tree(count, box_of, RTC_BUILD_QUALITY_LOW);
+    PerThread<std::vector<Pair>> pairs;
+    const auto move = [&] {
+        frame = (frame + 1) % frames;
+        tree.compute_boxes();
+        for (auto &slot : pairs.slots)
+            slot.value.clear();
+    };
+    const auto search = [&] {
+        tree.update();
+        tree.for_each_overlap(tree, [&](unsigned i, unsigned j) {
+            pairs.mine().push_back({order[i], order[j]});
+        });
+    };
+    const double ms = median_ms(move, search);
+
+    size_t disputed = 0;
+    for (size_t turn = 0; turn < frames; turn++) {
+        move();
+        search();
+        std::vector<Pair> all;
+        for (const auto &slot : pairs.slots)
+            for (const auto &[i, j] : slot.value)
+                all.push_back({std::min(i, j), std::max(i, j)});
+        std::sort(all.begin(), all.end());
+        disputed += all != read_array<Pair>(folder, "pairs" + std::to_string(frame));
+    }
+    return {{"ms", ms}, {"disputed", disputed}};
+}
+
 // Squared distance from p to triangle abc, by Voronoi region: corners, edges, then the face.
 float squared_distance(Vec3f p, Vec3f a, Vec3f b, Vec3f c)
 {
@@ -425,5 +478,9 @@ int main(int argc, char **argv)
     };
     rtcSetDeviceErrorFunction(device, fail, nullptr);
     return run_driver(argc, argv,
-                      {{"bvh", bvh}, {"ccd", ccd}, {"closest", closest}, {"collide", collide}});
+                      {{"bvh", bvh},
+                       {"ccd", ccd},
+                       {"closest", closest},
+                       {"collide", collide},
+                       {"overlaps", overlaps}});
 }

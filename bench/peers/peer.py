@@ -98,6 +98,18 @@ def embree_closest(path: Path) -> Report:
     return report
 
 
+def embree_overlaps(path: Path) -> Report:
+    """For each scene that bench_overlaps left. A frame is disputed if any of its pairs differs."""
+    report: Report = {"disputed": 0}
+    for boxes in path.parent.glob(f"{path.name}.*.boxes"):
+        files = path.parent.glob(f"{boxes.stem}.*")
+        arrays = {file.suffix[1:]: np.fromfile(file, np.uint8) for file in files}
+        theirs = run_driver("embree", "overlaps", **arrays)
+        report[f"{boxes.suffixes[-2][1:]}_ms"] = theirs["ms"]
+        report["disputed"] += theirs["disputed"]
+    return report
+
+
 def libigl(path: Path) -> Report:
     """Its tree and its queries, which Python gets only together, on what bench_inside left.
 
@@ -254,7 +266,10 @@ def coal(path: Path) -> Report:
 
 
 def main() -> None:
-    known = (embree, embree_collide, libigl, embree_ccd, ipctk, bullet, warp, embree_closest, coal)
+    known = (
+        *(embree, embree_collide, embree_ccd, embree_closest, embree_overlaps),
+        *(libigl, ipctk, bullet, warp, coal),
+    )
     peers = {peer.__name__: peer for peer in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=peers)

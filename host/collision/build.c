@@ -1,6 +1,7 @@
 /* Putting the triangles in order, and fitting the boxes. */
 #include <math.h>
 
+#include "collision/crowds.h"
 #include "collision/internal.h"
 
 /* Up to here, a CPU refits sooner on one core than it can move new vertices to the others. */
@@ -17,19 +18,12 @@ static size_t lowest_count(const palpa_hierarchy *tree)
     return tree->shape.count ? pal_blocks(leaf_count(tree), PAL_WIDTH) : 1;
 }
 
-static size_t parent_of(size_t node)
-{
-    return (node - 1) / PAL_WIDTH;
-}
-
 palpa_status pal_reserve_tree(palpa_hierarchy *tree)
 {
-    tree->shape = (pal_tree_shape){1, (uint)tree->info.triangle_count};
-    for (size_t room = PAL_WIDTH; room < leaf_count(tree); room *= PAL_WIDTH)
-        tree->shape.first_leaf += (uint)room;
+    tree->shape = pal_shape_for(tree->info.triangle_count);
     const size_t slots = pal_padded(tree->shape.count);
-    const size_t nodes =
-        parent_of(tree->shape.first_leaf) + pal_padded(lowest_count(tree) * PAL_WIDTH) / PAL_WIDTH;
+    const size_t nodes = pal_parent_of(tree->shape.first_leaf) +
+                         pal_padded(lowest_count(tree) * PAL_WIDTH) / PAL_WIDTH;
     PAL_TRY(pal_reserve(tree->context, &tree->nodes, nodes * sizeof(pal_node)));
     PAL_TRY(pal_reserve(tree->context, &tree->corners, slots * 3 * sizeof(uint32_t)));
     return pal_reserve(tree->context, &tree->names, slots * sizeof(uint32_t));
@@ -65,7 +59,7 @@ static void note_box(palpa_hierarchy_info *info, const pal_node *root)
 static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
 {
     palpa_context *context = tree->context;
-    size_t first = parent_of(tree->shape.first_leaf), count = lowest_count(tree);
+    size_t first = pal_parent_of(tree->shape.first_leaf), count = lowest_count(tree);
     PAL_TRY(PAL_LAUNCH(context, &pal_fit_leaves_kernel, alone ? 1 : count * PAL_WIDTH,
                        PAL_UINT(alone ? count * PAL_WIDTH : 0), PAL_UINT(leaf_count(tree)),
                        PAL_UINT(first), PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->corners),
@@ -76,7 +70,7 @@ static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
                            PAL_BUFFER(tree->nodes)));
         count = groups;
         for (int level = 0; level < PAL_LEVELS_AT_ONCE && first > 0; level++)
-            first = parent_of(first);
+            first = pal_parent_of(first);
     }
     tree->place_stamp = pal_new_stamp(context);
     pal_node root;
@@ -108,28 +102,15 @@ static palpa_status arrange(palpa_hierarchy *tree, unsigned bits, uint32_t *crow
     return fit(tree, false, &tree->built_looseness);
 }
 
-/* Gives each run of equal keys a curve of its own, until no crowd is left or none will split. */
-static palpa_status split_crowds(palpa_hierarchy *tree, pal_buffer *runs, pal_buffer *boxes,
-                                 uint32_t *crowded)
+/* Until no crowd is left, or none will split. */
+static palpa_status split_crowds(palpa_hierarchy *tree, pal_crowds *crowds, uint32_t *crowded)
 {
-    palpa_context *context = tree->context;
-    const size_t count = tree->shape.count;
-    PAL_TRY(pal_reserve(context, runs, (count + 1) * sizeof(uint32_t)));
-    PAL_TRY(pal_reserve(context, boxes, count * 6 * sizeof(uint32_t)));
-    for (uint32_t run_count = 0, before = 0; *crowded; before = run_count) {
-        PAL_TRY(PAL_LAUNCH(context, &pal_mark_runs_kernel, count, PAL_BUFFER(tree->keys),
-                           PAL_BUFFER(*runs), PAL_BUFFER(*boxes)));
-        PAL_TRY(pal_scan(context, &tree->scratch, *runs, count));
-        PAL_TRY(pal_read(context, *runs, count * sizeof(uint32_t), sizeof run_count, &run_count));
-        if (run_count == before)
+    while (*crowded) {
+        PAL_TRY(pal_rekey_crowds(tree->context, crowds, &tree->scratch, tree->keys, tree->vertices,
+                                 tree->corners));
+        if (crowds->stuck)
             break;
-        const unsigned levels = (32 - pal_bits_for(run_count)) / 3;
-        PAL_TRY(PAL_LAUNCH(context, &pal_bound_runs_kernel, count, PAL_BUFFER(tree->vertices),
-                           PAL_BUFFER(tree->corners), PAL_BUFFER(*runs), PAL_BUFFER(*boxes)));
-        PAL_TRY(PAL_LAUNCH(context, &pal_key_runs_kernel, count, PAL_UINT(levels),
-                           PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->corners), PAL_BUFFER(*runs),
-                           PAL_BUFFER(*boxes), PAL_BUFFER(tree->keys)));
-        PAL_TRY(pal_fill(context, tree->word, 0, sizeof *crowded, 0));
+        PAL_TRY(pal_fill(tree->context, tree->word, 0, sizeof *crowded, 0));
         PAL_TRY(arrange(tree, 32, crowded));
     }
     return PALPA_OK;
@@ -158,13 +139,12 @@ palpa_status pal_build_tree(palpa_hierarchy *tree)
 {
     uint32_t crowded = 0;
     tree->order_stamp = pal_new_stamp(tree->context);
-    pal_buffer runs = {0}, boxes = {0};
+    pal_crowds crowds = {.count = tree->shape.count, .corner_count = 3};
     palpa_status status = build(tree, &crowded);
-    if (status == PALPA_OK && crowded)
-        status = split_crowds(tree, &runs, &boxes, &crowded);
+    if (status == PALPA_OK)
+        status = split_crowds(tree, &crowds, &crowded);
     status = pal_wait_after(tree->context, status); /* a read of `crowded` may be queued */
-    pal_release(tree->context, &runs);
-    pal_release(tree->context, &boxes);
+    pal_release_crowds(tree->context, &crowds);
     tree->info.builds += status == PALPA_OK;
     return status;
 }

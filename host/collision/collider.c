@@ -18,7 +18,7 @@ palpa_status palpa_create_collider(palpa_context *context, palpa_collider **coll
     *collider = calloc(1, sizeof **collider);
     if (!*collider)
         return PAL_NO_MEMORY(pal_error(context));
-    (*collider)->context = context;
+    (*collider)->context = (*collider)->broad.context = context;
     return PALPA_OK;
 }
 
@@ -27,6 +27,7 @@ void palpa_destroy_collider(palpa_collider *collider)
     if (!collider)
         return;
     pal_release_pool(collider->context, &collider->pool);
+    pal_release_broad_phase(&collider->broad);
     pal_release(collider->context, &collider->instances);
     pal_release(collider->context, &collider->counts);
     pal_release(collider->context, &collider->fans);
@@ -158,7 +159,7 @@ static palpa_status compile(pal_search *s)
             PAL_TRY(pal_prepare_kernels(s->context, for_self));
         }
     if (s->object_count > PAL_MOST_PAIRED_BLINDLY)
-        PAL_TRY(pal_prepare_overlap(s->context));
+        PAL_TRY(palpa_prepare_broad_phase(&s->collider->broad));
     if (s->looks)
         PAL_TRY(pal_prepare_kernels(s->context, pal_chromatic_kernels));
     return pal_prepare_kernels(s->context, table);

@@ -3,6 +3,7 @@
 #ifndef PAL_COLLISION_COLLIDER_H
 #define PAL_COLLISION_COLLIDER_H
 
+#include "collision/broad_phase.h"
 #include "collision/chromatic.h"
 #include "collision/internal.h"
 #include "collision/pass.h"
@@ -11,7 +12,7 @@
 #include "palpa/collider.h"
 
 enum {
-    PAL_MOST_PAIRED_BLINDLY = 64,      /* objects; more are sorted into a hierarchy first */
+    PAL_MOST_PAIRED_BLINDLY = 64,      /* objects; more go through the broad phase first */
     PAL_MOST_ROOTS = 1 << 18,          /* pairs of objects that are searched together */
     PAL_MOST_TRIANGLE_PAIRS = 1 << 20, /* in their list at once */
     PAL_PAIR_KEY_SIZE = 6
@@ -49,6 +50,7 @@ typedef struct pal_list {
 struct palpa_collider {
     palpa_context *context;
     pal_pool pool;
+    palpa_broad_phase broad; /* for many objects */
     pal_buffer instances, counts;
     pal_buffer fans, tables;
     pal_list lists[PAL_LISTS];

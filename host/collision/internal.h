@@ -8,8 +8,8 @@
 
 extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fill_slots_kernel,
     pal_fit_nodes_kernel, pal_check_points_kernel, pal_pack_points_kernel, pal_mark_runs_kernel,
-    pal_bound_runs_kernel, pal_key_runs_kernel, pal_find_closest_kernel, pal_cast_rays_kernel,
-    pal_key_points_kernel, pal_orient_boxes_kernel, pal_count_overlaps_kernel,
+    pal_bound_runs_kernel, pal_key_runs_kernel, pal_place_cells_kernel, pal_find_closest_kernel,
+    pal_cast_rays_kernel, pal_key_points_kernel, pal_orient_boxes_kernel, pal_count_overlaps_kernel,
     pal_list_overlaps_kernel, pal_rank_overlaps_kernel;
 
 /* The stages of a search for pairs. */
@@ -86,9 +86,5 @@ palpa_status pal_fit_tree(palpa_hierarchy *tree, double *looseness);
 /* Makes tree->oriented hold a pal_oriented_node for each node of a tree that has triangles, unless
  * it does already. Does not wait. */
 palpa_status pal_orient_boxes(palpa_hierarchy *tree);
-
-/* As pal_overlap_boxes(), but when there are more than `most` pairs, only sets their count. */
-palpa_status pal_overlap_up_to(palpa_hierarchy *tree, pal_buffer boxes, size_t count, size_t most,
-                               pal_pair_list *pairs);
 
 #endif

@@ -58,7 +58,7 @@ static palpa_status list(palpa_hierarchy *tree, pal_buffer boxes, size_t count,
     return pal_read(context, pairs->starts, count * sizeof(uint32_t), sizeof *result, result);
 }
 
-palpa_status pal_overlap_up_to(palpa_hierarchy *tree, pal_buffer boxes, size_t count, size_t most,
+palpa_status pal_overlap_boxes(palpa_hierarchy *tree, pal_buffer boxes, size_t count,
                                pal_pair_list *pairs)
 {
     palpa_context *context = tree->context;
@@ -74,7 +74,12 @@ palpa_status pal_overlap_up_to(palpa_hierarchy *tree, pal_buffer boxes, size_t c
 
     outcome result = {0};
     PAL_TRY(list(tree, boxes, count, pairs, &result));
-    if (result.count > pairs->room && result.count <= most) {
+    if (result.count > PALPA_MAX_PAIRS)
+        return PAL_REFUSE(context,
+                          "more pairs of boxes overlap than the limit of %u, or on llvmpipe some "
+                          "thousands for one box",
+                          PALPA_MAX_PAIRS);
+    if (result.count > pairs->room) {
         PAL_TRY(make_room(context, pairs, result.count));
         PAL_TRY(list(tree, boxes, count, pairs, &result));
     }
@@ -86,17 +91,4 @@ palpa_status pal_overlap_up_to(palpa_hierarchy *tree, pal_buffer boxes, size_t c
     }
     pairs->count = result.count;
     return PALPA_OK;
-}
-
-palpa_status pal_overlap_boxes(palpa_hierarchy *tree, pal_buffer boxes, size_t count,
-                               pal_pair_list *pairs)
-{
-    PAL_TRY(pal_overlap_up_to(tree, boxes, count, PALPA_MAX_PAIRS, pairs));
-    if (pairs->count <= PALPA_MAX_PAIRS)
-        return PALPA_OK;
-    pairs->count = 0;
-    return PAL_REFUSE(tree->context,
-                      "more pairs of boxes overlap than the limit of %u, or on llvmpipe some "
-                      "thousands for one box",
-                      PALPA_MAX_PAIRS);
 }

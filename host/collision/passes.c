@@ -79,61 +79,56 @@ static palpa_status propose(roots *r, uint32_t first, uint32_t second)
 {
     const pal_search *s = r->search;
     const palpa_object *a = s->objects + first, *b = s->objects + second;
-    if (first >= second || a->groups & b->ignores || b->groups & a->ignores)
+    if (a->groups & b->ignores || b->groups & a->ignores)
         return PALPA_OK;
     const bool turns = s->motions && (s->motions[first].angle > 0 || s->motions[second].angle > 0);
     return turns == (s->slices > 0) ? add_roots(r, first, second) : PALPA_OK;
 }
 
-/* The objects' boxes in a hierarchy, each as a triangle from one corner to the other. */
 typedef struct crowd {
-    float *boxes;
-    uint32_t *corners, *firsts, *seconds;
-    palpa_hierarchy *tree;
-    pal_buffer batch;
-    pal_pair_list overlaps;
+    float (*boxes)[6];
+    uint32_t (*masks)[2];
+    uint32_t (*pairs)[2];
+    size_t most; /* pairs in one batch; no single box has as many */
 } crowd;
 
-static palpa_status propose_overlaps(roots *r, crowd *c, size_t start)
+static palpa_status build_crowd(pal_search *s, const crowd *c)
 {
-    palpa_context *context = r->search->context;
-    const size_t size = c->overlaps.count * sizeof(uint32_t);
-    PAL_TRY(pal_read(context, c->overlaps.first, 0, size, c->firsts));
-    PAL_TRY(pal_read(context, c->overlaps.second, 0, size, c->seconds));
-    for (size_t i = 0; i < c->overlaps.count; i++)
-        PAL_TRY(propose(r, (uint32_t)start + c->firsts[i], c->seconds[i]));
-    return PALPA_OK;
+    for (size_t i = 0; i < s->object_count; i++) {
+        float box[8];
+        pal_box_object(s, i, box);
+        for (size_t k = 0; k < 6; k++)
+            c->boxes[i][k] = box[k + k / 3];
+        c->masks[i][0] = s->objects[i].groups, c->masks[i][1] = s->objects[i].ignores;
+    }
+    return pal_build_broad_tree(&s->collider->broad, palpa_floats(*c->boxes, s->object_count),
+                                palpa_indices(*c->masks, s->object_count));
 }
 
-static palpa_status search_crowd(roots *r, crowd *c, size_t most)
+/* Each batch is sized to fill half the room, going by the one before. */
+static palpa_status search_crowd(roots *r, const crowd *c)
 {
     pal_search *s = r->search;
-    const size_t total = s->object_count, box_size = 8 * sizeof(float);
+    palpa_broad_phase *broad = &s->collider->broad;
+    const size_t total = s->object_count;
     const pal_part part = r->part;
-    for (size_t i = 0; i < total; i++) {
-        pal_box_object(s, i, c->boxes + 8 * i);
-        c->corners[3 * i] = (uint32_t)(2 * i);
-        c->corners[3 * i + 1] = c->corners[3 * i + 2] = (uint32_t)(2 * i + 1);
-    }
-    PAL_TRY(palpa_create_hierarchy(
-        s->context, palpa_host_array(c->boxes, PALPA_FLOAT32, 2 * total, box_size / 2),
-        palpa_indices(c->corners, total), &c->tree));
+    PAL_TRY(build_crowd(s, c));
     for (size_t start = 0, batch = LARGEST_BATCH; start < total && !s->done;) {
-        const size_t count = total - start < batch ? total - start : batch;
-        PAL_TRY(pal_upload(s->context, &c->batch, count * box_size, c->boxes + 8 * start));
-        PAL_TRY(pal_overlap_up_to(c->tree, c->batch, count, most, &c->overlaps));
-        if (c->overlaps.count <= most) {
-            PAL_TRY(propose_overlaps(r, c, start));
-            start += count;
-            PAL_TRY(search_roots(r, part.start + part.length * (double)start / (double)total));
-        } else if (count == 1)
-            return PAL_REFUSE(s->context,
-                              "object %zu is near more others than this device's driver can loop "
-                              "over",
-                              start);
-        batch = (size_t)fmin((double)count * (double)most / 2 / (double)(c->overlaps.count + 1) + 1,
+        batch = total - start < batch ? total - start : batch;
+        const pal_overlap_job job = {start, start + batch, c->most, .most_counted = c->most};
+        PAL_TRY(pal_search_boxes(broad, &job));
+        const size_t count = broad->noted.pairs;
+        if (count > c->most) {
+            batch = pal_blocks(batch, 4);
+            continue;
+        }
+        PAL_TRY(pal_deliver_overlaps(broad, palpa_indices(*c->pairs, count)));
+        for (size_t i = 0; i < count; i++)
+            PAL_TRY(propose(r, c->pairs[i][0], c->pairs[i][1]));
+        start += batch;
+        PAL_TRY(search_roots(r, part.start + part.length * (double)start / (double)total));
+        batch = (size_t)fmin((double)batch * (double)c->most / 2 / (double)(count + 1) + 1,
                              LARGEST_BATCH);
-        batch = c->overlaps.count > most && batch >= count ? count / 2 : batch;
     }
     return PALPA_OK;
 }
@@ -141,21 +136,16 @@ static palpa_status search_crowd(roots *r, crowd *c, size_t most)
 static palpa_status search_many(roots *r)
 {
     const pal_search *s = r->search;
-    const size_t total = s->object_count, most = total + PAL_MOST_ROOTS;
-    crowd c = {.boxes = calloc(8 * total, sizeof(float)),
-               .corners = calloc(3 * total, sizeof(uint32_t)),
-               .firsts = malloc(most * sizeof(uint32_t)),
-               .seconds = malloc(most * sizeof(uint32_t))};
-    const palpa_status status = c.boxes && c.corners && c.firsts && c.seconds
-                                    ? search_crowd(r, &c, most)
-                                    : PAL_NO_MEMORY(pal_error(s->context));
-    palpa_destroy_hierarchy(c.tree);
-    pal_release(s->context, &c.batch);
-    pal_release_pairs(s->context, &c.overlaps);
+    crowd c = {.most = s->object_count + PAL_MOST_ROOTS};
+    c.boxes = malloc(s->object_count * sizeof *c.boxes);
+    c.masks = malloc(s->object_count * sizeof *c.masks);
+    c.pairs = malloc(c.most * sizeof *c.pairs);
+    const palpa_status status = pal_wait_after(
+        s->context,
+        c.boxes && c.masks && c.pairs ? search_crowd(r, &c) : PAL_NO_MEMORY(pal_error(s->context)));
     free(c.boxes);
-    free(c.corners);
-    free(c.firsts);
-    free(c.seconds);
+    free(c.masks);
+    free(c.pairs);
     return status;
 }
 

@@ -25,6 +25,7 @@ extern const pal_workload pal_collision_workload;
 extern const pal_workload pal_inside_workload;
 extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_separation_workload;
+extern const pal_workload pal_overlap_workload;
 extern const pal_workload pal_dynamics_workload;
 extern const pal_workload pal_render_workload;
 

@@ -13,6 +13,7 @@
 #include "palpa/inside.h"
 #include "palpa/intersection.h"
 #include "palpa/mesh.h"
+#include "palpa/overlap.h"
 #include "palpa/pose.h"
 #include "palpa/render.h"
 #include "palpa/separation.h"

@@ -1,0 +1,55 @@
+/* How a tree of plain boxes lies in memory, for the host and the device. It has the shape and the
+ * numbering of layout.h, with a box in each slot. Leaves and nodes are both 8 boxes. */
+#ifndef PAL_COLLISION_BROAD_LAYOUT_H
+#define PAL_COLLISION_BROAD_LAYOUT_H
+
+#include "collision/layout.h"
+
+enum {
+    PAL_CROWD_UNIT = 32,       /* slots, in which runs of equal keys are measured */
+    PAL_LONGEST_COUNTED = 256, /* pairs of one box that are sorted by comparing all with all */
+    PAL_LONGEST_CROWD = 1024   /* units; a longer run counts as no more */
+};
+
+/* Sides are ints in the order of their floats, since some devices compare denormals as zero. A
+ * missing box is from INT_MAX to INT_MIN, and so meets not even an infinite one. */
+typedef struct pal_eight {
+    int min[3][PAL_WIDTH], max[3][PAL_WIDTH];
+} pal_eight;
+
+/* A node has the bits that all boxes below it have. */
+typedef struct pal_eight_masks {
+    uint groups[PAL_WIDTH], ignores[PAL_WIDTH];
+} pal_eight_masks;
+
+typedef struct pal_broad_shape {
+    uint first_leaf; /* its number as a child */
+    uint node_count; /* the leaves are stored right after the nodes */
+} pal_broad_shape;
+
+/* What kernels tell the host, and each other. */
+typedef struct pal_broad_notes {
+    float low[3], high[3]; /* around the middles of a sample of the boxes */
+    uint first_bad;        /* box, or UINT_MAX */
+    uint crowding;         /* pairs of units that share a key */
+    uint pairs;            /* found so far */
+    uint refuted;          /* pairs that float32 had and float64 had not */
+    uint cut;              /* not 0 if the driver ended a loop early */
+    uint unsorted;         /* not 0 if a box had too many pairs for order_pairs() */
+} pal_broad_notes;
+
+enum {
+    PAL_BOXES_MASKED = 1,
+    PAL_BOXES_PRECISE = 2 /* they were float64 */
+};
+
+/* One launch of the search. Each box is paired with those in earlier slots. */
+typedef struct pal_broad_pass {
+    pal_broad_shape shape;
+    uint flags;
+    uint first, end;         /* the slots whose pairs are wanted */
+    uint room;               /* for pairs; any more are only counted */
+    uint most, most_refuted; /* past either, the search gives up */
+} pal_broad_pass;
+
+#endif
