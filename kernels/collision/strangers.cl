@@ -81,15 +81,15 @@ __kernel void link_sets(range all, uint reverse, uint last, __global const uint 
         const uint4 set = set_of(vload4(i, strangers), marks[i], reverse);
         const uint mixed = (set.y + set.x * 0x3779b1U + set.z * 0xebca6bU) * 0x9e3779b1U;
         /* The sets of one subject are tried side by side, for the cache's sake. */
-        for (uint at = (mixed ^ mixed >> 15) + set.w;; at += mixed >> 9 | 1) {
-            const uint first = atomic_cmpxchg(table + (at & last), PAL_NO_LINK, i);
-            if (first == PAL_NO_LINK)
-                break;
+        uint at = (mixed ^ mixed >> 15) + set.w;
+        /* llvmpipe loses what a loop leaves for after it, so the chain is joined within it. */
+        for (bool placed = false; !placed; at += mixed >> 9 | 1) {
+            const uint found = atomic_cmpxchg(table + (at & last), PAL_NO_LINK, i);
+            const uint first = found == PAL_NO_LINK ? i : found;
             const uint4 other = set_of(vload4(first, strangers), marks[first], reverse) ^ set;
-            if (!(other.x | other.y | other.z | other.w)) {
+            placed = !(other.x | other.y | other.z | other.w);
+            if (placed && first != i)
                 links[i] = atomic_xchg(links + first, i) | PAL_FOLLOWER;
-                break;
-            }
         }
     }
 }
