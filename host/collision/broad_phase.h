@@ -12,6 +12,7 @@
 /* With only its context set, it is empty. */
 struct palpa_broad_phase {
     palpa_context *context;
+    bool thorough; /* treats a few boxes as many, so that a tiny workload launches every kernel */
 
     /* The latest call's. */
     size_t count;

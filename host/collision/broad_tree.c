@@ -86,10 +86,15 @@ palpa_status pal_check_boxes(palpa_broad_phase *p, palpa_array boxes)
         i, digits, sides[axis], "xyz"[axis], digits, sides[3 + axis]);
 }
 
+static bool has_few(const palpa_broad_phase *p)
+{
+    return p->count <= FEW_BOXES && !p->thorough;
+}
+
 static palpa_status sort_and_weigh(palpa_broad_phase *p, unsigned bits)
 {
     PAL_TRY(pal_sort(p->context, &p->scratch, &p->keys, &p->names, p->count, bits));
-    if (p->count <= FEW_BOXES)
+    if (has_few(p))
         return PALPA_OK;
     PAL_TRY(PAL_LAUNCH(p->context, &pal_weigh_crowds_kernel, p->count / PAL_CROWD_UNIT,
                        PAL_BUFFER(p->keys), PAL_BUFFER(p->notes)));
@@ -102,7 +107,7 @@ static palpa_status sort_along_curve(palpa_broad_phase *p)
     const size_t size = pal_padded(p->count) * sizeof(uint32_t);
     /* Each coarser curve saves a CPU one pass of the sort. The fewest do without the bit that puts
      * large boxes first. */
-    const bool few = p->count <= FEW_BOXES;
+    const bool few = has_few(p);
     const unsigned levels = few ? 4 : p->count <= SOME_BOXES ? 7 : PAL_CURVE_LEVELS;
     p->noted = (pal_broad_notes){.first_bad = UINT32_MAX};
     PAL_TRY(pal_reserve(context, &p->notes, sizeof p->noted));

@@ -1,7 +1,7 @@
 /* Float64 boxes of mixed sizes in two clusters, which are so far apart that each is a crowd. */
 #include <stdlib.h>
 
-#include "palpa/overlap.h"
+#include "collision/broad_phase.h"
 #include "tune/workload.h"
 
 static void scatter(double *boxes, uint32_t *masks, size_t count, double spread)
@@ -20,7 +20,7 @@ static void scatter(double *boxes, uint32_t *masks, size_t count, double spread)
 static palpa_status run_overlap(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     const bool tiny = size == PAL_TINY;
-    const size_t count = tiny ? 283 : 200003;
+    const size_t count = tiny ? 331 : 200003;
     double *boxes = malloc(6 * count * sizeof *boxes);
     uint32_t *masks = malloc(2 * count * sizeof *masks);
     palpa_broad_phase *phase = NULL;
@@ -30,6 +30,7 @@ static palpa_status run_overlap(palpa_context *context, pal_job_size size, uint6
     if (status == PALPA_OK) {
         palpa_overlap_def def = palpa_default_overlap_def();
         def.masks = palpa_indices(masks, count);
+        phase->thorough = true;
         scatter(boxes, masks, count, tiny ? 8 : 80);
         status = palpa_find_overlaps(phase, palpa_doubles(boxes, count), &def, &found);
         pal_hash_bytes(hash, found.pairs, found.count * sizeof *found.pairs);
