@@ -56,11 +56,12 @@ static void draw_box(const scene *s, size_t i, uint64_t *counter, job *j)
         double middle = width * bench_uniform(counter);
         if (s->kind == CLUSTERS)
             middle = middle / 4 + 1e5 * bench_uniform(&cluster);
-        for (size_t frame = 0; frame < FRAMES; frame++, middle += step) {
+        for (size_t frame = 0; frame < FRAMES; frame++) {
+            const double at = middle + step * (double)frame;
             float *box = j->boxes[frame * s->count + i];
             const bool flat = s->kind == FLAT && axis == 2;
-            box[axis] = flat ? 0 : (float)(middle - sides[axis] / 2);
-            box[3 + axis] = flat ? 0 : (float)(middle + sides[axis] / 2);
+            box[axis] = flat ? 0 : (float)(at - sides[axis] / 2);
+            box[3 + axis] = flat ? 0 : (float)(at + sides[axis] / 2);
         }
     }
 }

@@ -33,7 +33,8 @@ static palpa_status search_part(palpa_broad_phase *p, const pal_overlap_job *job
                                 size_t end)
 {
     const pal_broad_pass pass = {.shape = p->shape,
-                                 .flags = p->flags,
+                                 .masked = p->is_masked,
+                                 .precise = p->is_precise,
                                  .first = (uint)first,
                                  .end = (uint)end,
                                  .room = job->most_listed ? (uint)p->room : 0,

@@ -125,8 +125,7 @@ static palpa_status check_call(palpa_broad_phase *phase, const void *answer)
     return answer ? PALPA_OK : PAL_REFUSE(phase->context, "the place for the answer is NULL");
 }
 
-/* The list's array is used again, since new memory costs more than filling it. So the pairs are
- * put in order on the device first, and then only a failed read could spoil the list. */
+/* The list's array is used again, since new memory costs more than filling it. */
 static palpa_status find(palpa_broad_phase *p, palpa_array boxes, const palpa_overlap_def *def,
                          palpa_overlaps *found)
 {

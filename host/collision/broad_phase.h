@@ -17,7 +17,7 @@ struct palpa_broad_phase {
     /* The latest call's. */
     size_t count;
     pal_broad_shape shape;
-    uint32_t flags; /* as in pal_broad_pass */
+    bool is_masked, is_precise;
     pal_broad_notes noted;
 
     pal_view boxes, bits;

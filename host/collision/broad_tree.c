@@ -10,7 +10,7 @@
 enum {
     SIDES = 6,
     /* So few are searched sooner with crowds as they are, and with no wait before the search. */
-    FEW_BOXES = 1 << 11,
+    FEW_BOXES = 1 << 12,
     SOME_BOXES = 1 << 14
 };
 
@@ -39,17 +39,17 @@ static palpa_status load_boxes(palpa_broad_phase *p, palpa_array boxes)
 {
     if (boxes.type == PALPA_FLOAT32)
         return pal_view_input(p->context, &p->boxes, boxes, SIDES);
-    p->flags |= PAL_BOXES_PRECISE;
+    PAL_TRY(pal_fill(p->context, p->notes, offsetof(pal_broad_notes, rounded),
+                     sizeof p->noted.rounded, 0));
     PAL_TRY(queue_doubles(p, boxes));
     PAL_TRY(pal_view_output(p->context, &p->boxes, boxes, SIDES));
     return PAL_LAUNCH(p->context, &pal_narrow_boxes_kernel, boxes.count, PAL_BUFFER(p->precise),
-                      PAL_BUFFER(p->boxes.buffer));
+                      PAL_BUFFER(p->boxes.buffer), PAL_BUFFER(p->notes));
 }
 
 static palpa_status load_masks(palpa_broad_phase *p, palpa_array masks)
 {
     PAL_TRY(pal_view_output(p->context, &p->bits, masks, 2));
-    p->flags |= masks.count ? PAL_BOXES_MASKED : 0;
     if (masks.buffer || masks.count == 0)
         return PALPA_OK;
     uint32_t *bits = NULL;
@@ -110,7 +110,6 @@ static palpa_status sort_along_curve(palpa_broad_phase *p)
     const bool few = has_few(p);
     const unsigned levels = few ? 4 : p->count <= SOME_BOXES ? 7 : PAL_CURVE_LEVELS;
     p->noted = (pal_broad_notes){.first_bad = UINT32_MAX};
-    PAL_TRY(pal_reserve(context, &p->notes, sizeof p->noted));
     PAL_TRY(pal_reserve(context, &p->keys, size));
     PAL_TRY(pal_reserve(context, &p->names, size));
     PAL_TRY(PAL_LAUNCH(context, &pal_sample_boxes_kernel, 1, PAL_UINT(p->count), PAL_VIEW(p->boxes),
@@ -149,7 +148,7 @@ static palpa_status fit(palpa_broad_phase *p)
 {
     palpa_context *context = p->context;
     const uint32_t first_leaf = pal_shape_for(p->count).first_leaf;
-    const bool masked = p->flags & PAL_BOXES_MASKED;
+    const bool masked = p->is_masked;
     size_t first = pal_parent_of(first_leaf);
     size_t count = pal_blocks(pal_blocks(p->count, PAL_WIDTH), PAL_WIDTH);
     p->shape = (pal_broad_shape){first_leaf, (uint)(first + count)};
@@ -186,10 +185,12 @@ palpa_status pal_build_broad_tree(palpa_broad_phase *p, palpa_array boxes, palpa
         return PAL_REFUSE(p->context, "masks: the array has %zu items, but there are %zu boxes",
                           masks.count, boxes.count);
     p->count = boxes.count;
-    p->flags = 0;
+    p->is_masked = masks.count > 0;
+    p->is_precise = boxes.type == PALPA_FLOAT64;
     p->noted = (pal_broad_notes){0};
     if (p->count == 0)
         return PALPA_OK;
+    PAL_TRY(pal_reserve(p->context, &p->notes, sizeof p->noted));
     PAL_TRY(load_masks(p, masks));
     PAL_TRY(load_boxes(p, boxes));
     return build(p, boxes);

@@ -10,10 +10,19 @@ static inline uint narrow(long side)
     return (uint)clamp(bits, 0L, 0x7f800000L) | (side < 0 ? 0x80000000U : 0);
 }
 
+/* Whether narrow() gives no other side the same bits, among those for which this holds. */
+static inline bool is_narrow(long side)
+{
+    const ulong size = abs(side), exponent = size >> 52;
+    return (size << 35 == 0) & ((size == 0) | (exponent - 897 < 254) | (exponent == 0x7ff));
+}
+
 /* One element for each box of doubles: writes it as floats, and as NaN if it is to be refused. */
-__kernel void narrow_boxes(range all, __global const long *precise, __global uint *boxes)
+__kernel void narrow_boxes(range all, __global const long *precise, __global uint *boxes,
+                           __global pal_broad_notes *notes)
 {
     const long infinity = 0x7ffL << 52;
+    bool lossless = true;
     FOR_EACH (i, all) {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
@@ -22,12 +31,15 @@ __kernel void narrow_boxes(range all, __global const long *precise, __global uin
             const bool sound = (-infinity <= low) & (low <= high) & (high <= infinity);
             boxes[6 * (size_t)i + axis] = sound ? narrow(low) : UINT_MAX;
             boxes[6 * (size_t)i + 3 + axis] = narrow(high);
+            lossless &= is_narrow(low) & is_narrow(high);
         }
     }
+    if (!lossless)
+        atomic_or(&notes->rounded, 1);
 }
 
-/* One element: starts the notes. A sample spares a pass over all boxes, and seldom has the few that
- * lie far out. Those count as at the edge of the curve. */
+/* One element: starts the notes, all but `rounded`. A sample spares a pass over all boxes, and
+ * seldom has the few that lie far out. Those count as at the edge of the curve. */
 __kernel void sample_boxes(range all, uint count, __global const float *boxes, pal_spacing at,
                            __global pal_broad_notes *notes)
 {
@@ -41,9 +53,10 @@ __kernel void sample_boxes(range all, uint count, __global const float *boxes, p
             low = lesser3(low, middle);
             high = greater3(high, middle);
         }
-        const pal_broad_notes fresh = {
-            {low.x, low.y, low.z}, {high.x, high.y, high.z}, UINT_MAX, 0, 0, 0, 0, 0};
-        *notes = fresh;
+        vstore3((float3)(low.x, low.y, low.z), 0, notes->low);
+        vstore3((float3)(high.x, high.y, high.z), 0, notes->high);
+        notes->first_bad = UINT_MAX;
+        notes->crowding = notes->pairs = notes->refuted = notes->cut = notes->unsorted = 0;
     }
 }
 
@@ -82,6 +95,8 @@ INLINED void report_to_parent(__global pal_eight *eights, __global pal_eight_mas
         const uint8 ignores = exists ? vload8(0, masks[place].ignores) : (uint8)UINT_MAX;
         masks[parent].groups[k] = FOLD_8(BOTH, groups);
         masks[parent].ignores[k] = FOLD_8(BOTH, ignores);
+        const uint8 any = exists ? vload8(0, masks[place].any_groups) : (uint8)0;
+        masks[parent].any_groups[k] = FOLD_8(LESSER, any) ? FOLD_8(EITHER, any) : 0;
     }
 }
 
@@ -122,8 +137,10 @@ __kernel void gather_boxes(range all, pal_broad_shape shape, uint count,
             vstore8(filled ? IN_ORDER(high, INT_MAX) : (int8)INT_MIN, 0, eights[place].max[axis]);
         }
         if (bits_at.stride) {
-            vstore8((uint8)EACH(BITS, 0) | as_uint8(~filled), 0, masks[place].groups);
-            vstore8((uint8)EACH(BITS, 1) | as_uint8(~filled), 0, masks[place].ignores);
+            const uint8 groups = (uint8)EACH(BITS, 0);
+            vstore8(groups, 0, masks[place].groups);
+            vstore8(groups, 0, masks[place].any_groups);
+            vstore8((uint8)EACH(BITS, 1), 0, masks[place].ignores);
         }
         report_to_parent(eights, masks, bits_at.stride, shape.first_leaf + leaf, place, true);
     }

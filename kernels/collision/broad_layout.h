@@ -17,9 +17,9 @@ typedef struct pal_eight {
     int min[3][PAL_WIDTH], max[3][PAL_WIDTH];
 } pal_eight;
 
-/* A node has the bits that all boxes below it have. */
 typedef struct pal_eight_masks {
-    uint groups[PAL_WIDTH], ignores[PAL_WIDTH];
+    uint groups[PAL_WIDTH], ignores[PAL_WIDTH]; /* for a node, the bits that all below it have */
+    uint any_groups[PAL_WIDTH];                 /* that any below it has; 0 if one is in no group */
 } pal_eight_masks;
 
 typedef struct pal_broad_shape {
@@ -31,6 +31,7 @@ typedef struct pal_broad_shape {
 typedef struct pal_broad_notes {
     float low[3], high[3]; /* around the middles of a sample of the boxes */
     uint first_bad;        /* box, or UINT_MAX */
+    uint rounded;          /* not 0 if narrowing lost a digit of some side */
     uint crowding;         /* pairs of units that share a key */
     uint pairs;            /* found so far */
     uint refuted;          /* pairs that float32 had and float64 had not */
@@ -38,15 +39,10 @@ typedef struct pal_broad_notes {
     uint unsorted;         /* not 0 if a box had too many pairs for order_pairs() */
 } pal_broad_notes;
 
-enum {
-    PAL_BOXES_MASKED = 1,
-    PAL_BOXES_PRECISE = 2 /* they were float64 */
-};
-
 /* One launch of the search. Each box is paired with those in earlier slots. */
 typedef struct pal_broad_pass {
     pal_broad_shape shape;
-    uint flags;
+    uint masked, precise;    /* whether the boxes have masks, and whether they were float64 */
     uint first, end;         /* the slots whose pairs are wanted */
     uint room;               /* for pairs; any more are only counted */
     uint most, most_refuted; /* past either, the search gives up */

@@ -23,6 +23,7 @@ typedef struct search {
     __global const long *precise;
     __global pal_broad_notes *notes;
     __global uint *firsts, *seconds;
+    bool rounded;
 } search;
 
 /* Lane j has a bit k for each of `count` boxes of ours, from `first` on, that meets their box j. */
@@ -39,13 +40,19 @@ INLINED int8 meet(const search *s, uint ours, uint first, uint count, uint their
                    (*(__global const int8 *)b->max[axis] < a->min[axis][first + k]);
         apart |= gap & (1 << k);
     }
-    if (s->pass.flags & PAL_BOXES_MASKED) {
+    if (s->pass.masked) {
         __global const pal_eight_masks *m = s->masks + ours, *n = s->masks + theirs;
+        const uint8 groups = vload8(0, n->groups), ignores = vload8(0, n->ignores);
+        const uint8 any = vload8(0, n->any_groups);
 #pragma unroll
-        for (uint k = 0; k < count; k++)
-            apart |= (((vload8(0, n->groups) & m->ignores[first + k]) |
-                       (vload8(0, n->ignores) & m->groups[first + k])) != 0) &
-                     (1 << k);
+        for (uint k = 0; k < count; k++) {
+            const uint8 our_ignores = m->ignores[first + k], our_any = m->any_groups[first + k];
+            const int8 by_one_group =
+                ((groups & our_ignores) | (ignores & m->groups[first + k])) != 0;
+            const int8 by_every_group = ((any != 0) & ((any & ~our_ignores) == 0)) |
+                                        ((our_any != 0) & ((our_any & ~ignores) == 0));
+            apart |= (by_one_group | by_every_group) & (1 << k);
+        }
     }
     return (apart ^ ((1 << count) - 1)) << (int)first;
 }
@@ -108,7 +115,7 @@ INLINED uint sift(const search *s, found *f)
             slots_before(leaves.x, s->pass.end) ^ slots_before(leaves.x, s->pass.first);
         ulong pairs =
             f->pairs[i] & wanted * EVERY_BYTE & (leaves.x == leaves.y ? THEIRS_EARLIER : ULONG_MAX);
-        for (ulong left = s->pass.flags & PAL_BOXES_PRECISE ? pairs : 0; left; left &= left - 1) {
+        for (ulong left = s->rounded ? pairs : 0; left; left &= left - 1) {
             const uint bit = lowest_bit(left), wrong = !meet_precisely(s, leaves, bit);
             pairs ^= (ulong)wrong << bit;
             refuted += wrong;
@@ -218,19 +225,20 @@ __kernel IN_LANES void pair_boxes(range all, pal_broad_pass pass, __global const
 {
     if (first_element(all) >= all.count)
         return;
-    const search s = {pass, eights, masks, names, precise, notes, firsts, seconds};
+    const search s = {pass,   eights,  masks,
+                      names,  precise, notes,
+                      firsts, seconds, pass.precise && notes->rounded};
     const uint start = pass.first / (PAL_WIDTH * PAL_WIDTH) * PAL_WIDTH;
     found f;
     f.count = 0;
     /* Looking first keeps the counters from wrapping. */
-    f.given_up =
-        atomic_or(&notes->pairs, 0) > pass.most ||
-        (pass.flags & PAL_BOXES_PRECISE && atomic_or(&notes->refuted, 0) > pass.most_refuted);
+    f.given_up = atomic_or(&notes->pairs, 0) > pass.most ||
+                 (s.rounded && atomic_or(&notes->refuted, 0) > pass.most_refuted);
     FOR_EACH (i, all)
         for (uint k = i; k < min(i + LANES, all.count) && !f.given_up; k += PACKET)
             search_packet(&s, &f, start + k);
     write_pairs_out(&s, &f);
-    if (!has_turns_left(2))
+    if (!has_turns_left(all.work + 1)) /* a constant would unroll the test away */
         atomic_or(&notes->cut, 1);
 }
 
