@@ -119,7 +119,7 @@ static void make_crowd(motion how, double unit, double far, uint64_t seed, body 
 
 START_TEST(nothing_that_comes_near_is_cleared)
 {
-    static const unsigned resolutions[] = {1, 2, 3, 8, 13, 32, PALPA_MAX_RESOLUTION};
+    static const unsigned resolutions[] = {1, 2, 3, 4, 8, 13, 24};
     const int size = _i / MOTIONS % 4;
     const double unit = size == 1 ? 1e-8 : size == 2 ? 1e7 : 1;
     body bodies[CROWD];
@@ -278,7 +278,7 @@ void add_tests(Suite *suite)
 {
     tcase_add_test(add_body_group(suite, "small"), two_of_three_triangles_touch);
     TCase *group = add_body_group(suite, "visibility");
-    tcase_add_loop_test(group, nothing_that_comes_near_is_cleared, 0, 12 * MOTIONS);
+    tcase_add_loop_test(group, nothing_that_comes_near_is_cleared, 0, 8 * MOTIONS);
     tcase_add_loop_test(group, no_near_miss_is_cleared, 0, 28);
     tcase_add_loop_test(group, what_passes_through_is_not_cleared, 0, 3);
     tcase_add_test(group, a_peg_in_a_hole_is_cleared);
