@@ -81,7 +81,8 @@ INLINED uint cull_sets(pool p, strangers list, const uint *firsts, uint count, p
         draw(&own, &s);
         hidden = hide_by_sets(hidden, &own, &v, p, list, firsts, &subjects, look);
     }
-    const whole_array visible = {bits_if(hidden == 0, has_turns_left(2 * LARGEST_SET))};
+    /* A constant count of turns could be unrolled away. */
+    const whole_array visible = {bits_if(hidden == 0, has_turns_left(2 * LARGEST_SET + tiles))};
     uint culled = 0;
     for (uint k = 0; k < count; k++)
         for (uint i = visible.lane[k] ? firsts[k] : PAL_NO_LINK; i != PAL_NO_LINK;
