@@ -203,6 +203,26 @@ START_TEST(a_speck_through_a_floor_gives_the_same_answers)
 }
 END_TEST
 
+/* Products of two lengths overflow, but only some of them. The floor's middle is the origin. */
+START_TEST(a_speck_through_a_tilted_floor_gives_the_same_answers)
+{
+    uint64_t seed = (uint64_t)_i;
+    double corners[9];
+    body bodies[41];
+    for (size_t k = 0; k < 6; k++)
+        corners[k] = round(random_between(&seed, -1000, 1000));
+    for (size_t k = 0; k < 3; k++)
+        corners[6 + k] = -corners[k] - corners[3 + k];
+    const body speck = make_triangles((double[]){2, 0, -1, -1, 1, 0, -1, -1, 1}, 1);
+    for (int i = 0; i < 40; i++) {
+        bodies[i] = scaled(placed(speck, random_pose(&seed, 0)), ldexp(1, -40 - i / 2));
+        bodies[i].groups = bodies[i].ignores = 1;
+    }
+    bodies[40] = make_triangles(corners, 1);
+    ck_assert_uint_eq(compare_intersections_of(ask(bodies, 41, some_resolution(_i))).found, 40);
+}
+END_TEST
+
 /* A vertex of high valence gives as many colours. */
 START_TEST(a_crumpled_fan_gives_the_same_answers)
 {
@@ -425,6 +445,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, near_misses_give_the_same_answers, 0, 60);
     tcase_add_loop_test(group, a_grazing_turn_gives_the_same_answers, 0, 16);
     tcase_add_loop_test(group, a_speck_through_a_floor_gives_the_same_answers, 0, 36);
+    tcase_add_loop_test(group, a_speck_through_a_tilted_floor_gives_the_same_answers, 0, 16);
     tcase_add_loop_test(group, a_crumpled_fan_gives_the_same_answers, 0, 2);
     tcase_add_loop_test(group, next_to_nothing_gives_the_same_answers, 0, 4);
     group = add_body_group(suite, "stages");
