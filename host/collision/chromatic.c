@@ -11,7 +11,9 @@ enum {
     PAIR_SIZE = PAL_PAIR_WORDS * sizeof(uint32_t)
 };
 
-#define SHARE_OF_BOXES 0.3 /* of the time, for reports of progress */
+/* Of the time, for reports of progress. */
+#define SHARE_OF_BOXES 0.3
+#define SHARE_OF_LOOKS 0.5 /* of the rest */
 
 extern const pal_text pal_strangers_program[], pal_visibility_program[];
 
@@ -75,7 +77,15 @@ static palpa_status queue_sets(pal_search *s, bool reverse)
                       PAL_BUFFER(c->links));
 }
 
-static palpa_status queue_look(pal_search *s, bool reverse, unsigned direction)
+/* Waits for what is queued only if the caller could cancel it. */
+static palpa_status report_done(pal_search *s, pal_part part)
+{
+    if (s->def.progress.report)
+        PAL_TRY(palpa_finish(s->context));
+    return pal_report_progress(s, part.start + part.length);
+}
+
+static palpa_status queue_look(pal_search *s, bool reverse, unsigned direction, pal_part part)
 {
     const pal_chromatic *c = &s->collider->chromatic;
     const pal_pool *pool = &s->collider->pool;
@@ -91,26 +101,28 @@ static palpa_status queue_look(pal_search *s, bool reverse, unsigned direction)
                            PAL_BUFFER(c->tallies), PAL_BUFFER(s->collider->instances),
                            PAL_BUFFER(pool->corners), PAL_BUFFER(pool->vertices),
                            PAL_BUFFER(ends)));
+        PAL_TRY(report_done(s, pal_part_of(part, first, pass.count, c->waiting)));
     }
     return PALPA_OK;
 }
 
-static palpa_status queue_side_looks(pal_search *s, bool reverse)
+static palpa_status queue_side_looks(pal_search *s, bool reverse, pal_part part)
 {
     for (unsigned direction = 1; direction < PAL_DIRECTIONS; direction++)
-        PAL_TRY(queue_look(s, reverse, direction));
+        PAL_TRY(queue_look(s, reverse, direction,
+                           pal_part_of(part, direction - 1, 1, PAL_DIRECTIONS - 1)));
     return PALPA_OK;
 }
 
-static palpa_status cull(pal_search *s)
+static palpa_status cull(pal_search *s, pal_part part)
 {
     const pal_chromatic *c = &s->collider->chromatic;
     const double start = pal_now_ms();
     uint32_t culled = 0;
     PAL_TRY(pal_fill(s->context, c->tallies, 0, sizeof culled, 0));
-    for (int reverse = 0; reverse < 2; reverse++) {
+    for (unsigned reverse = 0; reverse < 2; reverse++) {
         PAL_TRY(queue_sets(s, reverse));
-        PAL_TRY(queue_look(s, reverse, 0));
+        PAL_TRY(queue_look(s, reverse, 0, pal_part_of(part, reverse, 1, 4)));
     }
     PAL_TRY(pal_read(s->context, c->tallies, 0, sizeof culled, &culled));
 
@@ -118,9 +130,9 @@ static palpa_status cull(pal_search *s)
      * Single strangers come in parts that are chance, and so must not decide it. */
     const bool pays = !s->kind->last || (!c->singly && culled > c->waiting / 4 * 3);
     if (pays && culled < c->waiting) {
-        PAL_TRY(queue_side_looks(s, true));
+        PAL_TRY(queue_side_looks(s, true, pal_part_of(part, 2, 1, 4)));
         PAL_TRY(queue_sets(s, false));
-        PAL_TRY(queue_side_looks(s, false));
+        PAL_TRY(queue_side_looks(s, false, pal_part_of(part, 3, 1, 4)));
         PAL_TRY(palpa_finish(s->context));
     }
     charge(s, PALPA_VISIBILITY_STAGE, start);
@@ -146,22 +158,24 @@ static palpa_status test_hidden(pal_search *s, size_t first, size_t total, pal_p
     count(s, PALPA_STRANGER_STAGE, left.strangers);
     PAL_TRY(pal_test_triangles(s, left.strangers.pairs, part));
     charge(s, PALPA_STRANGER_STAGE, start);
-    return PALPA_OK;
+    return report_done(s, part);
 }
 
 static palpa_status settle_strangers(pal_search *s, pal_part part)
 {
     pal_chromatic *c = &s->collider->chromatic;
     const size_t total = c->waiting;
+    const pal_part looks = {part.start, SHARE_OF_LOOKS * part.length};
+    const pal_part tests = {looks.start + looks.length, part.length - looks.length};
     if (total && !s->done)
-        PAL_TRY(cull(s));
+        PAL_TRY(cull(s, looks));
     for (size_t first = 0; first < total && !s->done; first += PAL_MOST_TRIANGLE_PAIRS) {
         const size_t some =
             total - first < PAL_MOST_TRIANGLE_PAIRS ? total - first : PAL_MOST_TRIANGLE_PAIRS;
-        PAL_TRY(test_hidden(s, first, some, pal_part_of(part, first, some, total)));
+        PAL_TRY(test_hidden(s, first, some, pal_part_of(tests, first, some, total)));
     }
     c->waiting = 0;
-    return PALPA_OK;
+    return report_done(s, part);
 }
 
 static palpa_status test_neighbours(pal_search *s, pal_tally tally, pal_part part)
@@ -197,22 +211,25 @@ palpa_status pal_part_triangles(pal_search *s, size_t total, pal_part part)
     tallies.strangers.pairs -= (uint)c->waiting;
     c->waiting += tallies.strangers.pairs;
     count(s, PALPA_BOX_STAGE, tallies.strangers);
-    PAL_TRY(test_neighbours(s, tallies.neighbours, part));
+    PAL_TRY(test_neighbours(s, tallies.neighbours, pal_part_of(part, 0, 1, 2)));
 
     /* Which pairs come in which part is chance. So if they cannot all wait, no set has more than
      * one, and what is culled is still the same on every device. */
     c->singly |= c->waiting > MOST_WAITING;
-    return c->singly ? settle_strangers(s, (pal_part){part.start + part.length, 0}) : PALPA_OK;
+    return c->singly ? settle_strangers(s, pal_part_of(part, 1, 1, 2)) : PALPA_OK;
 }
 
 palpa_status pal_run_chromatic(pal_search *s, size_t stage, size_t total, pal_part part)
 {
     pal_chromatic *c = &s->collider->chromatic;
-    const double start = pal_now_ms(), boxes = SHARE_OF_BOXES * part.length;
     c->waiting = 0;
-    c->singly = s->eager;
-    PAL_TRY(pal_drain(s, stage, total, (pal_part){part.start, boxes}));
-    PAL_TRY(settle_strangers(s, (pal_part){part.start + boxes, part.length - boxes}));
+    /* Where no exact test follows, one set that is too large or too deep would keep an object. */
+    c->singly = s->eager || !s->kind->last;
+    const double start = pal_now_ms();
+    const double boxes = c->singly ? part.length : SHARE_OF_BOXES * part.length;
+    palpa_status status = pal_drain(s, stage, total, (pal_part){part.start, boxes});
+    if (status == PALPA_OK)
+        status = settle_strangers(s, (pal_part){part.start + boxes, part.length - boxes});
     c->report.stages[PALPA_BOX_STAGE].ms += pal_now_ms() - start;
-    return PALPA_OK;
+    return status;
 }

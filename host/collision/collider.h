@@ -117,6 +117,9 @@ static inline pal_part pal_part_of(pal_part all, size_t first, size_t count, siz
                       all.length * (double)count / (double)total};
 }
 
+/* Tells the caller, who may cancel the search. */
+palpa_status pal_report_progress(pal_search *search, double fraction);
+
 /* Checks the input, fills the pool, calls `run` in the default floating-point mode, and waits. */
 palpa_status pal_run_search(pal_search *search, const palpa_query_def *def,
                             palpa_status (*run)(pal_search *search));

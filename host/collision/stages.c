@@ -134,7 +134,7 @@ static palpa_status take_findings(pal_search *s, size_t list, size_t words)
     return PALPA_OK;
 }
 
-static palpa_status report_progress(pal_search *s, double fraction)
+palpa_status pal_report_progress(pal_search *s, double fraction)
 {
     const palpa_progress *progress = &s->def.progress;
     s->progress = fmin(fmax(s->progress, fraction), 1);
@@ -205,7 +205,7 @@ palpa_status pal_drain(pal_search *s, size_t stage, size_t total, pal_part part)
         const pal_part own = pal_part_of(part, first, count, total);
         PAL_TRY(whole == findings_list(s) ? take_findings(s, whole, words)
                                           : pal_drain(s, whole, words / PAL_PAIR_WORDS, own));
-        PAL_TRY(report_progress(s, own.start + own.length));
+        PAL_TRY(pal_report_progress(s, own.start + own.length));
         if (is_eager_stage(s, stage) && first == 0)
             s->collider->first_cost = fmax(eager_cost(s), 0.9 * s->collider->first_cost);
         first += count;

@@ -37,7 +37,7 @@ typedef struct palpa_chromatic_report {
 } palpa_chromatic_report;
 
 /* Of the collider's latest query; all zero unless it chose PALPA_CHROMATIC, or was
- * palpa_cull_objects(). Lives as long as the collider. */
+ * palpa_cull_objects(), whose third stage only sets the flags. Lives as long as the collider. */
 PALPA_API const palpa_chromatic_report *palpa_describe_chromatic(const palpa_collider *collider);
 
 #endif

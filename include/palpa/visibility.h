@@ -1,7 +1,8 @@
 /* Which of many objects may collide, from depth buffers.
  *
- * The objects are drawn in their order, and then in reverse, along several directions. One that is
- * fully visible against those before it, and against those after it, touches none of them. */
+ * Each triangle is looked at along several directions: in a forward pass against each triangle near
+ * it in the objects before its own, and in a reverse pass against each in those after. An object
+ * touches no other if, in each such pair, one triangle is fully visible against the other. */
 #ifndef PALPA_VISIBILITY_H
 #define PALPA_VISIBILITY_H
 

@@ -206,6 +206,23 @@ START_TEST(a_stack_is_cleared)
 }
 END_TEST
 
+/* As in a tilted part from CAD, the box of each sliver meets those of all the other's. */
+START_TEST(plates_of_slivers_are_cleared)
+{
+    double corners[100][9];
+    for (int i = 0; i < 100; i++) {
+        const double y = 0.001 * i;
+        memcpy(corners[i], (double[]){0, y, 0, 5, y, 0, 0, y + 0.001, 0}, sizeof *corners);
+    }
+    const body plate = make_triangles((const double *)corners, 100);
+    const palpa_pose pose = palpa_pose_turned(XYZ(0, -1, 1), 0.9);
+    const body bodies[] = {at(plate, pose),
+                           at(plate, turned(pose, XYZ(1, 0, 0), 0, XYZ(0, 0, 0.1)))};
+    ck_assert_str_eq(spell_flags(bodies, 2, 0, 4), "00");
+    ck_assert_str_eq(spell_flags(bodies, 2, 0.1, 4), "11");
+}
+END_TEST
+
 START_TEST(objects_spread_over_a_floor_are_cleared)
 {
     uint64_t seed = 2;
@@ -261,6 +278,63 @@ START_TEST(flags_go_to_any_integers_and_bad_calls_are_refused)
 }
 END_TEST
 
+/* Pairs of tilted sheets, with ever wider gaps. */
+START_TEST(flags_do_not_depend_on_earlier_calls)
+{
+    uint64_t seed = 5;
+    const body sheet = make_cloth(6, 0.04, 0, seed);
+    body bodies[CROWD];
+    for (size_t i = 0; i < CROWD; i += 2) {
+        const palpa_pose pose = palpa_pose_turned(XYZ(1, -1, 0), 0.9);
+        const double gap = 0.002 * (double)i, x = 3 * (double)i;
+        bodies[i] = at(sheet, turned(pose, XYZ(1, 0, 0), 0, XYZ(x, 0, 0)));
+        bodies[i + 1] = at(sheet, turned(pose, XYZ(1, 0, 0), 0, XYZ(x, 0.01, gap)));
+    }
+    const palpa_object *objects = make_objects(bodies, CROWD);
+    uint32_t flags[2][CROWD];
+    size_t left[2];
+    for (size_t k = 0; k < 2; k++) {
+        ASSERT_OK(test_context(), palpa_cull_objects(test_collider(), objects, CROWD, NULL,
+                                                     palpa_indices(flags[k], CROWD)));
+        left[k] = palpa_describe_chromatic(test_collider())->stages[PALPA_VISIBILITY_STAGE].pairs;
+        ASSERT_OK(test_context(), palpa_color_triangles(objects[0].mesh, (palpa_array){0}, NULL));
+    }
+    ck_assert(flags[0][0] && !flags[0][CROWD - 1]);
+    ck_assert_mem_eq(flags[0], flags[1], sizeof *flags);
+    ck_assert_uint_eq(left[0], left[1]);
+}
+END_TEST
+
+typedef struct watch {
+    double reached, limit;
+} watch;
+
+static bool is_within_limit(void *user, double fraction)
+{
+    watch *w = user;
+    ck_assert(fraction >= w->reached && fraction <= 1);
+    w->reached = fraction;
+    return fraction < w->limit;
+}
+
+/* The drawing is the third quarter of the way. */
+START_TEST(the_drawing_reports_progress_and_can_be_cancelled)
+{
+    body bodies[CROWD];
+    make_crowd(STILL, 1, 0, 3, bodies);
+    const palpa_object *objects = make_objects(bodies, CROWD);
+    uint32_t flags[CROWD] = {7};
+    watch w = {0, _i ? 2 : 0.51};
+    palpa_query_def def = palpa_default_query_def();
+    def.progress = (palpa_progress){is_within_limit, &w};
+    ck_assert_int_eq(
+        palpa_cull_objects(test_collider(), objects, CROWD, &def, palpa_indices(flags, CROWD)),
+        _i ? PALPA_OK : PALPA_CANCELLED);
+    ck_assert(_i ? w.reached > 0.99 : w.reached < 0.7 && flags[0] == 7);
+    ck_assert(palpa_describe_chromatic(test_collider())->stages[PALPA_BOX_STAGE].ms > 0);
+}
+END_TEST
+
 START_TEST(flags_do_not_depend_on_tuning)
 {
     body bodies[CROWD];
@@ -283,9 +357,12 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, what_passes_through_is_not_cleared, 0, 3);
     tcase_add_test(group, a_peg_in_a_hole_is_cleared);
     tcase_add_loop_test(group, a_stack_is_cleared, 0, 4);
+    tcase_add_test(group, plates_of_slivers_are_cleared);
     tcase_add_test(group, objects_spread_over_a_floor_are_cleared);
     tcase_add_test(group, only_objects_that_are_tested_against_each_other_count);
     tcase_add_test(group, flags_go_to_any_integers_and_bad_calls_are_refused);
+    tcase_add_test(group, flags_do_not_depend_on_earlier_calls);
+    tcase_add_loop_test(group, the_drawing_reports_progress_and_can_be_cancelled, 0, 2);
     /* Last, since the context keeps the tuning. */
     tcase_add_test(add_body_group(suite, "tunings"), flags_do_not_depend_on_tuning);
 }
