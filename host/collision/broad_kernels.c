@@ -5,8 +5,8 @@ extern const pal_text pal_broad_keys_program[], pal_broad_fit_program[], pal_bro
 
 _Static_assert(sizeof(pal_broad_shape) == sizeof(pal_spacing), "a row has one size of struct");
 
-const pal_kernel pal_narrow_boxes_kernel = {"narrow_boxes", pal_broad_fit_program, "bbb",
-                                            PAL_SCALAR, 0};
+const pal_kernel pal_narrow_boxes_kernel = {"narrow_boxes", pal_broad_fit_program, "sbbb",
+                                            PAL_SCALAR, sizeof(pal_broad_origin)};
 const pal_kernel pal_sample_boxes_kernel = {"sample_boxes", pal_broad_fit_program, "ubsb", 0,
                                             sizeof(pal_spacing)};
 const pal_kernel pal_key_boxes_kernel = {"key_boxes", pal_broad_keys_program, "ufbsbbb",

@@ -1,4 +1,5 @@
 /* From a caller's boxes to their tree. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 
 enum {
     SIDES = 6,
+    ORIGIN_SAMPLES = 32,
+    FAR_OUT = 64, /* times the width of a scene, from zero */
     /* So few are searched sooner with crowds as they are, and with no wait before the search. */
     FEW_BOXES = 1 << 12,
     SOME_BOXES = 1 << 14
@@ -35,6 +38,29 @@ static palpa_status queue_doubles(palpa_broad_phase *p, palpa_array boxes)
     return status;
 }
 
+/* Floats would blur a scene that lies far out, as on a map, so it is measured from its own edge.
+ * Any origin gives the same pairs, and a sample is enough to choose one. */
+static void choose_origin(palpa_array boxes, size_t axis, pal_broad_origin *origin)
+{
+    double low = INFINITY, high = -INFINITY;
+    bool blurred = false;
+    for (size_t i = 0; i < ORIGIN_SAMPLES; i++) {
+        double box[SIDES];
+        pal_read_item(boxes, SIDES, (2 * i + 1) * boxes.count / 2 / ORIGIN_SAMPLES, box);
+        for (size_t k = axis; k < SIDES; k += 3)
+            if (fabs(box[k]) <= FLT_MAX) {
+                low = fmin(low, box[k]), high = fmax(high, box[k]);
+                blurred |= (double)(float)box[k] != box[k];
+            }
+    }
+    if (!blurred || fabs(low) <= FAR_OUT * (high - low))
+        return;
+    uint64_t bits = 0;
+    memcpy(&bits, &low, sizeof bits);
+    origin->upper[axis] = (uint)(bits >> 32), origin->lower[axis] = (uint)bits;
+    origin->step[axis] = (float)fmax(ldexp(DBL_EPSILON, ilogb(low)), FLT_MIN);
+}
+
 static palpa_status load_boxes(palpa_broad_phase *p, palpa_array boxes)
 {
     if (boxes.type == PALPA_FLOAT32)
@@ -43,8 +69,11 @@ static palpa_status load_boxes(palpa_broad_phase *p, palpa_array boxes)
                      sizeof p->noted.rounded, 0));
     PAL_TRY(queue_doubles(p, boxes));
     PAL_TRY(pal_view_output(p->context, &p->boxes, boxes, SIDES));
-    return PAL_LAUNCH(p->context, &pal_narrow_boxes_kernel, boxes.count, PAL_BUFFER(p->precise),
-                      PAL_BUFFER(p->boxes.buffer), PAL_BUFFER(p->notes));
+    pal_broad_origin origin = {0};
+    for (size_t axis = 0; axis < 3; axis++)
+        choose_origin(boxes, axis, &origin);
+    return PAL_LAUNCH(p->context, &pal_narrow_boxes_kernel, boxes.count, PAL_STRUCT(origin),
+                      PAL_BUFFER(p->precise), PAL_BUFFER(p->boxes.buffer), PAL_BUFFER(p->notes));
 }
 
 static palpa_status load_masks(palpa_broad_phase *p, palpa_array masks)

@@ -3,14 +3,20 @@
 
 #define SAMPLES 256
 
-/* The bits of a float, from precise_side(). It only has to keep the order, ties aside. */
-static inline uint narrow(long side)
+#define PRECISE_INFINITY (0x7ffL << 52)
+
+/* The bits of a float, from precise_side(). It only has to keep the order, ties aside. So the
+ * distance from an origin may be a count of the doubles between, which needs no float64. */
+static inline uint narrow(long side, long origin, float step)
 {
+    if (step > 0.0f && abs(side) < PRECISE_INFINITY)
+        return as_uint((float)sub_sat(side, origin) * step);
     const long bits = (long)(abs(side) >> 29) - ((1023L - 127L) << 23);
     return (uint)clamp(bits, 0L, 0x7f800000L) | (side < 0 ? 0x80000000U : 0);
 }
 
-/* Whether narrow() gives no other side the same bits, among those for which this holds. */
+/* Whether narrow() from zero gives no other side the same bits, among those for which this holds.
+ */
 static inline bool is_narrow(long side)
 {
     const ulong size = abs(side), exponent = size >> 52;
@@ -18,20 +24,23 @@ static inline bool is_narrow(long side)
 }
 
 /* One element for each box of doubles: writes it as floats, and as NaN if it is to be refused. */
-__kernel void narrow_boxes(range all, __global const long *precise, __global uint *boxes,
-                           __global pal_broad_notes *notes)
+__kernel void narrow_boxes(range all, pal_broad_origin origin, __global const long *precise,
+                           __global uint *boxes, __global pal_broad_notes *notes)
 {
-    const long infinity = 0x7ffL << 52;
     bool lossless = true;
     FOR_EACH (i, all) {
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
             const long low = precise_side(precise, i, axis);
             const long high = precise_side(precise, i, 3 + axis);
-            const bool sound = (-infinity <= low) & (low <= high) & (high <= infinity);
-            boxes[6 * (size_t)i + axis] = sound ? narrow(low) : UINT_MAX;
-            boxes[6 * (size_t)i + 3 + axis] = narrow(high);
-            lossless &= is_narrow(low) & is_narrow(high);
+            const bool sound =
+                (-PRECISE_INFINITY <= low) & (low <= high) & (high <= PRECISE_INFINITY);
+            const long bits = as_long(upsample(origin.upper[axis], origin.lower[axis]));
+            const long from = IN_ORDER(bits, LONG_MAX);
+            const float step = origin.step[axis];
+            boxes[6 * (size_t)i + axis] = sound ? narrow(low, from, step) : UINT_MAX;
+            boxes[6 * (size_t)i + 3 + axis] = narrow(high, from, step);
+            lossless &= is_narrow(low) & is_narrow(high) & (step == 0.0f);
         }
     }
     if (!lossless)

@@ -27,6 +27,12 @@ typedef struct pal_broad_shape {
     uint node_count; /* the leaves are stored right after the nodes */
 } pal_broad_shape;
 
+/* Where the float64 sides of each axis are measured from, as they become floats. */
+typedef struct pal_broad_origin {
+    uint upper[3], lower[3]; /* the halves of a double */
+    float step[3];           /* about the gap to the next double; 0 to measure from zero */
+} pal_broad_origin;
+
 /* What kernels tell the host, and each other. */
 typedef struct pal_broad_notes {
     float low[3], high[3]; /* around the middles of a sample of the boxes */

@@ -32,9 +32,11 @@ static void place(layout kind, size_t count, size_t i, size_t axis, uint64_t *se
         low = round(low) * 0x1p-149, size = round(size) * 0x1p-149;
     else if (kind == FAR_OUT)
         low += i % 2 ? 1e12 : -3e11;
+    else if (kind == ON_A_MAP)
+        low = 0.1 * round(8 * low) - 3 + (axis == 1 ? -0x1p40 : 0x1p22) * (i % 499 == 9 ? -3e6 : 1);
     else if (kind == BEYOND_FLOAT)
         low *= 1e300, size *= 1e300;
-    const bool open = kind == UNBOUNDED && i % 50 == 7;
+    const bool open = (kind == UNBOUNDED || kind == ON_A_MAP) && i % 50 == 7;
     box[axis] = open && random_bits(seed) % 2 ? -INFINITY : low;
     box[3 + axis] = open && random_bits(seed) % 2 ? INFINITY : low + size;
 }

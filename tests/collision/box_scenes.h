@@ -19,6 +19,7 @@ typedef enum layout {
     UNBOUNDED,
     DENORMAL,
     FAR_OUT,      /* where float32 cannot tell the boxes apart */
+    ON_A_MAP,     /* far out in one place, across a power of two, with a few strays */
     BEYOND_FLOAT, /* infinite as float32 */
     LAYOUTS
 } layout;

@@ -42,8 +42,8 @@ static size_t check_scene(palpa_context *context, palpa_broad_phase *with, scene
 
 START_TEST(a_few_boxes_pair_as_brute_force_says)
 {
-    static const layout kinds[] = {UNBOUNDED, DENORMAL, LATTICE};
-    scene s = make_box_scene(kinds[_i], 77, _i == 2 ? PALPA_FLOAT64 : PALPA_FLOAT32, 1);
+    static const layout kinds[] = {UNBOUNDED, DENORMAL, LATTICE, ON_A_MAP};
+    scene s = make_box_scene(kinds[_i], 77, _i >= 2 ? PALPA_FLOAT64 : PALPA_FLOAT32, 1);
     if (_i == 0)
         add_box_masks(&s, 1);
     ck_assert_uint_gt(check_scene(test_context(), phase, s), 0);
@@ -372,7 +372,7 @@ static TCase *add_phase_group(Suite *suite, const char *name)
 void add_tests(Suite *suite)
 {
     TCase *group = add_phase_group(suite, "small");
-    tcase_add_loop_test(group, a_few_boxes_pair_as_brute_force_says, 0, 3);
+    tcase_add_loop_test(group, a_few_boxes_pair_as_brute_force_says, 0, 4);
     tcase_add_test(group, the_least_gap_parts_two_boxes_and_signed_zeros_do_not);
     tcase_add_loop_test(group, strided_and_device_arrays_give_what_packed_ones_give, 0, 1);
     tcase_add_test(group, a_long_search_is_whole_or_an_error);
