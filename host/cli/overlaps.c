@@ -16,16 +16,29 @@ typedef struct job {
     palpa_overlaps found;
 } job;
 
-/* Rows of a box's two corners, and rows of six numbers. */
+/* A box is a row of six numbers, or two rows of three. */
+static size_t dimensions_of_box(const palpa_shaped_array *file)
+{
+    const size_t n = file->dimensions;
+    return n >= 2 && file->shape[n - 2] == 2 && file->shape[n - 1] == 3 ? 2 : 1;
+}
+
+/* Reads the file twice, since its shape decides the width of its rows. */
 static cli_code read_boxes(const char *path, job *j)
 {
-    palpa_error error, as_corners;
-    if (palpa_read_rows(path, 6, &j->file, &j->boxes, &error) == PALPA_OK)
-        return CLI_DONE;
-    if (palpa_read_rows(path, 3, &j->file, &j->boxes, &as_corners) != PALPA_OK ||
-        j->file.dimensions < 3 || j->file.shape[j->file.dimensions - 2] != 2)
+    palpa_error error;
+    if (palpa_read_array(path, &j->file, &error) != PALPA_OK)
         return cli_report(CLI_FAILED, "%s", error.message);
-    j->boxes.count /= 2;
+    const size_t own = dimensions_of_box(&j->file);
+    if (j->file.dimensions > own + 1)
+        return cli_report(CLI_FAILED,
+                          "%s: the array has %zu dimensions, but its shape must be (N, 6) or "
+                          "(N, 2, 3); if it holds frames, save one of them",
+                          path, (size_t)j->file.dimensions);
+    palpa_free_shaped_array(&j->file);
+    if (palpa_read_rows(path, 6 / own, &j->file, &j->boxes, &error) != PALPA_OK)
+        return cli_report(CLI_FAILED, "%s", error.message);
+    j->boxes.count /= own;
     return CLI_DONE;
 }
 

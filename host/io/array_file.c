@@ -1,5 +1,6 @@
 #include "palpa/array_file.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -55,9 +56,17 @@ static void store_number(const pal_npy_header *header, uint64_t bits, palpa_shap
         memcpy((char *)to->data + 8 * i, &bits, 8);
 }
 
-static void convert(const pal_npy_header *header, const uint8_t *from, size_t count,
+/* Whether a double holds the integer: its odd part has at most 53 bits. */
+static bool fits_double(const pal_npy_header *header, uint64_t bits)
+{
+    const uint64_t size = header->kind == 'i' && bits >> 63 ? -bits : bits;
+    return size >> DBL_MANT_DIG == 0 || size >> DBL_MANT_DIG < (size & -size);
+}
+
+static void convert(pal_cursor *in, const pal_npy_header *header, size_t count,
                     palpa_shaped_array *to)
 {
+    const bool to_reals = header->kind != 'f' && to->type == PALPA_FLOAT64;
     size_t strides[PALPA_MAX_DIMENSIONS] = {0}, index[PALPA_MAX_DIMENSIONS] = {0}, place = 0;
     for (size_t i = 0, stride = header->size; i < header->dimensions; i++) {
         const size_t axis = header->fortran_order ? i : header->dimensions - 1 - i;
@@ -65,7 +74,16 @@ static void convert(const pal_npy_header *header, const uint8_t *from, size_t co
         stride *= header->shape[axis];
     }
     for (size_t i = 0; i < count; i++) {
-        store_number(header, load_bits(header, from + place), to, i);
+        const uint64_t bits = load_bits(header, (const uint8_t *)in->at + place);
+        if (to_reals && !fits_double(header, bits)) {
+            pal_refuse_file(in,
+                            "row %zu has an integer beyond 2^53 that float64 would round; "
+                            "subtract an offset, or round it with astype(float)",
+                            header->dimensions > 1 ? i / (count / header->shape[0]) : 0);
+            palpa_free_shaped_array(to);
+            return;
+        }
+        store_number(header, bits, to, i);
         for (size_t axis = header->dimensions; axis-- > 0;) {
             place += strides[axis];
             if (++index[axis] < header->shape[axis])
@@ -120,7 +138,7 @@ static size_t read_numbers(pal_cursor *in, size_t width, palpa_shaped_array *arr
         !header.fortran_order)
         memcpy(data, in->at, count * header.size);
     else
-        convert(&header, (const uint8_t *)in->at, count, array);
+        convert(in, &header, count, array);
     return count;
 }
 

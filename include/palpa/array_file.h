@@ -21,7 +21,8 @@ PALPA_API palpa_status palpa_read_array(const char *path, palpa_shaped_array *ar
                                         palpa_error *error);
 
 /* The same for items of `width` reals each, such as points. The last dimension must be `width`,
- * and integers become doubles. *rows is a view of the items. */
+ * and integers become doubles, or are refused if that would round them. *rows is a view of the
+ * items. */
 PALPA_API palpa_status palpa_read_rows(const char *path, size_t width, palpa_shaped_array *array,
                                        palpa_array *rows, palpa_error *error);
 

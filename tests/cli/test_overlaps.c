@@ -52,12 +52,16 @@ END_TEST
 START_TEST(bad_input_is_named)
 {
     static float sides[] = {0, 0, 0, 1, 1, 1, 0, 2, 0, 1, 1, 1};
+    static int64_t times[12] = {INT64_MIN, 0, 0, (1LL << 53) + 2, 0, 0, -(1LL << 53) - 1};
     static const struct {
         palpa_shaped_array array;
         const char *message;
     } cases[] = {{{sides, PALPA_FLOAT32, 2, {2, 6}}, "boxes.npy: box 1 has a min of 2 in y"},
                  {{sides, PALPA_FLOAT32, 2, {4, 3}}, "(4, 3), but must be (N, 6)"},
-                 {{sides, PALPA_FLOAT32, 3, {2, 3, 2}}, "(2, 3, 2), but must be (N, 6)"},
+                 {{sides, PALPA_FLOAT32, 3, {2, 3, 2}}, "must be (N, 6) or (N, 2, 3)"},
+                 {{sides, PALPA_FLOAT32, 3, {2, 1, 6}}, "if it holds frames"},
+                 {{times, PALPA_INT64, 2, {2, 6}}, "row 1 has an integer beyond 2^53"},
+                 {{times, PALPA_INT64, 3, {2, 2, 3}}, "row 1 has an integer beyond 2^53"},
                  {{sides, PALPA_FLOAT32, 2, {6, 2}}, "transpose it"}};
     const outcome result = RUN_PALPA("overlaps", write_boxes(cases[_i].array));
     ASSERT_EXIT(result, 1);
@@ -71,5 +75,5 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, pairs_are_counted_and_written_in_order, 0, 2);
     tcase_add_test(group, integers_are_counted_in_readable_text);
     tcase_add_test(group, no_boxes_have_no_pairs);
-    tcase_add_loop_test(group, bad_input_is_named, 0, 4);
+    tcase_add_loop_test(group, bad_input_is_named, 0, 7);
 }
