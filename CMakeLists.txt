@@ -29,6 +29,9 @@ include(cmake/embedded.cmake)
 file(GLOB core_sources CONFIGURE_DEPENDS host/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/host/(io|cli)/[^/]*$")
 add_library(palpa_objects OBJECT ${core_sources} ${embedded_sources})
+# Lets GCC take the spherical hash's selects in lanes, as Clang does anyway. No result changes.
+set_source_files_properties(host/collision/bins.c host/collision/spherical_queries.c
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_include_directories(palpa_objects PUBLIC include host kernels)
 target_compile_definitions(palpa_objects PRIVATE PALPA_VERSION="${PROJECT_VERSION}")
 set(core_libraries OpenCL::OpenCL PkgConfig::xxhash Threads::Threads m)

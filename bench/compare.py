@@ -146,6 +146,17 @@ def inside(runner: Runner) -> Iterator[Row]:
                 yield row_beside(name, f"{shape}_{measure}_ms", ours, peers, 2)
 
 
+def spherical(runner: Runner) -> Iterator[Row]:
+    """The peer is our own refit and query. The benchmark itself compares every answer."""
+    organs = ("liver_smooth.obj", "gallbladder.stl", "liver_openhelp.stl", "bunny_70k.obj")
+    for name, mesh in real_or_generated(*(f"surfaces/{organ}" for organ in organs)):
+        ours = runner.race("spherical", mesh)[0]
+        for scene in (key.removesuffix("_refit_ms") for key in ours if key.endswith("_refit_ms")):
+            refit = {"refit": {f"{scene}_ms": ours[f"{scene}_refit_ms"]}}
+            target = 2 if scene == "flags" else None
+            yield row_beside(f"hash of {name}", f"{scene}_ms", ours, refit, target)
+
+
 def collide(runner: Runner) -> Iterator[Row]:
     """Embree skips triangles that share a vertex, so only the other pairs are compared."""
     meshes = real_or_generated("surfaces/bunny_70k.obj", "frames/cloth-ball/cloth_ball92.ply")
@@ -258,7 +269,10 @@ def separation(runner: Runner) -> Iterator[Row]:
 
 def press(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("volumes/bunny.msh")
-    yield row_alone(name, "real_time_factor", runner.race("press", mesh)[0], least=1)
+    ours = runner.race("press", mesh)[0]
+    yield row_alone(name, "real_time_factor", ours, least=1)
+    yield row_alone(name, "spherical_real_time_factor", ours, least=1)
+    yield row_alone(name, "spherical_fallback_share", ours, below=0.05)
 
 
 def scaling(runner: Runner) -> Iterator[Row]:
@@ -293,7 +307,7 @@ def start(runner: Runner) -> Iterator[Row]:
 PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
     for part in (
-        *(springs, hierarchy, closest, inside, separation, collide, ccd, objects),
+        *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
         *(press, scaling, start),
     )

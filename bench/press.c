@@ -1,5 +1,6 @@
 /* The main job: a probe presses 15 mm into the top of a body 0.2 m long, whose base is pinned, and
- * withdraws, in steps of 10 ms. Everything that a step does is timed. */
+ * withdraws, in steps of 10 ms. Everything that a step does is timed. It runs again with the
+ * spherical hash, which must end in the same state. */
 #include <math.h>
 
 #include "support/bench.h"
@@ -12,22 +13,6 @@
 enum {
     STEPS = 200
 };
-
-/* The highest vertex above the middle of the box, so that the probe does not glance off. */
-static const double *summit(const palpa_mesh *mesh, const palpa_mesh_measures *box)
-{
-    const double *best = mesh->vertices;
-    double highest = -INFINITY;
-    for (const double *p = mesh->vertices; p < mesh->vertices + 3 * mesh->vertex_count; p += 3) {
-        const double off =
-            hypot(p[0] - (box->min[0] + box->max[0]) / 2, p[1] - (box->min[1] + box->max[1]) / 2);
-        if (p[2] - 0.25 * off > highest) {
-            highest = p[2] - 0.25 * off;
-            best = p;
-        }
-    }
-    return best;
-}
 
 static palpa_body *add_probe(bench *b, palpa_world *world, palpa_pose pose)
 {
@@ -47,14 +32,18 @@ static palpa_body *add_probe(bench *b, palpa_world *world, palpa_pose pose)
     return probe;
 }
 
-void run_benchmark(bench *b)
+typedef struct outcome {
+    palpa_world *world;
+    double real_time_factor, slowest, peak;
+} outcome;
+
+static outcome press(bench *b, const palpa_mesh *mesh, palpa_mesh_measures box,
+                     palpa_contact_method method)
 {
-    const palpa_shape_def shape = palpa_default_shape_def(PALPA_ORGAN);
-    palpa_mesh mesh = bench_mesh(b, &shape);
-    const palpa_mesh_measures box = bench_resize(&mesh, 0.2);
-    const double *top = summit(&mesh, &box);
+    const double *top = bench_summit(mesh, &box);
     palpa_world *world = bench_weightless_world(b);
-    palpa_soft_body_def def = bench_tissue(&mesh);
+    palpa_soft_body_def def = bench_tissue(mesh);
+    def.contact_method = method;
     def.damping = 2;
     palpa_body *organ = NULL;
     bench_check(b, palpa_add_soft_body(world, &def, &organ));
@@ -74,12 +63,38 @@ void run_benchmark(bench *b)
         slowest = fmax(slowest, bench_now_ms() - step_began);
         peak = fmax(peak, palpa_body_wrench(probe).force[2]);
     }
-    const double ms = bench_now_ms() - began;
+    return (outcome){world, STEPS * STEP * 1e3 / (bench_now_ms() - began), slowest, peak};
+}
 
+static void report_hashed(bench *b, outcome hashed, palpa_world *plain)
+{
+    uint64_t hashes[2];
+    bench_check(b, palpa_hash_world(plain, &hashes[0]));
+    bench_check(b, palpa_hash_world(hashed.world, &hashes[1]));
+    if (hashes[0] != hashes[1])
+        bench_fail("the spherical hash has changed the outcome");
+    palpa_world_stats stats = {.size = sizeof stats};
+    bench_check(b, palpa_read_world_stats(hashed.world, &stats));
+    bench_report(b, "spherical_real_time_factor", hashed.real_time_factor);
+    bench_report(b, "spherical_search_ms", stats.search_ms);
+    bench_report(b, "spherical_updates", (double)stats.hash_updates);
+    bench_report(b, "spherical_rebins", (double)stats.hash_rebins);
+    bench_report(b, "spherical_fallback_share", (double)stats.fallback_steps / STEPS);
+    palpa_destroy_world(hashed.world);
+}
+
+void run_benchmark(bench *b)
+{
+    const palpa_shape_def shape = palpa_default_shape_def(PALPA_ORGAN);
+    palpa_mesh mesh = bench_mesh(b, &shape);
+    const palpa_mesh_measures box = bench_resize(&mesh, 0.2);
+    const outcome plain = press(b, &mesh, box, PALPA_BVH);
+    palpa_world *world = plain.world;
+    report_hashed(b, press(b, &mesh, box, PALPA_SPHERICAL), world);
     const palpa_world_stats stats = bench_stats(b, world);
-    bench_report(b, "real_time_factor", STEPS * STEP * 1e3 / ms);
-    bench_report(b, "slowest_step_ms", slowest);
-    bench_report(b, "peak_force", peak);
+    bench_report(b, "real_time_factor", plain.real_time_factor);
+    bench_report(b, "slowest_step_ms", plain.slowest);
+    bench_report(b, "peak_force", plain.peak);
     bench_report(b, "substeps", (double)stats.substeps);
     bench_report(b, "integrate_ms", stats.integrate_ms);
     bench_report(b, "contact_ms", stats.contact_ms);

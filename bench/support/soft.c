@@ -22,6 +22,21 @@ palpa_mesh_measures bench_resize(palpa_mesh *mesh, double size)
     return measure(mesh);
 }
 
+const double *bench_summit(const palpa_mesh *mesh, const palpa_mesh_measures *box)
+{
+    const double *best = mesh->vertices;
+    double highest = -INFINITY;
+    for (const double *p = mesh->vertices; p < mesh->vertices + 3 * mesh->vertex_count; p += 3) {
+        const double off =
+            hypot(p[0] - (box->min[0] + box->max[0]) / 2, p[1] - (box->min[1] + box->max[1]) / 2);
+        if (p[2] - 0.25 * off > highest) {
+            highest = p[2] - 0.25 * off;
+            best = p;
+        }
+    }
+    return best;
+}
+
 palpa_world *bench_weightless_world(bench *b)
 {
     palpa_world_def def = palpa_default_world_def();

@@ -54,6 +54,19 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
     return CLI_DONE;
 }
 
+static void report_hashes(cli_call *call, const palpa_world_stats *stats)
+{
+    cli_set(call, "spherical",
+            json_pack("{sI sI sI}", "updates", (json_int_t)stats->hash_updates, "rebins",
+                      (json_int_t)stats->hash_rebins, "fallback_steps",
+                      (json_int_t)stats->fallback_steps));
+    if (stats->hash_updates)
+        cli_print(call,
+                  "the spherical hash rebinned in %" PRIu64 " of %" PRIu64
+                  " updates, and fell back in %" PRIu64 " of %" PRIu64 " steps\n",
+                  stats->hash_rebins, stats->hash_updates, stats->fallback_steps, stats->steps);
+}
+
 cli_code cli_report_scene(cli_call *call, const palpa_scene *scene, const cli_scene_times *times,
                           const palpa_world_stats *stats)
 {
@@ -82,6 +95,7 @@ cli_code cli_report_scene(cli_call *call, const palpa_scene *scene, const cli_sc
               palpa_context_device(call->context)->name);
     cli_print(call, "%zu steps, %" PRIu64 " substeps, hash %016" PRIx64 "\n",
               palpa_scene_frame(scene), stats->substeps, hash);
+    report_hashes(call, stats);
     json_t *bodies = json_object();
     cli_set(call, "bodies", bodies);
     for (size_t i = 0; palpa_scene_body_name(scene, i); i++)

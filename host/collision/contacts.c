@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "collision/collider.h"
+#include "collision/depths.h"
 #include "geometry/hash.h"
 #include "palpa/contact.h"
 
@@ -10,7 +11,7 @@ enum {
     KEY_SIZE = offsetof(palpa_contact, weights) / sizeof(uint32_t)
 };
 
-static uint64_t key_of(const palpa_contact *contact)
+uint64_t pal_contact_key(const palpa_contact *contact)
 {
     uint64_t parts[KEY_SIZE / 2], key = 0;
     memcpy(parts, contact, sizeof parts);
@@ -45,7 +46,7 @@ static palpa_status take_contact(pal_search *s, const uint32_t *finding, size_t 
     }
     for (int axis = 0; axis < 3; axis++)
         contact.normal[axis] = swapped ? 0 - found->normal[axis] : found->normal[axis];
-    contact.key = key_of(&contact);
+    contact.key = pal_contact_key(&contact);
     return pal_add_record(s->context, s->answer, &contact);
 }
 

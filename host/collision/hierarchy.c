@@ -37,15 +37,20 @@ palpa_status pal_check_points(palpa_hierarchy *tree, palpa_array points, const c
     return PALPA_OK;
 }
 
+palpa_status pal_queue_points(palpa_context *context, pal_buffer to, palpa_array points)
+{
+    if (!points.buffer)
+        return pal_queue_floats(context, to, points, 3);
+    pal_view view = {0};
+    PAL_TRY(pal_view_input(context, &view, points, 3));
+    return PAL_LAUNCH(context, &pal_pack_points_kernel, points.count, PAL_VIEW(view),
+                      PAL_BUFFER(to));
+}
+
 palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices)
 {
     tree->rounded = pal_needs_rounding(vertices, 3);
-    if (!vertices.buffer)
-        return pal_queue_floats(tree->context, tree->vertices, vertices, 3);
-    pal_view view = {0};
-    PAL_TRY(pal_view_input(tree->context, &view, vertices, 3));
-    return PAL_LAUNCH(tree->context, &pal_pack_points_kernel, vertices.count, PAL_VIEW(view),
-                      PAL_BUFFER(tree->vertices));
+    return pal_queue_points(tree->context, tree->vertices, vertices);
 }
 
 static palpa_status upload_triangles(palpa_hierarchy *tree, palpa_array triangles)

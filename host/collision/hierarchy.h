@@ -11,6 +11,7 @@
 typedef struct pal_solid {
     /* The place_stamp for which each part is known to hold. */
     uint64_t rim_stamp, stretches_stamp, moments_stamp;
+    uint64_t made_stamp;                  /* new each time that the rim is found */
     pal_buffer loops, stretches, repeats; /* as in rim.h */
     size_t rim_length, stretch_count;
     bool has_repeats;

@@ -19,8 +19,16 @@ enum {
     SHARED_EXTRAS = 4 /* arguments that the two ways' kernels have in common */
 };
 
-/* Whether vertices that were taken as one are no longer in one place. */
-static palpa_status have_twins_parted(palpa_hierarchy *tree, bool *parted)
+bool pal_have_twins_parted(const palpa_hierarchy *tree, const float *vertices)
+{
+    bool parted = false;
+    for (size_t v = 0; v < tree->info.vertex_count; v++)
+        for (size_t k = 0; k < 3 && tree->solid.twins[v] != v; k++)
+            parted |= vertices[3 * v + k] != vertices[3 * (size_t)tree->solid.twins[v] + k];
+    return parted;
+}
+
+static palpa_status check_twins(palpa_hierarchy *tree, bool *parted)
 {
     const size_t count = tree->info.vertex_count;
     float *vertices = calloc(count, 3 * sizeof *vertices);
@@ -28,10 +36,7 @@ static palpa_status have_twins_parted(palpa_hierarchy *tree, bool *parted)
         return PAL_NO_MEMORY(pal_error(tree->context));
     const palpa_status status =
         pal_read(tree->context, tree->vertices, 0, count * 3 * sizeof *vertices, vertices);
-    *parted = false;
-    for (size_t v = 0; v < count; v++)
-        for (size_t k = 0; k < 3; k++)
-            *parted |= vertices[3 * v + k] != vertices[3 * (size_t)tree->solid.twins[v] + k];
+    *parted = pal_have_twins_parted(tree, vertices);
     free(vertices);
     return status;
 }
@@ -97,6 +102,7 @@ static palpa_status make_solid(palpa_hierarchy *tree)
                                     : PAL_NO_MEMORY(pal_error(tree->context));
     free(triangles);
     pal_free_rim(&rim);
+    tree->solid.made_stamp = pal_new_stamp(tree->context);
     if (status != PALPA_OK)
         pal_release_solid(tree);
     return status;
@@ -109,7 +115,7 @@ palpa_status palpa_prepare_inside(palpa_hierarchy *hierarchy)
     pal_solid *solid = &hierarchy->solid;
     bool stale = solid->rim_stamp == 0;
     if (solid->twins && solid->rim_stamp != hierarchy->place_stamp)
-        PAL_TRY(have_twins_parted(hierarchy, &stale));
+        PAL_TRY(check_twins(hierarchy, &stale));
     if (stale)
         PAL_TRY(make_solid(hierarchy));
     solid->rim_stamp = hierarchy->place_stamp;
@@ -122,10 +128,14 @@ static double extent_of(const palpa_hierarchy_info *info, unsigned axis)
 }
 
 /* A power of two, so that the mesh's own scale changes no bit. */
+double pal_unit_for(double size)
+{
+    return ldexp(1, PAL_SIZE_EXPONENT - ilogb(fmax(size, 0x1p-40)));
+}
+
 static double unit_for(const palpa_hierarchy_info *info)
 {
-    const double size = fmax(fmax(extent_of(info, 0), extent_of(info, 1)), extent_of(info, 2));
-    return ldexp(1, PAL_SIZE_EXPONENT - ilogb(fmax(size, 0x1p-40)));
+    return pal_unit_for(fmax(fmax(extent_of(info, 0), extent_of(info, 1)), extent_of(info, 2)));
 }
 
 /* Along which rays leave the mesh's box soonest. */
@@ -183,6 +193,11 @@ static bool is_rim_too_long(const palpa_hierarchy *tree, double tolerance)
     return steps * tolerance > BREAK_EVEN;
 }
 
+bool pal_suits_rays(const palpa_hierarchy *tree)
+{
+    return !is_rim_too_long(tree, COARSEST);
+}
+
 static palpa_status run_request(palpa_hierarchy *tree, const request *r)
 {
     PAL_TRY(palpa_prepare_inside(tree));
@@ -211,6 +226,16 @@ static palpa_status run_request(palpa_hierarchy *tree, const request *r)
     return pal_run_query(tree, &q);
 }
 
+palpa_status pal_check_answers(palpa_hierarchy *tree, palpa_array points, palpa_array answers,
+                               bool integers, const char *what)
+{
+    if (answers.count != points.count)
+        return PAL_REFUSE(tree->context, "%s: the array has %zu items, but there are %zu points",
+                          what, answers.count, points.count);
+    PAL_TRY(pal_check_array(tree->context, answers, 1, integers, what));
+    return pal_check_points(tree, points, "points");
+}
+
 static palpa_status check_and_run(palpa_hierarchy *tree, request r)
 {
     if (!tree)
@@ -218,12 +243,8 @@ static palpa_status check_and_run(palpa_hierarchy *tree, request r)
     if (!(r.tolerance >= 0))
         return PAL_REFUSE(tree->context, "the tolerance is %g, but must be at least 0",
                           r.tolerance);
-    if (r.output.array.count != r.points.count)
-        return PAL_REFUSE(tree->context, "%s: the array has %zu items, but there are %zu points",
-                          r.output.name, r.output.array.count, r.points.count);
-    PAL_TRY(pal_check_array(tree->context, r.output.array, 1, r.output.kind == PAL_INDICES,
-                            r.output.name));
-    PAL_TRY(pal_check_points(tree, r.points, "points"));
+    PAL_TRY(pal_check_answers(tree, r.points, r.output.array, r.output.kind == PAL_INDICES,
+                              r.output.name));
     return pal_wait_after(tree->context, run_request(tree, &r));
 }
 

@@ -41,6 +41,7 @@ palpa_status pal_check_points(palpa_hierarchy *tree, palpa_array points, const c
 palpa_status pal_check_vertices(palpa_hierarchy *tree, palpa_array vertices, const char *what);
 
 /* These take vertices that have been checked, which must stay as they are until the next wait. */
+palpa_status pal_queue_points(palpa_context *context, pal_buffer to, palpa_array points);
 palpa_status pal_queue_vertices(palpa_hierarchy *tree, palpa_array vertices);
 palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
 
@@ -78,6 +79,18 @@ extern const pal_kernel pal_count_windings_kernel, pal_fit_stretches_kernel, pal
     pal_sum_windings_kernel;
 
 void pal_release_solid(palpa_hierarchy *tree);
+
+/* These two take a tree whose rim has been found. Whether vertices that it took as one are not in
+ * one place among these; and whether the rim is short enough for rays to give flags. */
+bool pal_have_twins_parted(const palpa_hierarchy *tree, const float *vertices);
+bool pal_suits_rays(const palpa_hierarchy *tree);
+
+/* By which winding numbers scale the lengths of a mesh of this size. */
+double pal_unit_for(double size);
+
+/* Checks the points, and an array called `what` with one answer for each. */
+palpa_status pal_check_answers(palpa_hierarchy *tree, palpa_array points, palpa_array answers,
+                               bool integers, const char *what);
 
 /* These work from the vertices that the tree holds, and wait. */
 palpa_status pal_build_tree(palpa_hierarchy *tree);

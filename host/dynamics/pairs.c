@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dynamics/couple.h"
+#include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
 
 /* In a world at once. They take about 80 bytes each, twice over. */
@@ -12,13 +13,14 @@ palpa_status pal_queue_anchors(palpa_world *world)
 {
     for (size_t i = 0; i < world->body_count; i++)
         world->bodies[i]->soft.now.strayed = 0;
+    world->pairs.anchor_stamp = pal_new_stamp(world->context);
     return PAL_LAUNCH(world->context, &pal_drop_anchors, pal_slot_count(world),
                       PAL_BUFFER(world->shared.vertices.buffer),
                       PAL_BUFFER(world->states[world->state]));
 }
 
 palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, palpa_pose pose,
-                                 couple_search *search)
+                                 bool hashed, couple_search *search)
 {
     pal_pairs *pairs = &world->pairs;
     const pal_soft *soft = &couple->soft->soft;
@@ -41,6 +43,8 @@ palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, p
     PAL_TRY(PAL_LAUNCH(world->context, &pal_box_faces, face_count, PAL_STRUCT(*search),
                        PAL_BUFFER(world->shared.vertices.buffer),
                        PAL_BUFFER(world->shared.faces.buffer), PAL_BUFFER(pairs->boxes)));
+    if (hashed)
+        PAL_TRY(pal_drop_far_faces(world, couple, *search));
     return pal_overlap_boxes(couple->rigid->rigid.tree, pairs->boxes, face_count,
                              &pairs->candidates);
 }
@@ -123,7 +127,8 @@ static palpa_status find_for_couple(palpa_world *world, pal_couple *couple, doub
 {
     pal_pairs *pairs = &world->pairs;
     couple_search search;
-    PAL_TRY(pal_find_candidates(world, couple, pal_pose_during(couple->rigid, share), &search));
+    PAL_TRY(pal_find_candidates(world, couple, pal_pose_during(couple->rigid, share),
+                                couple->soft->soft.bins != NULL, &search));
     *couple = (pal_couple){.soft = couple->soft,
                            .rigid = couple->rigid,
                            .eased = couple->eased,

@@ -13,9 +13,10 @@ void pal_forget_pairs(palpa_world *world);
 
 palpa_status pal_queue_anchors(palpa_world *world);
 
-/* Fills world->pairs.candidates for a couple, from the anchors, and fills in `search`. */
+/* Fills world->pairs.candidates for a couple, from the anchors, and fills in `search`. If `hashed`,
+ * the soft body's spherical hash first drops faces that are beyond the margin. */
 palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, palpa_pose pose,
-                                 couple_search *search);
+                                 bool hashed, couple_search *search);
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs);
 

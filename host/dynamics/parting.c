@@ -96,7 +96,7 @@ static palpa_status part_couple(palpa_world *world, pal_couple *couple, double d
     *touches = false;
     couple->margin = 0;
     couple->eased = 1;
-    PAL_TRY(pal_find_candidates(world, couple, couple->rigid->pose, &search));
+    PAL_TRY(pal_find_candidates(world, couple, couple->rigid->pose, false, &search));
     const size_t count = world->pairs.candidates.count;
     if (count == 0)
         return PALPA_OK;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dynamics/faces.h"
+#include "dynamics/hashed.h"
 #include "dynamics/masses.h"
 #include "dynamics/springs.h"
 #include "dynamics/state.h"
@@ -181,6 +182,19 @@ static palpa_status check_substep(const palpa_body *body)
                                                    : "young or poisson");
 }
 
+static palpa_status take_contact_method(palpa_body *body, const palpa_soft_body_def *def)
+{
+    if (def->contact_method != PALPA_BVH && def->contact_method != PALPA_SPHERICAL)
+        return PAL_REFUSE_BODY(body,
+                               "contact_method is %d, but must be PALPA_BVH or PALPA_SPHERICAL",
+                               (int)def->contact_method);
+    if (def->contact_bins > PALPA_MAX_BINS)
+        return PAL_REFUSE_BODY(body, "contact_bins is %u, but must be at most %u",
+                               def->contact_bins, PALPA_MAX_BINS);
+    return def->contact_method == PALPA_SPHERICAL ? pal_make_hash(body, def->contact_bins)
+                                                  : PALPA_OK;
+}
+
 static palpa_status build(palpa_body *body, const palpa_soft_body_def *def, uint32_t **tets)
 {
     palpa_world *world = body->world;
@@ -200,6 +214,7 @@ static palpa_status build(palpa_body *body, const palpa_soft_body_def *def, uint
     PAL_TRY(append_elements(body, *tets, def->poisson));
     PAL_TRY(settle_thickness(body));
     PAL_TRY(pal_append_soft_faces(body));
+    PAL_TRY(take_contact_method(body, def));
     PAL_TRY(append_state(body, dvec_at(def->velocity, 0)));
     PAL_TRY(pal_settle_masses(body));
     return check_substep(body);

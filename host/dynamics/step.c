@@ -1,6 +1,7 @@
 /* Stepping the world. dynamics/span.h describes the method. */
 #include "dynamics/contact.h"
 #include "dynamics/couple.h"
+#include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
 #include "dynamics/pairs.h"
@@ -67,6 +68,11 @@ static palpa_status compile(palpa_world *world)
         PAL_TRY(pal_prepare_kernels(world->context, contacts));
         PAL_TRY(pal_prepare_overlap(world->context));
     }
+    for (size_t i = 0; i < world->body_count && world->body_count > world->soft_count; i++)
+        if (world->bodies[i]->soft.bins) {
+            PAL_TRY(pal_prepare_kernels(world->context, pal_bin_kernels));
+            PAL_TRY(pal_prepare_kernels(world->context, pal_hashed_kernels));
+        }
     world->compiled = true;
     return PALPA_OK;
 }
@@ -280,11 +286,13 @@ static void end_step(palpa_world *world, double dt)
     pal_land_pins(world);
     world->stats.time += dt;
     world->stats.steps++;
+    world->stats.fallback_steps += world->pairs.fell_back;
 }
 
 static palpa_status step(palpa_world *world, double dt)
 {
     set_bodies_off(world, dt);
+    world->pairs.fell_back = false;
     if (world->soft_count > 0) {
         PAL_TRY(pal_launch_pins(world, dt));
         PAL_TRY(pal_summarise(world));

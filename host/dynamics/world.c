@@ -1,4 +1,5 @@
 #include "dynamics/world.h"
+#include "dynamics/hashed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,7 @@ static void free_body(palpa_body *body)
     if (!body)
         return;
     palpa_destroy_hierarchy(body->rigid.tree);
+    pal_free_hash(body);
     free(body->rigid.points);
     free(body->soft.rest);
     free(body->soft.slots);

@@ -2,6 +2,7 @@
 #ifndef PAL_DYNAMICS_WORLD_H
 #define PAL_DYNAMICS_WORLD_H
 
+#include "collision/bins.h"
 #include "collision/hierarchy.h"
 #include "dynamics/contact_layout.h"
 #include "dynamics/layout.h"
@@ -51,6 +52,9 @@ typedef struct pal_soft {
     /* Since the last search: its phases, and the least thickness of a couple that has pairs. */
     uint32_t first_phase, end_phase;
     double least_thickness;
+
+    pal_bins *bins;     /* its spherical hash, or NULL if it has none */
+    uint64_t hashed_at; /* the anchor_stamp for which they hold, or 0 before the first */
 
     pal_soft_status now, at_span_start, at_step_start;
 } pal_soft;
@@ -114,7 +118,9 @@ typedef struct pal_couple {
 typedef struct pal_pairs {
     pal_couple *couples; /* by soft body, then by rigid body */
     size_t couple_count;
-    bool found; /* whether the pairs belong to the present anchors */
+    bool found;            /* whether the pairs belong to the present anchors */
+    uint64_t anchor_stamp; /* new each time that anchors are dropped */
+    bool fell_back;        /* whether a spherical hash has, in the step under way */
     uint32_t pair_count, block_count, phase_count, frame_count;
     pal_buffer faces, contacts, old_faces, old_contacts, clearances, blocks, lists, phases;
     pal_buffer frames, summaries;

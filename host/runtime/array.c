@@ -143,6 +143,12 @@ static bool is_packed(palpa_array array, size_t width, palpa_type type)
     return array.type == type && stride_of(array, width) == width * type_size(type);
 }
 
+static void narrow(const char *restrict doubles, char *restrict floats, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        store_number(floats + 4 * i, PALPA_FLOAT32, load_number(doubles + 8 * i, PALPA_FLOAT64));
+}
+
 static void convert(palpa_array from, palpa_array to, size_t width)
 {
     if (from.count && is_packed(from, width, to.type) && is_packed(to, width, from.type)) {
@@ -151,7 +157,11 @@ static void convert(palpa_array from, palpa_array to, size_t width)
     }
     const fenv_t callers = pal_enter_default_mode();
     const size_t from_size = type_size(from.type), to_size = type_size(to.type);
-    for (size_t i = 0; i < from.count; i++) {
+    const bool narrows =
+        is_packed(from, width, PALPA_FLOAT64) && is_packed(to, width, PALPA_FLOAT32);
+    if (narrows && from.count)
+        narrow(item_at(from, width, 0), item_at(to, width, 0), from.count * width);
+    for (size_t i = 0; !narrows && i < from.count; i++) {
         const char *source = item_at(from, width, i);
         char *target = item_at(to, width, i);
         for (size_t k = 0; k < width; k++)
@@ -172,6 +182,19 @@ static bool words_at_most(palpa_array array, size_t width, uint32_t mask, uint32
         over |= (most - (word & mask)) | (word & mask);
     }
     return over >> 31 == 0;
+}
+
+/* The same for the sizes of packed doubles. */
+static bool doubles_at_most(palpa_array array, size_t width, double limit)
+{
+    uint64_t most = 0, over = 0;
+    memcpy(&most, &limit, sizeof most);
+    for (size_t i = 0; i < array.count * width; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const char *)array.data + array.offset + 8 * i, 8);
+        over |= most - (bits & INT64_MAX);
+    }
+    return over >> 63 == 0;
 }
 
 /* Points *host at the array, or at a copy of a device array's bytes that the caller frees. */
@@ -329,12 +352,19 @@ size_t pal_find_beyond(palpa_array array, size_t width, float limit)
     if (is_packed(array, width, PALPA_FLOAT32) &&
         words_at_most(array, width, INT32_MAX, as_uint(limit)))
         return array.count;
+    if (is_packed(array, width, PALPA_FLOAT64) && doubles_at_most(array, width, limit))
+        return array.count;
     for (size_t i = 0; i < array.count; i++)
         for (size_t k = 0; k < width; k++)
             if (!(fabs(load_number(item_at(array, width, i) + k * type_size(array.type),
                                    array.type)) <= limit))
                 return i;
     return array.count;
+}
+
+void pal_pack_floats(palpa_array array, size_t width, float *to)
+{
+    convert(array, palpa_floats(to, array.count), width);
 }
 
 palpa_status pal_queue_floats(palpa_context *context, pal_buffer to, palpa_array array,
@@ -348,7 +378,7 @@ palpa_status pal_queue_floats(palpa_context *context, pal_buffer to, palpa_array
     float *packed = malloc(size);
     if (!packed)
         return PAL_NO_MEMORY(&context->error);
-    convert(array, palpa_floats(packed, array.count), width);
+    pal_pack_floats(array, width, packed);
     const palpa_status status = pal_write(context, to, 0, size, packed);
     free(packed);
     return status;

@@ -44,6 +44,9 @@ void pal_find_residues(palpa_array array, size_t width, float *residues);
 /* The first item of a host array with a NaN, or a number beyond `limit` in size; else its count. */
 size_t pal_find_beyond(palpa_array array, size_t width, float limit);
 
+/* Writes a host array's numbers as packed floats. */
+void pal_pack_floats(palpa_array array, size_t width, float *to);
+
 /* Writes a host array's numbers, as packed floats, to the start of a buffer that has room. The
  * array must stay as it is until the next wait. */
 palpa_status pal_queue_floats(palpa_context *context, pal_buffer to, palpa_array array,

@@ -59,6 +59,7 @@ static palpa_status press(palpa_context *context, palpa_world *world, pal_job_si
     def.young = 3000;
     def.damping = 5;
     def.contact_thickness = 1e-3;
+    def.contact_method = PALPA_SPHERICAL;
     palpa_body *block = NULL, *probe = NULL;
     PAL_TRY(add_block(context, world, tiny ? 1 : 12, 0.1, def, &block));
     PAL_TRY(add_rigid(context, world, palpa_default_shape_def(PALPA_SHEET), PALPA_STATIC,

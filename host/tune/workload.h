@@ -23,6 +23,7 @@ extern const pal_workload pal_probe_workload;
 extern const pal_workload pal_parallel_workload;
 extern const pal_workload pal_collision_workload;
 extern const pal_workload pal_inside_workload;
+extern const pal_workload pal_spherical_workload;
 extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_separation_workload;
 extern const pal_workload pal_overlap_workload;

@@ -20,6 +20,12 @@ typedef enum palpa_material_model {
     PALPA_SPRINGS /* a spring on each edge and a volume term in each tet */
 } palpa_material_model;
 
+/* How the faces of a soft body that are near a rigid one are found. The result is the same. */
+typedef enum palpa_contact_method {
+    PALPA_BVH,      /* each goes through the rigid body's hierarchy */
+    PALPA_SPHERICAL /* only those in the bins that a rigid face reaches: see palpa/spherical.h */
+} palpa_contact_method;
+
 typedef struct palpa_soft_body_def {
     size_t size;
     const char *name;     /* for messages; may be NULL */
@@ -36,6 +42,8 @@ typedef struct palpa_soft_body_def {
     double viscosity; /* s: damps deformation in proportion to stiffness, and keeps momentum */
     double friction;  /* Coulomb's; two bodies' combine as the geometric mean; default 0.3 */
     double contact_thickness; /* m; 0, the default, scales it to the body */
+    palpa_contact_method contact_method;
+    uint32_t contact_bins; /* of the spherical hash; 0, the default, suits the surface */
 } palpa_soft_body_def;
 
 typedef struct palpa_rigid_body_def {

@@ -12,7 +12,7 @@
 #ifndef PALPA_INSIDE_H
 #define PALPA_INSIDE_H
 
-#include "palpa/hierarchy.h"
+#include "palpa/contact.h"
 
 /* Finds how the triangles connect, which the first of the calls below otherwise does. That is
  * kept through refits and rebuilds, unless they part vertices that were in one place. */
@@ -21,6 +21,13 @@ PALPA_API palpa_status palpa_prepare_inside(palpa_hierarchy *hierarchy);
 /* `inside` is of an integer type, and gets 1 or 0. */
 PALPA_API palpa_status palpa_find_inside(palpa_hierarchy *hierarchy, palpa_array points,
                                          palpa_array inside);
+
+/* Replaces `found` with a contact for each point that is inside, in the points' order. Side 0 is
+ * object 0, with the point's number as its vertex. Side 1 is object 1, and the nearest place on the
+ * surface. The normal leads from the point to that place, and the gap is minus the way there. For a
+ * point on the surface, the normal is its triangle's. */
+PALPA_API palpa_status palpa_find_inside_contacts(palpa_hierarchy *hierarchy, palpa_array points,
+                                                  palpa_contacts *found);
 
 /* Each number is off by at most `tolerance`, which may be 0, and by rounding. A larger tolerance
  * saves time on a mesh with many open edges. */

@@ -18,6 +18,7 @@
 #include "palpa/render.h"
 #include "palpa/separation.h"
 #include "palpa/shapes.h"
+#include "palpa/spherical.h"
 #include "palpa/status.h"
 #include "palpa/tune.h"
 #include "palpa/visibility.h"

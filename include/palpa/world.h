@@ -45,6 +45,9 @@ typedef struct palpa_world_stats {
     double contact_ms;          /* measuring and resolving pairs */
     double search_ms;           /* finding pairs */
     double other_ms;            /* checkpoints, stability checks and sums */
+    /* Of the spherical hashes: their updates, at most one for each body and search; how many of
+     * those filled the bins again; and the steps in which any fell back to a hierarchy. */
+    uint64_t hash_updates, hash_rebins, fallback_steps;
 } palpa_world_stats;
 
 /* Set stats->size to sizeof *stats first. */

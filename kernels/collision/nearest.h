@@ -2,12 +2,9 @@
 #ifndef PAL_COLLISION_NEAREST_H
 #define PAL_COLLISION_NEAREST_H
 
+#include "collision/depth.h"
 #include "collision/oriented.h"
 #include "collision/search.h"
-#include "common/closest.h"
-
-/* Squared distances below this count as zero, since devices differ on denormals. */
-#define LEAST_SQUARED 0x1p-100f
 
 /* The gap along one axis, less 16 roundings of the span from the point to the box's far side.
  * The offset that point_to_triangle() finds is off by fewer than 10 of those, so it is never
@@ -28,11 +25,6 @@ static inline float8 squared_bounds(__global const pal_node *node, float3 p)
 INLINED float8 bounds_in(tree t, __global const pal_oriented_node *boxes, uint node, float3 p)
 {
     return boxes ? oriented_bounds(boxes + node, p) : squared_bounds(t.nodes + node, p);
-}
-
-INLINED real squared_to_triangle(vec3 p, triangle f)
-{
-    return flush(point_to_triangle(p, f.a, f.b, f.c).squared, LEAST_SQUARED);
 }
 
 /* The score is the squared distance. Goes by the tree's own boxes if `boxes` is 0. */

@@ -96,12 +96,36 @@ START_TEST(the_answer_is_for_the_deformed_shape)
 }
 END_TEST
 
+START_TEST(the_spherical_hash_says_whether_it_fell_back_and_why)
+{
+    static const char *const shapes[][2] = {
+        {"v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 1\n" FACES, NULL},
+        {"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 -1\n" FACES, "flipped axes"},
+        {"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\n" FACES, "crushed axes"}};
+    const char *rest = write_json("rest.obj", shapes[_i][0]), *cause = shapes[_i][1];
+    const char *solid = _i == 2 ? rest : write_solid(), *points = write_points();
+    const outcome result = RUN_PALPA("inside", solid, points, "--rest", rest, "--method",
+                                     "spherical", "--bins", "3", "--repeat", "6", "--json");
+    ck_assert_double_eq(inside_of(result), _i == 2 ? 0 : 2);
+    ck_assert_double_eq(number_at(result.json, "bins"), 3);
+    ck_assert_int_eq(json_is_true(json_object_get(result.json, "fell_back")), cause != NULL);
+    ck_assert_pstr_eq(json_string_value(json_object_get(result.json, "cause")), cause);
+    const char *text = RUN_PALPA("inside", solid, points, "--rest", rest).out;
+    ASSERT_CONTAINS(text, cause ? cause : "held");
+}
+END_TEST
+
 START_TEST(mistakes_are_named)
 {
     const char *solid = write_solid(), *points = write_points();
     outcome result = RUN_PALPA("inside", solid, points, "--method", "rays");
     ASSERT_EXIT(result, 2);
     ASSERT_CONTAINS(result.err, "must be bvh");
+    result = RUN_PALPA("inside", solid, points, "--bins", "0");
+    ASSERT_EXIT(result, 2);
+    ASSERT_CONTAINS(result.err, "from 1 to 256");
+    result = RUN_PALPA("inside", solid, points, "--bins", "2", "--method", "bvh");
+    ASSERT_EXIT(result, 2);
     result = RUN_PALPA("inside", solid, points, "--rest", points);
     ASSERT_EXIT(result, 1);
     ASSERT_CONTAINS(result.err, "has 4 vertices and 1 triangles");
@@ -127,5 +151,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, b_may_be_an_array_and_is_placed, 0, 3);
     tcase_add_test(group, both_meshes_are_placed);
     tcase_add_test(group, the_answer_is_for_the_deformed_shape);
+    tcase_add_loop_test(group, the_spherical_hash_says_whether_it_fell_back_and_why, 0, 3);
     tcase_add_test(group, mistakes_are_named);
 }

@@ -13,6 +13,26 @@ static const char *write_resting_cube(void)
                       " {'name': 'floor', 'type': 'static', 'sheet': {'size': [1, 1]}}]}");
 }
 
+START_TEST(a_scene_may_choose_the_spherical_hash)
+{
+    char hashes[2][32], scene[512];
+    for (int k = 0; k < 2; k++) {
+        snprintf(scene, sizeof scene,
+                 "{'duration': 0.1, 'bodies': [{" CUBE ", 'position': [0, 0, 0.051], "
+                 "'contact_method': '%s'}, {'name': 'floor', 'type': 'static', 'sheet': {'size': "
+                 "[1, 1]}}]}",
+                 k ? "spherical" : "bvh");
+        const outcome result = RUN_PALPA("simulate", write_json("hashed.json", scene), "--json");
+        ASSERT_EXIT(result, 0);
+        ck_assert_int_eq(number_at(result.json, "spherical.updates") > 0, k);
+        ck_assert_double_eq(number_at(result.json, "spherical.fallback_steps"), 0);
+        snprintf(hashes[k], sizeof hashes[k], "%s",
+                 json_string_value(json_object_get(result.json, "hash")));
+    }
+    ck_assert_str_eq(hashes[0], hashes[1]);
+}
+END_TEST
+
 START_TEST(a_resting_cube_is_reported_and_recorded)
 {
     const outcome result = RUN_PALPA("simulate", write_resting_cube(), "--json", "--out",
@@ -116,6 +136,7 @@ END_TEST
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "simulate");
+    tcase_add_test(group, a_scene_may_choose_the_spherical_hash);
     tcase_add_test(group, a_resting_cube_is_reported_and_recorded);
     tcase_add_test(group, repeats_profiles_and_output_leave_the_hash_alone);
     tcase_add_test(group, a_failed_step_leaves_the_frames_so_far);

@@ -27,6 +27,7 @@ static const pal_key body_keys[] = {
     {"velocity", NULL},
     {"material", NULL},
     {"contact_thickness", NULL},
+    {"contact_method", NULL},
     {"path", NULL},
     {"pin", NULL},
     {"forces", NULL},
@@ -120,6 +121,19 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
     return pal_read_number(&value, "friction", PAL_NOT_NEGATIVE, &def->friction);
 }
 
+static palpa_status read_contact_method(const pal_value *owner, pal_scene_body *body)
+{
+    static const pal_key methods[] = {
+        [PALPA_BVH] = {"bvh", NULL}, [PALPA_SPHERICAL] = {"spherical", NULL}, {0}};
+    const pal_value value = pal_member(owner, "contact_method");
+    size_t index = body->material.contact_method;
+    PAL_TRY(allow_only_for(owner, "contact_method", PALPA_SOFT, body));
+    if (value.json)
+        PAL_TRY(pal_read_choice(&value, methods, &index));
+    body->material.contact_method = (palpa_contact_method)index;
+    return PALPA_OK;
+}
+
 static palpa_status place_body(const pal_value *value, pal_scene_body *body)
 {
     const size_t count = body->mesh.vertex_count;
@@ -160,6 +174,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(pal_read_number(value, "scale", PAL_POSITIVE, &body->scale));
     PAL_TRY(pal_read_number(value, "contact_thickness", PAL_NOT_NEGATIVE,
                             &body->material.contact_thickness));
+    PAL_TRY(read_contact_method(value, body));
     PAL_TRY(read_material(value, body));
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));

@@ -1,0 +1,94 @@
+#include "dynamics/hashed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "dynamics/hashed_layout.h"
+
+extern const pal_text pal_hashed_search_program[];
+
+static const pal_kernel pack_anchors = {"pack_anchors", pal_hashed_search_program, "ubb",
+                                        PAL_SCALAR, 0};
+static const pal_kernel mark_rigid_faces = {"mark_rigid_faces", pal_hashed_search_program, "sbbb",
+                                            PAL_SCALAR, sizeof(hashed_search)};
+static const pal_kernel drop_far_faces = {"drop_far_faces", pal_hashed_search_program, "sbb",
+                                          PAL_SCALAR, sizeof(hashed_search)};
+
+const pal_kernel *const pal_hashed_kernels[] = {&pack_anchors, &mark_rigid_faces, &drop_far_faces,
+                                                NULL};
+
+static palpa_status make_bins(palpa_body *body, uint32_t rows, face *faces, uint32_t *triangles)
+{
+    palpa_world *world = body->world;
+    const pal_soft *soft = &body->soft;
+    /* A filling is cheap beside the substeps between two searches, so there is no patience. */
+    *soft->bins = (pal_bins){.context = world->context,
+                             .vertex_count = soft->slot_count,
+                             .triangle_count = body->triangle_count};
+    PAL_TRY(pal_read(world->context, world->shared.faces.buffer, soft->first_face * sizeof(face),
+                     body->triangle_count * sizeof(face), faces));
+    for (size_t i = 0; i < 3 * body->triangle_count; i++)
+        triangles[i] = faces[i / 3].corner[i % 3] - soft->first_slot;
+    PAL_TRY(pal_make_bins(soft->bins, triangles, rows));
+    return pal_move_bins(soft->bins);
+}
+
+palpa_status pal_make_hash(palpa_body *body, uint32_t rows)
+{
+    face *faces = calloc(body->triangle_count, sizeof *faces);
+    uint32_t *triangles = calloc(body->triangle_count, 3 * sizeof *triangles);
+    body->soft.bins = faces && triangles ? malloc(sizeof *body->soft.bins) : NULL;
+    const palpa_status status = body->soft.bins ? make_bins(body, rows, faces, triangles)
+                                                : PAL_NO_MEMORY(pal_error(body->world->context));
+    free(faces);
+    free(triangles);
+    return status;
+}
+
+void pal_free_hash(palpa_body *body)
+{
+    if (body->soft.bins)
+        pal_release_bins(body->soft.bins);
+    free(body->soft.bins);
+}
+
+/* Brings the bins to the anchors, once for each search. */
+static palpa_status update(palpa_world *world, pal_soft *soft)
+{
+    pal_bins *bins = soft->bins;
+    if (soft->hashed_at == world->pairs.anchor_stamp)
+        return PALPA_OK;
+    PAL_TRY(pal_settle_bins(bins));
+    PAL_TRY(PAL_LAUNCH(world->context, &pack_anchors, soft->slot_count, PAL_UINT(soft->first_slot),
+                       PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(bins->block)));
+    PAL_TRY(pal_update_bins(bins, soft->hashed_at == 0, false));
+    PAL_TRY(pal_settle_bins(bins));
+    soft->hashed_at = world->pairs.anchor_stamp;
+    world->stats.hash_updates++;
+    world->stats.hash_rebins += bins->report.action == PALPA_REBINNED;
+    return PALPA_OK;
+}
+
+palpa_status pal_drop_far_faces(palpa_world *world, const pal_couple *couple, couple_search search)
+{
+    pal_bins *bins = couple->soft->soft.bins;
+    PAL_TRY(update(world, &couple->soft->soft));
+    if (pal_fell_back(bins)) {
+        world->pairs.fell_back = true;
+        return PALPA_OK;
+    }
+    bins->frame.round++;
+    bins->pending = true;
+    hashed_search hashed = {{.per_metre = search.frame.per_metre,
+                             .within = 1.01F * search.within + 64 * search.frame.touching,
+                             .first_face = search.frame.first_rigid_face},
+                            bins->frame};
+    memcpy(hashed.reach.turn, search.frame.turn, sizeof search.frame.turn);
+    memcpy(hashed.reach.offset, search.frame.offset, sizeof search.frame.offset);
+    PAL_TRY(PAL_LAUNCH(world->context, &mark_rigid_faces, couple->rigid->triangle_count,
+                       PAL_STRUCT(hashed), PAL_BUFFER(bins->block),
+                       PAL_BUFFER(world->shared.rigid_points.buffer),
+                       PAL_BUFFER(world->shared.rigid_faces.buffer)));
+    return PAL_LAUNCH(world->context, &drop_far_faces, pal_bin_count(bins), PAL_STRUCT(hashed),
+                      PAL_BUFFER(bins->block), PAL_BUFFER(world->pairs.boxes));
+}
