@@ -12,18 +12,12 @@
 
 enum {
     TRIANGLES_PER_BIN = 48,
-    LIMITED_ROWS = 16, /* where a driver would cut short a loop over more cells */
+    LIMITED_ROWS = 16,   /* where a driver would cut short a loop over more cells */
+    WEAR_OF_FILLING = 2, /* bins last until each triangle has been linked so often, on average */
     SPARE_LINKS = 1 << 16,
     LINKS_FOR_EACH = 10,   /* triangle and cell */
     VERTICES_AT_ONCE = 128 /* on the host, so that a compiler takes them in lanes */
 };
-
-/* For a loop that gains from AVX2, where the processor has it. The bits are the same. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WIDE __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE
-#endif
 
 #define LAST_ROUND 0x40000000U /* long before the count could wrap */
 
@@ -156,8 +150,8 @@ static inline palpa_status run(pal_bins *hash, const pal_kernel *kernel,
 
 /* Writes the bits of so many vertices' turns, and raises *radius. Returns the greatest turn. Bits
  * are compared as signed numbers, for which SSE2 has lanes. */
-WIDE static int32_t measure_vertices(const bins *b, size_t first, size_t count,
-                                     int32_t *restrict turns, int32_t *restrict radius)
+PAL_WIDE static int32_t measure_vertices(const bins *b, size_t first, size_t count,
+                                         int32_t *restrict turns, int32_t *restrict radius)
 {
     const pal_bin_frame frame = b->frame;
     const float *vertices = b->vertices + 3 * first, *x = b->headings + first;
@@ -206,9 +200,11 @@ static palpa_status measure(pal_bins *hash)
     return PALPA_OK;
 }
 
-WIDE static void link_on_host(pal_bins *hash)
+PAL_WIDE static void link_on_host(pal_bins *hash)
 {
     const bins b = open_bins(hash->frame, hash->words);
+    for (uint i = 0; i < pal_bin_count(hash); i++)
+        choose_bin(&b, i);
     for (uint i = 0; i < pal_bin_count(hash); i++)
         link_bin(&b, i);
 }
@@ -216,11 +212,12 @@ WIDE static void link_on_host(pal_bins *hash)
 palpa_status pal_link_cells(pal_bins *hash)
 {
     hash->pending = true;
-    PAL_TRY(run(hash, &pal_choose_bins_kernel, choose_bin, pal_bin_count(hash)));
-    if (pal_on_device(hash))
-        return launch(hash, &pal_link_bins_kernel, pal_bin_count(hash));
-    link_on_host(hash);
-    return PALPA_OK;
+    if (!pal_on_device(hash)) {
+        link_on_host(hash);
+        return PALPA_OK;
+    }
+    PAL_TRY(launch(hash, &pal_choose_bins_kernel, pal_bin_count(hash)));
+    return launch(hash, &pal_link_bins_kernel, pal_bin_count(hash));
 }
 
 static palpa_status place_particles(pal_bins *hash, bool on_host)
@@ -263,8 +260,8 @@ static palpa_spherical_cause follow(pal_bins *hash)
     if (!hash->filled)
         return PALPA_CRUSHED_AXES;
     const palpa_spherical_cause cause = pal_follow_axes(&hash->axes, hash->places, &hash->frame);
-    /* Linking a triangle costs about as much as filing one. */
-    const bool worn = hash->wear > hash->triangle_count && hash->age > hash->patience;
+    const bool worn =
+        hash->wear > WEAR_OF_FILLING * hash->triangle_count && hash->age > hash->patience;
     return !cause && (worn || hash->frame.round > LAST_ROUND) ? PALPA_DENT : cause;
 }
 
@@ -327,7 +324,7 @@ palpa_status pal_settle_bins(pal_bins *hash)
     const bool dented = tally->radius > as_uint(PAL_FARTHEST_VERTEX) ||
                         (tally->overflowed && tally->widened > hash->frame.most_widened);
     /* Such a dent calls for a filling, as soon as the patience is over. */
-    hash->wear += dented ? hash->triangle_count : 0;
+    hash->wear += dented ? WEAR_OF_FILLING * hash->triangle_count : 0;
     if (dented)
         pal_fall_back(hash, PALPA_DENT);
     else if (tally->overflowed && tally->at_home > hash->frame.most_at_home)

@@ -9,6 +9,13 @@
 #include "collision/axes.h"
 #include "parallel/parallel.h"
 
+/* For a loop that gains from AVX2, where the processor has it. The bits are the same. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define PAL_WIDE __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define PAL_WIDE
+#endif
+
 typedef struct pal_bins {
     palpa_context *context;
     size_t vertex_count, triangle_count;

@@ -106,7 +106,7 @@ palpa_status palpa_find_inside_contacts(palpa_hierarchy *hierarchy, palpa_array 
     if (!found)
         return PAL_REFUSE(hierarchy->context, "the place for the contacts is NULL");
     PAL_TRY(pal_check_array(hierarchy->context, points, 3, false, "points"));
-    uint32_t *flags = malloc((points.count + 1) * sizeof *flags);
+    uint32_t *flags = calloc(points.count + 1, sizeof *flags);
     if (!flags)
         return PAL_NO_MEMORY(pal_error(hierarchy->context));
     pal_subset inside = {0};

@@ -17,16 +17,23 @@ enum {
 
 extern const pal_text pal_spherical_program[];
 
-#define ROW(name)                                                                                  \
+/* A kernel, and the loop that does its work on the host. */
+#define STEP(name, step)                                                                           \
     static const pal_kernel name = {#name, pal_spherical_program, "sbbbbbbb", PAL_SCALAR,          \
-                                    sizeof(pal_bin_frame)}
+                                    sizeof(pal_bin_frame)};                                        \
+    PAL_WIDE static void name##_on_host(const point_query *given, size_t count)                    \
+    {                                                                                              \
+        const point_query q = *given;                                                              \
+        for (uint i = 0; i < count; i++)                                                           \
+            step(&q, i);                                                                           \
+    }
 
-ROW(bound_rim);
-ROW(mark_points);
-ROW(cross_cells);
-ROW(bound_depths);
-ROW(mark_balls);
-ROW(search_balls);
+STEP(bound_rim, bound_whole_rim)
+STEP(mark_points, mark_point)
+STEP(cross_cells, cross_cell)
+STEP(bound_depths, bound_depth)
+STEP(mark_balls, mark_ball)
+STEP(search_balls, search_ball)
 
 const pal_kernel *const pal_spherical_kernels[] = {
     &bound_rim,    &mark_points, &pal_choose_bins_kernel, &pal_link_bins_kernel,   &cross_cells,
@@ -40,8 +47,8 @@ typedef struct query {
     float *packed;     /* the points, for a query on the host */
 } query;
 
-static inline palpa_status run(palpa_spherical_hash *hash, query q, const pal_kernel *kernel,
-                               void (*step)(const point_query *, uint), size_t count)
+static palpa_status run(palpa_spherical_hash *hash, query q, const pal_kernel *kernel,
+                        void (*loop)(const point_query *, size_t), size_t count)
 {
     const pal_bin_frame *frame = &hash->bins.frame;
     const pal_solid *solid = &hash->tree->solid;
@@ -53,26 +60,25 @@ static inline palpa_status run(palpa_spherical_hash *hash, query q, const pal_ke
     const bins b = open_bins(*frame, hash->bins.words);
     const rim r = {b.vertices, hash->rim.loops, hash->rim.stretches, frame->stretch_count};
     const point_query on_host = {b, q.packed, q.answers, q.depths, hash->rim.repeats, r};
-    for (uint i = 0; i < count; i++)
-        step(&on_host, i);
+    loop(&on_host, count);
     return PALPA_OK;
 }
 
 static palpa_status run_rounds(palpa_spherical_hash *hash, query q, bool rim_changed)
 {
     const size_t count = q.points.count;
-    PAL_TRY(run(hash, q, &bound_rim, bound_whole_rim, rim_changed));
+    PAL_TRY(run(hash, q, &bound_rim, bound_rim_on_host, rim_changed));
     hash->bins.frame.round++;
-    PAL_TRY(run(hash, q, &mark_points, mark_point, count));
+    PAL_TRY(run(hash, q, &mark_points, mark_points_on_host, count));
     PAL_TRY(pal_link_cells(&hash->bins));
-    PAL_TRY(run(hash, q, &cross_cells, cross_cell, count));
+    PAL_TRY(run(hash, q, &cross_cells, cross_cells_on_host, count));
     if (!q.depths)
         return PALPA_OK;
-    PAL_TRY(run(hash, q, &bound_depths, bound_depth, count));
+    PAL_TRY(run(hash, q, &bound_depths, bound_depths_on_host, count));
     hash->bins.frame.round++;
-    PAL_TRY(run(hash, q, &mark_balls, mark_ball, count));
+    PAL_TRY(run(hash, q, &mark_balls, mark_balls_on_host, count));
     PAL_TRY(pal_link_cells(&hash->bins));
-    return run(hash, q, &search_balls, search_ball, count);
+    return run(hash, q, &search_balls, search_balls_on_host, count);
 }
 
 static palpa_status run_on_host(palpa_spherical_hash *hash, query q, bool rim_changed)
@@ -220,7 +226,7 @@ palpa_status palpa_find_spherical_inside(palpa_spherical_hash *hash, palpa_array
         return PALPA_INVALID_ARGUMENT;
     palpa_context *context = hash->tree->context;
     PAL_TRY(pal_check_answers(hash->tree, points, inside, true, "inside"));
-    const query q = {.points = points, .answers = malloc((points.count + 1) * sizeof *q.answers)};
+    const query q = {.points = points, .answers = calloc(points.count + 1, sizeof *q.answers)};
     palpa_status status = q.answers ? answer(hash, q) : PAL_NO_MEMORY(pal_error(context));
     if (status == PALPA_OK)
         status =
@@ -257,7 +263,7 @@ palpa_status palpa_find_spherical_contacts(palpa_spherical_hash *hash, palpa_arr
         return PAL_REFUSE(context, "the place for the contacts is NULL");
     PAL_TRY(pal_check_points(hash->tree, points, "points"));
     const query q = {.points = points,
-                     .answers = malloc((points.count + 1) * sizeof *q.answers),
+                     .answers = calloc(points.count + 1, sizeof *q.answers),
                      .depths = malloc((points.count + 1) * sizeof *q.depths)};
     palpa_status status =
         q.answers && q.depths ? answer(hash, q) : PAL_NO_MEMORY(pal_error(context));

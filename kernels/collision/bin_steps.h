@@ -192,21 +192,42 @@ static inline void claim_links(const bins *b, uint count, claim *c)
     c->refused |= c->last > b->frame.most_links || c->end > b->frame.most_links;
 }
 
-/* A batch of triangles, in rows that a C compiler takes in lanes. */
+/* Triangles, in rows that a C compiler takes in lanes. A kernel takes one at a time. */
 typedef struct batch {
-    uint names[BATCH];
+    uint count, names[BATCH];
     float corners[9][BATCH];
-    uint row[BATCH], column[BATCH], rows[BATCH], columns[BATCH];
-    float reach[BATCH];
 } batch;
 
-INLINED void span_batch(const pal_bin_frame *frame, batch *f)
+/* For the names. Spare places keep what they held, so a batch starts zeroed. */
+INLINED void load_batch(const bins *b, batch *f)
+{
+    for (uint k = 0; k < f->count; k++) {
+        const triangle t = triangle_at(b, f->names[k]);
+        const float numbers[9] = {t.a.x, t.a.y, t.a.z, t.b.x, t.b.y, t.b.z, t.c.x, t.c.y, t.c.z};
+        for (uint i = 0; i < 9; i++)
+            f->corners[i][k] = numbers[i];
+    }
+}
+
+INLINED triangle triangle_in(const batch *f, uint k)
+{
+    const triangle t = {make3(f->corners[0][k], f->corners[1][k], f->corners[2][k]),
+                        make3(f->corners[3][k], f->corners[4][k], f->corners[5][k]),
+                        make3(f->corners[6][k], f->corners[7][k], f->corners[8][k])};
+    return t;
+}
+
+/* Each triangle's dots, and the greatest squared radius of its corners. */
+typedef struct batch_spans {
+    uint row[BATCH], column[BATCH], rows[BATCH], columns[BATCH];
+    float reach[BATCH];
+} batch_spans;
+
+INLINED void span_batch(const pal_bin_frame *frame, const batch *from, batch_spans *f)
 {
     for (uint k = 0; k < BATCH; k++) {
-        const triangle u = {
-            to_local(frame, make3(f->corners[0][k], f->corners[1][k], f->corners[2][k])),
-            to_local(frame, make3(f->corners[3][k], f->corners[4][k], f->corners[5][k])),
-            to_local(frame, make3(f->corners[6][k], f->corners[7][k], f->corners[8][k]))};
+        const triangle t = triangle_in(from, k);
+        const triangle u = {to_local(frame, t.a), to_local(frame, t.b), to_local(frame, t.c)};
         const float reach = greater(greater(dot3(u.a, u.a), dot3(u.b, u.b)), dot3(u.c, u.c));
         const pal_bin_span s =
             span_of_padded(lowest_corner(u), highest_corner(u), PAL_BIN_PADDING * root(reach),
@@ -246,23 +267,6 @@ INLINED void link_triangle(const bins *b, uint t, pal_bin_span dots, float reach
         }
 }
 
-/* Fills the batch from a list, and returns how many it took. The last fills the spare places. */
-INLINED uint take_batch(const bins *b, uint *list, batch *f)
-{
-    uint count = 0, t = 0;
-    for (uint k = 0; k < BATCH; k++) {
-        if (*list) {
-            t = *list - 1;
-            *list = b->next[t];
-            count++;
-        }
-        f->names[k] = t;
-        for (uint i = 0; i < 9; i++)
-            f->corners[i][k] = b->vertices[3 * (size_t)b->triangles[3 * (size_t)t + i / 3] + i % 3];
-    }
-    return count;
-}
-
 /* For one element of the step that marks. After an overflow, the counts stay to tell why. */
 static inline void start_round(const bins *b)
 {
@@ -287,14 +291,17 @@ INLINED void link_bin(const bins *b, uint i)
     claim c = {0, 0,
                b->tally->at_home > b->frame.most_at_home ||
                    b->tally->widened > b->frame.most_widened};
+    batch f = {0};
     for (uint list = b->bins[i].first; list && !c.refused;) {
-        batch f;
-        const uint taken = take_batch(b, &list, &f);
-        span_batch(&b->frame, &f);
-        for (uint k = 0; k < taken; k++) {
-            const pal_bin_span s = {f.row[k], f.column[k], f.rows[k], f.columns[k]};
-            link_triangle(b, f.names[k], s, f.reach[k], &c);
-        }
+        for (f.count = 0; list && f.count < BATCH; list = b->next[list - 1])
+            f.names[f.count++] = list - 1;
+        batch_spans s;
+        load_batch(b, &f);
+        span_batch(&b->frame, &f, &s);
+        for (uint k = 0; k < f.count; k++)
+            link_triangle(b, f.names[k],
+                          (pal_bin_span){s.row[k], s.column[k], s.rows[k], s.columns[k]},
+                          s.reach[k], &c);
     }
     if (c.refused || !has_turns_left(b->frame.rows + 2))
         raise_to(&b->tally->overflowed, 1U);

@@ -136,17 +136,17 @@ static inline bool has_more(cursor c)
     return c.link && c.seen < MOST_LINKS_SEEN;
 }
 
-/* Lists the next triangles that are wanted, with no branch for a CPU to mispredict. */
-INLINED uint sift_links(const bins *b, cursor *c, uint names[BATCH])
+/* Adds wanted triangles until the batch is full, with no branch for a CPU to mispredict. */
+INLINED void sift_links(const bins *b, cursor *c, batch *f)
 {
-    uint count = 0;
+    uint count = f->count;
     for (; has_more(*c) && count < BATCH; c->seen++) {
         GLOBAL const pal_cell_link *link = b->links + c->link;
-        names[count] = link->triangle >> 2;
+        f->names[count] = link->triangle >> 2;
         count += windows_meet(link->window, c->window) & ((link->triangle & c->skipped) == 0);
         c->link = link->next;
     }
-    return count;
+    f->count = count;
 }
 
 /* Nearer to the centre than this, rounding may turn a heading by more than the padding. */
@@ -179,22 +179,15 @@ INLINED void mark_point(const point_query *q, uint i)
 }
 
 /* Whether the origin may be nearer to a triangle than `nearness` times its farthest corner. */
-static inline bool is_near(triangle f, float nearness)
+static inline mask is_near(triangle f, float nearness)
 {
     const vec3 low = lowest_corner(f), high = highest_corner(f);
     const float within = nearness * greater(largest3(low), largest3(high)) + 4.0f * NUDGE;
-    if (largest3(gap_to(low, high)) > within)
-        return false;
     const vec3 ab = sub3(f.b, f.a), ac = sub3(f.c, f.a);
-    return magnitude(dot3(f.a, cross3(ab, ac))) <=
-           2.0f * within * largest3(ab) * largest3(ac) + 0x1p-100f;
-}
-
-/* How far the ray passes from a triangle, at least, along one of the ray's axes. */
-INLINED float gap_along(triangle f, vec3 axis)
-{
-    const float a = dot3(f.a, axis), b = dot3(f.b, axis), c = dot3(f.c, axis);
-    return greater(lesser(lesser(a, b), c), -greater(greater(a, b), c));
+    const mask in_box = largest3(gap_to(low, high)) <= within;
+    const mask in_plane = magnitude(dot3(f.a, cross3(ab, ac))) <=
+                          2.0f * within * largest3(ab) * largest3(ac) + 0x1p-100f;
+    return in_box & in_plane;
 }
 
 /* The signed count of the ray's crossings, or infinity for a point in doubt. */
@@ -203,26 +196,28 @@ INLINED float cross_links(const point_query *q, cursor c, upward_ray up)
     const bins *b = &q->b;
     /* An open edge turns the winding number all the way round, however near to it. */
     const float nearness = q->r.count ? 0x1p-15f : 0x1p-19f;
-    const float within = 2.0f * nearness * bounding_radius(b) * b->frame.size * up.unit;
-    int crossings = 0;
-    bool doubtful = false;
+    int crossings = 0, doubts = 0;
+    batch f = {0};
     while (has_more(c)) {
-        uint names[BATCH];
-        const uint count = sift_links(b, &c, names);
-        for (uint k = 0; k < count; k++) {
-            const triangle f = triangle_at(b, names[k]);
-            const triangle from = {sub3(f.a, up.origin), sub3(f.b, up.origin),
-                                   sub3(f.c, up.origin)};
-            if (greater(gap_along(from, up.x), gap_along(from, up.y)) > within)
-                continue;
-            const triangle ahead = {sighted(f.a, up), sighted(f.b, up), sighted(f.c, up)};
+        f.count = 0;
+        sift_links(b, &c, &f);
+        if (f.count == 0)
+            break;
+        load_batch(b, &f);
+        int signs[BATCH], near[BATCH];
+        for (uint k = 0; k < BATCH; k++) {
+            const triangle t = triangle_in(&f, k);
+            const triangle ahead = {sighted(t.a, up), sighted(t.b, up), sighted(t.c, up)};
             const crossing found = cross_triangles(ahead);
-            doubtful |= is_near(ahead, nearness);
-            if (found.hit && !(b->frame.has_repeats && is_repeat(q->repeats, names[k])))
-                crossings += found.leaving ? 1 : -1;
+            signs[k] = found.hit * (2 * found.leaving - 1);
+            near[k] = is_near(ahead, nearness);
+        }
+        for (uint k = 0; k < f.count; k++) {
+            crossings += b->frame.has_repeats && is_repeat(q->repeats, f.names[k]) ? 0 : signs[k];
+            doubts |= near[k];
         }
     }
-    return c.link || doubtful ? INFINITY : (float)crossings;
+    return c.link || doubts ? INFINITY : (float)crossings;
 }
 
 /* Holes that are so far away cannot carry a count across 1/2, unless the ray runs through one. */
@@ -275,27 +270,32 @@ INLINED void cross_cell(const point_query *q, uint i)
 }
 
 typedef struct nearest {
-    float squared;
-    uint name;
+    vec3 point;
+    ulong best;    /* the bits of the squared distance, and then the triangle */
+    batch waiting; /* to be measured */
 } nearest;
 
-/* Passes over triangles whose boxes are too far, by the same margin as the hierarchy. */
-INLINED void search_links(const bins *b, cursor *c, vec3 p, nearest *n)
+INLINED void measure_waiting(const bins *b, nearest *n)
+{
+    if (n->waiting.count == 0)
+        return;
+    load_batch(b, &n->waiting);
+    float squared[BATCH];
+    for (uint k = 0; k < BATCH; k++)
+        squared[k] = squared_to_triangle(n->point, triangle_in(&n->waiting, k));
+    for (uint k = 0; k < n->waiting.count; k++) {
+        const ulong score = (ulong)as_uint(squared[k]) << 32 | n->waiting.names[k];
+        n->best = score < n->best ? score : n->best;
+    }
+    n->waiting.count = 0;
+}
+
+INLINED void search_links(const bins *b, cursor *c, nearest *n)
 {
     while (has_more(*c)) {
-        uint names[BATCH];
-        const uint count = sift_links(b, c, names);
-        for (uint k = 0; k < count; k++) {
-            const triangle f = triangle_at(b, names[k]);
-            const vec3 below = sub3(lowest_corner(f), p), above = sub3(p, highest_corner(f));
-            const vec3 gap =
-                greater3(along3(greater3(below, above), lesser3(below, above), 0x1p-20f), zero3());
-            if (dot3(gap, gap) > greater(n->squared, LEAST_SQUARED))
-                continue;
-            const float squared = squared_to_triangle(p, f);
-            if (squared < n->squared || (squared == n->squared && names[k] < n->name))
-                *n = (nearest){squared, names[k]};
-        }
+        sift_links(b, c, &n->waiting);
+        if (n->waiting.count == BATCH)
+            measure_waiting(b, n);
     }
 }
 
@@ -315,14 +315,15 @@ static inline void bound_depth(const point_query *q, uint i)
     if (q->answers[i] != PAL_WITHIN)
         return;
     const vec3 p = point_at(q, i), u = to_local(&b->frame, p);
-    nearest n = {INFINITY, PAL_NO_DEPTH};
+    nearest n = {.point = p, .best = ~(ulong)0};
     if (!is_beyond(dot3(u, u), b->tally->radius)) {
         const pal_bin_span dot = dot_of(b, u);
         cursor c = {cell_of(b, dot)->first, window_of_dot(dot), 0, 0};
-        search_links(b, &c, p, &n);
+        search_links(b, &c, &n);
+        measure_waiting(b, &n);
     }
-    q->depths[i].triangle = n.name;
-    q->depths[i].gap = n.squared;
+    q->depths[i].triangle = (uint)n.best;
+    q->depths[i].gap = as_float((uint)(n.best >> 32));
 }
 
 static inline void mark_ball(const point_query *q, uint i)
@@ -353,18 +354,20 @@ static inline void search_ball(const point_query *q, uint i)
     const vec3 p = point_at(q, i);
     const uint rows = PAL_CELLS * b->frame.rows;
     const pal_bin_span dots = dots_of_ball(b, p, depth->gap), s = cells_of(dots, rows);
-    nearest n = {depth->gap, depth->triangle};
+    nearest n = {.point = p, .best = (ulong)as_uint(depth->gap) << 32 | depth->triangle};
     uint seen = b->tally->overflowed ? MOST_LINKS_SEEN : 0;
     for (uint j = 0; j < s.rows; j++)
         for (uint k = 0; k < s.columns; k++) {
             cursor c = {b->cells[number_at(s.row + j, s.column + k, rows)].first,
                         window_of(dots, s, rows, j, k), (j > 0 ? 1U : 0U) | (k > 0 ? 2U : 0U),
                         seen};
-            search_links(b, &c, p, &n);
+            search_links(b, &c, &n);
             seen = c.seen;
         }
+    measure_waiting(b, &n);
+    const uint name = (uint)n.best;
     if (seen < MOST_LINKS_SEEN && has_turns_left(b->frame.rows + 2))
-        write_depth(depth, p, n.name, b->triangles + 3 * (size_t)n.name, b->vertices);
+        write_depth(depth, p, name, b->triangles + 3 * (size_t)name, b->vertices);
     else
         depth->triangle = PAL_NO_DEPTH;
 }

@@ -120,7 +120,7 @@ START_TEST(device_arrays_serve_as_host_ones_do)
     OK(palpa_find_spherical_inside(h.hash, palpa_device_array(in.memory, PALPA_FLOAT32, 4, 2, 16),
                                    palpa_device_array(out.memory, PALPA_UINT32, 4, 2, 8)));
     OK(pal_read(h.context, out, 0, sizeof words, words));
-    ck_assert_mem_eq(words, ((uint32_t[]){5, 1, 5, 0}), sizeof words);
+    ck_assert(words[0] == 5 && words[1] == 1 && words[2] == 5 && words[3] == 0);
     expect(&h, PALPA_KEPT, PALPA_NO_CAUSE);
     pal_release(h.context, &in);
     pal_release(h.context, &out);
@@ -172,7 +172,7 @@ START_TEST(flags_follow_the_sum_over_every_triangle)
     deform(&h, FOLD, 7);
     update_both(&h);
     float *points = points_round(&h, 500, 0, 1);
-    uint32_t flags[500];
+    uint32_t flags[500] = {0};
     OK(palpa_find_spherical_inside(h.hash, palpa_floats(points, 500), palpa_indices(flags, 500)));
     for (size_t i = 0; i < 500; i++)
         ck_assert_uint_eq(flags[i], fabs(true_winding(h.vertices, mesh.triangles,
