@@ -7,12 +7,12 @@
 static char *method, *bins, *rest_path, *out_path;
 
 enum {
-    MOST_HASHED = 2000 /* points; for more, the hierarchy's lanes and cores make up for its refit */
+    MOST_HASHED = 20000 /* points; for more, the refit that the hash saves hardly counts */
 };
 
 static struct poptOption options[] = {
     {"method", 0, POPT_ARG_STRING, (void *)&method, 0,
-     "how to find them (default: spherical for up to 2000 points)", "bvh|spherical"},
+     "how to find them (default: spherical for up to 20000 points)", "bvh|spherical"},
     {"bins", 0, POPT_ARG_STRING, (void *)&bins, 0,
      "of the spherical hash, from pole to pole (default: to suit A)", "N"},
     {"rest", 0, POPT_ARG_STRING, (void *)&rest_path, 0,

@@ -9,6 +9,7 @@
 #include "runtime/float_mode.h"
 
 #define MAX_ITEMS 0x7fffffffU
+#define ITEMS_AT_ONCE 64
 
 palpa_array palpa_host_array(const void *data, palpa_type type, size_t count, size_t stride)
 {
@@ -327,9 +328,27 @@ void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers)
         numbers[k] = load_number(item_at(array, width, i) + k * type_size(array.type), array.type);
 }
 
+/* A first look at packed doubles, with no branch: whether each is a float, to the bit. */
+static bool are_floats(const char *doubles, size_t count)
+{
+    uint64_t changed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double rounded = (float)load_number(doubles + 8 * i, PALPA_FLOAT64);
+        uint64_t bits[2];
+        memcpy(&bits[0], doubles + 8 * i, 8);
+        memcpy(&bits[1], &rounded, 8);
+        changed |= bits[0] ^ bits[1];
+    }
+    return changed == 0;
+}
+
 bool pal_needs_rounding(palpa_array array, size_t width)
 {
-    for (size_t i = 0; array.type == PALPA_FLOAT64 && i < array.count; i++)
+    size_t first = 0;
+    while (is_packed(array, width, PALPA_FLOAT64) && array.count - first >= ITEMS_AT_ONCE &&
+           are_floats(item_at(array, width, first), ITEMS_AT_ONCE * width))
+        first += ITEMS_AT_ONCE;
+    for (size_t i = first; array.type == PALPA_FLOAT64 && i < array.count; i++)
         for (size_t k = 0; k < width; k++) {
             const double number = load_number(item_at(array, width, i) + 8 * k, PALPA_FLOAT64);
             if ((float)number != number)

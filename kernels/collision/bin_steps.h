@@ -13,7 +13,8 @@
 
 enum {
     LINKS_AT_ONCE = 32,  /* that a bin claims */
-    WIDE_SPAN = 64,      /* bins or cells */
+    WIDE_SPAN = 64,      /* cells */
+    HUGE_SPAN = 768,     /* cells */
     CELLS_FOR_A_LINK = 8 /* looking through so many takes as long as making one */
 };
 
@@ -91,7 +92,8 @@ static inline void home_vertex(const bins *b, uint v)
     if (b->headings[v] == 2.0f)
         return;
     const vec3 u = to_local(&b->frame, vertex_at(b, v));
-    const vec3 heading = largest3(u) > 0x1p-20f ? flush3(direction3(u), 0x1p-40f) : zero3();
+    const vec3 heading =
+        largest3(u) > 0x1p-20f ? flush3(scale3(u, divide(1.0f, length3(u))), 0x1p-40f) : zero3();
     const pal_bin_span home = span_of_place(heading, b->frame.rows);
     store_rows(b->headings + v, b->frame.stride, heading);
     b->homes[v] = number_at(home.row, home.column, b->frame.rows);
@@ -170,9 +172,10 @@ INLINED bool reaches_mark(const bins *b, uint i, uint *turn)
            survey(b, widened(b, bin, near.turn, b->frame.rows)).round == b->frame.round;
 }
 
+/* A span that would take longer to look through than a bin's triangles is taken to have one. */
 static inline bool has_marked_cell(const bins *b, pal_bin_span s)
 {
-    bool marked = false;
+    bool marked = s.rows * s.columns > HUGE_SPAN;
     for (uint i = s.row; i < s.row + s.rows && !marked; i++)
         for (uint j = s.column; j < s.column + s.columns; j++)
             marked |= b->cells[number_at(i, j, PAL_CELLS * b->frame.rows)].round == b->frame.round;
