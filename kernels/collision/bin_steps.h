@@ -109,6 +109,8 @@ static inline void file_triangle(const bins *b, uint t)
 static inline void bound_bin(const bins *b, uint i)
 {
     GLOBAL pal_bin *bin = b->bins + i;
+    if (!bin->first)
+        return;
     vec3 low = spread3(1.0f, 1.0f, 1.0f), high = spread3(-1.0f, -1.0f, -1.0f);
     uint count = 0;
     for (uint t = bin->first; t; t = b->next[t - 1], count++)
