@@ -57,7 +57,8 @@ static void lay_out(pal_bins *hash)
     const size_t word = sizeof(uint32_t), stride = pal_padded(hash->vertex_count);
     const size_t cells = (size_t)PAL_CELLS * PAL_CELLS * pal_bin_count(hash);
     frame->stride = (uint32_t)stride;
-    frame->most_links = (uint32_t)(SPARE_LINKS + LINKS_FOR_EACH * (hash->triangle_count + cells));
+    hash->link_room = (uint32_t)(SPARE_LINKS + LINKS_FOR_EACH * (hash->triangle_count + cells));
+    frame->most_links = hash->link_room;
     allot(hash, (3 * stride + 1) * word);
     frame->at.triangles = allot(hash, 3 * hash->triangle_count * word);
     frame->at.headings = allot(hash, 3 * stride * word);
@@ -67,7 +68,7 @@ static void lay_out(pal_bins *hash)
     frame->at.states = allot(hash, pal_bin_count(hash) * sizeof(pal_bin_state));
     frame->at.cells = allot(hash, cells * sizeof(pal_cell));
     frame->at.tally = allot(hash, sizeof(pal_bin_tally));
-    frame->at.links = allot(hash, ((size_t)frame->most_links + 1) * sizeof(pal_cell_link));
+    frame->at.links = allot(hash, ((size_t)hash->link_room + 1) * sizeof(pal_cell_link));
 }
 
 palpa_status pal_make_bins(pal_bins *hash, const uint32_t *triangles, uint32_t rows)

@@ -35,6 +35,7 @@ typedef struct pal_bins {
 
     pal_axes axes;
     pal_bin_frame frame;
+    uint32_t link_room; /* frame.most_links may be lower, to save time */
     bool filled;
     uint64_t age, wear; /* since the filling: frames, and triangles chosen from widened bins */
     bool pending;       /* the tally has changed since it was read */

@@ -12,7 +12,13 @@ enum {
     MOST_AT_ONCE = 1 << 20,
     LINKED_FOR_LAUNCHES = 2500, /* triangles that take as long as the hierarchy's launches */
     REFITTED_FOR_ONE = 10,      /* triangles that take as long as linking one */
-    MOST_STRETCHES_SEEN = 40000
+    LINKS_FOR_ONE = 5,          /* links that take as long as a small triangle */
+    MOST_STRETCHES_SEEN = 40000,
+    /* Tests of a ray against a triangle that take as long as the hierarchy's launches, and as its
+     * query for one point. Its refit takes about half a test for each triangle. */
+    TESTS_FOR_LAUNCHES = 8000,
+    TESTS_FOR_A_POINT = 8,
+    POINTS_SAMPLED = 16
 };
 
 extern const pal_text pal_spherical_program[];
@@ -64,6 +70,23 @@ static palpa_status run(palpa_spherical_hash *hash, query q, const pal_kernel *k
     return PALPA_OK;
 }
 
+/* Whether the hierarchy would answer sooner than the host could test the linked triangles. Goes by
+ * a sample of the points. */
+static bool are_cells_crowded(const palpa_spherical_hash *hash, query q)
+{
+    const bins b = open_bins(hash->bins.frame, hash->bins.words);
+    const size_t count = q.points.count, step = count / POINTS_SAMPLED + 1;
+    size_t tests = 0;
+    for (size_t i = step / 2; i < count; i += step) {
+        const vec3 u = to_local(&b.frame, spread_point(q.packed + 3 * i));
+        const cursor c = links_ahead(&b, q.answers[i], u);
+        for (uint link = c.link; link; link = b.links[link].next)
+            tests += windows_meet(b.links[link].window, c.window);
+    }
+    return tests * step >
+           TESTS_FOR_LAUNCHES + hash->bins.triangle_count / 2 + TESTS_FOR_A_POINT * count;
+}
+
 static palpa_status run_rounds(palpa_spherical_hash *hash, query q, bool rim_changed)
 {
     const size_t count = q.points.count;
@@ -71,6 +94,10 @@ static palpa_status run_rounds(palpa_spherical_hash *hash, query q, bool rim_cha
     hash->bins.frame.round++;
     PAL_TRY(run(hash, q, &mark_points, mark_points_on_host, count));
     PAL_TRY(pal_link_cells(&hash->bins));
+    if (hash->def.yields_to_spread && !pal_on_device(&hash->bins) && are_cells_crowded(hash, q)) {
+        pal_fall_back(&hash->bins, PALPA_CROWDED_BINS);
+        return PALPA_OK;
+    }
     PAL_TRY(run(hash, q, &cross_cells, cross_cells_on_host, count));
     if (!q.depths)
         return PALPA_OK;
@@ -117,6 +144,8 @@ static void limit_effort(palpa_spherical_hash *hash, size_t count)
         (uint32_t)(LINKED_FOR_LAUNCHES + hash->bins.triangle_count / REFITTED_FOR_ONE + count / 2);
     frame->most_widened = hash->def.yields_to_dents ? most : UINT32_MAX;
     frame->most_at_home = hash->def.yields_to_spread ? most : UINT32_MAX;
+    if (hash->def.yields_to_spread)
+        frame->most_links = least_of_two(hash->bins.link_room, LINKS_FOR_ONE * most);
     /* The hierarchy's kernels go round the rim in lanes. */
     if (hash->def.yields_to_spread && count * hash->tree->solid.stretch_count > MOST_STRETCHES_SEEN)
         pal_fall_back(&hash->bins, PALPA_MANY_HOLES);

@@ -21,8 +21,8 @@ typedef struct palpa_spherical_def {
     /* From pole to pole, with twice as many round the equator; 0, the default, suits the mesh. */
     uint32_t bins;
     /* Whether to fall back where the hierarchy would answer sooner: under a deep dent; and for
-     * points that are spread over much of the mesh, or are many beside its holes. Both default to
-     * true. */
+     * points that are spread over much of the mesh, or are many beside its holes or in crowded
+     * bins. Both default to true. */
     bool yields_to_dents, yields_to_spread;
 } palpa_spherical_def;
 

@@ -238,6 +238,17 @@ static inline float wind(const point_query *q, float crossings, upward_ray up)
     return take_curtains(crossings, q->r, up, job, 0.5f, 2.0f * q->b.frame.margin);
 }
 
+/* The links that the ray of a point at u may cross, given its answer from mark_point(). */
+INLINED cursor links_ahead(const bins *b, uint marked, vec3 u)
+{
+    const uint place = marked < PAL_ON_DOT ? 0 : marked - PAL_ON_DOT;
+    const pal_bin_span dot = {place >> 16, place & 0xffffU, 1, 1};
+    GLOBAL const pal_cell *cell = cell_of(b, dot);
+    const cursor c = {marked < PAL_ON_DOT || is_beyond(dot3(u, u), cell->reach) ? 0 : cell->first,
+                      window_of_dot(dot), 0, 0};
+    return c;
+}
+
 INLINED void cross_cell(const point_query *q, uint i)
 {
     const bins *b = &q->b;
@@ -245,20 +256,16 @@ INLINED void cross_cell(const point_query *q, uint i)
     if (marked == PAL_IN_DOUBT ||
         (marked == PAL_OUTSIDE && (!q->r.count || is_rim_far(q, point_at(q, i)))))
         return;
-    const vec3 p = point_at(q, i), u = to_local(&b->frame, p);
-    const uint place = marked == PAL_OUTSIDE ? 0 : marked - PAL_ON_DOT;
-    const pal_bin_span dot = {place >> 16, place & 0xffffU, 1, 1};
-    GLOBAL const pal_cell *cell = cell_of(b, dot);
-    const uint first =
-        marked == PAL_OUTSIDE || is_beyond(dot3(u, u), cell->reach) ? 0 : cell->first;
+    const vec3 p = point_at(q, i);
+    const cursor ahead = links_ahead(b, marked, to_local(&b->frame, p));
     float winding = b->tally->overflowed ? INFINITY : 0.0f;
-    if ((first || q->r.count) && winding == 0.0f) {
+    if ((ahead.link || q->r.count) && winding == 0.0f) {
         const vec3 origin = marked == PAL_OUTSIDE
                                 ? within_reach(p, spread_private(b->frame.centre), b->frame.unit)
                                 : p;
         const upward_ray up = ray_along(origin, from_centre(&b->frame, origin), b->frame.unit);
-        if (first)
-            winding = cross_links(q, (cursor){first, window_of_dot(dot), 0, 0}, up);
+        if (ahead.link)
+            winding = cross_links(q, ahead, up);
         if (q->r.count && winding < INFINITY)
             winding = wind(q, winding, up);
     }

@@ -309,6 +309,41 @@ START_TEST(by_default_it_yields_to_spread_points_and_deep_dents)
 }
 END_TEST
 
+/* A ray from the middle of nested boxes is tested against the triangles of them all. */
+START_TEST(by_default_it_yields_to_many_points_in_crowded_bins)
+{
+    palpa_mesh box = box_mesh((dvec){-1, -1, -1}, (dvec){1, 1, 1}, 0);
+    enum {
+        BOXES = 20
+    };
+    double vertices[BOXES][24];
+    uint32_t triangles[BOXES][36];
+    ck_assert(box.vertex_count == 8 && box.triangle_count == 12);
+    for (uint32_t i = 0; i < BOXES; i++) {
+        for (size_t k = 0; k < 24; k++)
+            vertices[i][k] = box.vertices[k] * (1 + i / 64.0);
+        for (size_t k = 0; k < 36; k++)
+            triangles[i][k] = box.triangles[k] + 8 * i;
+    }
+    const palpa_mesh mesh = {.vertices = vertices[0],
+                             .vertex_count = (size_t)8 * BOXES,
+                             .triangles = triangles[0],
+                             .triangle_count = (size_t)12 * BOXES};
+    hashed h = hash_mesh(test_context(), &mesh, 0);
+    ck_assert_uint_gt(compare_round(&h, 1000, 0, 1), 0);
+    expect(&h, PALPA_KEPT, PALPA_NO_CAUSE);
+
+    palpa_destroy_spherical_hash(h.hash);
+    OK(palpa_create_spherical_hash(h.tree, NULL, &h.hash));
+    compare_round(&h, 2, 0, 1);
+    expect(&h, PALPA_KEPT, PALPA_NO_CAUSE);
+    compare_round(&h, 1000, 0, 1);
+    expect(&h, PALPA_FELL_BACK, PALPA_CROWDED_BINS);
+    free_hashed(&h);
+    palpa_free_mesh(&box);
+}
+END_TEST
+
 START_TEST(tears_soups_and_outliers_fall_back)
 {
     palpa_mesh mesh = make_mesh(TORUS, 20);
@@ -396,6 +431,7 @@ void add_tests(Suite *suite)
                         2 * SHAPES);
     tcase_add_test(cases, the_report_says_what_happened);
     tcase_add_test(cases, by_default_it_yields_to_spread_points_and_deep_dents);
+    tcase_add_test(cases, by_default_it_yields_to_many_points_in_crowded_bins);
     tcase_add_loop_test(cases, tears_soups_and_outliers_fall_back, 0, 4);
     tcase_add_test(cases, the_callers_refits_do_not_reach_the_hash);
     tcase_add_test(cases, bad_arguments_are_refused_and_change_nothing);
