@@ -12,7 +12,7 @@ enum {
 
 static struct poptOption options[] = {
     {"method", 0, POPT_ARG_STRING, (void *)&method, 0,
-     "how to find them (default: spherical for up to 20000 points)", "bvh|spherical"},
+     "how to find them (default: spherical for a tool, and otherwise bvh)", "bvh|spherical"},
     {"bins", 0, POPT_ARG_STRING, (void *)&bins, 0,
      "of the spherical hash, from pole to pole (default: to suit A)", "N"},
     {"rest", 0, POPT_ARG_STRING, (void *)&rest_path, 0,
@@ -62,6 +62,27 @@ static cli_code return_to_rest(cli_call *call, void *data)
     return j->hash
                ? cli_check_in(call, palpa_rebuild_spherical_hash(j->hash, cli_vertices(j->built)))
                : CLI_DONE;
+}
+
+static double length_along(const palpa_mesh *mesh, size_t axis)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        low = fmin(low, mesh->vertices[3 * v + axis]);
+        high = fmax(high, mesh->vertices[3 * v + axis]);
+    }
+    return high - low;
+}
+
+/* Whether the points are few, and could cover under half of the solid's box. Otherwise the hash
+ * would link most of the triangles, and the hierarchy is faster. */
+static bool is_tool(const job *j)
+{
+    double share = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        share *=
+            fmin(length_along(&j->points->mesh, axis) / length_along(&j->solid->mesh, axis), 1);
+    return j->points->mesh.vertex_count <= MOST_HASHED && share < 0.5;
 }
 
 static cli_code create_hash(cli_call *call, job *j)
@@ -150,7 +171,7 @@ static cli_code count_inside(cli_call *call, job *j)
 
     double ms = 0;
     CLI_TRY(cli_build_hierarchies(call, 1));
-    if (method ? strcmp(method, "spherical") == 0 : bins || count <= MOST_HASHED)
+    if (method ? strcmp(method, "spherical") == 0 : bins || is_tool(j))
         CLI_TRY(create_hash(call, j));
     CLI_TRY(cli_time_job(call, (cli_job){return_to_rest, update_and_query, j}, &ms));
     CLI_TRY(cli_write_table(out_path, "vertex\tinside", write_rows, j));

@@ -110,8 +110,19 @@ START_TEST(the_spherical_hash_says_whether_it_fell_back_and_why)
     ck_assert_double_eq(number_at(result.json, "bins"), 3);
     ck_assert_int_eq(json_is_true(json_object_get(result.json, "fell_back")), cause != NULL);
     ck_assert_pstr_eq(json_string_value(json_object_get(result.json, "cause")), cause);
-    const char *text = RUN_PALPA("inside", solid, points, "--rest", rest).out;
+    const char *text =
+        RUN_PALPA("inside", solid, points, "--rest", rest, "--method", "spherical").out;
     ASSERT_CONTAINS(text, cause ? cause : "held");
+}
+END_TEST
+
+START_TEST(only_a_tool_gets_the_hash_by_default)
+{
+    const char *solid = write_solid();
+    const outcome result = RUN_PALPA("inside", solid, _i ? solid : write_points(), "--json");
+    ASSERT_EXIT(result, 0);
+    ck_assert_str_eq(json_string_value(json_object_get(result.json, "method")),
+                     _i ? "bvh" : "spherical");
 }
 END_TEST
 
@@ -152,5 +163,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, both_meshes_are_placed);
     tcase_add_test(group, the_answer_is_for_the_deformed_shape);
     tcase_add_loop_test(group, the_spherical_hash_says_whether_it_fell_back_and_why, 0, 3);
+    tcase_add_loop_test(group, only_a_tool_gets_the_hash_by_default, 0, 2);
     tcase_add_test(group, mistakes_are_named);
 }
