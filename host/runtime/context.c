@@ -153,6 +153,11 @@ void palpa_destroy_context(palpa_context *context)
     free(context);
 }
 
+uint64_t pal_largest_buffer(const palpa_context *context)
+{
+    return context->largest_buffer;
+}
+
 bool pal_limits_loops(const palpa_context *context)
 {
     return context->limits_loops;

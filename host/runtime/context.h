@@ -11,6 +11,9 @@ palpa_error *pal_error(palpa_context *context);
 /* A number above 0 that this context has not given before, to mark a state by. */
 uint64_t pal_new_stamp(palpa_context *context);
 
+/* In bytes. */
+uint64_t pal_largest_buffer(const palpa_context *context);
+
 /* Whether the driver silently ends long loops: see has_turns_left() in kernels/common/launch.h. */
 bool pal_limits_loops(const palpa_context *context);
 

@@ -1,0 +1,60 @@
+/* What the files of this folder share. */
+#ifndef PAL_FIELD_FIELD_H
+#define PAL_FIELD_FIELD_H
+
+#include "collision/internal.h"
+#include "field/grid_layout.h"
+#include "palpa/field.h"
+
+#define PAL_MOST_FIELD_POINTS 0x80000000U /* that are stored */
+
+/* As grid_layout.h describes them. Zeroed is empty. */
+typedef struct pal_samples {
+    pal_grid grid;
+    pal_buffer values, triangles, table;
+    size_t bytes;  /* of those that are in use */
+    size_t points; /* that are stored */
+} pal_samples;
+
+struct palpa_field {
+    palpa_context *context;
+    palpa_hierarchy *tree;
+    palpa_field_def def;
+    palpa_field_info info;
+    pal_samples samples;
+    double min[3], max[3]; /* of the mesh that they are for */
+    pal_buffer vertices;   /* of that mesh, laid out as the tree's */
+};
+
+void pal_release_samples(palpa_context *context, pal_samples *samples);
+
+/* Checks a caller's grid, and gives it as kernels take it, with no band. */
+palpa_status pal_check_grid(palpa_context *context, const palpa_grid *grid, pal_grid *rounded);
+
+/* The grid that a definition's `resolution` stands for. */
+palpa_status pal_choose_grid(palpa_hierarchy *tree, size_t resolution, palpa_grid *grid);
+
+/* Refuses a dense grid, of so many bytes a point, that the device cannot hold. */
+palpa_status pal_check_dense(palpa_context *context, const pal_grid *grid, size_t bytes_each);
+
+static inline size_t pal_grid_points(const pal_grid *grid)
+{
+    return (size_t)grid->shape[0] * grid->shape[1] * grid->shape[2];
+}
+
+/* Calls the definition's callback, and fails if that asks to stop. */
+palpa_status pal_report_field_progress(const palpa_field *field, double fraction);
+
+/* The methods. They are called in the default floating-point mode, with the tree at the new
+ * vertices, and may leave work queued. A build fills `fresh`, which is empty but for its grid, and
+ * which the caller releases if it fails. An update changes field->samples from being for
+ * field->vertices, and sets the info's `change` and `recomputed`; or it changes nothing, and sets
+ * *too_much. Once it has begun to write, it must not be cancelled. */
+palpa_status pal_build_exact(palpa_field *field, pal_samples *fresh);
+palpa_status pal_update_exact(palpa_field *field, bool *too_much);
+palpa_status pal_build_marched(palpa_field *field, pal_samples *fresh);
+palpa_status pal_update_marched(palpa_field *field, bool *too_much);
+
+extern const pal_kernel *const pal_sampling_kernels[];
+
+#endif
