@@ -36,7 +36,7 @@ static palpa_status run_batch(palpa_hierarchy *tree, pal_query *q, size_t start,
 {
     palpa_context *context = tree->context;
     pal_argument arguments[MAX_ARGUMENTS + 1] = {PAL_TREE(tree)}, *next = arguments;
-    while (next->kind)
+    while (next->kind && !q->without_tree)
         next++;
     for (pal_column *c = q->columns; c < q->columns + q->column_count; c++) {
         const palpa_array part = pal_slice(c->array, c->width, start, count);

@@ -23,12 +23,13 @@ typedef struct pal_column {
     pal_view view;
 } pal_column;
 
-/* Its kernel takes the tree, a view of each column, the order and the guard if it takes them, and
- * the extras. */
+/* Its kernel takes the tree, unless it goes without, a view of each column, the order and the guard
+ * if it takes them, and the extras. */
 typedef struct pal_query {
     const pal_kernel *kernel;
     size_t column_count;
     pal_column columns[PAL_MAX_COLUMNS];
+    bool without_tree;
     bool takes_order; /* "ub": whether the points of the first column were sorted, and how */
     bool takes_guard; /* "b": a uint to set if has_turns_left() fails, which fails the query */
     pal_argument extras[PAL_MAX_EXTRAS];

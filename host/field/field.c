@@ -74,8 +74,11 @@ static palpa_status adopt_mesh(palpa_field *field)
     for (int axis = 0; axis < 3; axis++) {
         const double first = grid->origin[axis];
         const double last = first + grid->spacing * (double)(grid->shape[axis] - 1);
-        field->info.leaves_grid |= field->min[axis] < first || field->max[axis] > last;
+        const double rounding = 0x1p-22 * fmax(fabs(first), fabs(last));
+        field->info.leaves_grid |=
+            field->min[axis] < first - rounding || field->max[axis] > last + rounding;
     }
+    PAL_TRY(pal_prepare_sampling(field));
     return pal_copy(field->context, field->vertices, 0, tree->vertices, 0, tree->vertices.size);
 }
 
@@ -149,6 +152,7 @@ void palpa_destroy_field(palpa_field *field)
         return;
     pal_release_samples(field->context, &field->samples);
     pal_release(field->context, &field->vertices);
+    pal_release(field->context, &field->sampling);
     free(field);
 }
 

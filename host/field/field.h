@@ -22,6 +22,7 @@ struct palpa_field {
     palpa_field_def def;
     palpa_field_info info;
     pal_samples samples;
+    pal_buffer sampling;   /* a pal_sampling */
     double min[3], max[3]; /* of the mesh that they are for */
     pal_buffer vertices;   /* of that mesh, laid out as the tree's */
 };
@@ -54,6 +55,9 @@ palpa_status pal_build_exact(palpa_field *field, pal_samples *fresh);
 palpa_status pal_update_exact(palpa_field *field, bool *too_much);
 palpa_status pal_build_marched(palpa_field *field, pal_samples *fresh);
 palpa_status pal_update_marched(palpa_field *field, bool *too_much);
+
+/* Tells the device of the grid, and of where the mesh is now. */
+palpa_status pal_prepare_sampling(palpa_field *field);
 
 extern const pal_kernel *const pal_sampling_kernels[];
 
