@@ -15,7 +15,7 @@ typedef struct method {
 } method;
 
 static const method methods[] = {
-    [PALPA_EXACT] = {NULL, NULL},
+    [PALPA_EXACT] = {pal_build_exact, pal_update_exact},
 
     [PALPA_MARCHING] = {NULL, NULL},
 };
@@ -84,7 +84,7 @@ static palpa_status adopt_mesh(palpa_field *field)
 
 static palpa_status build(palpa_field *field)
 {
-    pal_samples fresh = {field->samples.grid};
+    pal_samples fresh = {.grid = field->samples.grid};
     const palpa_status status =
         pal_wait_after(field->context, methods[field->def.method].build(field, &fresh));
     pal_release_samples(field->context, status == PALPA_OK ? &field->samples : &fresh);
@@ -135,7 +135,7 @@ palpa_status palpa_create_field(palpa_hierarchy *hierarchy, const palpa_field_de
     palpa_field *made = calloc(1, sizeof *made);
     if (!made)
         return PAL_NO_MEMORY(pal_error(context));
-    *made = (palpa_field){context, hierarchy, *def};
+    *made = (palpa_field){.context = context, hierarchy, *def};
     const fenv_t callers = pal_enter_default_mode();
     const palpa_status status =
         pal_leave_default_mode(&callers, pal_wait_after(context, start(made)));

@@ -14,6 +14,8 @@ typedef struct pal_samples {
     pal_buffer values, triangles, table;
     size_t bytes;  /* of those that are in use */
     size_t points; /* that are stored */
+    size_t table_length;
+    uint64_t rim_stamp; /* the made_stamp of the rim that an exact field's signs are for */
 } pal_samples;
 
 struct palpa_field {
@@ -59,6 +61,16 @@ palpa_status pal_update_marched(palpa_field *field, bool *too_much);
 /* Tells the device of the grid, and of where the mesh is now. */
 palpa_status pal_prepare_sampling(palpa_field *field);
 
+/* Of grid points. */
+typedef struct pal_grid_box {
+    uint32_t first[3], end[3];
+} pal_grid_box;
+
+/* As pal_build_exact(), but only the values within the box mean anything. */
+palpa_status pal_build_exact_within(palpa_field *field, const pal_grid_box *box,
+                                    pal_samples *fresh);
+
+extern const pal_kernel *const pal_brick_kernels[];
 extern const pal_kernel *const pal_sampling_kernels[];
 
 #endif

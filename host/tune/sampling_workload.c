@@ -42,7 +42,7 @@ static palpa_status run_job(job *j, uint64_t *hash)
 static palpa_status run_sampling(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     const bool tiny = size == PAL_TINY;
-    job j = {context, tiny ? 3 : 41, tiny ? 19 : 100001};
+    job j = {.context = context, tiny ? 3 : 41, tiny ? 19 : 100001};
     j.sheet = pal_make_sheet(j.side);
     j.points = calloc(3 * j.count, sizeof(float));
     j.answers = calloc(5 * j.count, sizeof(float));

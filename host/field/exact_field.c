@@ -1,0 +1,207 @@
+/* Building exact fields, and updating them in part. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "field/bricks.h"
+
+/* An update that would measure more than this share of the stored points gives way to a build. */
+#define MOST_STALE 0.75
+
+static pal_grid_box whole_grid(const pal_grid *grid)
+{
+    return (pal_grid_box){{0, 0, 0}, {grid->shape[0], grid->shape[1], grid->shape[2]}};
+}
+
+static palpa_status build(pal_brick_job *job, const pal_grid_box *box, pal_samples *fresh)
+{
+    PAL_TRY(pal_list_bricks(job, box));
+    PAL_TRY(pal_make_room_for_bricks(job, fresh));
+    const size_t total = job->list.count;
+    for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE) {
+        const size_t count = pal_batch_of_bricks(start, total);
+        PAL_TRY(pal_report_field_progress(job->field, (double)start / (double)total));
+        PAL_TRY(pal_send_bricks(job, start, count));
+        PAL_TRY(pal_measure_bricks(job, 0, count));
+        PAL_TRY(pal_sign_bricks(job, 0, count));
+        PAL_TRY(pal_store_bricks(job, fresh, 0, count));
+    }
+    fresh->rim_stamp = job->field->tree->solid.made_stamp;
+    return PALPA_OK;
+}
+
+palpa_status pal_build_exact_within(palpa_field *field, const pal_grid_box *box, pal_samples *fresh)
+{
+    pal_brick_job job;
+    const palpa_status status = pal_begin_bricks(field, &fresh->grid, &job);
+    return pal_end_bricks(&job, status == PALPA_OK ? build(&job, box, fresh) : status);
+}
+
+palpa_status pal_build_exact(palpa_field *field, pal_samples *fresh)
+{
+    const pal_grid_box box = whole_grid(&fresh->grid);
+    return pal_build_exact_within(field, &box, fresh);
+}
+
+/* What new vertices have done. */
+typedef struct change {
+    double min[3], max[3]; /* round both places of the triangles that moved */
+    uint32_t rim_moved;
+} change;
+
+static palpa_status find_change(pal_brick_job *job, change *c)
+{
+    const palpa_field *field = job->field;
+    const palpa_hierarchy *tree = field->tree;
+    PAL_TRY(pal_reserve(job->context, &job->moves, tree->nodes.size));
+    size_t count = pal_blocks(tree->shape.count, PAL_WIDTH);
+    for (size_t first = tree->shape.first_leaf; first > 0; first = (first - 1) / PAL_WIDTH) {
+        const size_t parents = pal_blocks(count, PAL_WIDTH);
+        PAL_TRY(PAL_LAUNCH(job->context, &pal_box_moves_kernel, parents * PAL_WIDTH,
+                           PAL_STRUCT(tree->shape), PAL_BUFFER(tree->corners),
+                           PAL_BUFFER(field->vertices), PAL_BUFFER(tree->vertices), PAL_UINT(first),
+                           PAL_UINT(count), PAL_BUFFER(job->moves)));
+        count = parents;
+    }
+    pal_node root;
+    PAL_TRY(pal_read(job->context, job->moves, 0, offsetof(pal_node, looseness), &root));
+    for (int axis = 0; axis < 3; axis++) {
+        c->min[axis] = INFINITY;
+        c->max[axis] = -INFINITY;
+        for (int k = 0; k < PAL_WIDTH; k++) {
+            c->min[axis] = fmin(c->min[axis], root.min[axis][k]);
+            c->max[axis] = fmax(c->max[axis], root.max[axis][k]);
+        }
+    }
+    PAL_TRY(PAL_LAUNCH(job->context, &pal_check_rim_kernel,
+                       field->def.signs ? tree->solid.rim_length : 0, PAL_BUFFER(tree->solid.loops),
+                       PAL_BUFFER(field->vertices), PAL_BUFFER(tree->vertices),
+                       PAL_BUFFER(job->notes)));
+    PAL_TRY(pal_read_brick_note(job, PAL_NOTE_RIM_MOVED, &c->rim_moved));
+    c->rim_moved |= field->def.signs && field->samples.rim_stamp != tree->solid.made_stamp;
+    return PALPA_OK;
+}
+
+/* The points within `reach` of the change's box. A rim that has moved changes winding numbers
+ * everywhere. Otherwise the old and new triangles make a closed surface, and they change only
+ * within that. */
+static pal_grid_box box_round(const pal_brick_job *job, const change *c, double reach)
+{
+    const pal_grid *grid = &job->grid;
+    pal_grid_box box = whole_grid(grid);
+    reach = reach * (1 + 0x1p-16) + 2 * job->slack;
+    for (int axis = 0; axis < 3 && !c->rim_moved; axis++) {
+        const double first = ceil((c->min[axis] - reach - grid->origin[axis]) / grid->spacing);
+        const double last = floor((c->max[axis] + reach - grid->origin[axis]) / grid->spacing);
+        box.first[axis] = (uint32_t)fmin(fmax(first, 0), grid->shape[axis]);
+        box.end[axis] = (uint32_t)fmin(fmax(last + 1, 0), grid->shape[axis]);
+    }
+    return box;
+}
+
+static palpa_status fetch_table(pal_brick_job *job, const pal_samples *samples)
+{
+    const size_t bytes = samples->table_length * sizeof(uint32_t);
+    job->table = (pal_brick_table){.entries = malloc(bytes),
+                                   samples->table_length,
+                                   samples->values.size / sizeof(float) / PAL_BRICK_POINTS};
+    if (!job->table.entries)
+        return PAL_NO_MEMORY(pal_error(job->context));
+    return pal_read(job->context, samples->table, 0, bytes, job->table.entries);
+}
+
+static palpa_status find_stale(pal_brick_job *job, uint32_t *stale)
+{
+    const pal_samples *samples = &job->field->samples;
+    const size_t total = job->list.count;
+    PAL_TRY(pal_upload(job->context, &job->bricks, total * sizeof(pal_cube), job->list.cubes));
+    PAL_TRY(pal_reserve(job->context, &job->answers, total * sizeof *stale));
+    for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE)
+        PAL_TRY(PAL_LAUNCH(
+            job->context, &pal_find_stale_bricks_kernel, pal_batch_of_bricks(start, total),
+            PAL_UINT(job->field->tree->shape.first_leaf), PAL_BUFFER(job->moves),
+            PAL_STRUCT(job->grid), PAL_BUFFER(samples->table), PAL_BUFFER(samples->values),
+            PAL_FLOAT(job->slack), PAL_BUFFER(job->bricks), PAL_UINT(start),
+            PAL_BUFFER(job->answers), PAL_BUFFER(job->notes)));
+    uint32_t cut_short;
+    PAL_TRY(pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short));
+    return pal_read(job->context, job->answers, 0, total * sizeof *stale, stale);
+}
+
+/* Leaves in the list the stale bricks, and after them the others that meet the box. */
+static palpa_status keep_changing(pal_brick_job *job, const pal_grid_box *box, size_t *stale_count)
+{
+    const pal_cubes all = job->list;
+    uint32_t *stale = malloc((all.count + 1) * sizeof *stale);
+    pal_cubes kept = {.cubes = malloc((all.count + 1) * sizeof *kept.cubes)};
+    const palpa_status status =
+        stale && kept.cubes ? find_stale(job, stale) : PAL_NO_MEMORY(pal_error(job->context));
+    for (size_t i = 0; i < all.count && status == PALPA_OK; i++)
+        if (stale[i])
+            kept.cubes[kept.count++] = all.cubes[i];
+    *stale_count = kept.count;
+    for (size_t i = 0; i < all.count && status == PALPA_OK; i++)
+        if (!stale[i] && pal_cube_meets_box(all.cubes[i], box))
+            kept.cubes[kept.count++] = all.cubes[i];
+    job->list = kept;
+    free(all.cubes);
+    free(stale);
+    return status;
+}
+
+/* The first `stale` bricks of the list are measured, and the others keep their distances. Nothing
+ * is written to the field before all of them are done. */
+static palpa_status patch(pal_brick_job *job, size_t stale)
+{
+    pal_samples *samples = &job->field->samples;
+    const size_t total = job->list.count;
+    PAL_TRY(pal_send_bricks(job, 0, total));
+    for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE) {
+        const size_t count = pal_batch_of_bricks(start, total);
+        const size_t measured = start < stale ? pal_batch_of_bricks(start, stale) : 0;
+        PAL_TRY(pal_report_field_progress(job->field, (double)start / (double)total));
+        PAL_TRY(pal_measure_bricks(job, start, measured));
+        PAL_TRY(pal_load_bricks(job, samples, start + measured, count - measured));
+        PAL_TRY(pal_sign_bricks(job, start, count));
+    }
+    PAL_TRY(pal_make_room_for_bricks(job, samples));
+    samples->rim_stamp = job->field->tree->solid.made_stamp;
+    return pal_store_bricks(job, samples, 0, total);
+}
+
+static palpa_status update(pal_brick_job *job, bool *too_much)
+{
+    palpa_field *field = job->field;
+    change c;
+    PAL_TRY(find_change(job, &c));
+    if (c.min[0] > c.max[0] && !c.rim_moved) {
+        field->info.change = PALPA_UNCHANGED;
+        field->info.recomputed = 0;
+        return PALPA_OK;
+    }
+    /* A band's listed bricks may be newly stored, so all of them are written. */
+    const bool dense = job->grid.band == 0;
+    const pal_grid_box written = box_round(job, &c, job->grid.band);
+    const pal_grid_box searched = dense ? whole_grid(&job->grid) : written;
+    if (!dense)
+        PAL_TRY(fetch_table(job, &field->samples));
+    PAL_TRY(pal_list_bricks(job, &searched));
+    size_t stale;
+    PAL_TRY(keep_changing(job, &written, &stale));
+    const size_t points = stale * PAL_BRICK_POINTS;
+    *too_much =
+        (double)points > MOST_STALE * (double)field->samples.points ||
+        job->list.count * PAL_BRICK_POINTS * sizeof(float) > pal_largest_buffer(job->context);
+    if (*too_much)
+        return PALPA_OK;
+    PAL_TRY(patch(job, stale));
+    field->info.change = PALPA_PATCHED;
+    field->info.recomputed = points;
+    return PALPA_OK;
+}
+
+palpa_status pal_update_exact(palpa_field *field, bool *too_much)
+{
+    pal_brick_job job;
+    const palpa_status status = pal_begin_bricks(field, &field->samples.grid, &job);
+    return pal_end_bricks(&job, status == PALPA_OK ? update(&job, too_much) : status);
+}

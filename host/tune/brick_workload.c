@@ -1,0 +1,61 @@
+/* A band round a rippled sheet, with signs and triangles. Then a corner of the sheet moves. */
+#include <stdlib.h>
+
+#include "palpa/field.h"
+#include "tune/workload.h"
+
+typedef struct job {
+    palpa_context *context;
+    uint32_t side;
+    palpa_grid grid;
+    size_t count;
+    pal_sheet sheet;
+    float *answers; /* values, and then triangles */
+    palpa_hierarchy *tree;
+    palpa_field *field;
+} job;
+
+static palpa_status hash_field(const job *j, uint64_t *hash)
+{
+    PAL_TRY(palpa_read_field(j->field, palpa_floats(j->answers, j->count),
+                             palpa_host_array(j->answers + j->count, PALPA_UINT32, j->count, 0)));
+    pal_hash_bytes(hash, j->answers, 2 * j->count * sizeof *j->answers);
+    return PALPA_OK;
+}
+
+static palpa_status run_job(job *j, uint64_t *hash)
+{
+    const pal_sheet *sheet = &j->sheet;
+    const palpa_array vertices = palpa_floats(sheet->vertices, sheet->vertex_count);
+    PAL_TRY(palpa_create_hierarchy(
+        j->context, vertices, palpa_indices(sheet->triangles, sheet->triangle_count), &j->tree));
+    palpa_field_def def = palpa_default_field_def();
+    def.grid = j->grid;
+    def.band = 2;
+    def.triangles = true;
+    PAL_TRY(palpa_create_field(j->tree, &def, &j->field));
+    PAL_TRY(hash_field(j, hash));
+    sheet->vertices[3 * ((size_t)j->side * j->side - 1) + 2] += 0.125F;
+    PAL_TRY(palpa_update_field(j->field, vertices));
+    return hash_field(j, hash);
+}
+
+static palpa_status run_bricks(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    const palpa_grid tiny = {{2, 7, 2}, {1.75, -0.375, 6}, 0.25};
+    const palpa_grid full = {{67, 67, 27}, {-1.25, -1.25, -2.125}, 0.5};
+    job j = {.context = context, size == PAL_TINY ? 3 : 31, size == PAL_TINY ? tiny : full};
+    j.count = j.grid.shape[0] * j.grid.shape[1] * j.grid.shape[2];
+    j.sheet = pal_make_sheet(j.side);
+    j.answers = calloc(2 * j.count, sizeof(float));
+    const palpa_status status = j.sheet.vertices && j.sheet.triangles && j.answers
+                                    ? run_job(&j, hash)
+                                    : PAL_NO_MEMORY(pal_error(context));
+    palpa_destroy_field(j.field);
+    palpa_destroy_hierarchy(j.tree);
+    pal_free_sheet(&j.sheet);
+    free(j.answers);
+    return status;
+}
+
+const pal_workload pal_brick_workload = {"bricks", run_bricks};
