@@ -110,7 +110,7 @@ static palpa_status start(palpa_field *field)
     pal_grid *grid = &field->samples.grid;
     field->info.grid = def->grid;
     if (def->grid.spacing == 0)
-        PAL_TRY(pal_choose_grid(field->tree, def->resolution, &field->info.grid));
+        PAL_TRY(palpa_choose_grid(field->tree, def->resolution, &field->info.grid));
     PAL_TRY(pal_check_grid(field->context, &field->info.grid, grid));
     grid->band = (float)(def->band * field->info.grid.spacing);
     if (def->band == 0)

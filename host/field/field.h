@@ -34,9 +34,6 @@ void pal_release_samples(palpa_context *context, pal_samples *samples);
 /* Checks a caller's grid, and gives it as kernels take it, with no band. */
 palpa_status pal_check_grid(palpa_context *context, const palpa_grid *grid, pal_grid *rounded);
 
-/* The grid that a definition's `resolution` stands for. */
-palpa_status pal_choose_grid(palpa_hierarchy *tree, size_t resolution, palpa_grid *grid);
-
 /* Refuses a dense grid, of so many bytes a point, that the device cannot hold. */
 palpa_status pal_check_dense(palpa_context *context, const pal_grid *grid, size_t bytes_each);
 

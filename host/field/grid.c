@@ -40,15 +40,20 @@ palpa_status pal_check_grid(palpa_context *context, const palpa_grid *grid, pal_
     return PALPA_OK;
 }
 
-palpa_status pal_choose_grid(palpa_hierarchy *tree, size_t resolution, palpa_grid *grid)
+palpa_status palpa_choose_grid(palpa_hierarchy *hierarchy, size_t resolution, palpa_grid *grid)
 {
-    const double *low = tree->info.min, *high = tree->info.max;
+    if (!hierarchy)
+        return PALPA_INVALID_ARGUMENT;
+    if (!grid)
+        return PAL_REFUSE(hierarchy->context, "the place for the grid is NULL");
+    const double *low = hierarchy->info.min, *high = hierarchy->info.max;
     const double longest = fmax(fmax(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
     if (resolution < 2 || resolution > PALPA_MAX_GRID_SIDE)
-        return PAL_REFUSE(tree->context, "the resolution is %zu, but must be from 2 to %d",
+        return PAL_REFUSE(hierarchy->context, "the resolution is %zu, but must be from 2 to %d",
                           resolution, PALPA_MAX_GRID_SIDE);
     if (longest == 0)
-        return PAL_REFUSE(tree->context, "the mesh is one point, and has no size to fit a grid to");
+        return PAL_REFUSE(hierarchy->context,
+                          "the mesh is one point, and has no size to fit a grid to");
     grid->spacing = longest * (1 + 2 * PADDING) / (double)resolution;
     for (int axis = 0; axis < 3; axis++) {
         const double padded = high[axis] - low[axis] + 2 * PADDING * longest;

@@ -41,6 +41,10 @@ typedef struct palpa_field_def {
 
 PALPA_API palpa_field_def palpa_default_field_def(void);
 
+/* The grid that a definition's `resolution` gives for the mesh as it is now. */
+PALPA_API palpa_status palpa_choose_grid(palpa_hierarchy *hierarchy, size_t resolution,
+                                         palpa_grid *grid);
+
 typedef struct palpa_field palpa_field;
 
 /* For the hierarchy's mesh as it is now. The hierarchy must outlive the field. `def` may be NULL. A
