@@ -30,6 +30,7 @@ extern const pal_workload pal_overlap_workload;
 extern const pal_workload pal_brick_workload;
 extern const pal_workload pal_sampling_workload;
 extern const pal_workload pal_dynamics_workload;
+extern const pal_workload pal_tet_field_workload;
 extern const pal_workload pal_render_workload;
 
 /* Both lists end with NULL, and so does each table. */

@@ -21,6 +21,7 @@
 #include "palpa/shapes.h"
 #include "palpa/spherical.h"
 #include "palpa/status.h"
+#include "palpa/tet_field.h"
 #include "palpa/tune.h"
 #include "palpa/visibility.h"
 #include "palpa/world.h"
