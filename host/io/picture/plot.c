@@ -1,34 +1,19 @@
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "io/picture/axis.h"
-#include "io/picture/font.h"
+#include "io/picture/chart.h"
 #include "palpa/picture_file.h"
-#include "render/picture.h"
+#include "runtime/error.h"
 
 enum {
-    TITLE_INK = 0x1c2128,
-    TEXT_INK = 0x3d444d,
-    AXIS_INK = 0x8b949e,
-    GRID_INK = 0xe6e9ed,
     LEGEND_ROWS = 3
 };
 
 static const uint32_t palette[] = {0x1f6fc4, 0xe8710a, 0x1a9a5c, 0xcf2f4a, 0x8355c7,
                                    0x13a5b8, 0xb8960c, 0xd65fb0, 0x7a5236, 0x59636e};
 
-typedef struct chart {
-    const palpa_plot_def *def;
-    pal_canvas canvas;
-    double em;                       /* pixels: the height of a capital, and the layout's unit */
-    double left, top, right, bottom; /* of the area that the lines are in */
-    pal_axis x, y;
-} chart;
-
 /* Traces a line from point to point. */
 typedef struct tracer {
-    chart *plot;
+    pal_chart *plot;
     pal_point at;
     bool dashed;
     double travelled; /* pixels since the last dash began */
@@ -81,19 +66,7 @@ static void measure(const palpa_plot_def *def, pal_point *low, pal_point *high)
     }
 }
 
-static pal_text_style text_style(const chart *plot, double anchor, double room)
-{
-    return (pal_text_style){.size = plot->em, .weight = 0.115, .room = room, .anchor = anchor};
-}
-
-static double widest_label(const chart *plot, const pal_axis *axis)
-{
-    const pal_text_style style = text_style(plot, 0, INFINITY);
-    return fmax(pal_text_width(pal_label_tick(axis, axis->first).text, style),
-                pal_text_width(pal_label_tick(axis, axis->last).text, style));
-}
-
-static pal_point locate(const chart *plot, const palpa_series *series, size_t i)
+static pal_point locate(const pal_chart *plot, const palpa_series *series, size_t i)
 {
     return (pal_point){
         plot->left + pal_place_value(&plot->x, series->x[i]) * (plot->right - plot->left),
@@ -122,7 +95,7 @@ static void trace_to(tracer *line, pal_point to)
 }
 
 /* Points that crowd within half a pixel across are drawn as their highest, lowest and last. */
-static void trace_series(chart *plot, const palpa_series *series, bool dashed)
+static void trace_series(pal_chart *plot, const palpa_series *series, bool dashed)
 {
     tracer line = {plot, locate(plot, series, 0), dashed, 0};
     const pal_point start = line.at;
@@ -159,41 +132,35 @@ static bool coincide(const palpa_series *a, const palpa_series *b, const pal_axi
 
 /* A line is dashed if its colour is in use, or if it would hide another, as the force on a body
  * would hide the reaction to it. */
-static bool is_dashed(const chart *plot, size_t index)
+static bool is_dashed(const pal_chart *plot, const palpa_plot_def *def, size_t index)
 {
     if (index >= PAL_LENGTH(palette))
         return true;
     for (size_t s = 0; s < index; s++)
-        if (coincide(&plot->def->series[s], &plot->def->series[index], &plot->y))
+        if (coincide(&def->series[s], &def->series[index], &plot->y))
             return true;
     return false;
 }
 
-static void draw_lines(chart *plot)
+static void draw_lines(pal_chart *plot, const palpa_plot_def *def)
 {
-    for (size_t s = 0; s < plot->def->series_count; s++)
-        if (plot->def->series[s].count) {
-            trace_series(plot, &plot->def->series[s], is_dashed(plot, s));
+    for (size_t s = 0; s < def->series_count; s++)
+        if (def->series[s].count) {
+            trace_series(plot, &def->series[s], is_dashed(plot, def, s));
             pal_ink(&plot->canvas, palette[s % PAL_LENGTH(palette)]);
         }
 }
 
-static void draw_text(chart *plot, const char *text, pal_point at, pal_text_style style)
-{
-    pal_trace_text(&plot->canvas, text, at, style);
-    pal_ink(&plot->canvas, TEXT_INK);
-}
-
 /* Lists the named series in rows from the baseline `y`, and returns the rows' height. Those
  * for which there is no room are counted at the end. */
-static double draw_legend(chart *plot, double y)
+static double draw_legend(pal_chart *plot, const palpa_plot_def *def, double y)
 {
     const double em = plot->em, key = 3 * em, row_height = 2 * em, room_for_rest = 9 * em;
-    const pal_text_style style = text_style(plot, 0, (plot->right - plot->left) / 2);
+    const pal_text_style style = pal_chart_style(plot, 0, (plot->right - plot->left) / 2);
     double x = plot->left;
     size_t row = 0, shown = 0, rest = 0;
-    for (size_t s = 0; s < plot->def->series_count; s++) {
-        const char *name = plot->def->series[s].name;
+    for (size_t s = 0; s < def->series_count; s++) {
+        const char *name = def->series[s].name;
         if (!name)
             continue;
         const double width = key + pal_text_width(name, style);
@@ -206,110 +173,53 @@ static double draw_legend(chart *plot, double y)
             continue;
         }
         const double baseline = y + (double)row * row_height;
-        tracer line = {plot, {x, baseline - 0.4 * em}, is_dashed(plot, s), 0};
+        tracer line = {plot, {x, baseline - 0.4 * em}, is_dashed(plot, def, s), 0};
         trace_to(&line, (pal_point){x + key - em, line.at.y});
         pal_ink(&plot->canvas, palette[s % PAL_LENGTH(palette)]);
-        draw_text(plot, name, (pal_point){x + key, baseline}, style);
+        pal_draw_text(plot, name, (pal_point){x + key, baseline}, style);
         x += width + 2 * em;
         shown++;
     }
     if (rest) {
         char note[40];
         snprintf(note, sizeof note, "+%zu more", rest);
-        draw_text(plot, note, (pal_point){x, y + (double)row * row_height}, style);
+        pal_draw_text(plot, note, (pal_point){x, y + (double)row * row_height}, style);
     }
     return shown ? (double)(row + 1) * row_height : 0;
 }
 
-/* Through the middle of pixels, so that it is sharp. */
-static void draw_rule(chart *plot, pal_point from, pal_point to, uint32_t colour)
-{
-    const double width = fmax(round(plot->em / 14), 1), middle = fmod(width, 2) / 2;
-    pal_trace_line(&plot->canvas, (pal_point){floor(from.x) + middle, floor(from.y) + middle},
-                   (pal_point){floor(to.x) + middle, floor(to.y) + middle}, width);
-    pal_ink(&plot->canvas, colour);
-}
-
-static void draw_axes(chart *plot)
-{
-    const double em = plot->em, width = plot->right - plot->left, height = plot->bottom - plot->top;
-    for (long long tick = plot->x.first; tick <= plot->x.last; tick++) {
-        const double x = plot->left + pal_place_tick(&plot->x, tick) * width;
-        const pal_point foot = {x, plot->bottom};
-        draw_rule(plot, (pal_point){x, plot->top}, foot, GRID_INK);
-        draw_rule(plot, foot, (pal_point){x, plot->bottom + 0.4 * em}, AXIS_INK);
-        draw_text(plot, pal_label_tick(&plot->x, tick).text, (pal_point){x, plot->bottom + 2 * em},
-                  text_style(plot, 0.5, INFINITY));
-    }
-    for (long long tick = plot->y.first; tick <= plot->y.last; tick++) {
-        const double y = plot->bottom - pal_place_tick(&plot->y, tick) * height;
-        const pal_point foot = {plot->left, y};
-        draw_rule(plot, foot, (pal_point){plot->right, y}, tick == 0 ? AXIS_INK : GRID_INK);
-        draw_rule(plot, foot, (pal_point){plot->left - 0.4 * em, y}, AXIS_INK);
-        draw_text(plot, pal_label_tick(&plot->y, tick).text,
-                  (pal_point){plot->left - em, y + em / 2}, text_style(plot, 1, INFINITY));
-    }
-    const pal_point corner = {plot->left, plot->bottom};
-    draw_rule(plot, corner, (pal_point){plot->left, plot->top}, AXIS_INK);
-    draw_rule(plot, corner, (pal_point){plot->right, plot->bottom}, AXIS_INK);
-
-    draw_text(plot, plot->def->x_label,
-              (pal_point){plot->left + width / 2, plot->bottom + 4.3 * em},
-              text_style(plot, 0.5, width));
-    pal_text_style upward = text_style(plot, 0.5, height);
-    upward.upward = true;
-    draw_text(plot, plot->def->y_label, (pal_point){2.5 * em, plot->top + height / 2}, upward);
-}
-
-static void draw_title(chart *plot, double y)
-{
-    const pal_text_style style = {
-        .size = 1.4 * plot->em, .weight = 0.135, .room = plot->right - plot->left};
-    pal_trace_text(&plot->canvas, plot->def->title, (pal_point){plot->left, y}, style);
-    pal_ink(&plot->canvas, TITLE_INK);
-}
-
 /* Sets the axes and three sides of the area. The margins depend on the labels, and the number
  * of labels across on the margins. */
-static void fit_axes(chart *plot, double width, double height)
+static void fit_axes(pal_chart *plot, const palpa_plot_def *def)
 {
-    const double em = plot->em;
+    const double em = plot->em, width = (double)plot->canvas.picture.width;
+    const double height = (double)plot->canvas.picture.height;
     pal_point low, high;
-    measure(plot->def, &low, &high);
+    measure(def, &low, &high);
     plot->y = pal_fit_axis(low.y, high.y, fmin((height - 15 * em) / (4 * em), 9), true);
-    plot->bottom = round(height - (plot->def->x_label ? 6 : 3.5) * em);
-    plot->left = round((plot->def->y_label ? 5 : 2.5) * em + widest_label(plot, &plot->y));
+    plot->bottom = round(height - (def->x_label ? 6 : 3.5) * em);
+    plot->left = round((def->y_label ? 5 : 2.5) * em + pal_widest_label(plot, &plot->y));
     plot->x = pal_fit_axis(low.x, high.x, 12, false);
-    const double label = widest_label(plot, &plot->x);
+    const double label = pal_widest_label(plot, &plot->x);
     plot->left = fmax(plot->left, round(label / 2 + em));
     plot->right = round(width - fmax(3 * em, label / 2 + em));
     plot->x =
         pal_fit_axis(low.x, high.x, fmin((plot->right - plot->left) / (label + 3 * em), 12), false);
 }
 
-static void draw_chart(chart *plot)
+static void draw_chart(pal_chart *plot, const void *data)
 {
-    const palpa_picture picture = plot->canvas.picture;
-    const double width = (double)picture.width, height = (double)picture.height;
-    const double em = plot->em = fmax(round(fmin(width / 72, height / 50)), 7);
-    memset(picture.pixels, 255, 3 * picture.width * picture.height);
-    fit_axes(plot, width, height);
-    const double legend = (plot->def->title ? 5.5 : 2.5) * em;
-    plot->top = round(legend + draw_legend(plot, legend) - 0.4 * em);
-    draw_title(plot, 3 * em);
-    draw_axes(plot);
-    draw_lines(plot);
+    const palpa_plot_def *def = data;
+    fit_axes(plot, def);
+    const double legend = (def->title ? 5.5 : 2.5) * plot->em;
+    plot->top = round(legend + draw_legend(plot, def, legend) - 0.4 * plot->em);
+    pal_draw_title(plot, def->title, plot->left, plot->right);
+    pal_draw_axes(plot, def->x_label, def->y_label);
+    draw_lines(plot, def);
 }
 
 palpa_status palpa_draw_plot(const palpa_plot_def *def, palpa_picture picture, palpa_error *error)
 {
     PAL_TRY(check_def(def, error));
-    PAL_TRY(pal_check_picture(picture, 320, 240, error));
-    chart plot = {.def = def,
-                  .canvas = {.picture = picture, .stencil = calloc(picture.width, picture.height)}};
-    if (!plot.canvas.stencil)
-        return PAL_NO_MEMORY(error);
-    draw_chart(&plot);
-    free(plot.canvas.stencil);
-    return PALPA_OK;
+    return pal_draw_chart(picture, draw_chart, def, error);
 }
