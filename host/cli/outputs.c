@@ -77,9 +77,10 @@ static bool names_format(const char *path, cli_format format)
     static const char *const not_tables[] = {".bin",  ".csv", ".dae",  ".ele",  ".glb", ".gltf",
                                              ".jpeg", ".jpg", ".json", ".mesh", ".msh", ".node",
                                              ".npy",  ".npz", ".obj",  ".off",  ".ply", ".png",
-                                             ".stl",  ".vtk", ".vtu",  ".xlsx"};
+                                             ".stl",  ".vti", ".vtk",  ".vtu",  ".xlsx"};
     if (format != CLI_TSV)
         return cli_has_extension(path, format == CLI_PNG ? ".png" : ".npy") ||
+               (format == CLI_GRID && cli_has_extension(path, ".vti")) ||
                cli_has_extension(path, "");
     for (size_t i = 0; i < sizeof not_tables / sizeof *not_tables; i++)
         if (cli_has_extension(path, not_tables[i]))
@@ -93,6 +94,7 @@ static cli_code check_format(const cli_output *output)
         const char *content, *extension;
     } formats[] = {[CLI_TSV] = {"tab-separated text", ".tsv"},
                    [CLI_NPY] = {"a NumPy array", ".npy"},
+                   [CLI_GRID] = {"a NumPy array or a VTK image", ".npy or .vti"},
                    [CLI_PNG] = {"a PNG picture", ".png"}};
     if (names_format(output->path, output->format))
         return CLI_DONE;
