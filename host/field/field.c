@@ -17,7 +17,7 @@ typedef struct method {
 static const method methods[] = {
     [PALPA_EXACT] = {pal_build_exact, pal_update_exact},
 
-    [PALPA_MARCHING] = {NULL, NULL},
+    [PALPA_MARCHING] = {pal_build_marched, pal_update_marched},
 };
 
 palpa_field_def palpa_default_field_def(void)
@@ -62,22 +62,28 @@ static palpa_status check_def(const palpa_hierarchy *tree, const palpa_field_def
     return PALPA_OK;
 }
 
-/* Notes the mesh that the samples are now for. */
-static palpa_status adopt_mesh(palpa_field *field)
+bool pal_leaves_grid(const palpa_field *field)
 {
-    const palpa_hierarchy *tree = field->tree;
+    const palpa_hierarchy_info *mesh = &field->tree->info;
     const palpa_grid *grid = &field->info.grid;
-    memcpy(field->min, tree->info.min, sizeof field->min);
-    memcpy(field->max, tree->info.max, sizeof field->max);
-    field->info.bytes = field->samples.bytes;
-    field->info.leaves_grid = false;
+    bool leaves = false;
     for (int axis = 0; axis < 3; axis++) {
         const double first = grid->origin[axis];
         const double last = first + grid->spacing * (double)(grid->shape[axis] - 1);
         const double rounding = 0x1p-22 * fmax(fabs(first), fabs(last));
-        field->info.leaves_grid |=
-            field->min[axis] < first - rounding || field->max[axis] > last + rounding;
+        leaves |= mesh->min[axis] < first - rounding || mesh->max[axis] > last + rounding;
     }
+    return leaves;
+}
+
+/* Notes the mesh that the samples are now for. */
+static palpa_status adopt_mesh(palpa_field *field)
+{
+    const palpa_hierarchy *tree = field->tree;
+    memcpy(field->min, tree->info.min, sizeof field->min);
+    memcpy(field->max, tree->info.max, sizeof field->max);
+    field->info.bytes = field->samples.bytes;
+    field->info.leaves_grid = pal_leaves_grid(field);
     PAL_TRY(pal_prepare_sampling(field));
     return pal_copy(field->context, field->vertices, 0, tree->vertices, 0, tree->vertices.size);
 }
@@ -151,6 +157,7 @@ void palpa_destroy_field(palpa_field *field)
     if (!field)
         return;
     pal_release_samples(field->context, &field->samples);
+    pal_release_marched(field->context, &field->marched);
     pal_release(field->context, &field->vertices);
     pal_release(field->context, &field->sampling);
     free(field);

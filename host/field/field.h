@@ -3,7 +3,7 @@
 #define PAL_FIELD_FIELD_H
 
 #include "collision/internal.h"
-#include "field/grid_layout.h"
+#include "field/march.h"
 #include "palpa/field.h"
 
 #define PAL_MOST_FIELD_POINTS 0x80000000U /* that are stored */
@@ -18,18 +18,32 @@ typedef struct pal_samples {
     uint64_t rim_stamp; /* the made_stamp of the rim that an exact field's signs are for */
 } pal_samples;
 
+/* What a marched field keeps for its updates. Zeroed is empty. */
+typedef struct pal_marched {
+    pal_samples band;
+    pal_march march;
+    pal_buffer kinds;                       /* see seed_from_band() */
+    pal_buffer face_places, face_distances; /* of the grid's faces, if the mesh has left it */
+    bool in_step;                           /* all this is for the mesh that the values are for */
+} pal_marched;
+
 struct palpa_field {
     palpa_context *context;
     palpa_hierarchy *tree;
     palpa_field_def def;
     palpa_field_info info;
     pal_samples samples;
+    pal_marched marched;
     pal_buffer sampling;   /* a pal_sampling */
     double min[3], max[3]; /* of the mesh that they are for */
     pal_buffer vertices;   /* of that mesh, laid out as the tree's */
 };
 
 void pal_release_samples(palpa_context *context, pal_samples *samples);
+void pal_release_marched(palpa_context *context, pal_marched *marched);
+
+/* Whether some of the tree's mesh, as it is now, lies outside the grid. */
+bool pal_leaves_grid(const palpa_field *field);
 
 /* Checks a caller's grid, and gives it as kernels take it, with no band. */
 palpa_status pal_check_grid(palpa_context *context, const palpa_grid *grid, pal_grid *rounded);
@@ -68,6 +82,7 @@ palpa_status pal_build_exact_within(palpa_field *field, const pal_grid_box *box,
                                     pal_samples *fresh);
 
 extern const pal_kernel *const pal_brick_kernels[];
+extern const pal_kernel *const pal_marched_kernels[];
 extern const pal_kernel *const pal_sampling_kernels[];
 
 #endif

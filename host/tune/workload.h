@@ -29,6 +29,7 @@ extern const pal_workload pal_separation_workload;
 extern const pal_workload pal_overlap_workload;
 extern const pal_workload pal_brick_workload;
 extern const pal_workload pal_sampling_workload;
+extern const pal_workload pal_marching_workload;
 extern const pal_workload pal_dynamics_workload;
 extern const pal_workload pal_tet_field_workload;
 extern const pal_workload pal_render_workload;
