@@ -3,6 +3,7 @@
 #include "palpa/grid_file.h"
 
 enum {
+    LEAST_CONTOURS = 6, /* to ask for, so that the legend has a length beside 0 */
     MOST_CONTOURS = 20,
     ZERO_INK = 0x000000,
     CONTOUR_INK = 0x59636e
@@ -206,7 +207,7 @@ static void draw_slice(pal_chart *plot, const void *data)
     fit_area(plot, s, top, bottom, 9 * em + pal_widest_label(plot, &scale));
     /* In a narrow band, so many contours would run together. */
     const double pixels = (high - low) / s->def->grid.spacing * cell_size(plot, s).x;
-    scale = pal_fit_axis(low, high, fmin(intervals, 2 * pixels / em), false);
+    scale = pal_fit_axis(low, high, fmin(intervals, fmax(2 * pixels / em, LEAST_CONTOURS)), false);
     pal_draw_title(plot, s->def->title, 2 * em, (double)plot->canvas.picture.width - 2 * em);
     pal_draw_axes(plot, names[s->axes[0]], names[s->axes[1]]);
     fill(plot, s);
