@@ -22,8 +22,7 @@ typedef struct level {
 /* Room for one batch. */
 typedef struct survey {
     pal_piece balls[CUBES_AT_ONCE];
-    float distances[CUBES_AT_ONCE];
-    uint32_t verdicts[CUBES_AT_ONCE];
+    uint32_t near[CUBES_AT_ONCE], verdicts[CUBES_AT_ONCE];
 } survey;
 
 static palpa_status halve_cubes(pal_brick_job *job, const level *from, const pal_grid_box *box,
@@ -61,17 +60,28 @@ static pal_piece ball_round(const pal_brick_job *job, pal_cube cube)
     return ball;
 }
 
+static palpa_status probe_balls(pal_brick_job *job, survey *s, size_t count)
+{
+    palpa_hierarchy *tree = job->field->tree;
+    PAL_TRY(pal_orient_boxes(tree));
+    PAL_TRY(pal_upload(job->context, &job->pieces, count * sizeof *s->balls, s->balls));
+    PAL_TRY(pal_reserve(job->context, &job->answers, count * sizeof *s->near));
+    PAL_TRY(PAL_LAUNCH(job->context, &pal_probe_balls_kernel, count, PAL_TREE(tree),
+                       PAL_BUFFER(tree->oriented), PAL_BUFFER(job->pieces),
+                       PAL_FLOAT(job->grid.band + job->slack), PAL_BUFFER(job->answers),
+                       PAL_BUFFER(job->notes)));
+    return pal_read(job->context, job->answers, 0, count * sizeof *s->near, s->near);
+}
+
 static palpa_status survey_cubes(pal_brick_job *job, survey *s, level *l, size_t start,
                                  size_t count)
 {
     for (size_t i = 0; i < count; i++)
         s->balls[i] = ball_round(job, l->all.cubes[start + i]);
-    PAL_TRY(palpa_find_closest(
-        job->field->tree, palpa_host_array(s->balls, PALPA_FLOAT32, count, sizeof *s->balls),
-        palpa_floats(s->distances, count), (palpa_array){0}, (palpa_array){0}));
+    PAL_TRY(probe_balls(job, s, count));
     size_t far = 0;
     for (size_t i = 0; i < count; i++) {
-        if (s->distances[i] <= (job->grid.band + s->balls[i].radius) * (1 + 0x1p-16F) + job->slack)
+        if (s->near[i])
             continue;
         s->balls[i].brick = (uint)i;
         s->verdicts[far] = PAL_OUTSIDE;

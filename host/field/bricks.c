@@ -15,6 +15,8 @@ extern const pal_text pal_brick_distances_program[], pal_brick_signs_program[],
 
 const pal_kernel pal_measure_bricks_kernel = {"measure_bricks", pal_brick_distances_program,
                                               "uubbbbbsbububb", PAL_IN_LANES, sizeof(pal_grid)};
+const pal_kernel pal_probe_balls_kernel = {"probe_balls", pal_brick_distances_program, "sbbbbbbfbb",
+                                           PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_split_bricks_kernel = {"split_bricks", pal_brick_signs_program, "sbubfbb",
                                             PAL_SCALAR, sizeof(pal_grid)};
 const pal_kernel pal_judge_pieces_kernel = {"judge_pieces", pal_brick_signs_program, "bbffbbbub",
@@ -32,12 +34,17 @@ const pal_kernel pal_box_moves_kernel = {"box_moves", pal_brick_changes_program,
 const pal_kernel pal_find_stale_bricks_kernel = {"find_stale_bricks", pal_brick_changes_program,
                                                  "ubsbbfbubb", PAL_SCALAR, sizeof(pal_grid)};
 
-const pal_kernel *const pal_brick_kernels[] = {
-    &pal_measure_bricks_kernel,    &pal_split_bricks_kernel,
-    &pal_judge_pieces_kernel,      &pal_sign_pieces_kernel,
-    &pal_load_bricks_kernel,       &pal_store_bricks_kernel,
-    &pal_check_rim_kernel,         &pal_box_moves_kernel,
-    &pal_find_stale_bricks_kernel, NULL};
+const pal_kernel *const pal_brick_kernels[] = {&pal_measure_bricks_kernel,
+                                               &pal_probe_balls_kernel,
+                                               &pal_split_bricks_kernel,
+                                               &pal_judge_pieces_kernel,
+                                               &pal_sign_pieces_kernel,
+                                               &pal_load_bricks_kernel,
+                                               &pal_store_bricks_kernel,
+                                               &pal_check_rim_kernel,
+                                               &pal_box_moves_kernel,
+                                               &pal_find_stale_bricks_kernel,
+                                               NULL};
 
 static double longest_side(const double min[3], const double max[3])
 {
@@ -103,13 +110,15 @@ palpa_status pal_measure_bricks(pal_brick_job *job, size_t start, size_t count)
 {
     palpa_hierarchy *tree = job->field->tree;
     PAL_TRY(pal_orient_boxes(tree));
-    PAL_TRY(PAL_LAUNCH(job->context, &pal_measure_bricks_kernel, count * PAL_BRICK_POINTS,
-                       PAL_UINT(tree->shape.first_leaf), PAL_UINT(tree->shape.count),
-                       PAL_BUFFER(tree->nodes), PAL_BUFFER(tree->corners), PAL_BUFFER(tree->names),
-                       PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->oriented),
-                       PAL_STRUCT(job->grid), PAL_BUFFER(job->bricks), PAL_UINT(start),
-                       PAL_BUFFER(job->values), PAL_UINT(job->field->def.triangles),
-                       PAL_BUFFER(job->triangles), PAL_BUFFER(job->notes)));
+    pal_parameters tuning;
+    PAL_TRY(pal_get_parameters(job->context, &pal_measure_bricks_kernel, &tuning));
+    const size_t each = tuning.lanes > 1 ? tuning.lanes : PAL_BRICK_POINTS;
+    PAL_TRY(PAL_LAUNCH(
+        job->context, &pal_measure_bricks_kernel, count * each, PAL_UINT(tree->shape.first_leaf),
+        PAL_UINT(tree->shape.count), PAL_BUFFER(tree->nodes), PAL_BUFFER(tree->corners),
+        PAL_BUFFER(tree->names), PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->oriented),
+        PAL_STRUCT(job->grid), PAL_BUFFER(job->bricks), PAL_UINT(start), PAL_BUFFER(job->values),
+        PAL_UINT(job->field->def.triangles), PAL_BUFFER(job->triangles), PAL_BUFFER(job->notes)));
     uint32_t cut_short;
     return pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short);
 }

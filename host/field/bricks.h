@@ -9,9 +9,10 @@ enum {
     PAL_BRICKS_AT_ONCE = 8192 /* in one launch, and between two reports of progress */
 };
 
-extern const pal_kernel pal_measure_bricks_kernel, pal_split_bricks_kernel, pal_judge_pieces_kernel,
-    pal_sign_pieces_kernel, pal_load_bricks_kernel, pal_store_bricks_kernel, pal_check_rim_kernel,
-    pal_box_moves_kernel, pal_find_stale_bricks_kernel;
+extern const pal_kernel pal_measure_bricks_kernel, pal_probe_balls_kernel, pal_split_bricks_kernel,
+    pal_judge_pieces_kernel, pal_sign_pieces_kernel, pal_load_bricks_kernel,
+    pal_store_bricks_kernel, pal_check_rim_kernel, pal_box_moves_kernel,
+    pal_find_stale_bricks_kernel;
 
 /* The cubes come from malloc. Zeroed is empty. */
 typedef struct pal_cubes {

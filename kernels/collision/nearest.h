@@ -27,10 +27,13 @@ INLINED float8 bounds_in(tree t, __global const pal_oriented_node *boxes, uint n
     return boxes ? oriented_bounds(boxes + node, p) : squared_bounds(t.nodes + node, p);
 }
 
-/* The score is the squared distance. Goes by the tree's own boxes if `boxes` is 0. */
-static inline best find_nearest(tree t, __global const pal_oriented_node *boxes, float3 p)
+/* The score is the squared distance, and those above `limit`, which is finite, do not count. If
+ * `any_will_do`, the first leaf with one that counts ends the search. Goes by the tree's own boxes
+ * if `boxes` is 0. */
+INLINED best find_nearest_within(tree t, __global const pal_oriented_node *boxes, float3 p,
+                                 float limit, bool any_will_do)
 {
-    best found = none_yet(FLT_MAX);
+    best found = none_yet(limit);
     uint8 above[PAL_MAX_LEVELS];
     search s = start_search(bounds_in(t, boxes, 0, p));
     for (uint child; (child = next_child(&s, above, max(found.score, as_uint(LEAST_SQUARED))));) {
@@ -43,8 +46,15 @@ static inline best find_nearest(tree t, __global const pal_oriented_node *boxes,
             found = keep_best(found, t, slot,
                               squared_to_triangle(spread3(p.x, p.y, p.z), load_slots(t, slot)));
         }
+        if (any_will_do && found.name != NO_TRIANGLE)
+            return found;
     }
     return found;
+}
+
+static inline best find_nearest(tree t, __global const pal_oriented_node *boxes, float3 p)
+{
+    return find_nearest_within(t, boxes, p, FLT_MAX, false);
 }
 
 #endif

@@ -67,15 +67,20 @@ INLINED real middle_of_lanes(real a)
 }
 
 /* Squared distances above `limit`, which is finite, do not count. */
-INLINED packet make_packet(vec3 points, float limit)
+INLINED packet make_packet_round(vec3 middle, vec3 points, float limit)
 {
-    const vec3 middle =
-        make3(middle_of_lanes(points.x), middle_of_lanes(points.y), middle_of_lanes(points.z));
     const vec3 offsets = sub3(points, middle);
     const bests none = {(real)limit, (whole)NO_TRIANGLE, (whole)0};
     packet p = {points, middle, offsets, length_at_least(fused_dot(offsets, offsets)), none, 0.0f};
     note_reach(&p);
     return p;
+}
+
+INLINED packet make_packet(vec3 points, float limit)
+{
+    const vec3 middle =
+        make3(middle_of_lanes(points.x), middle_of_lanes(points.y), middle_of_lanes(points.z));
+    return make_packet_round(middle, points, limit);
 }
 
 /* Above zero where the plane rules out all that is behind it. */
@@ -97,17 +102,24 @@ INLINED mask is_wanted(const packet *p, plane wall)
     return least <= 0.0f;
 }
 
+/* For the node's children from place `first` on. The depth is the squared distance. */
+INLINED plane plane_before_children(__global const pal_oriented_node *node, uint first, vec3 middle)
+{
+    const oriented_box box = load_boxes(node, first);
+    const vec3 gap = gap_to_box(&box, middle);
+    const real squared = fused_dot(gap, gap);
+    const plane wall = {from_axes(box.axis, gap), length_at_least(squared), squared};
+    return wall;
+}
+
 /* The squared distances from the middle to the node's children, or infinity for unwanted ones. */
 INLINED float8 rank_children(const packet *p, __global const pal_oriented_node *node)
 {
     child_row ranks;
 #pragma unroll
     for (uint k = 0; k < PAL_WIDTH; k += LANES) {
-        const oriented_box box = load_boxes(node, k);
-        const vec3 gap = gap_to_box(&box, p->middle);
-        const real squared = fused_dot(gap, gap);
-        const plane wall = {from_axes(box.axis, gap), length_at_least(squared), squared};
-        ranks.parts[k / LANES] = pick(is_wanted(p, wall), squared, (real)INFINITY);
+        const plane wall = plane_before_children(node, k, p->middle);
+        ranks.parts[k / LANES] = pick(is_wanted(p, wall), wall.depth, (real)INFINITY);
     }
     return ranks.all;
 }
