@@ -25,6 +25,15 @@ typedef struct survey {
     uint32_t near[CUBES_AT_ONCE], verdicts[CUBES_AT_ONCE];
 } survey;
 
+static bool meets_box(pal_cube cube, const pal_grid_box *box)
+{
+    bool meets = true;
+    for (int axis = 0; axis < 3; axis++)
+        meets &= cube.first[axis] < box->end[axis] &&
+                 (uint32_t)cube.first[axis] + cube.side > box->first[axis];
+    return meets;
+}
+
 static palpa_status halve_cubes(pal_brick_job *job, const level *from, const pal_grid_box *box,
                                 level *to)
 {
@@ -40,7 +49,7 @@ static palpa_status halve_cubes(pal_brick_job *job, const level *from, const pal
                 half.first[axis] += k >> (2 - axis) & 1 ? half.side : 0;
             to->all.cubes[to->all.count] = half;
             to->verdicts[to->all.count] = PAL_UNDECIDED;
-            to->all.count += pal_cube_meets_box(half, box);
+            to->all.count += meets_box(half, box);
         }
     to->undecided = to->all.count;
     return PALPA_OK;

@@ -51,15 +51,6 @@ static inline size_t pal_batch_of_bricks(size_t start, size_t end)
     return end - start < PAL_BRICKS_AT_ONCE ? end - start : PAL_BRICKS_AT_ONCE;
 }
 
-static inline bool pal_cube_meets_box(pal_cube cube, const pal_grid_box *box)
-{
-    bool meets = true;
-    for (int axis = 0; axis < 3; axis++)
-        meets &= cube.first[axis] < box->end[axis] &&
-                 (uint32_t)cube.first[axis] + cube.side > box->first[axis];
-    return meets;
-}
-
 /* Waits, and fails if the driver has cut a loop short. */
 palpa_status pal_read_brick_note(pal_brick_job *job, unsigned which, uint32_t *note);
 

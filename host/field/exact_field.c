@@ -81,15 +81,13 @@ static palpa_status find_change(pal_brick_job *job, change *c)
     return PALPA_OK;
 }
 
-/* The points within `reach` of the change's box. A rim that has moved changes winding numbers
- * everywhere. Otherwise the old and new triangles make a closed surface, and they change only
- * within that. */
-static pal_grid_box box_round(const pal_brick_job *job, const change *c, double reach)
+/* Where the field may change. A rim that has moved changes winding numbers everywhere. */
+static pal_grid_box box_to_search(const pal_brick_job *job, const change *c)
 {
     const pal_grid *grid = &job->grid;
     pal_grid_box box = whole_grid(grid);
-    reach = reach * (1 + 0x1p-16) + 2 * job->slack;
-    for (int axis = 0; axis < 3 && !c->rim_moved; axis++) {
+    const double reach = grid->band * (1 + 0x1p-16) + 2 * job->slack;
+    for (int axis = 0; axis < 3 && grid->band > 0 && !c->rim_moved; axis++) {
         const double first = ceil((c->min[axis] - reach - grid->origin[axis]) / grid->spacing);
         const double last = floor((c->max[axis] + reach - grid->origin[axis]) / grid->spacing);
         box.first[axis] = (uint32_t)fmin(fmax(first, 0), grid->shape[axis]);
@@ -109,12 +107,12 @@ static palpa_status fetch_table(pal_brick_job *job, const pal_samples *samples)
     return pal_read(job->context, samples->table, 0, bytes, job->table.entries);
 }
 
-static palpa_status find_stale(pal_brick_job *job, uint32_t *stale)
+static palpa_status find_stale(pal_brick_job *job, uint32_t *states)
 {
     const pal_samples *samples = &job->field->samples;
     const size_t total = job->list.count;
     PAL_TRY(pal_upload(job->context, &job->bricks, total * sizeof(pal_cube), job->list.cubes));
-    PAL_TRY(pal_reserve(job->context, &job->answers, total * sizeof *stale));
+    PAL_TRY(pal_reserve(job->context, &job->answers, total * sizeof *states));
     for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE)
         PAL_TRY(PAL_LAUNCH(
             job->context, &pal_find_stale_bricks_kernel, pal_batch_of_bricks(start, total),
@@ -124,27 +122,29 @@ static palpa_status find_stale(pal_brick_job *job, uint32_t *stale)
             PAL_BUFFER(job->answers), PAL_BUFFER(job->notes)));
     uint32_t cut_short;
     PAL_TRY(pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short));
-    return pal_read(job->context, job->answers, 0, total * sizeof *stale, stale);
+    return pal_read(job->context, job->answers, 0, total * sizeof *states, states);
 }
 
-/* Leaves in the list the stale bricks, and after them the others that meet the box. */
-static palpa_status keep_changing(pal_brick_job *job, const pal_grid_box *box, size_t *stale_count)
+/* Leaves in the list the stale bricks, and after them the others that need signs. While the rim
+ * stays, a winding number changes only where a triangle has swept past, and bricks there are stale.
+ */
+static palpa_status keep_changing(pal_brick_job *job, bool rim_moved, size_t *stale_count)
 {
     const pal_cubes all = job->list;
-    uint32_t *stale = malloc((all.count + 1) * sizeof *stale);
+    uint32_t *states = malloc((all.count + 1) * sizeof *states);
     pal_cubes kept = {.cubes = malloc((all.count + 1) * sizeof *kept.cubes)};
     const palpa_status status =
-        stale && kept.cubes ? find_stale(job, stale) : PAL_NO_MEMORY(pal_error(job->context));
+        states && kept.cubes ? find_stale(job, states) : PAL_NO_MEMORY(pal_error(job->context));
     for (size_t i = 0; i < all.count && status == PALPA_OK; i++)
-        if (stale[i])
+        if (states[i] == PAL_STALE)
             kept.cubes[kept.count++] = all.cubes[i];
     *stale_count = kept.count;
     for (size_t i = 0; i < all.count && status == PALPA_OK; i++)
-        if (!stale[i] && pal_cube_meets_box(all.cubes[i], box))
+        if (states[i] == PAL_NOT_STORED || (states[i] == PAL_STILL_RIGHT && rim_moved))
             kept.cubes[kept.count++] = all.cubes[i];
     job->list = kept;
     free(all.cubes);
-    free(stale);
+    free(states);
     return status;
 }
 
@@ -178,15 +178,12 @@ static palpa_status update(pal_brick_job *job, bool *too_much)
         field->info.recomputed = 0;
         return PALPA_OK;
     }
-    /* A band's listed bricks may be newly stored, so all of them are written. */
-    const bool dense = job->grid.band == 0;
-    const pal_grid_box written = box_round(job, &c, job->grid.band);
-    const pal_grid_box searched = dense ? whole_grid(&job->grid) : written;
-    if (!dense)
+    const pal_grid_box searched = box_to_search(job, &c);
+    if (job->grid.band > 0)
         PAL_TRY(fetch_table(job, &field->samples));
     PAL_TRY(pal_list_bricks(job, &searched));
     size_t stale;
-    PAL_TRY(keep_changing(job, &written, &stale));
+    PAL_TRY(keep_changing(job, c.rim_moved, &stale));
     const size_t points = stale * PAL_BRICK_POINTS;
     *too_much =
         (double)points > MOST_STALE * (double)field->samples.points ||

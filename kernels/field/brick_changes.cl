@@ -172,14 +172,15 @@ static inline float4 coordinates_along(pal_grid grid, pal_cube brick, int axis)
 __kernel void find_stale_bricks(range all, uint first_leaf, __global const pal_node *moves,
                                 pal_grid grid, __global const uint *table,
                                 __global const float *values, float slack,
-                                __global const pal_cube *bricks, uint start, __global uint *stale,
+                                __global const pal_cube *bricks, uint start, __global uint *states,
                                 __global uint *notes)
 {
     FOR_EACH (i, all) {
         const pal_cube brick = bricks[start + i];
         reaches r = {coordinates_along(grid, brick, 0), coordinates_along(grid, brick, 1),
                      coordinates_along(grid, brick, 2)};
-        for (uint point = 0, place; point < PAL_BRICK_POINTS; point++) {
+        uint place = 0;
+        for (uint point = 0; point < PAL_BRICK_POINTS; point++) {
             const float reach =
                 load_size(grid, table, values, brick, point, &place) * (1.0f + 0x1p-16f) + slack;
             r.squared[point] = reach * reach;
@@ -194,7 +195,9 @@ __kernel void find_stale_bricks(range all, uint first_leaf, __global const pal_n
             if (!found)
                 walk_into(&w, child, children_near(moves + child, &r));
         }
-        stale[start + i] = found;
+        states[start + i] = found                    ? PAL_STALE
+                            : place < PAL_ALL_INSIDE ? PAL_STILL_RIGHT
+                                                     : PAL_NOT_STORED;
     }
     if (!has_turns_left(all.work + 2))
         atomic_or(notes + PAL_NOTE_CUT_SHORT, 1);

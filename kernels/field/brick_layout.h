@@ -28,6 +28,13 @@ enum {
     PAL_UNDECIDED
 };
 
+/* Of a brick, after the mesh has moved. The distances of the last two are as they were. */
+enum {
+    PAL_STALE,
+    PAL_STILL_RIGHT,
+    PAL_NOT_STORED
+};
+
 /* The words of a buffer in which kernels leave notes. */
 enum {
     PAL_NOTE_CUT_SHORT, /* the driver ended a loop early */
