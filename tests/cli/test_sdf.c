@@ -119,6 +119,18 @@ START_TEST(a_band_is_cut_off_and_has_triangles_only_within_it)
 }
 END_TEST
 
+START_TEST(marching_is_near_but_not_exact)
+{
+    const outcome result = RUN_SDF("--method", "marching", "--resolution", "88");
+    ck_assert_str_eq(text_at(result, "method"), "marching");
+    const double error = worst_error(result, nowhere, INFINITY, true);
+    ck_assert(error > 1e-3 && error < 1);
+    const outcome updated = RUN_SDF("--method", "marching", "--resolution", "88", "--blend", "2",
+                                    "--update", write_box("dented.ply", 0.05));
+    ck_assert_double_gt(worst_error(updated, nowhere, INFINITY, true), 1);
+}
+END_TEST
+
 START_TEST(every_repeated_update_starts_from_the_first_mesh)
 {
     const char *dented = write_box("dented.ply", 0.05);
@@ -227,6 +239,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_box_gets_its_grid_and_its_distances, 0, 2);
     tcase_add_test(group, a_mesh_at_map_coordinates_keeps_its_precision);
     tcase_add_test(group, a_band_is_cut_off_and_has_triangles_only_within_it);
+    tcase_add_test(group, marching_is_near_but_not_exact);
     tcase_add_test(group, every_repeated_update_starts_from_the_first_mesh);
     tcase_add_test(group, a_mesh_that_leaves_the_grid_is_reported);
     tcase_add_loop_test(group, it_writes_an_image_and_draws_the_slice_that_was_asked_for, 0, 2);
