@@ -85,6 +85,10 @@ class Runner:
     rounds: int
     scratch: Path
 
+    def peer(self, name: str, mesh: Path) -> list[str | Path]:
+        python = f"{self.peers}/env/bin/python"
+        return [python, "-B", "-E", "-s", HERE / "peers/peer.py", name, mesh]
+
     def race(
         self, benchmark: str, arguments: list[str], peers: tuple[str, ...] = ()
     ) -> tuple[Report, dict[str, Report]]:
@@ -93,10 +97,9 @@ class Runner:
             "palpa": [self.build / "bench" / f"bench_{benchmark}", *arguments]
         }
         if self.peers and peers:
-            mesh = self.scratch / "mesh.vtu"
+            mesh = Path(tempfile.mkdtemp(dir=self.scratch), "mesh.vtu")
             commands["palpa"] += ["--save", mesh]
-            python = [str(self.peers / "env/bin/python"), "-B", "-E", "-s"]
-            commands |= {peer: [*python, HERE / "peers/peer.py", peer, mesh] for peer in peers}
+            commands |= {peer: self.peer(peer, mesh) for peer in peers}
         rounds = [
             {side: run_json(*command) for side, command in commands.items()}
             for _ in range(self.rounds)
@@ -267,6 +270,70 @@ def separation(runner: Runner) -> Iterator[Row]:
     yield row_alone(f"separation of {name}", "deforming_ms", ours)
 
 
+def field_meshes() -> list[tuple[str, list[str]]]:
+    """Closed ones, since OpenVDB loses the inside of the others."""
+    return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
+
+
+def exact_field_rows(name: str, ours: Report, reports: dict[str, Report]) -> Iterator[Row]:
+    """OpenVDB's values are up to a few cells off in places, so only their mean is held to ours."""
+    peers = {"openvdb": reports["openvdb"]} if reports else {}
+    for scene in (key.removesuffix("_bytes") for key in ours if key.endswith("_bytes")):
+        for theirs in peers.values():
+            error, wrong = theirs[f"{scene}_mean_error"], theirs[f"{scene}_wrong_share"]
+            if not (error < 0.05 and wrong < 1e-4):
+                sys.exit(f"{scene}: openvdb is {error} cells off, with {wrong:%} of signs wrong")
+        yield row_beside(name, f"{scene}_ms", ours, peers, 5)
+        yield row_beside(name, f"{scene}_bytes", ours, peers)
+
+
+def field(runner: Runner) -> Iterator[Row]:
+    for name, mesh in field_meshes():
+        ours, reports = runner.race("field", mesh, ("openvdb", "sweeping", "skfmm"))
+        yield from exact_field_rows(name, ours, reports)
+        # Twice the resolution is 4 times the area, and 8 times the volume.
+        growth = {"band_bytes_growth": ours["band_256_bytes"] / ours["band_128_bytes"]}
+        yield row_alone(name, "band_bytes_growth", growth, below=5)
+        skfmm = {"skfmm": reports["skfmm"]} if reports else {}
+        for scene in ("marching", "redistance"):
+            yield row_beside(name, f"{scene}_ms", ours, skfmm, 10)
+            for error in ("mean_error", "worst_error"):
+                yield row_beside(name, f"{scene}_{error}", ours, skfmm, 1)
+        if reports:
+            label, openvdb = f"{name} (sweep)", {"openvdb": reports["sweeping"]}
+            yield row_beside(label, "marching_ms", ours, openvdb, 4)
+            yield row_beside(label, "marching_mean_error", ours, openvdb)
+
+
+def field_large(runner: Runner) -> Iterator[Row]:
+    for name, mesh in field_meshes():
+        yield from exact_field_rows(name, *runner.race("field", [*mesh, "--large"], ("openvdb",)))
+
+
+def field_update(runner: Runner) -> Iterator[Row]:
+    """The program itself fails unless an exact update gives the bits of a rebuild."""
+    for name, mesh in field_meshes():
+        ours = runner.race("field_update", mesh)[0]
+        for scene in (key.removesuffix("_share") for key in ours if key.endswith("_share")):
+            rebuild = {"rebuild": {f"{scene}_ms": ours[f"{scene}_rebuild_ms"]}}
+            yield row_beside(f"dent in {name}", f"{scene}_ms", ours, rebuild, 6)
+            if scene.startswith("marched"):
+                yield row_alone(f"dent in {name}", f"{scene}_error", ours, below=0.25)
+
+
+def field_accuracy(runner: Runner) -> Iterator[Row]:
+    """The command's values and signs for every real surface, against libigl's."""
+    palpa, mesh = runner.build / "palpa", runner.scratch / "surface.vtu"
+    surfaces = [path for path in sorted(DATA.glob("surfaces/*")) if path.suffix != ".tsv"]
+    for path in surfaces if runner.peers else []:
+        run_json(palpa, "convert", path, mesh, "--json")
+        grid = run_json(palpa, "sdf", path, "--resolution", "40", "--out", f"{mesh}.npy", "--json")
+        Path(f"{mesh}.json").write_text(json.dumps(grid))
+        report = run_json(*runner.peer("libigl_field", mesh))
+        yield row_alone(f"field of {path.name}", "worst_error", report, below=0.001)
+        yield row_alone(f"field of {path.name}", "wrong_signs", report, below=1)
+
+
 def press(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("volumes/bunny.msh")
     ours = runner.race("press", mesh)[0]
@@ -309,6 +376,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
+        *(field, field_large, field_update, field_accuracy),
         *(press, scaling, start),
     )
 }

@@ -28,8 +28,10 @@ template <class T> std::vector<T> read_array(const Folder &folder, const std::st
     return items;
 }
 
-// By the rule of bench_median_ms(). prepare() runs before each call, and is not timed.
-template <class Prepare, class Work> double median_ms(Prepare &&prepare, Work &&work)
+// By the rule of bench_median_ms(). prepare() runs before each call, and is not timed. Work that
+// takes seconds may ask for fewer runs, since compare.py takes the median of its rounds too.
+template <class Prepare, class Work>
+double median_ms(Prepare &&prepare, Work &&work, size_t least_runs = 3)
 {
     const auto sample = [&](size_t least_count, double least_ms) {
         std::vector<double> times;
@@ -44,7 +46,7 @@ template <class Prepare, class Work> double median_ms(Prepare &&prepare, Work &&
         return times;
     };
     sample(1, 200);
-    std::vector<double> times = sample(3, 1000);
+    std::vector<double> times = sample(least_runs, 1000);
     std::sort(times.begin(), times.end());
     return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }

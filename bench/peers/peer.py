@@ -28,8 +28,8 @@ SUBSTEPS = 10
 FEW_POINTS = 1000  # as in bench/inside.c
 
 
-def median_ms(work: Callable[[], object]) -> float:
-    """By the rule of bench_median_ms()."""
+def median_ms(work: Callable[[], object], least_runs: int = 3) -> float:
+    """By the rule of bench_median_ms(). Work that takes seconds may ask for fewer runs."""
 
     def sample(least_count: int, least_ms: float) -> list[float]:
         times: list[float] = []
@@ -42,7 +42,7 @@ def median_ms(work: Callable[[], object]) -> float:
         return times
 
     sample(1, 200)
-    return statistics.median(sample(3, 1000))
+    return statistics.median(sample(least_runs, 1000))
 
 
 def run_driver(driver: str, task: str, **arrays: Array) -> Report:
@@ -265,10 +265,73 @@ def coal(path: Path) -> Report:
     return dict(zip(keys, race("beside") + race("path")))
 
 
+def field_of(stem: Path) -> dict[str, Array]:
+    """One of the exact fields that bench_field left, laid out as openvdb.cpp says."""
+    values = np.fromfile(f"{stem}.values", np.float32)
+    return {"layout": np.fromfile(f"{stem}.layout"), "values": values}
+
+
+def openvdb_field(path: Path, task: str, stem: Path, name: str) -> Report:
+    vertices, faces = surface_of(path)
+    report = run_driver("openvdb", task, vertices=vertices, faces=faces, **field_of(stem))
+    return {f"{name}_{key}": value for key, value in report.items()}
+
+
+def openvdb(path: Path) -> Report:
+    """For each of those fields."""
+    report: Report = {}
+    for layout in path.parent.glob(f"{path.name}.*.layout"):
+        report |= openvdb_field(path, "exact", layout.with_suffix(""), layout.suffixes[-2][1:])
+    return report
+
+
+def sweeping(path: Path) -> Report:
+    return openvdb_field(path, "sweep", Path(f"{path}.dense_128"), "marching")
+
+
+def skfmm(path: Path) -> Report:
+    """Of the first order, on its one thread. It takes no mesh, so it starts from the exact field,
+    and its one run stands beside both our marching from the mesh and our redistancing."""
+    import skfmm
+
+    field = field_of(Path(f"{path}.dense_128"))
+    shape, spacing = field["layout"][:3].astype(int), field["layout"][6]
+    exact = field["values"].reshape(shape) / spacing
+    march = functools.partial(skfmm.distance, exact, order=1)
+    errors = np.abs(march() - exact)
+    report = {"ms": median_ms(march, 1), "mean_error": errors.mean(), "worst_error": errors.max()}
+    return {f"{name}_{key}": report[key] for name in ("marching", "redistance") for key in report}
+
+
+def libigl_field(path: Path) -> Report:
+    """Checks what `palpa sdf` left in PATH.npy and PATH.json, in double precision and in cells.
+
+    A sign counts unless its point is on the surface, or its exact winding number within 0.05 of a
+    half. Each repeated face counts once.
+    """
+    import igl
+
+    mesh, grid = meshio.read(path), json.loads(Path(f"{path}.json").read_text())
+    vertices, same = np.unique(mesh.points.astype(np.float64), axis=0, return_inverse=True)
+    faces = same.ravel()[mesh.get_cells_type("triangle")].astype(np.int64)
+    ours = np.load(f"{path}.npy").ravel() / grid["spacing"]
+    points = grid["origin"] + grid["spacing"] * np.indices(grid["shape"]).reshape(3, -1).T
+    points = np.ascontiguousarray(points)
+    theirs = np.sqrt(igl.point_mesh_squared_distance(points, vertices, faces)[0]) / grid["spacing"]
+    turned = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
+    beyond_half = np.abs(igl.winding_number(vertices, np.unique(turned, axis=0), points)) - 0.5
+    clear = (np.abs(beyond_half) > 0.05) & (theirs > 0.001)
+    return {
+        "worst_error": np.abs(np.abs(ours) - theirs).max(),
+        "wrong_signs": int(np.sum(clear & ((ours < 0) != (beyond_half > 0)))),
+    }
+
+
 def main() -> None:
     known = (
         *(embree, embree_collide, embree_ccd, embree_closest, embree_overlaps),
         *(libigl, ipctk, bullet, warp, coal),
+        *(openvdb, sweeping, skfmm, libigl_field),
     )
     peers = {peer.__name__: peer for peer in known}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -99,6 +99,7 @@ int main(int argc, const char **argv)
     char *device = NULL;
     const struct poptOption options[] = {
         {"subdivide", 0, POPT_ARG_INT, &b.subdivisions, 0, "split each triangle K times", "K"},
+        {"large", 0, POPT_ARG_NONE, &b.large, 0, "run the slow sizes, if it has any", NULL},
         {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame of a mesh that moves", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},

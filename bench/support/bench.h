@@ -1,6 +1,6 @@
 /* What every benchmark shares. One defines run_benchmark(), and gets its main() from here:
  *
- *     bench_NAME [MESH] [--subdivide K] [--save FILE] [--device DEVICE]
+ *     bench_NAME [MESH] [--subdivide K] [--large] [--save FILE] [--device DEVICE]
  *
  * It prints one JSON object. Any failure here prints its cause and ends the program. */
 #ifndef BENCH_SUPPORT_H
@@ -15,6 +15,7 @@ typedef struct bench {
     const char *mesh_file; /* NULL if none was given */
     char *end_file;        /* the mesh's next frame, or NULL */
     int subdivisions;
+    int large;       /* whether to run the slow sizes, in a benchmark that has some */
     char *save_file; /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
     palpa_context *context;
     json_t *result;
