@@ -22,7 +22,7 @@ typedef struct pal_samples {
 typedef struct pal_marched {
     pal_samples band;
     pal_march march;
-    pal_buffer kinds;                       /* see seed_from_band() */
+    pal_buffer seedings;                    /* a pal_seeding for each tile */
     pal_buffer face_places, face_distances; /* of the grid's faces, if the mesh has left it */
     bool in_step;                           /* all this is for the mesh that the values are for */
 } pal_marched;

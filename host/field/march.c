@@ -36,14 +36,16 @@ palpa_status pal_start_march(palpa_context *context, pal_march *march, const pal
 {
     pal_tiling *tiling = &march->tiling;
     *tiling = (pal_tiling){.grid = *grid};
-    size_t points = 1, numbers = 1;
+    size_t numbers = 1;
     for (int axis = 0; axis < 3; axis++) {
         tiling->high[axis] = tiling->tiles[axis] = (uint)pal_blocks(grid->shape[axis], PAL_BRICK);
-        points *= PAL_BRICK * tiling->tiles[axis] + 2;
         numbers *= tiling->tiles[axis] | 1;
     }
     tiling->slots = (uint)pal_padded(pal_blocks(numbers, 2));
-    PAL_TRY(fill_anew(context, &march->times, points, as_uint(-PAL_FAR)));
+    const size_t tile_bytes = PAL_BRICK_POINTS * sizeof(float),
+                 outside = count_tiles(*tiling) * tile_bytes;
+    PAL_TRY(pal_reserve(context, &march->times, outside + tile_bytes));
+    PAL_TRY(pal_fill(context, march->times, outside, tile_bytes, as_uint(-PAL_FAR)));
     PAL_TRY(fill_anew(context, &march->due, 2 * (size_t)tiling->slots, as_uint(PAL_FAR)));
     PAL_TRY(fill_anew(context, &march->marks, 2 * (size_t)tiling->slots, 0));
     PAL_TRY(pal_reserve(context, &march->reported, sizeof march->report));
@@ -144,8 +146,8 @@ static palpa_status redistance(palpa_context *context, redistancing *r, const pa
     PAL_TRY(check_points(context, &grid, distances, "distances"));
     PAL_TRY(pal_view_input(context, &r->levels, values, 1));
     PAL_TRY(pal_start_march(context, march, &grid));
-    PAL_TRY(PAL_LAUNCH(context, &seed_kernel, pal_tiles_in_box(&march->tiling),
-                       PAL_STRUCT(march->tiling), LOOSE_VIEW(r->levels), PAL_MARCH(march)));
+    PAL_TRY(PAL_LAUNCH(context, &seed_kernel, count_tiles(march->tiling), PAL_STRUCT(march->tiling),
+                       LOOSE_VIEW(r->levels), PAL_MARCH(march)));
     PAL_TRY(pal_read_march_report(context, march));
     if (march->report.faulty)
         return PAL_REFUSE(context, "one of the values is NaN, infinite, or too large for float32");
@@ -157,7 +159,7 @@ static palpa_status redistance(palpa_context *context, redistancing *r, const pa
     r->distances.staging = r->levels.staging;
     r->levels.staging = (pal_buffer){0};
     PAL_TRY(pal_view_output(context, &r->distances, distances, 1));
-    PAL_TRY(PAL_LAUNCH(context, &sign_kernel, values.count, PAL_STRUCT(march->tiling),
+    PAL_TRY(PAL_LAUNCH(context, &sign_kernel, count_tiles(march->tiling), PAL_STRUCT(march->tiling),
                        PAL_BUFFER(march->times), LOOSE_VIEW(r->levels), LOOSE_VIEW(r->distances)));
     return pal_collect_output(context, &r->distances, distances, 1);
 }

@@ -22,7 +22,7 @@ extern const pal_text pal_marched_program[];
 
 static const pal_kernel faces_kernel = {"place_face_points", pal_marched_program, "suub",
                                         PAL_SCALAR, sizeof(pal_grid)};
-static const pal_kernel seed_kernel = {"seed_from_band", pal_marched_program, "sbbububbbbbb",
+static const pal_kernel seed_kernel = {"seed_from_band", pal_marched_program, "sbbububbbbb",
                                        PAL_SCALAR, sizeof(pal_tiling)};
 static const pal_kernel seam_kernel = {"check_seam", pal_marched_program, "sfbbbb", PAL_SCALAR,
                                        sizeof(pal_tiling)};
@@ -36,7 +36,7 @@ void pal_release_marched(palpa_context *context, pal_marched *marched)
 {
     pal_release_samples(context, &marched->band);
     pal_release_march(context, &marched->march);
-    pal_release(context, &marched->kinds);
+    pal_release(context, &marched->seedings);
     pal_release(context, &marched->face_places);
     pal_release(context, &marched->face_distances);
 }
@@ -98,29 +98,24 @@ static palpa_status measure_faces(palpa_field *field)
     return palpa_find_closest(field->tree, places, distances, (palpa_array){0}, (palpa_array){0});
 }
 
-static size_t count_tiles(const pal_tiling *tiling)
-{
-    return (size_t)tiling->tiles[0] * tiling->tiles[1] * tiling->tiles[2];
-}
-
 static palpa_status seed(palpa_field *field, bool afresh)
 {
     pal_marched *m = &field->marched;
     const bool has_faces = pal_leaves_grid(field);
     if (has_faces)
         PAL_TRY(measure_faces(field));
-    return PAL_LAUNCH(
-        field->context, &seed_kernel, count_tiles(&m->march.tiling), PAL_STRUCT(m->march.tiling),
-        PAL_BUFFER(m->band.table), PAL_BUFFER(m->band.values), PAL_UINT(has_faces),
-        PAL_BUFFER(m->face_distances), PAL_UINT(afresh), PAL_BUFFER(field->samples.values),
-        PAL_BUFFER(m->kinds), PAL_MARCH(&m->march));
+    return PAL_LAUNCH(field->context, &seed_kernel, count_tiles(m->march.tiling),
+                      PAL_STRUCT(m->march.tiling), PAL_BUFFER(m->band.table),
+                      PAL_BUFFER(m->band.values), PAL_UINT(has_faces),
+                      PAL_BUFFER(m->face_distances), PAL_UINT(afresh), PAL_BUFFER(m->seedings),
+                      PAL_MARCH(&m->march));
 }
 
 static palpa_status write_values(palpa_field *field, pal_samples *samples)
 {
     const pal_marched *m = &field->marched;
     const pal_march *march = &m->march;
-    samples->bytes = samples->values.size + m->band.bytes + m->kinds.size + march->times.size +
+    samples->bytes = samples->values.size + m->band.bytes + m->seedings.size + march->times.size +
                      march->due.size + march->marks.size + m->face_places.size +
                      m->face_distances.size;
     return PAL_LAUNCH(field->context, &write_kernel, pal_tiles_in_box(&march->tiling),
@@ -143,7 +138,7 @@ palpa_status pal_build_marched(palpa_field *field, pal_samples *fresh)
     PAL_TRY(follow_with_band(field, NULL));
 
     PAL_TRY(pal_start_march(context, &m->march, &m->band.grid));
-    PAL_TRY(pal_reserve(context, &m->kinds, count_tiles(tiling) * sizeof(uint32_t)));
+    PAL_TRY(pal_reserve(context, &m->seedings, count_tiles(*tiling) * sizeof(pal_seeding)));
     PAL_TRY(seed(field, true));
     stage s = {.whole = field->def.progress, .from = BAND_SHARE, .to = 1};
     const pal_march_run run = {.progress = {.report = report_stage, .user = &s}};
@@ -179,7 +174,7 @@ static palpa_status settle(palpa_field *field, palpa_field_change *change)
     const uint *shape = tiling->grid.shape;
     stage s = {.whole = field->def.progress, .from = BAND_SHARE, .to = 1};
     const pal_march_run run = {.slack = (float)(MOST_DRIFT / (shape[0] + shape[1] + shape[2])),
-                               .most_sweeps = (uint32_t)(MOST_SWEEPS * (count_tiles(tiling) + 64)),
+                               .most_sweeps = MOST_SWEEPS * (count_tiles(*tiling) + 64),
                                .progress = {.report = report_stage, .user = &s}};
     for (size_t growth = 2;; growth *= 2) {
         PAL_TRY(pal_run_march(context, march, &run));

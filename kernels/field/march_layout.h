@@ -1,11 +1,11 @@
 /* How a grid lies in memory while it is marched, for the host and the device.
  *
- * The times are a float for each point: its distance in cells, with no sign. A time that is fixed
- * has its sign bit set. They are padded to whole tiles, and by one more point all round, with fixed
- * times of PAL_FAR.
+ * A tile is a brick's points. The times are a float for each point, tile by tile: its distance in
+ * cells, with no sign. A time that is fixed has its sign bit set. Points past the grid's end are
+ * fixed at PAL_FAR, and so are those of one more tile, which stands for all that lie outside.
  *
- * A tile is a brick's points. Tiles are red or black as on a chessboard, and each has a slot among
- * those of its colour. There it has marks, and the time at which it is due for a sweep. */
+ * Tiles are red or black as on a chessboard, and each has a slot among those of its colour. There
+ * it has marks, and the time at which it is due for a sweep. */
 #ifndef PAL_FIELD_MARCH_LAYOUT_H
 #define PAL_FIELD_MARCH_LAYOUT_H
 
@@ -29,6 +29,17 @@ typedef struct pal_tiling {
     uint slots;           /* for each colour; a multiple of 16 */
     uint low[3], high[3]; /* the box of the tiles that may be swept, from low to before high */
 } pal_tiling;
+
+/* What a tile of a mesh's field was last seeded from. */
+typedef struct pal_seeding {
+    uint brick;       /* PAL_ALL_INSIDE or PAL_ALL_OUTSIDE only if none of its times was fixed */
+    uint negative[2]; /* a bit for each point */
+} pal_seeding;
+
+static inline uint count_tiles(pal_tiling t)
+{
+    return t.tiles[0] * t.tiles[1] * t.tiles[2];
+}
 
 /* What kernels tell the host. */
 typedef struct pal_march_report {

@@ -47,55 +47,67 @@ static inline uint brick_of_tile(pal_tiling t, __global const uint *table, int3 
     return place_in_field(t.grid, table, first.x, first.y, first.z);
 }
 
-/* Of a point in the tile whose brick starts at that place. */
-static inline float value_in_brick(pal_tiling t, __global const float *band, uint brick, int3 p)
+/* Of the tile whose brick starts at that place. */
+static inline float4 row_of_band(pal_tiling t, __global const float *band, uint brick, int row)
 {
-    const uint within = ravel(p & (PAL_BRICK - 1), (int3)PAL_BRICK);
-    return value_at_place(t.grid, band, brick < PAL_ALL_INSIDE ? brick + within : brick);
+    return brick < PAL_ALL_INSIDE ? vload4(row, band + brick)
+                                  : (float4)value_at_place(t.grid, band, brick);
+}
+
+static inline float4 row_on_faces(pal_tiling t, __global const float *faces, int3 p)
+{
+    row_array row = {(float4)PAL_FAR};
+    for (int k = 0; k < PAL_BRICK; k++)
+        if (is_within(p + (int3)(0, 0, k), (int3)0, TRIPLE(t.grid.shape)))
+            row.point[k] = distance_on_face(t.grid, faces, p + (int3)(0, 0, k));
+    return row.all;
 }
 
 /* One element is a tile of the grid. Fixes the times within the band, and if `has_faces`, on the
- * grid's faces. If `afresh`, the others are unreached. Otherwise they stay, and only tiles that
- * differ from `values` and the times so far count as seeded. `kinds` remembers the tiles with
- * nothing fixed, and their signs. */
+ * grid's faces. If `afresh`, the others are unreached. Otherwise they stay as they are, and only
+ * the tiles that change are woken. */
 __kernel void seed_from_band(range all, pal_tiling t, __global const uint *table,
                              __global const float *band, uint has_faces,
-                             __global const float *faces, uint afresh, __global const float *values,
-                             __global uint *kinds, __global float *times, __global uint *due,
-                             __global uint *marks, __global pal_march_report *report)
+                             __global const float *faces, uint afresh,
+                             __global pal_seeding *seedings, __global float *times,
+                             __global uint *due, __global uint *marks,
+                             __global pal_march_report *report)
 {
-    const int3 shape = TRIPLE(t.grid.shape), tiles = TRIPLE(t.tiles);
+    const int3 tiles = TRIPLE(t.tiles);
     const float per_cell = divide(1.0f, t.grid.spacing);
     int3 low = INT_MAX, high = 0;
     FOR_EACH (n, all) {
-        const int3 tile = unravel(n, tiles), first = PAL_BRICK * tile, end = end_of_tile(t, tile);
-        const uint brick = brick_of_tile(t, table, tile), slot = slot_of(t, tile);
+        const int3 tile = unravel(n, tiles);
+        const uint brick = brick_of_tile(t, table, tile);
         const bool on_face = has_faces && !is_within(tile, (int3)1, tiles - 1);
-        const uint kind = on_face ? 0 : brick;
-        if (kind >= PAL_ALL_INSIDE && !afresh && kinds[n] == kind)
+        if (!afresh && !on_face && brick >= PAL_ALL_INSIDE && seedings[n].brick == brick)
             continue;
-        kinds[n] = kind;
-        bool changed = false, flipped = afresh;
-        FOR_POINTS(p, first, end)
-        {
-            const float value = value_in_brick(t, band, brick, POINT(p));
-            const float exact = fabs(value) < t.grid.band ? fabs(value)
-                                : on_face ? distance_on_face(t.grid, faces, POINT(p))
-                                          : PAL_FAR;
-            __global float *time = times + time_at(t, POINT(p));
-            const float old = afresh ? PAL_FAR : *time;
-            const float freed = old > 0.0f ? old : max(-old, t.grid.band * per_cell);
-            *time = exact < PAL_FAR ? -exact * per_cell : freed;
-            changed |= *time != old;
-            flipped = flipped || (values[ravel(POINT(p), shape)] < 0.0f) != (value < 0.0f);
+        __global float *own = times + times_of(t, tile);
+        int4 changed = 0, negative = 0;
+        for (int row = 0; row < ROWS; row++) {
+            const int3 p = start_of_row(tile, row);
+            const int4 inside = row_in_grid(t, p);
+            const float4 value = row_of_band(t, band, brick, row);
+            float4 exact = on_face ? row_on_faces(t, faces, p) : (float4)PAL_FAR;
+            exact = fabs(value) < t.grid.band ? fabs(value) : exact;
+            const float4 old = afresh ? (float4)PAL_FAR : vload4(row, own);
+            const float4 freed = old > 0.0f ? old : max(-old, (float4)(t.grid.band * per_cell));
+            const float4 time = exact < PAL_FAR ? -exact * per_cell : freed;
+            vstore4(inside ? time : (float4)-PAL_FAR, row, own);
+            changed |= inside & (as_int4(time) != as_int4(old));
+            negative |= inside & (value < 0.0f) & (1 << row);
         }
-        if (changed)
+        const uint2 signs = as_uint2(negative.xy) | as_uint2(negative.zw) << ROWS;
+        if (any_in_row(changed))
             wake_around(t, due, marks, tile);
-        if (changed || flipped) {
-            atomic_or(marks + slot, PAL_TOUCHED);
+        if (afresh || any_in_row(changed) || seedings[n].negative[0] != signs.x ||
+            seedings[n].negative[1] != signs.y) {
+            atomic_or(marks + slot_of(t, tile), PAL_TOUCHED);
             low = min(low, tile);
             high = max(high, tile + 1);
         }
+        seedings[n].brick = on_face ? 0 : brick;
+        vstore2(signs, 0, seedings[n].negative);
     }
     for (int axis = 0; axis < 3 && high.x > 0; axis++) {
         atomic_min(report->low + axis, (uint)along(low, axis));
@@ -125,12 +137,42 @@ static inline uint seams_at(pal_tiling t, int3 first, int3 last, float blend)
     return sides;
 }
 
-/* A length. */
-static inline float new_minus_old(pal_tiling t, __global const float *times,
-                                  __global const float *values, int3 p)
+static inline uint seams_in_tile(pal_tiling t, int3 tile, float blend)
 {
-    return fabs(times[time_at(t, p)]) * t.grid.spacing -
-           fabs(values[ravel(p, TRIPLE(t.grid.shape))]);
+    return seams_at(t, PAL_BRICK * tile, PAL_BRICK * tile + (PAL_BRICK - 1), blend);
+}
+
+/* Of the field's own values. */
+static inline pal_spacing packed(void)
+{
+    const pal_spacing at = {0, 1};
+    return at;
+}
+
+/* A length for each point of the row that starts at p. */
+static inline float4 new_minus_old(pal_tiling t, __global const float *times,
+                                   __global const float *values, int3 p)
+{
+    const int row = p.x % PAL_BRICK * PAL_BRICK + p.y % PAL_BRICK;
+    return fabs(vload4(row, times + times_of(t, p / PAL_BRICK))) * t.grid.spacing -
+           fabs(load_row(t, values, packed(), p));
+}
+
+/* Whether new minus old is large at each point of a row, or differs much from that at one of the
+ * three points before. */
+static inline int4 find_jumps(pal_tiling t, __global const float *times,
+                              __global const float *values, int3 p)
+{
+    const float4 here = new_minus_old(t, times, values, p);
+    int4 jumps = fabs(here) > MOST_JUMP * t.grid.spacing;
+    for (int axis = 0; axis < 3; axis++) {
+        const int3 step = (axis == 2 ? PAL_BRICK : 1) * unit_along(axis);
+        float4 before = new_minus_old(t, times, values, max(p - step, (int3)0));
+        if (axis == 2)
+            before = (float4)(p.z > 0 ? before.w : here.x, here.xyz);
+        jumps |= fabs(here - before) > MOST_KINK * t.grid.spacing;
+    }
+    return jumps & row_in_grid(t, p);
 }
 
 /* One element is a tile of the box. */
@@ -138,27 +180,21 @@ __kernel void check_seam(range all, pal_tiling t, float blend, __global const fl
                          __global const float *times, __global const uint *marks,
                          __global pal_march_report *report)
 {
-    uint jumps = 0;
+    uint sides = 0;
     FOR_EACH (n, all) {
-        const int3 tile = tile_in_box(t, n), first = PAL_BRICK * tile, end = end_of_tile(t, tile);
-        if (!(marks[slot_of(t, tile)] & PAL_TOUCHED) ||
-            !(seams_at(t, first, end - 1, blend) & ~jumps))
+        const int3 tile = tile_in_box(t, n);
+        if (!(marks[slot_of(t, tile)] & PAL_TOUCHED) || !(seams_in_tile(t, tile, blend) & ~sides))
             continue;
-        FOR_POINTS(p, first, end)
-        {
-            const float here = new_minus_old(t, times, values, POINT(p));
-            bool rough = fabs(here) > MOST_JUMP * t.grid.spacing;
-            for (int axis = 0; axis < 3; axis++) {
-                const int3 before = max(POINT(p) - unit_along(axis), 0);
-                rough |= fabs(here - new_minus_old(t, times, values, before)) >
-                         MOST_KINK * t.grid.spacing;
-            }
-            if (rough)
-                jumps |= seams_at(t, POINT(p), POINT(p), blend);
+        for (int row = 0; row < ROWS; row++) {
+            const int3 p = start_of_row(tile, row);
+            const row_array jumps = {find_jumps(t, times, values, p) ? (float4)1.0f : (float4)0.0f};
+            for (int k = 0; k < PAL_BRICK; k++)
+                if (jumps.point[k] != 0.0f)
+                    sides |= seams_at(t, p + (int3)(0, 0, k), p + (int3)(0, 0, k), blend);
         }
     }
-    if (jumps)
-        atomic_or(&report->jumps, jumps);
+    if (sides)
+        atomic_or(&report->jumps, sides);
 }
 
 /* The share of the new value: 0 in the seam, and then rising smoothly from each side in turn. */
@@ -182,24 +218,32 @@ __kernel void write_marched(range all, pal_tiling t, float blend, __global const
 {
     uint written = 0;
     FOR_EACH (n, all) {
-        const int3 tile = tile_in_box(t, n), first = PAL_BRICK * tile, end = end_of_tile(t, tile);
+        const int3 tile = tile_in_box(t, n);
         const uint slot = slot_of(t, tile);
         if (!(marks[slot] & PAL_TOUCHED))
             continue;
         const uint brick = brick_of_tile(t, table, tile);
-        const bool blended = seams_at(t, first, end - 1, blend) != 0;
-        FOR_POINTS(p, first, end)
-        {
-            __global float *value = values + ravel(POINT(p), TRIPLE(t.grid.shape));
-            const float near = value_in_brick(t, band, brick, POINT(p));
-            float distance = fabs(times[time_at(t, POINT(p))]) * t.grid.spacing;
-            if (blended)
-                distance = fabs(*value) + weight_at(t, POINT(p), blend) * (distance - fabs(*value));
-            *value = fabs(near) < t.grid.band ? near : copysign(distance, near);
+        const bool blended = seams_in_tile(t, tile, blend) != 0;
+        for (int row = 0; row < ROWS; row++) {
+            const int3 p = start_of_row(tile, row);
+            const float4 near = row_of_band(t, band, brick, row);
+            float4 distance = fabs(vload4(row, times + times_of(t, tile))) * t.grid.spacing;
+            if (blended && row_in_grid(t, p).x) {
+                const float4 old = fabs(load_row(t, values, packed(), p));
+                row_array weights;
+                for (int k = 0; k < PAL_BRICK; k++)
+                    weights.point[k] = weight_at(t, p + (int3)(0, 0, k), blend);
+                distance = old + weights.all * (distance - old);
+            }
+            store_row(t, values, packed(), p,
+                      fabs(near) < t.grid.band ? near
+                      : near < 0.0f            ? -distance
+                                               : distance);
         }
         if (!blended)
             marks[slot] &= ~PAL_TOUCHED;
-        written += (uint)((end.x - first.x) * (end.y - first.y) * (end.z - first.z));
+        const int3 size = min(TRIPLE(t.grid.shape) - PAL_BRICK * tile, (int3)PAL_BRICK);
+        written += (uint)(size.x * size.y * size.z);
     }
     if (written)
         atomic_add(&report->written, written);

@@ -68,59 +68,72 @@ INLINED real earliest_across(const lane_array *u, const real *changes, int first
     return least;
 }
 
+/* From a point to the next along an axis, among a tile's times. */
+static inline uint step_in_tile(int axis)
+{
+    return axis == 0 ? ROWS : axis == 1 ? PAL_BRICK : 1;
+}
+
+static inline int step_in_copy(int axis)
+{
+    return axis == 0 ? PLANE : axis == 1 ? ROW : 1;
+}
+
 /* Where a mirrored copy comes from. */
 typedef struct source {
-    __global float *corner;
-    int3 steps;
-    uint backward; /* a bit for each axis */
+    __global float *own;
+    __global const float *behind[3], *ahead[3];
+    uint mirror; /* turns a point's number in the copy into that in the tile, by exclusive or */
 } source;
 
 /* A sweep runs away from the side that a change came from, or else from the earlier side. */
-static inline source choose_source(pal_tiling t, __global float *times, int3 tile, uint sides)
+INLINED source choose_source(pal_tiling t, __global float *times, int3 tile, uint sides)
 {
-    const int3 shape = padded_shape(t), steps = (int3)(shape.y * shape.z, shape.z, 1);
-    source s = {times + time_at(t, PAL_BRICK * tile), steps, 0};
-    const __global float *middle = s.corner + steps.x + steps.y + 1;
+    source s = {.own = times + times_of(t, tile)};
+#pragma unroll
     for (int axis = 0; axis < 3; axis++) {
-        const int step = along(steps, axis);
-        const uint from = sides >> 2 * axis & 3;
-        const bool later = fabs(middle[-2 * step]) > fabs(middle[3 * step]);
-        const int back = from == 2 || (from != 1 && later);
-        s.corner += back * (PAL_BRICK - 1) * step;
-        s.steps -= back * 2 * step * unit_along(axis);
-        s.backward |= (uint)back << axis;
+        __global const float *low = times + times_of(t, tile - unit_along(axis));
+        __global const float *high = times + times_of(t, tile + unit_along(axis));
+        const uint from = sides >> 2 * axis & 3, across = (PAL_BRICK - 1) * step_in_tile(axis);
+        const uint middle = (ROWS + PAL_BRICK + 1) & ~across;
+        const bool later = fabs(low[middle + across]) > fabs(high[middle]);
+        const bool back = (from == 2) | ((from != 1) & later);
+        s.behind[axis] = back ? high : low;
+        s.ahead[axis] = back ? low : high;
+        s.mirror |= back ? across : 0;
     }
     return s;
 }
 
+static inline int place_in_copy(int n)
+{
+    return CORNER + n / ROWS * PLANE + n / PAL_BRICK % PAL_BRICK * ROW + n % PAL_BRICK;
+}
+
 INLINED void copy_in(source s, lane_array *u, uint lane)
 {
-    const long x = s.steps.x, y = s.steps.y, z = s.steps.z;
-    for (int i = 0; i < PAL_BRICK; i++) {
+    const int last = PAL_BRICK - 1;
 #pragma unroll
-        for (int j = 0; j < PAL_BRICK; j++) {
+    for (int n = 0; n < PAL_BRICK_POINTS; n++) {
+        const int at = place_in_copy(n);
+        const uint from = n ^ s.mirror;
+        u[at].lane[lane] = s.own[from];
 #pragma unroll
-            for (int k = -1; k <= PAL_BRICK; k++)
-                u[CORNER + i * PLANE + j * ROW + k].lane[lane] = s.corner[i * x + j * y + k * z];
-#pragma unroll
-            for (int k = -1; k <= PAL_BRICK; k += PAL_BRICK + 1) {
-                u[CORNER + i * PLANE + k * ROW + j].lane[lane] = s.corner[i * x + k * y + j * z];
-                u[CORNER + k * PLANE + i * ROW + j].lane[lane] = s.corner[k * x + i * y + j * z];
-            }
+        for (int axis = 0; axis < 3; axis++) {
+            const int layer = n / step_in_tile(axis) % PAL_BRICK;
+            if (layer == last)
+                u[at - PAL_BRICK * step_in_copy(axis)].lane[lane] = s.behind[axis][from];
+            if (layer == 0)
+                u[at + PAL_BRICK * step_in_copy(axis)].lane[lane] = s.ahead[axis][from];
         }
     }
 }
 
 INLINED void copy_out(source s, const lane_array *u, uint lane)
 {
-    const long x = s.steps.x, y = s.steps.y, z = s.steps.z;
-    for (int i = 0; i < PAL_BRICK; i++) {
 #pragma unroll
-        for (int n = 0; n < PAL_BRICK * PAL_BRICK; n++) {
-            const int j = n / PAL_BRICK, k = n % PAL_BRICK;
-            s.corner[i * x + j * y + k * z] = u[CORNER + i * PLANE + j * ROW + k].lane[lane];
-        }
-    }
+    for (int n = 0; n < PAL_BRICK_POINTS; n++)
+        s.own[n ^ s.mirror] = u[place_in_copy(n)].lane[lane];
 }
 
 typedef struct march {
@@ -139,12 +152,14 @@ static inline void sweep_batch(pal_tiling t, march m, const int3 *tiles, uint co
     for (uint lane = 0; lane < LANES; lane++) {
         const int3 tile = tiles[min(lane, count - 1)];
         sources[lane] = choose_source(t, m.times, tile, m.marks[slot_of(t, tile)]);
-        copy_in(sources[lane], u, lane);
     }
+    for (uint lane = 0; lane < LANES; lane++)
+        copy_in(sources[lane], u, lane);
     const lane_array first_change = {sweep(u, changes, m.fall, m.rise)};
     lane_array behind[3], ahead[3], within[3];
+#pragma unroll
     for (int axis = 0; axis < 3; axis++) {
-        const int step = axis == 0 ? PLANE : axis == 1 ? ROW : 1;
+        const int step = step_in_copy(axis);
         const int one = axis == 0 ? ROW : PLANE, other = axis == 2 ? ROW : 1;
         behind[axis].all = earliest_across(u, changes, CORNER, -step, one, other);
         ahead[axis].all =
@@ -162,8 +177,9 @@ static inline void sweep_batch(pal_tiling t, march m, const int3 *tiles, uint co
         if (first_change.lane[lane] < PAL_FAR) {
             copy_out(sources[lane], u, lane);
             marks |= PAL_TOUCHED;
+#pragma unroll
             for (int axis = 0; axis < 3; axis++) {
-                const int start = 2 * axis + (int)(sources[lane].backward >> axis & 1);
+                const int start = 2 * axis + ((sources[lane].mirror & step_in_tile(axis)) != 0);
                 if (behind[axis].lane[lane] < PAL_FAR)
                     wake_neighbour(t, m.due, m.marks, tiles[lane], start, behind[axis].lane[lane]);
                 if (ahead[axis].lane[lane] < PAL_FAR)

@@ -130,7 +130,7 @@ static void assert_marched_from_exact(const body *b, bool signs)
 START_TEST(a_small_field_is_marched_and_patched)
 {
     palpa_field_def def = marched_def(2);
-    def.grid = (palpa_grid){{15, 3, 6}, {-0.5, -0.5, -0.03}, 0.07};
+    def.grid = (palpa_grid){{11, 2, 3}, {-0.5, -0.5, -0.03}, 0.09};
     def.signs = false;
     body b = make_body(PALPA_SHEET, 4, 0, &def);
     b.mesh.vertices[2] += 0.05;
@@ -259,6 +259,26 @@ START_TEST(the_blend_spreads_a_step_over_its_width)
 }
 END_TEST
 
+/* The top starts and ends on points of the grid, and those that it leaves are soon past the band.
+ */
+START_TEST(a_face_may_jump_by_many_cells)
+{
+    palpa_field_def def = marched_def(2);
+    def.grid = (palpa_grid){{41, 41, 49}, {-0.625, -0.625, -0.625}, 0.03125};
+    body b = make_body(PALPA_BOX, 8, 0, &def);
+    const double tops[] = {0.5, 0.75, 0.40625, 0.5};
+    for (int step = 1; step < 4; step++) {
+        for (size_t i = 0; i < b.mesh.vertex_count; i++)
+            if (b.mesh.vertices[3 * i + 2] == tops[step - 1])
+                b.mesh.vertices[3 * i + 2] = tops[step];
+        ASSERT_OK(test_context(), palpa_update_field(b.field, vertices_of(&b)));
+        ck_assert_int_ne(b.info->change, PALPA_REBUILT);
+        ck_assert_double_lt(gap_from_rebuild(&b), 0.25);
+    }
+    free_body(&b);
+}
+END_TEST
+
 /* First one place sinks by steps that are each too small to show at a seam. Then dents and bumps of
  * all sizes come anywhere, the rim of a hole included. */
 START_TEST(a_thousand_updates_stay_within_a_quarter_of_a_cell)
@@ -319,6 +339,7 @@ void add_tests(Suite *suite)
     tcase_add_test(large, values_converge_to_the_closed_form);
     tcase_add_loop_test(large, an_update_says_what_it_did, 0, 2);
     tcase_add_loop_test(large, the_blend_spreads_a_step_over_its_width, 0, 2);
+    tcase_add_test(large, a_face_may_jump_by_many_cells);
     tcase_add_test(large, a_thousand_updates_stay_within_a_quarter_of_a_cell);
     tcase_add_test(large, a_cancelled_update_changes_nothing_and_the_next_catches_up);
 }

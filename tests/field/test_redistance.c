@@ -111,6 +111,31 @@ START_TEST(a_mask_has_its_surface_half_way_and_zeros_stay)
 }
 END_TEST
 
+/* The values are one column of a caller's buffer, and the distances go to the other. */
+START_TEST(a_device_buffer_is_used_in_place)
+{
+    palpa_context *context = test_context();
+    const palpa_grid grid = {{3, 2, 9}, {0}, 1};
+    float pairs[54][2] = {{0}}, *levels = make_balls(&grid, 1, 2);
+    float *expected = redistanced(context, &grid, levels);
+    for (size_t i = 0; i < 54; i++)
+        pairs[i][1] = levels[i];
+    pal_buffer buffer = {0};
+    ASSERT_OK(context, pal_upload(context, &buffer, sizeof pairs, pairs));
+    const palpa_array distances = {
+        .buffer = buffer.memory, .count = 54, .stride = sizeof pairs[0], .type = PALPA_FLOAT32};
+    palpa_array values = distances;
+    values.offset = sizeof(float);
+    ASSERT_OK(context, palpa_redistance(context, &grid, values, distances));
+    ASSERT_OK(context, pal_read(context, buffer, 0, sizeof pairs, pairs));
+    for (size_t i = 0; i < 54; i++)
+        ck_assert(pairs[i][0] == expected[i] && pairs[i][1] == levels[i]);
+    pal_release(context, &buffer);
+    free(levels);
+    free(expected);
+}
+END_TEST
+
 static void assert_refused(const palpa_grid *grid, const float *levels, size_t count,
                            const char *cause)
 {
@@ -157,6 +182,7 @@ void add_tests(Suite *suite)
     TCase *small = add_group(suite, "small"), *large = add_group(suite, "large");
     tcase_add_test(small, a_small_grid_gets_what_a_heap_gives);
     tcase_add_loop_test(small, a_mask_has_its_surface_half_way_and_zeros_stay, 0, 2);
+    tcase_add_test(small, a_device_buffer_is_used_in_place);
     tcase_add_test(small, bad_input_is_refused_with_its_cause);
     tcase_add_loop_test(large, grids_of_any_shape_get_what_a_heap_gives, 0, 6);
     tcase_add_loop_test(large, a_plane_is_exact_at_any_scale_of_its_values, 0, 3);
