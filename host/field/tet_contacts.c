@@ -7,24 +7,25 @@
 
 extern const pal_text pal_tet_contacts_program[];
 
-const pal_kernel pal_find_tets_kernel = {"find_tets", pal_tet_contacts_program, "sbbbbbsbsbsbbbu",
-                                         PAL_IN_LANES, sizeof(pal_spacing)};
+const pal_kernel pal_find_tets_kernel = {"find_tets", pal_tet_contacts_program,
+                                         "sbbbbbsbsbsubbbbbu", PAL_IN_LANES, sizeof(pal_spacing)};
 const pal_kernel pal_find_ways_out_kernel = {"find_ways_out", pal_tet_contacts_program,
-                                             "sbbbbbsbsbbsbbbbu", PAL_IN_LANES,
+                                             "sbbbbbsbsbbsbbbbbbu", PAL_IN_LANES,
                                              sizeof(pal_spacing)};
 
 /* The arguments are those of the kernel. */
 static palpa_status find_tets(palpa_tet_field *field, palpa_array points, palpa_array owners,
-                              palpa_array holders, uint32_t bias)
+                              palpa_array holders, bool numbered)
 {
-    pal_query q = {
-        .kernel = &pal_find_tets_kernel,
-        3,
-        {{.name = "points", points, 3, PAL_INPUT},
-         {.name = "owners", owners, 1, PAL_INPUT},
-         {.name = "tets", holders, 1, PAL_INDICES}},
-        .takes_guard = true,
-        .extras = {PAL_BUFFER(field->tets), PAL_BUFFER(field->boundary->vertices), PAL_UINT(bias)}};
+    pal_query q = {.kernel = &pal_find_tets_kernel,
+                   3,
+                   {{.name = "points", points, 3, PAL_INPUT},
+                    {.name = "owners", owners, 1, PAL_INPUT},
+                    {.name = "tets", holders, 1, PAL_INDICES}},
+                   .takes_order = true,
+                   .takes_guard = true,
+                   .extras = {PAL_BUFFER(field->tets), PAL_BUFFER(field->names),
+                              PAL_BUFFER(field->boundary->vertices), PAL_UINT(numbered)}};
     return pal_run_query(field->solid, &q);
 }
 
@@ -33,7 +34,7 @@ palpa_status palpa_find_tets(palpa_tet_field *field, palpa_array points, palpa_a
     if (!field)
         return PALPA_INVALID_ARGUMENT;
     PAL_TRY(pal_check_answers(field->boundary, points, tets, true, "tets"));
-    return pal_wait_after(field->context, find_tets(field, points, (palpa_array){0}, tets, 0));
+    return pal_wait_after(field->context, find_tets(field, points, (palpa_array){0}, tets, true));
 }
 
 /* Leaves the points in field->input, and the numbers of those that are held in field->held. */
@@ -48,9 +49,8 @@ static palpa_status list_held(palpa_tet_field *field, palpa_array points, bool o
         points = pal_view_of(field->input.buffer, PALPA_FLOAT32, points.count);
     const palpa_array owners =
         own ? pal_view_of(field->owners, PALPA_UINT32, points.count) : (palpa_array){0};
-    /* With 1 added, a point in no tet gets 0. */
     PAL_TRY(find_tets(field, points, owners,
-                      pal_view_of(field->holders, PALPA_UINT32, points.count), 1));
+                      pal_view_of(field->holders, PALPA_UINT32, points.count), false));
     PAL_TRY(pal_compact(context, &field->scratch, field->holders, points.count, field->held));
     return pal_read(context, field->holders, size, sizeof *count, count);
 }
@@ -65,7 +65,8 @@ static palpa_status find_ways_out(palpa_tet_field *field, bool own, size_t count
                     {.name = "contacts", words, sizeof *records / sizeof(uint32_t), PAL_INDICES}},
                    .takes_guard = true,
                    .extras = {PAL_VIEW(field->input), PAL_BUFFER(field->holders),
-                              PAL_BUFFER(field->tets), PAL_BUFFER(field->boundary->vertices),
+                              PAL_BUFFER(field->tets), PAL_BUFFER(field->names),
+                              PAL_BUFFER(field->chords), PAL_BUFFER(field->boundary->vertices),
                               PAL_BUFFER(depths), PAL_UINT(own)}};
     return pal_run_query(own ? field->rest_boundary : field->boundary, &q);
 }

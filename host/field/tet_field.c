@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "geometry/topology.h"
 #include "geometry/vector.h"
 #include "palpa/mesh.h"
 #include "runtime/float_mode.h"
@@ -74,24 +75,51 @@ static palpa_status upload_vertex_kinds(palpa_tet_field *field, const palpa_mesh
     return status;
 }
 
-static palpa_status create_solid(palpa_tet_field *field, const palpa_mesh *mesh)
+/* By halving, since a vertex may have any number of neighbours. It has at least one. */
+static bool has_neighbour(const pal_lists *neighbours, uint32_t v, uint32_t other)
 {
-    palpa_context *context = field->context;
-    const size_t count = mesh->tet_count;
-    PAL_TRY(pal_upload(context, &field->tets, 4 * count * sizeof(uint32_t), mesh->tets));
-    PAL_TRY(pal_reserve(context, &field->boxes, 6 * count * sizeof(float)));
-    PAL_TRY(pal_box_tets(field));
-    uint32_t(*diagonals)[3] = malloc(count * sizeof *diagonals);
-    if (!diagonals)
-        return PAL_NO_MEMORY(pal_error(context));
-    for (uint32_t t = 0; t < count; t++) {
-        diagonals[t][0] = 2 * t;
-        diagonals[t][1] = diagonals[t][2] = 2 * t + 1;
+    const uint32_t *item = neighbours->items + neighbours->first[v];
+    for (uint32_t left = neighbours->first[v + 1] - neighbours->first[v]; left > 1;
+         left -= left / 2)
+        item += item[left / 2] <= other ? left / 2 : 0;
+    return *item == other;
+}
+
+/* A chord is an edge through the body between two boundary vertices. Interpolation gives 0 all
+ * along it, however deep it goes. `neighbours` are those on the boundary. */
+static bool has_chord(const uint32_t *tet, const pal_lists *neighbours)
+{
+    uint32_t outer[4], count = 0;
+    for (int k = 0; k < 4; k++) {
+        if (neighbours->first[tet[k]] == neighbours->first[tet[k] + 1])
+            continue;
+        for (uint32_t j = 0; j < count; j++)
+            if (!has_neighbour(neighbours, tet[k], outer[j]))
+                return true;
+        outer[count++] = tet[k];
     }
-    const palpa_status status =
-        palpa_create_hierarchy(context, pal_view_of(field->boxes, PALPA_FLOAT32, 2 * count),
-                               palpa_indices(*diagonals, count), &field->solid);
-    free(diagonals);
+    return false;
+}
+
+static palpa_status upload_chords(palpa_tet_field *field, const palpa_mesh *mesh)
+{
+    palpa_error *error = pal_error(field->context);
+    uint8_t *chords = malloc(mesh->tet_count);
+    if (!chords)
+        return PAL_NO_MEMORY(error);
+    pal_lists at = {0}, neighbours = {0};
+    palpa_status status =
+        pal_list_corners(mesh->triangles, mesh->triangle_count, 3, mesh->vertex_count, &at, error);
+    if (status == PALPA_OK)
+        status =
+            pal_list_neighbours(mesh->triangles, 3, &at, mesh->vertex_count, &neighbours, error);
+    for (size_t t = 0; status == PALPA_OK && t < mesh->tet_count; t++)
+        chords[t] = has_chord(mesh->tets + 4 * t, &neighbours);
+    if (status == PALPA_OK)
+        status = pal_upload(field->context, &field->chords, mesh->tet_count, chords);
+    pal_free_lists(&at);
+    pal_free_lists(&neighbours);
+    free(chords);
     return status;
 }
 
@@ -121,7 +149,8 @@ static palpa_status fill_field(palpa_tet_field *field, palpa_array vertices, con
     PAL_TRY(palpa_create_hierarchy(field->context, vertices, triangles, &field->boundary));
     PAL_TRY(palpa_create_hierarchy(field->context, vertices, triangles, &field->rest_boundary));
     PAL_TRY(upload_vertex_kinds(field, mesh));
-    PAL_TRY(create_solid(field, mesh));
+    PAL_TRY(upload_chords(field, mesh));
+    PAL_TRY(pal_bunch_tets(field, mesh->tets));
     return measure_rest_shape(field);
 }
 
@@ -164,6 +193,8 @@ void palpa_destroy_tet_field(palpa_tet_field *field)
     palpa_destroy_hierarchy(field->rest_boundary);
     palpa_destroy_hierarchy(field->solid);
     pal_buffer *buffers[] = {&field->tets,
+                             &field->names,
+                             &field->chords,
                              &field->boxes,
                              &field->depths,
                              &field->rest_depths,

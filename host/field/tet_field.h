@@ -10,9 +10,11 @@ struct palpa_tet_field {
     palpa_context *context;
     palpa_tet_field_info info;
     palpa_hierarchy *boundary, *rest_boundary; /* each has all of the vertices */
-    palpa_hierarchy *solid; /* each tet is a triangle of no area, along the diagonal of its box */
-    pal_buffer tets;        /* four vertices each, in an order that has a positive volume at rest */
-    pal_buffer boxes;       /* two corners for each tet: the vertices of `solid` */
+    palpa_hierarchy *solid; /* each bunch is a triangle of no area, along the diagonal of its box */
+    pal_buffer boxes;       /* two corners for each bunch: the vertices of `solid` */
+    pal_buffer tets;        /* in bunches; four vertices each, with a positive volume at rest */
+    pal_buffer names;       /* the caller's number of each of those */
+    pal_buffer chords;      /* a byte for each of the caller's tets: see has_chord() */
     bool current;           /* no update has failed halfway since all depths were computed */
 
     /* These have an item for each vertex. */
@@ -36,8 +38,14 @@ static inline palpa_array pal_view_of(pal_buffer buffer, palpa_type type, size_t
     return (palpa_array){.buffer = buffer.memory, .count = count, .type = type};
 }
 
-/* These two work from the boundary's vertices. The first does not wait. */
-palpa_status pal_box_tets(palpa_tet_field *field);
+/* The rest work from the boundary's vertices. */
+
+/* Makes `solid`, and puts the tets in bunches. Waits. */
+palpa_status pal_bunch_tets(palpa_tet_field *field, const uint32_t *tets);
+
+/* Leaves `count` boxes in field->boxes, each of `size` tets in a row. Does not wait. */
+palpa_status pal_box_tets(palpa_tet_field *field, size_t count, size_t size);
+
 palpa_status pal_measure_nodes(palpa_tet_field *field, bool every);
 
 extern const pal_kernel pal_find_tets_kernel, pal_find_ways_out_kernel;

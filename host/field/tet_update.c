@@ -1,15 +1,23 @@
 /* Giving new vertices to a field that tets carry. */
 #include "field/tet_field.h"
 
+#include "collision/closest.h"
+
+/* Nodes lie deep, where turned boxes pay for fewer points than they do near the surface. */
+enum {
+    FEWEST_ORIENTED = 64,
+    TRIANGLES_PAID_FOR = 100
+};
+
 extern const pal_text pal_tet_upkeep_program[];
 
 static const pal_kernel flag_moved_nodes = {"flag_moved_nodes", pal_tet_upkeep_program, "bsbbb",
                                             PAL_SCALAR, sizeof(pal_spacing)};
-static const pal_kernel box_tets = {"box_tets", pal_tet_upkeep_program, "bbb", PAL_SCALAR, 0};
+static const pal_kernel box_tets = {"box_tets", pal_tet_upkeep_program, "ubbb", PAL_SCALAR, 0};
 static const pal_kernel flag_moved_leaves = {"flag_moved_leaves", pal_tet_upkeep_program, "ubbb",
                                              PAL_SCALAR, 0};
 static const pal_kernel list_stale_nodes = {"list_stale_nodes", pal_tet_upkeep_program,
-                                            "sbbbubbbbbbb", PAL_SCALAR, sizeof(pal_tree_shape)};
+                                            "sbbbbbubbbbbbb", PAL_SCALAR, sizeof(pal_tree_shape)};
 static const pal_kernel store_node_depths = {"store_node_depths", pal_tet_upkeep_program, "bbbbb",
                                              PAL_SCALAR, 0};
 
@@ -18,9 +26,10 @@ const pal_kernel *const pal_tet_field_kernels[] = {&flag_moved_nodes,         &b
                                                    &store_node_depths,        &pal_find_tets_kernel,
                                                    &pal_find_ways_out_kernel, NULL};
 
-palpa_status pal_box_tets(palpa_tet_field *field)
+palpa_status pal_box_tets(palpa_tet_field *field, size_t count, size_t size)
 {
-    return PAL_LAUNCH(field->context, &box_tets, field->info.tet_count, PAL_BUFFER(field->tets),
+    PAL_TRY(pal_reserve(field->context, &field->boxes, 6 * count * sizeof(float)));
+    return PAL_LAUNCH(field->context, &box_tets, count, PAL_UINT(size), PAL_BUFFER(field->tets),
                       PAL_BUFFER(field->boundary->vertices), PAL_BUFFER(field->boxes));
 }
 
@@ -35,12 +44,11 @@ static palpa_status list_stale(palpa_tet_field *field, bool every, uint32_t *cou
                            PAL_BUFFER(field->moved), PAL_BUFFER(field->stirred)));
     }
     PAL_TRY(pal_fill(context, field->word, 0, sizeof *count, 0));
-    PAL_TRY(
-        PAL_LAUNCH(context, &list_stale_nodes, field->info.vertex_count, PAL_STRUCT(tree->shape),
-                   PAL_BUFFER(tree->nodes), PAL_BUFFER(tree->triangles), PAL_BUFFER(tree->vertices),
-                   PAL_UINT(every), PAL_BUFFER(field->moved), PAL_BUFFER(field->stirred),
-                   PAL_BUFFER(field->nearest), PAL_BUFFER(field->depths), PAL_BUFFER(field->word),
-                   PAL_BUFFER(field->stale.numbers), PAL_BUFFER(field->stale.points)));
+    PAL_TRY(PAL_LAUNCH(context, &list_stale_nodes, field->info.vertex_count, PAL_TREE(tree),
+                       PAL_BUFFER(tree->triangles), PAL_UINT(every), PAL_BUFFER(field->moved),
+                       PAL_BUFFER(field->stirred), PAL_BUFFER(field->nearest),
+                       PAL_BUFFER(field->depths), PAL_BUFFER(field->word),
+                       PAL_BUFFER(field->stale.numbers), PAL_BUFFER(field->stale.points)));
     return pal_read(context, field->word, 0, sizeof *count, count);
 }
 
@@ -52,8 +60,11 @@ palpa_status pal_measure_nodes(palpa_tet_field *field, bool every)
     field->info.recomputed = count;
     if (count == 0)
         return PALPA_OK;
-    PAL_TRY(palpa_find_closest(
-        field->boundary, pal_view_of(field->stale.points, PALPA_FLOAT32, count),
+    const size_t triangles = field->boundary->info.triangle_count;
+    const bool oriented = triangles > PAL_WIDTH && count >= FEWEST_ORIENTED &&
+                          count >= triangles / TRIANGLES_PAID_FOR;
+    PAL_TRY(pal_find_closest(
+        field->boundary, oriented, pal_view_of(field->stale.points, PALPA_FLOAT32, count),
         pal_view_of(field->stale.distances, PALPA_FLOAT32, count),
         pal_view_of(field->stale.triangles, PALPA_UINT32, count), (palpa_array){0}));
     return PAL_LAUNCH(field->context, &store_node_depths, count, PAL_BUFFER(field->stale.numbers),
@@ -81,9 +92,9 @@ static palpa_status follow(palpa_tet_field *field, palpa_array vertices, bool ev
     if (!some)
         return PALPA_OK;
     PAL_TRY(pal_refit(field->boundary, vertices));
-    PAL_TRY(pal_box_tets(field));
-    PAL_TRY(pal_refit(field->solid,
-                      pal_view_of(field->boxes, PALPA_FLOAT32, 2 * field->info.tet_count)));
+    const size_t bunches = field->solid->info.triangle_count;
+    PAL_TRY(pal_box_tets(field, bunches, PAL_WIDTH));
+    PAL_TRY(pal_refit(field->solid, pal_view_of(field->boxes, PALPA_FLOAT32, 2 * bunches)));
     return pal_measure_nodes(field, every);
 }
 

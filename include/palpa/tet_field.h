@@ -53,7 +53,7 @@ PALPA_API palpa_status palpa_find_tets(palpa_tet_field *field, palpa_array point
  *
  * In a PALPA_VERTEX_TET contact both are interpolated. Side 1 is then the tet's own material at the
  * point, so the two points coincide, and `triangle` is the tet's number. Where the depths at a
- * tet's corners give no direction, the contact is as from palpa_find_inside_contacts(), with
+ * tet's corners are no good guide, the contact is as from palpa_find_inside_contacts(), with
  * triangles numbered as by palpa_find_boundary(). */
 PALPA_API palpa_status palpa_find_tet_contacts(palpa_tet_field *field, palpa_array points,
                                                palpa_contacts *found);

@@ -1,4 +1,5 @@
-/* What the host and the device share of a field that tets carry. */
+/* What the host and the device share of a field that tets carry. Its tets lie in bunches of
+ * PAL_WIDTH neighbours, and the last bunch is filled up with copies of the last tet. */
 #ifndef PAL_FIELD_TET_LAYOUT_H
 #define PAL_FIELD_TET_LAYOUT_H
 

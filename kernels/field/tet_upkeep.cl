@@ -5,7 +5,7 @@
 #include "runtime/spacing.h"
 
 /* A node whose walk takes more steps than this is recomputed, which costs little more. */
-#define LONGEST_WALK 256
+#define LONGEST_WALK 24
 
 /* One element for each vertex: flags it if its bits have changed, and then sets *some. */
 __kernel void flag_moved_nodes(range all, __global const uint *next, pal_spacing next_at,
@@ -23,16 +23,20 @@ __kernel void flag_moved_nodes(range all, __global const uint *next, pal_spacing
         atomic_or(some, 1);
 }
 
-/* One element for each tet: writes the lowest and the highest corner of its box. */
-__kernel void box_tets(range all, __global const uint4 *tets, __global const float *vertices,
-                       __global float *boxes)
+/* One element for each `size` tets in a row: writes the lowest and the highest corner of their box.
+ */
+__kernel void box_tets(range all, uint size, __global const uint4 *tets,
+                       __global const float *vertices, __global float *boxes)
 {
     FOR_EACH (i, all) {
-        const uint4 v = tets[i];
-        const float4 a = load_vertex(vertices, v.x), b = load_vertex(vertices, v.y);
-        const float4 c = load_vertex(vertices, v.z), d = load_vertex(vertices, v.w);
-        const float4 low = LESSER(LESSER(a, b), LESSER(c, d));
-        const float4 high = GREATER(GREATER(a, b), GREATER(c, d));
+        float4 low = INFINITY, high = -INFINITY;
+        for (uint k = 0; k < size; k++) {
+            const uint4 v = tets[i * size + k];
+            const float4 a = load_vertex(vertices, v.x), b = load_vertex(vertices, v.y);
+            const float4 c = load_vertex(vertices, v.z), d = load_vertex(vertices, v.w);
+            low = LESSER(low, LESSER(LESSER(a, b), LESSER(c, d)));
+            high = GREATER(high, GREATER(GREATER(a, b), GREATER(c, d)));
+        }
         vstore4((float4)(low.xyz, high.x), 0, boxes + 6 * (size_t)i);
         vstore2(high.yz, 0, boxes + 6 * (size_t)i + 4);
     }
@@ -64,20 +68,32 @@ static inline uint children_within(__global const pal_node *node, float3 p, floa
     return FOLD_8(EITHER, bits);
 }
 
+static inline bool is_leaf_within(tree t, uint leaf, __global const uchar *moved, float3 p,
+                                  float squared)
+{
+    bool within = false;
+    for (uint slot = first_slot(t, leaf); slot < first_slot(t, leaf + 1); slot++)
+        if (!within && has_moved(moved, t.corners + 3 * (size_t)slot))
+            within = squared_to_triangle(spread3(p.x, p.y, p.z), spread_slot(t, slot)) <= squared;
+    return within;
+}
+
 /* Whether a triangle that has moved may now be as near as `depth`. */
-static inline bool is_approached(uint first_leaf, __global const pal_node *nodes,
-                                 __global const uint *stirred, float3 p, float depth)
+static inline bool is_approached(tree t, __global const uchar *moved, __global const uint *stirred,
+                                 float3 p, float depth)
 {
     /* The depth is a rounded root. */
     const float squared = depth * depth * (1.0f + 0x1p-20f) + LEAST_SQUARED;
     walk w = {0, 0};
-    walk_into(&w, 0, stirred[0] & children_within(nodes, p, squared));
+    walk_into(&w, 0, stirred[0] & children_within(t.nodes, p, squared));
     bool reached = false;
     for (uint steps = 0; w.waiting && !reached; steps++) {
         const uint child = take_child(&w);
-        reached = child >= first_leaf || steps == LONGEST_WALK;
-        if (!reached)
-            walk_into(&w, child, stirred[child] & children_within(nodes + child, p, squared));
+        if (child < t.shape.first_leaf)
+            walk_into(&w, child, stirred[child] & children_within(t.nodes + child, p, squared));
+        else
+            reached = is_leaf_within(t, child, moved, p, squared);
+        reached |= steps == LONGEST_WALK;
     }
     return reached;
 }
@@ -85,18 +101,20 @@ static inline bool is_approached(uint first_leaf, __global const pal_node *nodes
 /* One element for each vertex. An inner one's depth can change only if it has moved, or its nearest
  * triangle has, or another has come as near. Lists those, or `every` one, in no order. */
 __kernel void list_stale_nodes(range all, pal_tree_shape shape, __global const pal_node *nodes,
-                               __global const uint *triangles, __global const float *vertices,
+                               __global const uint *corners, __global const uint *names,
+                               __global const float *vertices, __global const uint *triangles,
                                uint every, __global const uchar *moved,
                                __global const uint *stirred, __global const uint *nearest,
                                __global const float *depths, __global uint *count,
                                __global uint *numbers, __global float *points)
 {
+    const tree t = {shape, nodes, corners, names, vertices};
     FOR_EACH (v, all) {
         if (nearest[v] == PAL_NOTHING)
             continue;
         const float3 p = vload3(v, vertices);
         if (every || moved[v] || has_moved(moved, triangles + 3 * (size_t)nearest[v]) ||
-            is_approached(shape.first_leaf, nodes, stirred, p, depths[v])) {
+            is_approached(t, moved, stirred, p, depths[v])) {
             const uint place = atomic_inc(count);
             numbers[place] = v;
             vstore3(p, place, points);

@@ -1,5 +1,6 @@
 /* Fields that tets carry, on meshes from real meshers. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "palpa/mesh_file.h"
 #include "support/solid_fields.h"
@@ -9,9 +10,9 @@ enum {
 };
 
 /* The first three have no inner node. */
-static const char *const solids[] = {"volumes/torus.msh", "volumes/mat40x40.msh",
+static const char *const solids[] = {"volumes/torus.msh",       "volumes/mat40x40.msh",
                                      "volumes/gallbladder.vtk", "volumes/liver2.msh",
-                                     "volumes/bunny.msh"};
+                                     "volumes/tissue.msh",      "volumes/bunny.msh"};
 
 static palpa_mesh read_solid(const char *name)
 {
@@ -39,6 +40,22 @@ static void scatter(const palpa_mesh *mesh, float (*points)[3])
     }
 }
 
+/* In a coarse mesh many edges join two boundary vertices through the body. Interpolating along
+ * those would give half the depth or less for a sixth of the points in tissue.msh. */
+static void check_few_are_too_shallow(palpa_tet_field *field, const palpa_mesh *mesh,
+                                      const float *points)
+{
+    palpa_contacts found = {0};
+    ASSERT_OK(test_context(), palpa_find_tet_contacts(field, palpa_floats(points, COUNT), &found));
+    float *distances = distances_to_boundary(mesh, points, COUNT);
+    size_t shallow = 0;
+    for (const palpa_contact *c = found.contacts; c < found.contacts + found.count; c++)
+        shallow += -c->gap < distances[c->vertices[0][0]] / 2;
+    ck_assert_uint_le(shallow, COUNT / 200);
+    free(distances);
+    palpa_free_contacts(&found);
+}
+
 START_TEST(depths_hold_at_rest_and_after_a_dent)
 {
     palpa_mesh mesh = read_solid(solids[_i]);
@@ -54,6 +71,7 @@ START_TEST(depths_hold_at_rest_and_after_a_dent)
         scatter(&mesh, points);
         const size_t interpolated = check_against_every_tet(field, &mesh, *points, COUNT);
         ck_assert((interpolated == 0) == (inner == 0));
+        check_few_are_too_shallow(field, &mesh, *points);
         double *a = mesh.vertices + 3 * (size_t)mesh.triangles[0];
         const double *b = mesh.vertices + 3 * (size_t)mesh.triangles[1];
         for (int k = 0; k < 3; k++)

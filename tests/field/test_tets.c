@@ -191,30 +191,61 @@ START_TEST(ties_go_to_the_lowest_tet)
 }
 END_TEST
 
+/* In so coarse a mesh, the tests round more than the points do. */
 START_TEST(no_point_is_lost_between_tets)
 {
-    palpa_mesh mesh = make_tets(PALPA_SPHERE, 1, 10, 10);
+    palpa_mesh mesh = make_tets(PALPA_SPHERE, 1, 2, 2);
+    shuffle_corners(&mesh, 11);
     ck_assert(!palpa_place_mesh(&mesh, 1, palpa_pose_turned((double[]){1, 2, 3}, 1), NULL));
     palpa_tet_field *field = field_of(&mesh);
-    float(*points)[3] = calloc(mesh.tet_count, sizeof *points);
+    const size_t tries = 200000;
+    float(*points)[3] = calloc(tries, sizeof *points);
     uint64_t seed = 8;
     size_t count = 0;
     /* On corners, edges and faces in turn, and away from the boundary. */
-    for (size_t t = 0; t < mesh.tet_count; t++) {
+    for (size_t t = 0; t < tries; t++) {
         const double s = t % 3 > 0 ? random_between(&seed, 0, 0.5) : 0;
         const double u = t % 3 > 1 ? random_between(&seed, 0, 0.5) : 0;
-        const uint32_t *v = mesh.tets + 4 * t;
+        const uint32_t *v = mesh.tets + 4 * (random_bits(&seed) % mesh.tet_count);
         float *p = points[count];
         for (size_t k = 0; k < 3; k++)
             p[k] = (float)((1 - s - u) * mesh.vertices[3 * v[0] + k] +
                            s * mesh.vertices[3 * v[1] + k] + u * mesh.vertices[3 * v[3] + k]);
-        count += hypotf(hypotf(p[0], p[1]), p[2]) < 0.45F;
+        count += hypotf(hypotf(p[0], p[1]), p[2]) < 0.3F;
     }
     palpa_contacts found = contacts_of(field, *points, count);
-    ck_assert_uint_gt(count, 500);
+    ck_assert_uint_gt(count, tries / 20);
     ck_assert_uint_eq(found.count, count);
     palpa_free_contacts(&found);
     free(points);
+    palpa_destroy_tet_field(field);
+    palpa_free_mesh(&mesh);
+}
+END_TEST
+
+/* Its tets are 4,000 times as wide as they are thick, and lie askew. */
+START_TEST(a_foil_holds_the_points_of_its_middle_plane_and_no_others)
+{
+    const palpa_pose pose = palpa_pose_turned((double[]){1, 2, 3}, 1);
+    palpa_mesh mesh = make_tets(PALPA_BOX, 0x1p-13, 1, 4);
+    ck_assert(!palpa_place_mesh(&mesh, 1, pose, NULL));
+    palpa_tet_field *field = field_of(&mesh);
+    float points[COUNT][3];
+    scatter(points, 10, 0.49);
+    for (int i = 0; i < COUNT; i++) {
+        double placed[3];
+        palpa_place_point(pose, (double[]){i % 2 ? 0x1p-13 : 0, points[i][1], points[i][2]},
+                          placed);
+        for (int k = 0; k < 3; k++)
+            points[i][k] = (float)placed[k];
+    }
+    palpa_contacts found = contacts_of(field, *points, COUNT);
+    ck_assert_uint_eq(found.count, COUNT / 2);
+    for (size_t i = 0; i < found.count; i++) {
+        ck_assert_uint_eq(found.contacts[i].vertices[0][0], 2 * i);
+        ck_assert_double_eq_tol(found.contacts[i].gap, -0x1p-14, 1e-6);
+    }
+    palpa_free_contacts(&found);
     palpa_destroy_tet_field(field);
     palpa_free_mesh(&mesh);
 }
@@ -227,6 +258,10 @@ START_TEST(updates_give_the_bits_of_measuring_afresh)
     const palpa_tet_field_info *info = palpa_describe_tet_field(field);
     ck_assert_uint_eq(info->inner_count, 9 * 9 * 9 + 10 * 10 * 10);
     ck_assert_uint_eq(check_update(field, &mesh), 0);
+    /* The whole top leaves the nodes that were nearest to it. */
+    for (size_t v = 0; v < mesh.vertex_count; v++)
+        mesh.vertices[3 * v + 2] += mesh.vertices[3 * v + 2] == 0.5 ? 0.0625 : 0;
+    ck_assert_uint_lt(check_update(field, &mesh), info->inner_count / 2);
     uint64_t seed = 9;
     size_t recomputed = 0;
     /* Single vertices go in, which brings the boundary to new nodes, or out, which takes it away.
@@ -370,6 +405,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(fields, answers_are_those_of_trying_every_tet, 0, 4);
     tcase_add_test(fields, ties_go_to_the_lowest_tet);
     tcase_add_test(fields, no_point_is_lost_between_tets);
+    tcase_add_test(fields, a_foil_holds_the_points_of_its_middle_plane_and_no_others);
     tcase_add_test(fields, updates_give_the_bits_of_measuring_afresh);
     tcase_add_test(fields, bad_meshes_are_refused);
     tcase_add_test(fields, a_refused_call_changes_nothing);

@@ -116,7 +116,7 @@ void check_record(const palpa_mesh *mesh, const palpa_contact *contact, const fl
     ck_assert_double_lt(dvec_length(dvec_sub(dvec_add(widen(point), way), sum)), tolerance);
 }
 
-static float *distances_to_boundary(const palpa_mesh *mesh, const float *points, size_t count)
+float *distances_to_boundary(const palpa_mesh *mesh, const float *points, size_t count)
 {
     palpa_context *context = test_context();
     palpa_hierarchy *tree = NULL;

@@ -14,8 +14,9 @@ palpa_tet_field *field_of_arrays(const float *vertices, size_t vertex_count, con
 palpa_tet_field *field_of(palpa_mesh *mesh);
 void update_field_to(palpa_tet_field *field, palpa_mesh *mesh);
 
-/* From malloc. */
+/* Both from malloc. */
 float *depths_of(palpa_tet_field *field);
+float *distances_to_boundary(const palpa_mesh *mesh, const float *points, size_t count);
 
 /* The least of the point's four barycentric coordinates; -INFINITY in a flat tet. */
 double least_weight(const palpa_mesh *mesh, size_t tet, const float point[3]);
