@@ -111,6 +111,12 @@ static inline bool is_like_a_distance(slope s)
     return first_lane(s.steepness) >= 0.75f && first_lane(s.steepness) <= 1.25f;
 }
 
+/* Never -0, which Mesa gives for 0 - 0. */
+static inline float gap_of(real depth)
+{
+    return first_lane(flush(-depth, 0x1p-100f));
+}
+
 static inline void write_interpolated(__global pal_held *to, vec3 point, uint name, uint4 corners,
                                       quad weights, vec3 normal, real depth)
 {
@@ -122,7 +128,7 @@ static inline void write_interpolated(__global pal_held *to, vec3 point, uint na
     store_first(to->depth.points, flush3(point, 0x1p-100f));
     store_first(to->depth.points + 3, flush3(point, 0x1p-100f));
     store_first(to->depth.normal, flush3(normal, 0x1p-60f));
-    to->depth.gap = 0.0f - first_lane(flush(depth, 0x1p-100f));
+    to->depth.gap = gap_of(depth);
 }
 
 /* Takes a record from the rest shape to the deformed one, where its place has the same weights. */
@@ -139,7 +145,7 @@ static inline void carry_depth(__global pal_depth *to, vec3 point, __global cons
     store_first(to->points, flush3(point, 0x1p-100f));
     store_first(to->points + 3, flush3(add3(a, across), 0x1p-100f));
     store_first(to->normal, flush3(direction3(way), 0x1p-60f));
-    to->gap = 0.0f - first_lane(depth);
+    to->gap = gap_of(depth);
 }
 
 /* One element for each point that a tet holds. `holders` has each tet's place plus 1. The tree is
@@ -179,6 +185,8 @@ __kernel IN_LANES void find_ways_out(
         write_depth(&to->depth, q, found.name, corners + 3 * (size_t)found.slot, measured);
         if (at_rest)
             carry_depth(&to->depth, p, vertices);
+        else
+            to->depth.gap = gap_of((real)-to->depth.gap);
         to->last_vertex = PAL_NOTHING;
         to->last_weight = 0.0f;
     }
