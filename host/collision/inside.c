@@ -145,9 +145,10 @@ static unsigned thinnest_axis(const palpa_hierarchy_info *info)
     return extent_of(info, axis) < extent_of(info, 2) ? axis : 2;
 }
 
-static palpa_status fit_moments(palpa_hierarchy *tree, pal_winding_job job)
+palpa_status pal_fit_moments(palpa_hierarchy *tree)
 {
     pal_solid *solid = &tree->solid;
+    const pal_winding_job job = {.has_repeats = solid->has_repeats};
     if (solid->moments_stamp == tree->place_stamp)
         return PALPA_OK;
     PAL_TRY(pal_reserve(tree->context, &solid->moments,
@@ -205,7 +206,7 @@ static palpa_status run_request(palpa_hierarchy *tree, const request *r)
     const pal_winding_job job = {r->answer, solid->has_repeats};
     const double tolerance = fmin(r->tolerance, COARSEST);
     const bool by_moments = is_rim_too_long(tree, tolerance);
-    PAL_TRY(by_moments ? fit_moments(tree, job) : fit_stretches(tree));
+    PAL_TRY(by_moments ? pal_fit_moments(tree) : fit_stretches(tree));
 
     const unsigned axis = thinnest_axis(&tree->info);
     pal_query q = {.kernel = &pal_count_windings_kernel,

@@ -85,6 +85,9 @@ void pal_release_solid(palpa_hierarchy *tree);
 bool pal_have_twins_parted(const palpa_hierarchy *tree, const float *vertices);
 bool pal_suits_rays(const palpa_hierarchy *tree);
 
+/* Fills in tree->solid.moments, unless that is done. The rim must have been found. */
+palpa_status pal_fit_moments(palpa_hierarchy *tree);
+
 /* By which winding numbers scale the lengths of a mesh of this size. */
 double pal_unit_for(double size);
 

@@ -7,7 +7,8 @@
 #include "palpa/inside.h"
 
 /* Of the winding number at a piece's centre, and of what rounding adds to it. */
-#define TOLERANCE 0x1p-4
+#define RAY_TOLERANCE 0x1p-5
+#define SUM_TOLERANCE 0x1p-4
 #define ROUNDING 0x1p-8
 
 extern const pal_text pal_brick_distances_program[], pal_brick_signs_program[],
@@ -19,7 +20,7 @@ const pal_kernel pal_probe_balls_kernel = {"probe_balls", pal_brick_distances_pr
                                            PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_split_bricks_kernel = {"split_bricks", pal_brick_signs_program, "sbubfbb",
                                             PAL_SCALAR, sizeof(pal_grid)};
-const pal_kernel pal_judge_pieces_kernel = {"judge_pieces", pal_brick_signs_program, "bbffbbbub",
+const pal_kernel pal_judge_pieces_kernel = {"judge_pieces", pal_brick_signs_program, "bbffbbbuubb",
                                             PAL_SCALAR, 0};
 const pal_kernel pal_sign_pieces_kernel = {"sign_pieces", pal_brick_signs_program, "sbbbbbb",
                                            PAL_SCALAR, sizeof(pal_grid)};
@@ -161,17 +162,18 @@ palpa_status pal_judge_pieces(pal_brick_job *job, size_t count)
 {
     palpa_hierarchy *tree = job->field->tree;
     PAL_TRY(pal_reserve(job->context, &job->answers, count * sizeof(uint32_t)));
-    /* The bound for so long a rim would take as long as the points, and decide next to nothing. */
-    if (!pal_suits_rays(tree))
-        return pal_fill(job->context, job->answers, 0, count * sizeof(uint32_t), PAL_UNDECIDED);
-    /* This also fits the stretches. */
-    PAL_TRY(palpa_find_winding_numbers(tree, centres_of(job->pieces, count), TOLERANCE,
+    const bool by_rim = pal_suits_rays(tree);
+    const double tolerance = by_rim ? RAY_TOLERANCE : SUM_TOLERANCE;
+    if (!by_rim)
+        PAL_TRY(pal_fit_moments(tree));
+    /* By the rim, this also fits the stretches. */
+    PAL_TRY(palpa_find_winding_numbers(tree, centres_of(job->pieces, count), tolerance,
                                        answers_as(job, PALPA_FLOAT32, count)));
     return PAL_LAUNCH(job->context, &pal_judge_pieces_kernel, count, PAL_BUFFER(job->pieces),
-                      PAL_BUFFER(job->answers), PAL_FLOAT(TOLERANCE + ROUNDING),
+                      PAL_BUFFER(job->answers), PAL_FLOAT(tolerance + ROUNDING),
                       PAL_FLOAT(pal_unit_for(longest_side(tree->info.min, tree->info.max))),
                       PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->solid.loops),
-                      PAL_BUFFER(tree->solid.stretches), PAL_UINT(tree->solid.stretch_count),
+                      PAL_BUFFER(tree->solid.stretches), PAL_UINT(tree->solid.stretch_count), PAL_UINT(by_rim ? 0 : tree->shape.first_leaf), PAL_BUFFER(tree->solid.moments),
                       PAL_BUFFER(job->notes));
 }
 

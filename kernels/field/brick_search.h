@@ -168,7 +168,8 @@ INLINED void try_slots(packet *packets, uint chosen, tree t, uint slot)
     queue queues[PACKETS];
     whole wanting = 0;
     FOR_EACH_PACKET (k, chosen) {
-#pragma unroll
+        /* Left as a loop, it spreads each number by a load, and keeps no copies. */
+#pragma unroll 1
         for (uint n = 0; n < SIBLING_LANES; n++)
             queues[k].keys[n] = key_of(&s, n, packets[k].offsets);
         wanting |= bit_where(take_least(queues + k, packets + k, s.pad), k);

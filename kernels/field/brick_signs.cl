@@ -5,8 +5,8 @@
  * only as the rim's solid angle does, and that has a bound. One number thus decides a whole piece,
  * unless it is within that bound of 1/2. Then each point is asked about. */
 #include "collision/solid_angle.h"
+#include "collision/walk.h"
 #include "common/closest.h"
-#include "common/launch.h"
 #include "field/brick_layout.h"
 
 /* Of a brick's points, those whose step along an axis is 0, and the eight in the middle. */
@@ -136,12 +136,37 @@ static inline float slope_of_stretch(view v, __global const pal_stretch *s, floa
     return rough < 0.25f ? rough : slope_of_edges(v, s->first, s->last);
 }
 
+/* For a mesh with too long a rim. An area adds at most twice itself over the distance cubed, and
+ * the tree's moments hold the area below each child. Gives up at `room`. */
+static inline float slope_of_areas(view v, uint first_leaf, __global const pal_moments *moments,
+                                   float unit, float room)
+{
+    const float scale = divide(v.scale, unit);
+    const vec3 centre = scale3(v.centre, unit);
+    float slope = 0.0f;
+    for (walk w = {255, 0}; w.waiting && slope < room;) {
+        const uint child = take_child(&w);
+        __global const float *rows = moments[parent_of(child)].rows[0] + (child - 1) % PAL_WIDTH;
+        const float area = rows[PAL_AREA * PAL_WIDTH], radius = rows[PAL_RADIUS * PAL_WIDTH] * scale;
+        if (area == 0.0f)
+            continue;
+        const vec3 to = sub3(load_rows(rows + PAL_CENTRE * PAL_WIDTH, PAL_WIDTH), centre);
+        const float gap = length3(flush3(scale3(to, scale), 0x1p-30f)) - radius - 1.0f;
+        if (gap < 5.0f * radius && child < first_leaf)
+            walk_into(&w, child, 255);
+        else
+            slope += gap > 0x1p-10f ? divide(2.0f * area * scale * scale, gap * gap * gap) : INFINITY;
+    }
+    return slope;
+}
+
 /* One element for each piece. Its answer holds the winding number at its centre, to within
- * `tolerance`, and becomes PAL_INSIDE, PAL_OUTSIDE or PAL_UNDECIDED. */
+ * `tolerance`, and becomes PAL_INSIDE, PAL_OUTSIDE or PAL_UNDECIDED. Goes by the
+ * moments unless `first_leaf` is 0. */
 __kernel void judge_pieces(range all, __global const pal_piece *pieces, __global uint *answers,
                            float tolerance, float unit, __global const float *vertices,
                            __global const uint *loops, __global const pal_stretch *stretches,
-                           uint stretch_count, __global uint *notes)
+                           uint stretch_count, uint first_leaf, __global const pal_moments *moments, __global uint *notes)
 {
     FOR_EACH (i, all) {
         const float winding = magnitude(as_float(answers[i])), radius = pieces[i].radius;
@@ -149,7 +174,9 @@ __kernel void judge_pieces(range all, __global const pal_piece *pieces, __global
         float slope = 0.0f;
         if (radius > 0.0f) {
             const view v = {spread_point(pieces[i].centre), divide(1.0f, radius), vertices, loops};
-            for (uint s = 0; s < stretch_count && slope < room; s++)
+            if (first_leaf)
+                slope = slope_of_areas(v, first_leaf, moments, unit, room);
+            for (uint s = 0; !first_leaf && s < stretch_count && slope < room; s++)
                 slope += slope_of_stretch(v, stretches + s, divide(v.scale, unit));
         }
         answers[i] = !(slope < room) ? PAL_UNDECIDED : winding > 0.5f ? PAL_INSIDE : PAL_OUTSIDE;

@@ -271,7 +271,7 @@ static void add_imperfect(palpa_mesh *mesh, int kind)
 /* Dense and banded, as built and after a dent. */
 START_TEST(imperfect_meshes_have_the_bits_of_queries)
 {
-    subject s = empty_subject(_i / 2 == CRACKED ? 21 : 45, _i % 2 ? 2.5 : 0);
+    subject s = empty_subject(_i / 2 == CRACKED ? 25 : 45, _i % 2 ? 2.5 : 0);
     add_imperfect(&s.mesh, _i / 2);
     build(&s);
     ck_assert_uint_gt(check(&s), s.def.resolution * s.def.resolution);
@@ -322,12 +322,25 @@ START_TEST(a_band_grows_with_the_area)
     size_t bytes[2];
     for (size_t i = 0; i < 2; i++) {
         subject s = empty_subject(96 << i, 2);
-        add_part(&s.mesh, ball(4, 1));
+        add_imperfect(&s.mesh, CLOSED);
         build(&s);
         bytes[i] = palpa_describe_field(s.field)->bytes;
         finish(&s);
     }
     ck_assert_double_eq_tol((double)bytes[1] / (double)bytes[0], 4, 0.3);
+}
+END_TEST
+
+/* Every edge is open, so the rim bounds nothing. */
+START_TEST(a_cracked_mesh_has_a_sparse_band)
+{
+    subject s = empty_subject(0, 2);
+    add_imperfect(&s.mesh, CRACKED);
+    s.def.grid = (palpa_grid){{48, 48, 48}, {-1, -1, -1}, 0.0625};
+    build(&s);
+    ck_assert_uint_gt(check(&s), 1500);
+    ck_assert_uint_lt(palpa_describe_field(s.field)->recomputed, 48 * 48 * 48 / 3);
+    finish(&s);
 }
 END_TEST
 
@@ -494,6 +507,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(builds, signs_follow_the_sum_over_every_triangle, 0, 2);
     tcase_add_loop_test(builds, an_unsigned_field_has_no_inside, 0, 2);
     tcase_add_test(builds, a_band_grows_with_the_area);
+    tcase_add_test(builds, a_cracked_mesh_has_a_sparse_band);
     tcase_add_loop_test(builds, a_grid_may_miss_the_mesh, 0, 2);
     tcase_add_loop_test(builds, a_huge_grid_is_refused_with_its_bytes, 0, 3);
 
