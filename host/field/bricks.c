@@ -58,8 +58,8 @@ static float slack_for(const palpa_field *field, const pal_grid *grid)
 {
     double largest = 0;
     for (int axis = 0; axis < 3; axis++)
-        largest = fmax(largest, fmax(fabsf(grid->origin[axis]),
-                                     fabsf(grid_coordinate(*grid, axis, grid->shape[axis] - 1))));
+        largest = fmax(largest, fmaxf(fabsf(grid->origin[axis]),
+                                      fabsf(grid_coordinate(*grid, axis, grid->shape[axis] - 1))));
     const double size = fmax(longest_side(field->tree->info.min, field->tree->info.max),
                              longest_side(field->min, field->max));
     return (float)(0x1p-17 * (size + grid->spacing) + 0x1p-21 * largest);
@@ -173,8 +173,9 @@ palpa_status pal_judge_pieces(pal_brick_job *job, size_t count)
                       PAL_BUFFER(job->answers), PAL_FLOAT(tolerance + ROUNDING),
                       PAL_FLOAT(pal_unit_for(longest_side(tree->info.min, tree->info.max))),
                       PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->solid.loops),
-                      PAL_BUFFER(tree->solid.stretches), PAL_UINT(tree->solid.stretch_count), PAL_UINT(by_rim ? 0 : tree->shape.first_leaf), PAL_BUFFER(tree->solid.moments),
-                      PAL_BUFFER(job->notes));
+                      PAL_BUFFER(tree->solid.stretches), PAL_UINT(tree->solid.stretch_count),
+                      PAL_UINT(by_rim ? 0 : tree->shape.first_leaf),
+                      PAL_BUFFER(tree->solid.moments), PAL_BUFFER(job->notes));
 }
 
 /* Reads how many pieces were listed, and starts the count again. */

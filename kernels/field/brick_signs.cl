@@ -147,7 +147,8 @@ static inline float slope_of_areas(view v, uint first_leaf, __global const pal_m
     for (walk w = {255, 0}; w.waiting && slope < room;) {
         const uint child = take_child(&w);
         __global const float *rows = moments[parent_of(child)].rows[0] + (child - 1) % PAL_WIDTH;
-        const float area = rows[PAL_AREA * PAL_WIDTH], radius = rows[PAL_RADIUS * PAL_WIDTH] * scale;
+        const float area = rows[PAL_AREA * PAL_WIDTH],
+                    radius = rows[PAL_RADIUS * PAL_WIDTH] * scale;
         if (area == 0.0f)
             continue;
         const vec3 to = sub3(load_rows(rows + PAL_CENTRE * PAL_WIDTH, PAL_WIDTH), centre);
@@ -155,7 +156,8 @@ static inline float slope_of_areas(view v, uint first_leaf, __global const pal_m
         if (gap < 5.0f * radius && child < first_leaf)
             walk_into(&w, child, 255);
         else
-            slope += gap > 0x1p-10f ? divide(2.0f * area * scale * scale, gap * gap * gap) : INFINITY;
+            slope +=
+                gap > 0x1p-10f ? divide(2.0f * area * scale * scale, gap * gap * gap) : INFINITY;
     }
     return slope;
 }
@@ -166,7 +168,8 @@ static inline float slope_of_areas(view v, uint first_leaf, __global const pal_m
 __kernel void judge_pieces(range all, __global const pal_piece *pieces, __global uint *answers,
                            float tolerance, float unit, __global const float *vertices,
                            __global const uint *loops, __global const pal_stretch *stretches,
-                           uint stretch_count, uint first_leaf, __global const pal_moments *moments, __global uint *notes)
+                           uint stretch_count, uint first_leaf, __global const pal_moments *moments,
+                           __global uint *notes)
 {
     FOR_EACH (i, all) {
         const float winding = magnitude(as_float(answers[i])), radius = pieces[i].radius;
