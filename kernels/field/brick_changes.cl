@@ -177,7 +177,8 @@ __kernel void find_stale_bricks(range all, uint first_leaf, __global const pal_n
 {
     FOR_EACH (i, all) {
         const pal_cube brick = bricks[start + i];
-        reaches r = {coordinates_along(grid, brick, 0), coordinates_along(grid, brick, 1),
+        reaches r = {.x = coordinates_along(grid, brick, 0),
+                     coordinates_along(grid, brick, 1),
                      coordinates_along(grid, brick, 2)};
         uint place = 0;
         for (uint point = 0; point < PAL_BRICK_POINTS; point++) {

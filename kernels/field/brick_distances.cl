@@ -61,7 +61,9 @@ __kernel IN_LANES void measure_bricks(range all, uint first_leaf, uint triangle_
     const tree t = {{first_leaf, triangle_count}, nodes, corners, names, vertices};
     const float band = grid.band > 0.0f ? grid.band : INFINITY;
     const float limit = LESSER(band * band * (1.0f + 0x1p-20f), FLT_MAX);
+#if LANES > 1
     uint seed = 0;
+#endif
     FOR_EACH (i, all) {
         const size_t brick = start + i / (LANES > 1 ? LANES : PAL_BRICK_POINTS);
         const answers to = {values + brick * PAL_BRICK_POINTS,

@@ -20,14 +20,13 @@ static inline uint last_point(ulong points)
     return 63 - (uint)clz(points);
 }
 
-/* A bit for each point whose distance and that of the point `apart` places on add up to more than
- * `least`. */
-static inline ulong find_links(__global const float *distances, uint apart, float least)
+/* A bit for each point of a layer whose distance and its neighbour's add up to more than `least`.
+ */
+static inline ulong find_links(float16 own, float16 next, float least, uint layer)
 {
-    ulong links = 0;
-    for (uint point = 0; point < PAL_BRICK_POINTS - apart; point++)
-        links |= (ulong)(distances[point] + distances[point + apart] > least) << point;
-    return links;
+    const uint16 bits =
+        as_uint16(own + next > least) & (uint16)1 << (uint16)(EIGHT_NUMBERS, EIGHT_NUMBERS + 8);
+    return (ulong)FOLD_8(EITHER, bits.lo | bits.hi) << 16 * layer;
 }
 
 static inline ulong follow_links(ulong points, ulong links, uint apart)
@@ -64,9 +63,17 @@ __kernel void split_bricks(range all, pal_grid grid, __global const pal_cube *br
     const float step = grid.spacing + slack;
     FOR_EACH (i, all) {
         __global const float *distances = values + (size_t)(start + i) * PAL_BRICK_POINTS;
-        const ulong in_x = find_links(distances, 16, step + slack);
-        const ulong in_y = find_links(distances, 4, step + slack) & ~(FIRST_IN_Y << 12);
-        const ulong in_z = find_links(distances, 1, step + slack) & ~(FIRST_IN_Z << 3);
+        ulong in_x = 0, in_y = 0, in_z = 0;
+        for (uint layer = 0; layer < PAL_BRICK; layer++) {
+            /* At the brick's far sides, a point is its own neighbour. */
+            const float16 own = vload16(layer, distances);
+            const float16 above = vload16(min(layer + 1, PAL_BRICK - 1U), distances);
+            in_x |= find_links(own, above, step + slack, layer);
+            in_y |= find_links(own, own.s456789abcdefcdef, step + slack, layer);
+            in_z |= find_links(own, own.s123356779abbdeff, step + slack, layer);
+        }
+        in_y &= ~(FIRST_IN_Y << 12);
+        in_z &= ~(FIRST_IN_Z << 3);
         for (ulong left = ~0UL; left;) {
             const uint centre = last_point(left & MIDDLE_POINTS ? left & MIDDLE_POINTS : left);
             ulong points = 1UL << centre;
