@@ -167,8 +167,40 @@ static inline float4 coordinates_along(pal_grid grid, pal_cube brick, int axis)
                 coordinate_in_cube(grid, brick, axis, 2), coordinate_in_cube(grid, brick, axis, 3));
 }
 
-/* One element for each brick from `start` on. It is stale if one of its points is as near to the
- * box of a leaf's moves as it was to the mesh. `slack` allows for the rounding of distances. */
+/* Whether one of the brick's points is as near to the box of a leaf's moves as it was to the mesh.
+ * `first_size` is the distance of its first point. `slack` allows for rounding. */
+static inline bool is_stale(uint first_leaf, __global const pal_node *moves, pal_grid grid,
+                            __global const uint *table, __global const float *values, float slack,
+                            pal_cube brick, float first_size)
+{
+    reaches r;
+    r.x = coordinates_along(grid, brick, 0);
+    r.y = coordinates_along(grid, brick, 1);
+    r.z = coordinates_along(grid, brick, 2);
+    /* No distance is more than the first by more than the diagonal, which settles most bricks. */
+    const float longest = (first_size + 5.2f * grid.spacing) * (1.0f + 0x1p-14f) + 5.0f * slack;
+    r.most = longest * longest;
+    if (!children_near(moves, &r))
+        return false;
+    r.most = 0.0f;
+    for (uint point = 0, place; point < PAL_BRICK_POINTS; point++) {
+        const float reach =
+            load_size(grid, table, values, brick, point, &place) * (1.0f + 0x1p-16f) + slack;
+        r.squared[point] = reach * reach;
+        r.most = GREATER(r.most, reach * reach);
+    }
+    for (walk w = {children_near(moves, &r), 0}; w.waiting;) {
+        const uint child = take_child(&w);
+        if (!reaches_child(moves, child, &r))
+            continue;
+        if (child >= first_leaf)
+            return true;
+        walk_into(&w, child, children_near(moves + child, &r));
+    }
+    return false;
+}
+
+/* One element for each brick from `start` on. */
 __kernel void find_stale_bricks(range all, uint first_leaf, __global const pal_node *moves,
                                 pal_grid grid, __global const uint *table,
                                 __global const float *values, float slack,
@@ -177,25 +209,9 @@ __kernel void find_stale_bricks(range all, uint first_leaf, __global const pal_n
 {
     FOR_EACH (i, all) {
         const pal_cube brick = bricks[start + i];
-        reaches r = {.x = coordinates_along(grid, brick, 0),
-                     coordinates_along(grid, brick, 1),
-                     coordinates_along(grid, brick, 2)};
-        uint place = 0;
-        for (uint point = 0; point < PAL_BRICK_POINTS; point++) {
-            const float reach =
-                load_size(grid, table, values, brick, point, &place) * (1.0f + 0x1p-16f) + slack;
-            r.squared[point] = reach * reach;
-            r.most = GREATER(r.most, reach * reach);
-        }
-        bool found = false;
-        for (walk w = {children_near(moves, &r), 0}; w.waiting && !found;) {
-            const uint child = take_child(&w);
-            if (!reaches_child(moves, child, &r))
-                continue;
-            found = child >= first_leaf;
-            if (!found)
-                walk_into(&w, child, children_near(moves + child, &r));
-        }
+        uint place;
+        const float size = load_size(grid, table, values, brick, 0, &place);
+        const bool found = is_stale(first_leaf, moves, grid, table, values, slack, brick, size);
         states[start + i] = found                    ? PAL_STALE
                             : place < PAL_ALL_INSIDE ? PAL_STILL_RIGHT
                                                      : PAL_NOT_STORED;
