@@ -67,7 +67,7 @@ START_TEST(a_field_that_is_linear_in_a_cell_is_sampled_exactly)
 {
     const palpa_field_def def = def_of(2, 0, 0.125);
     cube c = make_cube(&def);
-    static sampled s = {{{0.03, 0.02, 0.3}, {0.125, 0.25, 0.375}, {0.01, 0.01, 0.75}}};
+    static sampled s = {.points = {{0.03, 0.02, 0.3}, {0.125, 0.25, 0.375}, {0.01, 0.01, 0.75}}};
     sample(&c, &s, 3);
     ck_assert_double_eq_tol(s.values[0], -0.2, 1e-6);
     for (int axis = 0; axis < 3; axis++)
@@ -98,7 +98,7 @@ START_TEST(samples_are_near_the_truth_or_are_flagged_lower_bounds)
     static sampled s;
     uint64_t seed = 7;
     for (size_t i = 0; i < 3 * (size_t)POINTS; i++)
-        s.points[i / 3][i % 3] = random_between(&seed, -1, 1) * (i < 90 ? 1e6 : 0.9);
+        s.points[i / 3][i % 3] = (float)(random_between(&seed, -1, 1) * (i < 90 ? 1e6 : 0.9));
     sample(&c, &s, POINTS);
     size_t plain = 0;
     for (size_t i = 0; i < POINTS; i++) {
