@@ -22,6 +22,13 @@ static inline void store_first(GLOBAL float *to, vec3 a)
     to[2] = z.lane[0];
 }
 
+/* Never -0, which Mesa gives for 0 - 0. */
+static inline float gap_of(real depth)
+{
+    const lane_array gap = {flush(-depth, 0x1p-100f)};
+    return gap.lane[0];
+}
+
 /* For a point inside a solid, the same in every lane, and the triangle that is nearest to it. */
 static inline void write_depth(GLOBAL pal_depth *to, vec3 point, uint name,
                                GLOBAL const uint *corners, GLOBAL const float *vertices)
@@ -31,9 +38,9 @@ static inline void write_depth(GLOBAL pal_depth *to, vec3 point, uint name,
     const vec3 c = spread_point(vertices + 3 * (size_t)corners[2]);
     const closest near = point_to_triangle(point, a, b, c);
     const vec3 ab = sub3(b, a), ac = sub3(c, a);
-    const lane_array depth = {root(flush(near.squared, LEAST_SQUARED))};
+    const real depth = root(flush(near.squared, LEAST_SQUARED));
     /* The direction of an offset that is as short as its rounding means nothing. */
-    const mask touching = depth.all <= 0x1p-19f * greater(largest3(ab), largest3(ac));
+    const mask touching = depth <= 0x1p-19f * greater(largest3(ab), largest3(ac));
     vec3 normal = sub3(zero3(), near.offset);
     if (any_lane(touching))
         normal = cross3(direction3(ab), direction3(ac));
@@ -45,7 +52,7 @@ static inline void write_depth(GLOBAL pal_depth *to, vec3 point, uint name,
     store_first(to->points, flush3(point, 0x1p-100f));
     store_first(to->points + 3, flush3(add3(a, along3(scale3(ab, near.s), ac, near.t)), 0x1p-100f));
     store_first(to->normal, flush3(direction3(normal), 0x1p-60f));
-    to->gap = 0.0f - depth.lane[0];
+    to->gap = gap_of(depth);
 }
 
 #endif

@@ -111,12 +111,6 @@ static inline bool is_like_a_distance(slope s)
     return first_lane(s.steepness) >= 0.75f && first_lane(s.steepness) <= 1.25f;
 }
 
-/* Never -0, which Mesa gives for 0 - 0. */
-static inline float gap_of(real depth)
-{
-    return first_lane(flush(-depth, 0x1p-100f));
-}
-
 static inline void write_interpolated(__global pal_held *to, vec3 point, uint name, uint4 corners,
                                       quad weights, vec3 normal, real depth)
 {
@@ -185,8 +179,7 @@ __kernel IN_LANES void find_ways_out(
         write_depth(&to->depth, q, found.name, corners + 3 * (size_t)found.slot, measured);
         if (at_rest)
             carry_depth(&to->depth, p, vertices);
-        else
-            to->depth.gap = gap_of((real)-to->depth.gap);
+
         to->last_vertex = PAL_NOTHING;
         to->last_weight = 0.0f;
     }
