@@ -9,7 +9,7 @@
 #include "field/field.h"
 #include "runtime/float_mode.h"
 
-#define TICK 0.5 /* cells by which the clock moves for each turn */
+#define TICK 1 /* cells by which the clock moves for each turn */
 #define TURNS_BETWEEN_WAITS 16
 
 extern const pal_text pal_sweep_program[], pal_march_program[];
