@@ -130,16 +130,15 @@ static size_t bytes_of_brick(const pal_brick_job *job)
     return PAL_BRICK_POINTS * sizeof(float) * (1 + job->field->def.triangles);
 }
 
-/* Refuses so many bricks, if they are more than `margin` times what the device holds. */
-static palpa_status check_room(const pal_brick_job *job, double bricks, double margin)
+/* Refuses more bricks than the device holds. */
+static palpa_status check_room(const pal_brick_job *job, double bricks)
 {
     const double memory = (double)palpa_context_device(job->context)->memory;
     const double largest = fmin((double)pal_largest_buffer(job->context),
                                 (double)PAL_MOST_FIELD_POINTS * sizeof(float));
     const double table = (double)(count_blocks(&job->grid) * sizeof(uint32_t));
     const double bytes = bricks * (double)bytes_of_brick(job) + table;
-    if (bricks * PAL_BRICK_POINTS * sizeof(float) <= margin * largest && table <= largest &&
-        bytes <= margin * memory)
+    if (bricks * PAL_BRICK_POINTS * sizeof(float) <= largest && table <= largest && bytes <= memory)
         return PALPA_OK;
     return PAL_FAIL(pal_error(job->context), PALPA_OUT_OF_MEMORY,
                     "this band in a grid of %u x %u x %u needs about %.0f bytes, but the device "
@@ -149,16 +148,25 @@ static palpa_status check_room(const pal_brick_job *job, double bricks, double m
                     largest);
 }
 
-/* Refuses early a band that will clearly be too large: its cubes go on multiplying as they did from
- * the level before, but no faster than a surface's. */
+/* In cubes of that side, of the layer whose balls reach the band round a plane. */
+static double thickness_in(const pal_grid *grid, unsigned side)
+{
+    return (2.0 * grid->band / grid->spacing + sqrt(3) * (side - 1)) / side;
+}
+
+/* Refuses early a band that will be too large. Its cubes are taken to go on spreading as they did
+ * from the level before, but no faster than over a surface. */
 static palpa_status foresee_room(const pal_brick_job *job, const level *l, unsigned side)
 {
     double bricks = (double)l->undecided;
-    if (side == PAL_BRICK || l->undecided < FEWEST_FORECAST)
-        return check_room(job, bricks, 1);
-    for (; side > PAL_BRICK; side /= 2)
-        bricks *= fmin((double)l->undecided / (double)l[-1].undecided, 4);
-    return check_room(job, bricks, 2);
+    if (l->undecided >= FEWEST_FORECAST) {
+        const double thickness = thickness_in(&job->grid, side);
+        const double before = (double)l[-1].undecided / thickness_in(&job->grid, 2 * side);
+        const double spread = fmin(bricks / thickness / before, 4);
+        bricks *= pow(spread, pal_bits_for(side / PAL_BRICK)) *
+                  thickness_in(&job->grid, PAL_BRICK) / thickness;
+    }
+    return check_room(job, bricks);
 }
 
 /* Gives the number of the last level, whose cubes are bricks. */
@@ -274,7 +282,7 @@ static palpa_status number_bricks(pal_brick_job *job)
     }
     table->room = next > table->room ? next : table->room;
     free(taken);
-    return check_room(job, (double)table->room, 1);
+    return check_room(job, (double)table->room);
 }
 
 /* `split` blocks may need entries for their bricks. */
@@ -282,7 +290,7 @@ static palpa_status widen_table(pal_brick_job *job, size_t split)
 {
     pal_brick_table *table = &job->table;
     const size_t length = table->entries ? table->length : count_blocks(&job->grid);
-    PAL_TRY(check_room(job, (double)split * PAL_BLOCK_BRICKS / PAL_BRICK_POINTS, 1));
+    PAL_TRY(check_room(job, (double)split * PAL_BLOCK_BRICKS / PAL_BRICK_POINTS));
     uint32_t *entries =
         realloc(table->entries, (length + split * PAL_BLOCK_BRICKS) * sizeof *entries);
     if (!entries)
