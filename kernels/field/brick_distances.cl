@@ -25,20 +25,23 @@ static inline uint point_in_turn(uint n)
     return (n & 33) | (n & 2) << 1 | (n & 4) << 2 | (n & 8) >> 2 | (n & 16) >> 1;
 }
 
-/* Starts from the triangle in slot `seed`, and returns a slot that suits the next brick. */
+/* A far search starts from the triangle in slot `seed`. Returns a slot that suits the next brick.
+ */
 INLINED uint measure_brick(tree t, __global const pal_oriented_node *boxes, pal_grid grid,
                            pal_cube brick, float limit, uint seed, answers to)
 {
     const float3 middle =
         0.5f * (point_of_brick(grid, brick, 0) + point_of_brick(grid, brick, PAL_BRICK_POINTS - 1));
+    const bool far = grid.band == 0.0f || grid.band > 8.0f * grid.spacing;
     packet packets[PACKETS];
     for (uint k = 0; k < PACKETS; k++) {
 #define POINT_OF_TURN(n) (float4)(point_of_brick(grid, brick, point_in_turn(k * LANES + (n))), 0.0f)
         packets[k] = make_packet_round(spread3(middle.x, middle.y, middle.z),
                                        FROM_LANES(POINT_OF_TURN), limit);
-        try_slot(packets + k, t, seed);
+        if (far)
+            try_slot(packets + k, t, seed);
     }
-    search_as_one(packets, t, boxes);
+    search_as_one(packets, t, boxes, far);
     for (uint k = 0; k < PACKETS; k++) {
         const real distances = root(packets[k].found.squared);
         for (uint n = 0; n < LANES; n++)

@@ -56,10 +56,12 @@ typedef struct face {
 } face;
 
 /* Each triangle lies within `pad` of its own plane, and behind the three square to that through its
- * edges. It also lies behind the plane that faces the brick's middle. */
+ * edges. It also lies behind the plane that faces the brick's middle, which rules out more for
+ * points that are far away, and is used only for them. */
 typedef struct prisms {
     face own, sides[3], front;
     float pad;
+    bool far;
 } prisms;
 
 INLINED face make_face(vec3 normal, real height)
@@ -75,7 +77,7 @@ INLINED face face_beyond(triangle f, vec3 normal)
 }
 
 /* Any normal gives true bounds, however poor it is on a sliver: heights come from the corners. */
-INLINED void make_prisms(prisms *to, triangle f, vec3 middle)
+INLINED void make_prisms(prisms *to, triangle f, vec3 middle, bool far)
 {
     const vec3 ab = sub3(f.b, f.a), bc = sub3(f.c, f.b), ca = sub3(f.a, f.c);
     const vec3 normal = direction_of(cross3(ab, bc));
@@ -85,7 +87,10 @@ INLINED void make_prisms(prisms *to, triangle f, vec3 middle)
     to->sides[0] = face_beyond(near, cross3(direction_of(ab), normal));
     to->sides[1] = face_beyond(near, cross3(direction_of(bc), normal));
     to->sides[2] = face_beyond(near, cross3(direction_of(ca), normal));
-    to->front = face_beyond(near, direction_of(point_to_triangle(middle, f.a, f.b, f.c).offset));
+    to->far = far;
+    if (far)
+        to->front =
+            face_beyond(near, direction_of(point_to_triangle(middle, f.a, f.b, f.c).offset));
     const real pad = greater(magnitude(heights.y - heights.x), magnitude(heights.z - heights.x)) +
                      ROOM_FOR_ROUNDING * (sum_of_sizes(ab) + sum_of_sizes(ca));
     to->pad = FOLD_LANES(GREATER, pad);
@@ -105,8 +110,12 @@ INLINED whole key_of(const prisms *s, uint k, vec3 offsets)
     const real out =
         greater(greater(height_over(s->sides, k, offsets), height_over(s->sides + 1, k, offsets)),
                 greater(height_over(s->sides + 2, k, offsets), (real)0.0f));
-    const real ahead = height_over(&s->front, k, offsets);
-    return (real_bits(greater(ahead * magnitude(ahead), fused(up, up, out * out))) & ~7U) | k;
+    real squared = fused(up, up, out * out);
+    if (s->far) {
+        const real ahead = height_over(&s->front, k, offsets);
+        squared = greater(ahead * magnitude(ahead), squared);
+    }
+    return (real_bits(squared) & ~7U) | k;
 }
 
 /* The triangles that a packet's points have yet to try. */
@@ -159,12 +168,12 @@ INLINED void try_least(packet *p, queue *q, triangle f, whole names, uint slot)
 }
 
 /* The packets take turns, so that a CPU has other work while it waits for one's distances. */
-INLINED void try_slots(packet *packets, uint chosen, tree t, uint slot)
+INLINED void try_slots(packet *packets, uint chosen, tree t, uint slot, bool far)
 {
     const triangle f = load_slots(t, slot);
     const whole names = LOAD_LANES(t.names + slot);
     prisms s;
-    make_prisms(&s, f, packets->middle);
+    make_prisms(&s, f, packets->middle, far);
     queue queues[PACKETS];
     whole wanting = 0;
     FOR_EACH_PACKET (k, chosen) {
@@ -183,8 +192,10 @@ INLINED void try_slots(packet *packets, uint chosen, tree t, uint slot)
     }
 }
 
-/* Improves on what the packets have found so far. They all have the same middle. */
-INLINED void search_as_one(packet *packets, tree t, __global const pal_oriented_node *boxes)
+/* Improves on what the packets have found so far. They all have the same middle. `far` says that
+ * they may be many cells from the mesh. */
+INLINED void search_as_one(packet *packets, tree t, __global const pal_oriented_node *boxes,
+                           bool far)
 {
     uint8 above[PAL_MAX_LEVELS];
     search s = start_search(rank_for_packets(packets, (1U << PACKETS) - 1, boxes));
@@ -195,7 +206,7 @@ INLINED void search_as_one(packet *packets, tree t, __global const pal_oriented_
             enter_node(&s, above, child, rank_for_packets(packets, near, boxes + child));
         else if (near)
             for (uint k = 0; k < PAL_WIDTH; k += LANES)
-                try_slots(packets, near, t, first_slot(t, child) + k);
+                try_slots(packets, near, t, first_slot(t, child) + k, far);
     }
 }
 

@@ -34,6 +34,22 @@ static inline ulong follow_links(ulong points, ulong links, uint apart)
     return points | (points & links) << apart | (points >> apart & links);
 }
 
+static inline uint centre_of(ulong points)
+{
+    return last_point(points & MIDDLE_POINTS ? points & MIDDLE_POINTS : points);
+}
+
+/* The piece that holds a point, given the links along each axis. */
+static inline ulong spread_from(uint point, ulong in_x, ulong in_y, ulong in_z)
+{
+    ulong points = 1UL << point;
+    for (ulong before = 0; before != points;) {
+        before = points;
+        points = follow_links(follow_links(follow_links(points, in_x, 16), in_y, 4), in_z, 1);
+    }
+    return points;
+}
+
 /* The most steps from a point to any of `points`, along an axis whose first points are given. */
 static inline float steps_to_farthest(ulong points, ulong first, uint apart, uint from)
 {
@@ -74,17 +90,15 @@ __kernel void split_bricks(range all, pal_grid grid, __global const pal_cube *br
         }
         in_y &= ~(FIRST_IN_Y << 12);
         in_z &= ~(FIRST_IN_Z << 3);
-        for (ulong left = ~0UL; left;) {
-            const uint centre = last_point(left & MIDDLE_POINTS ? left & MIDDLE_POINTS : left);
-            ulong points = 1UL << centre;
-            for (ulong before = 0; before != points;) {
-                before = points;
-                points =
-                    follow_links(follow_links(follow_links(points, in_x, 16), in_y, 4), in_z, 1);
-            }
+        /* Counted first, since cores would queue for the counter at each piece. */
+        uint count = 0;
+        for (ulong left = ~0UL; left; count++)
+            left ^= spread_from(centre_of(left), in_x, in_y, in_z);
+        __global pal_piece *piece = pieces + atomic_add(notes + PAL_NOTE_PIECES, count);
+        for (ulong left = ~0UL; left; piece++) {
+            const ulong points = spread_from(centre_of(left), in_x, in_y, in_z);
+            add_piece(grid, bricks, start + i, centre_of(left), points, step, piece);
             left ^= points;
-            add_piece(grid, bricks, start + i, centre, points, step,
-                      pieces + atomic_inc(notes + PAL_NOTE_PIECES));
         }
     }
     if (!has_turns_left(all.work + 2))
