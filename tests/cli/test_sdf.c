@@ -70,8 +70,8 @@ static double worst_error(outcome result, const double centre[3], double band, b
     return worst;
 }
 
-#define RUN_SDF(...)                                                                               \
-    RUN_PALPA("sdf", write_box("box.ply", 0), "--resolution", "22", "--json", "--out",             \
+#define RUN_SDF(resolution, ...)                                                                   \
+    RUN_PALPA("sdf", write_box("box.ply", 0), "--resolution", resolution, "--json", "--out",       \
               scratch_path("out.npy"), __VA_ARGS__)
 
 static const char *text_at(outcome result, const char *key)
@@ -82,7 +82,7 @@ static const char *text_at(outcome result, const char *key)
 
 START_TEST(a_box_gets_its_grid_and_its_distances)
 {
-    const outcome result = RUN_SDF(_i ? "--unsigned" : NULL);
+    const outcome result = RUN_SDF("22", _i ? "--unsigned" : NULL);
     ck_assert_double_lt(worst_error(result, nowhere, INFINITY, !_i), 1e-4);
     ck_assert_double_eq_tol(number_at(result.json, "spacing"), 0.1, 1e-15);
     ck_assert_double_eq_tol(number_at(result.json, "origin.0"), -0.55, 1e-15);
@@ -98,15 +98,14 @@ END_TEST
 START_TEST(a_mesh_at_map_coordinates_keeps_its_precision)
 {
     const double far[3] = {5000000.1, -300000000.2, 0};
-    const outcome result = RUN_SDF("--move-a", "5000000.1,-300000000.2,0");
+    const outcome result = RUN_SDF("22", "--move-a", "5000000.1,-300000000.2,0");
     ck_assert_double_lt(worst_error(result, far, INFINITY, true), 1e-4);
 }
 END_TEST
 
 START_TEST(a_band_is_cut_off_and_has_triangles_only_within_it)
 {
-    const outcome result =
-        RUN_SDF("--band", "2.25", "--resolution", "44", "--triangles", scratch_path("near.npy"));
+    const outcome result = RUN_SDF("44", "--band", "2.25", "--triangles", scratch_path("near.npy"));
     ck_assert_double_lt(worst_error(result, nowhere, 2.25, true), 1e-4);
     palpa_shaped_array values = read_grid(result, "out.npy", PALPA_FLOAT32);
     palpa_shaped_array nearest = read_grid(result, "near.npy", PALPA_INT32);
@@ -121,12 +120,12 @@ END_TEST
 
 START_TEST(marching_is_near_but_not_exact)
 {
-    const outcome result = RUN_SDF("--method", "marching", "--resolution", "88");
+    const outcome result = RUN_SDF("88", "--method", "marching");
     ck_assert_str_eq(text_at(result, "method"), "marching");
     const double error = worst_error(result, nowhere, INFINITY, true);
     ck_assert(error > 1e-3 && error < 1);
-    const outcome updated = RUN_SDF("--method", "marching", "--resolution", "88", "--blend", "2",
-                                    "--update", write_box("dented.ply", 0.05));
+    const outcome updated = RUN_SDF("88", "--method", "marching", "--blend", "2", "--update",
+                                    write_box("dented.ply", 0.05));
     ck_assert_double_gt(worst_error(updated, nowhere, INFINITY, true), 1);
 }
 END_TEST
@@ -134,7 +133,7 @@ END_TEST
 START_TEST(every_repeated_update_starts_from_the_first_mesh)
 {
     const char *dented = write_box("dented.ply", 0.05);
-    outcome result = RUN_SDF("--resolution", "66", "--update", dented, "--repeat", "2");
+    outcome result = RUN_SDF("66", "--update", dented, "--repeat", "2");
     ck_assert_str_eq(text_at(result, "update"), "patched");
     ck_assert_double_gt(number_at(result.json, "recomputed"), 0);
     ck_assert_double_gt(number_at(result.json, "update_ms"), 0);
@@ -147,13 +146,15 @@ START_TEST(every_repeated_update_starts_from_the_first_mesh)
     ck_assert_int_eq(memcmp(updated.data, fresh.data, count_of(&fresh) * sizeof(float)), 0);
     palpa_free_shaped_array(&updated);
     palpa_free_shaped_array(&fresh);
-    ck_assert_str_eq(text_at(RUN_SDF("--update", scratch_path("box.ply")), "update"), "unchanged");
+    ck_assert_str_eq(text_at(RUN_SDF("22", "--update", scratch_path("box.ply")), "update"),
+                     "unchanged");
 }
 END_TEST
 
 START_TEST(a_mesh_that_leaves_the_grid_is_reported)
 {
-    const outcome result = RUN_SDF("--update", write_box("box.stl", 0), "--move-b", "0.25,0,0");
+    const outcome result =
+        RUN_SDF("22", "--update", write_box("box.stl", 0), "--move-b", "0.25,0,0");
     ck_assert_double_lt(worst_error(result, (double[]){0.25, 0, 0}, INFINITY, true), 1e-4);
     ck_assert(json_is_true(json_object_get(result.json, "leaves_grid")));
     ASSERT_CONTAINS(result.err, "box.stl lies outside the grid");
@@ -190,7 +191,7 @@ static void check_failure(outcome result, int code, const char *message)
 START_TEST(too_large_a_grid_is_refused_with_its_bytes)
 {
     /* 8937 x 16384 x 5214 floats. */
-    const outcome result = _i ? RUN_SDF("--resolution", "16384", _i == 2 ? "--band=3" : NULL)
+    const outcome result = _i ? RUN_SDF("16384", _i == 2 ? "--band=3" : NULL)
                               : RUN_PALPA("sdf", write_box("box.ply", 0), "--resolution", "16384");
     check_failure(result, 1, "needs 3053814939648 bytes");
     ASSERT_CONTAINS(result.err, "--band 3");
@@ -206,9 +207,9 @@ START_TEST(bad_meshes_are_named)
     check_failure(RUN_PALPA("sdf", scratch_path("absent.obj")), 1, "absent.obj: cannot read");
     const char *point = write_json("point.obj", "v 1 1 1\nv 1 1 1\nv 1 1 1\nf 1 2 3\n");
     check_failure(RUN_PALPA("sdf", point), 1, "point.obj: the mesh is one point");
-    check_failure(RUN_SDF("--update", scratch_path("point.obj")), 1, "must be of one mesh");
-    check_failure(RUN_SDF("--update", scratch_path("out.npy")), 1, "one of the inputs");
-    check_failure(RUN_SDF("--png", scratch_path("a.png"), "--slice", "x=1"), 1,
+    check_failure(RUN_SDF("22", "--update", scratch_path("point.obj")), 1, "must be of one mesh");
+    check_failure(RUN_SDF("22", "--update", scratch_path("out.npy")), 1, "one of the inputs");
+    check_failure(RUN_SDF("22", "--png", scratch_path("a.png"), "--slice", "x=1"), 1,
                   "the grid runs from -0.55 to 0.55");
 }
 END_TEST
