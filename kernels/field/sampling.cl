@@ -1,9 +1,8 @@
 /* Getting values out of a field. */
 #include "collision/tree.h"
+#include "field/cell.h"
 #include "field/sampling_layout.h"
 #include "runtime/spacing.h"
-
-#define LEAST 0x1p-100f
 
 /* One element is a run of up to PAL_BRICK points along z, in the rows from `first_row` on. */
 __kernel void read_field(range all, __global const pal_sampling *field, uint first_row,
@@ -28,71 +27,6 @@ __kernel void read_field(range all, __global const pal_sampling *field, uint fir
     }
 }
 
-/* The values at a cell's corners, with bit 2 of their numbers for x, and a place within it. */
-typedef struct cell {
-    float corners[8];
-    vec3 within; /* from 0 to 1 */
-} cell;
-
-static inline vec3 grid_point(pal_grid grid, uint i, uint j, uint k)
-{
-    return make3(grid_coordinate(grid, 0, i), grid_coordinate(grid, 1, j),
-                 grid_coordinate(grid, 2, k));
-}
-
-static inline uint cell_along(pal_grid grid, int axis, float p)
-{
-    return min((uint)divide(p - grid.origin[axis], grid.spacing), grid.shape[axis] - 2);
-}
-
-/* For a point of the grid's box. */
-INLINED cell cell_at(pal_grid grid, __global const uint *table, __global const float *values,
-                     vec3 p)
-{
-    const uint i = cell_along(grid, 0, p.x), j = cell_along(grid, 1, p.y),
-               k = cell_along(grid, 2, p.z);
-    cell c;
-#pragma unroll
-    for (uint n = 0; n < 8; n++)
-        c.corners[n] = value_at_place(
-            grid, values, place_in_field(grid, table, i + n / 4, j + n / 2 % 2, k + n % 2));
-    const vec3 low = grid_point(grid, i, j, k), offset = sub3(p, low);
-    const vec3 size = sub3(grid_point(grid, i + 1, j + 1, k + 1), low);
-    c.within =
-        flush3(make3(divide(offset.x, size.x), divide(offset.y, size.y), divide(offset.z, size.z)),
-               0x1p-30f);
-    return c;
-}
-
-/* Exact at both ends. */
-static inline float blend(float a, float b, float t)
-{
-    return flush(a * (1.0f - t), LEAST) + flush(b * t, LEAST);
-}
-
-static inline float blend_square(float a, float b, float c, float d, float s, float t)
-{
-    return blend(blend(a, b, t), blend(c, d, t), s);
-}
-
-typedef struct sample {
-    float value;
-    vec3 gradient;
-} sample;
-
-INLINED sample interpolate(cell c, float spacing)
-{
-    const float *v = c.corners;
-    const vec3 t = c.within;
-    const float low = blend_square(v[0], v[1], v[2], v[3], t.y, t.z);
-    const float high = blend_square(v[4], v[5], v[6], v[7], t.y, t.z);
-    const vec3 rise = make3(
-        high - low, blend_square(v[2] - v[0], v[3] - v[1], v[6] - v[4], v[7] - v[5], t.x, t.z),
-        blend_square(v[1] - v[0], v[3] - v[2], v[5] - v[4], v[7] - v[6], t.x, t.y));
-    const sample s = {blend(low, high, t.x), scale3(rise, divide(1.0f, spacing))};
-    return s;
-}
-
 /* No distance changes faster than its point moves, so each corner gives a bound. The sign is the
  * nearest corner's, which matters only across a hole. */
 INLINED float bound_from_corners(cell c, float spacing, float rounding)
@@ -106,11 +40,6 @@ INLINED float bound_from_corners(cell c, float spacing, float rounding)
         nearest = lesser(nearest, away);
     }
     return sign * bound;
-}
-
-static inline vec3 nearest_in_box(vec3 p, vec3 low, vec3 high)
-{
-    return lesser3(greater3(p, low), high);
 }
 
 /* For a point p whose nearest in the grid's box is `edge`, where `s` is a sample with a bound. */
