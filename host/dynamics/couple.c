@@ -135,7 +135,9 @@ couple_frame pal_couple_frame(const pal_couple *couple, palpa_pose pose)
         .friction =
             pal_narrow(fmin(sqrt(couple->soft->friction) * sqrt(couple->rigid->friction), 1e6)),
 
-        .first_rigid_face = rigid->first_face};
+        .first_rigid_face = rigid->first_face,
+        .field = rigid->field,
+        .slack = (float)(0.5 * rigid->cell * per_metre)};
     for (size_t k = 0; k < 3; k++)
         pal_put_floats(frame.turn + 3 * k, 1, to_rigid.rows[k]);
     const dvec origin = pal_frame_origin(soft);

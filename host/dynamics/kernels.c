@@ -22,6 +22,7 @@ ROW(aim_pins, upkeep, "bb", PAL_SCALAR);
 ROW(edit_words, upkeep, "bb", PAL_SCALAR);
 ROW(drop_anchors, contact_search, "bb", PAL_SCALAR);
 ROW(box_faces, contact_search, "sbbb", PAL_SCALAR);
+ROW(list_patches, contact_search, "sbbbbbbu", PAL_SCALAR);
 ROW(measure_candidates, contact_search, "sbbbbbbb", PAL_SCALAR);
 ROW(choose_features, contact_search, "sbbbbbbbb", PAL_SCALAR);
 ROW(write_pairs, contact_search, "sbbbbbbbb", PAL_SCALAR);
@@ -31,15 +32,26 @@ ROW(measure_contacts, contact, "bbbbbbbbbuf", PAL_SCALAR);
 ROW(solve_contacts, contact, "bbbbbbbbuu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 ROW(summarise_blocks, contact, "buubu", PAL_SCALAR);
 
-const pal_kernel *const pal_dynamics_kernels[] = {
-    &pal_press_tets,         &pal_press_viscous_tets,
-    &pal_move_vertices,      &pal_move_viscous_vertices,
-    &pal_bound_tets,         &pal_bound_vertices,
-    &pal_summarise_vertices, &pal_summarise_tets,
-    &pal_shift_vertices,     &pal_aim_pins,
-    &pal_edit_words,         &pal_drop_anchors,
-    &pal_box_faces,          &pal_measure_candidates,
-    &pal_choose_features,    &pal_write_pairs,
-    &pal_flag_blocks,        &pal_write_blocks,
-    &pal_measure_contacts,   &pal_solve_contacts,
-    &pal_summarise_blocks,   NULL};
+const pal_kernel *const pal_dynamics_kernels[] = {&pal_press_tets,
+                                                  &pal_press_viscous_tets,
+                                                  &pal_move_vertices,
+                                                  &pal_move_viscous_vertices,
+                                                  &pal_bound_tets,
+                                                  &pal_bound_vertices,
+                                                  &pal_summarise_vertices,
+                                                  &pal_summarise_tets,
+                                                  &pal_shift_vertices,
+                                                  &pal_aim_pins,
+                                                  &pal_edit_words,
+                                                  &pal_drop_anchors,
+                                                  &pal_box_faces,
+                                                  &pal_measure_candidates,
+                                                  &pal_choose_features,
+                                                  &pal_write_pairs,
+                                                  &pal_flag_blocks,
+                                                  &pal_write_blocks,
+                                                  &pal_measure_contacts,
+                                                  &pal_solve_contacts,
+                                                  &pal_summarise_blocks,
+                                                  &pal_list_patches,
+                                                  NULL};

@@ -19,6 +19,38 @@ palpa_status pal_queue_anchors(palpa_world *world)
                       PAL_BUFFER(world->states[world->state]));
 }
 
+static palpa_status read_word(palpa_context *context, pal_buffer words, size_t place,
+                              uint32_t *word)
+{
+    return pal_read(context, words, place * sizeof *word, sizeof *word, word);
+}
+
+static palpa_status queue_patches(palpa_world *world, size_t face_count, couple_search search,
+                                  bool writes)
+{
+    const pal_shared_arrays *shared = &world->shared;
+    const pal_pair_list *list = &world->pairs.candidates;
+    return PAL_LAUNCH(world->context, &pal_list_patches, face_count, PAL_STRUCT(search),
+                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->faces.buffer),
+                      PAL_BUFFER(shared->rigid_points.buffer), PAL_BUFFER(world->pairs.counts),
+                      PAL_BUFFER(list->first), PAL_BUFFER(list->second), PAL_UINT(writes));
+}
+
+static palpa_status list_patches(palpa_world *world, size_t face_count, couple_search search)
+{
+    palpa_context *context = world->context;
+    pal_pairs *pairs = &world->pairs;
+    uint32_t count = 0;
+    PAL_TRY(pal_reserve(context, &pairs->counts, (face_count + 1) * sizeof count));
+    PAL_TRY(queue_patches(world, face_count, search, false));
+    PAL_TRY(pal_scan(context, &pairs->scratch, pairs->counts, face_count));
+    PAL_TRY(read_word(context, pairs->counts, face_count, &count));
+    PAL_TRY(pal_reserve(context, &pairs->candidates.first, count * sizeof count));
+    PAL_TRY(pal_reserve(context, &pairs->candidates.second, count * sizeof count));
+    pairs->candidates.count = count;
+    return queue_patches(world, count ? face_count : 0, search, true);
+}
+
 palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, palpa_pose pose,
                                  bool hashed, couple_search *search)
 {
@@ -39,6 +71,8 @@ palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, p
     pairs->candidates.count = 0;
     if (pal_couple_clearance(couple, pose) >= couple->margin)
         return PALPA_OK;
+    if (search->frame.field)
+        return list_patches(world, face_count, *search);
     PAL_TRY(pal_reserve(world->context, &pairs->boxes, face_count * 8 * sizeof(float)));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_box_faces, face_count, PAL_STRUCT(*search),
                        PAL_BUFFER(world->shared.vertices.buffer),
@@ -47,12 +81,6 @@ palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, p
         PAL_TRY(pal_drop_far_faces(world, couple, *search));
     return pal_overlap_boxes(couple->rigid->rigid.tree, pairs->boxes, face_count,
                              &pairs->candidates);
-}
-
-static palpa_status read_word(palpa_context *context, pal_buffer words, size_t place,
-                              uint32_t *word)
-{
-    return pal_read(context, words, place * sizeof *word, sizeof *word, word);
 }
 
 /* Makes room for `more` items after the `used` ones, which stay. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dynamics/faces.h"
+#include "dynamics/solid_body.h"
 #include "palpa/mesh.h"
 #include "runtime/array.h"
 
@@ -46,7 +47,7 @@ static palpa_status take_mesh(palpa_body *body, const palpa_rigid_body_def *def)
     return PALPA_OK;
 }
 
-static palpa_status upload(palpa_body *body, float (*points)[4])
+static palpa_status upload(palpa_body *body, size_t field_resolution, float (*points)[4])
 {
     palpa_world *world = body->world;
     pal_rigid *rigid = &body->rigid;
@@ -55,6 +56,8 @@ static palpa_status upload(palpa_body *body, float (*points)[4])
     PAL_TRY(palpa_create_hierarchy(
         world->context, palpa_host_array(points, PALPA_FLOAT32, body->vertex_count, sizeof *points),
         palpa_indices(body->triangles, body->triangle_count), &rigid->tree));
+    if (field_resolution > 0)
+        return pal_append_solid(body, field_resolution);
     PAL_TRY(pal_append_rigid_faces(body, (uint32_t)world->shared.rigid_points.count));
     return pal_append(world->context, &world->shared.rigid_points, points, body->vertex_count,
                       sizeof *points);
@@ -70,7 +73,7 @@ static palpa_status make(palpa_world *world, const void *given, palpa_body **bod
     float(*points)[4] = calloc((*body)->vertex_count, sizeof *points);
     if (!points)
         return PAL_NO_MEMORY(pal_error(world->context));
-    const palpa_status status = upload(*body, points);
+    const palpa_status status = upload(*body, def->field_resolution, points);
     free(points);
     return status;
 }

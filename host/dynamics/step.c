@@ -68,6 +68,10 @@ static palpa_status compile(palpa_world *world)
         PAL_TRY(pal_prepare_kernels(world->context, contacts));
         PAL_TRY(pal_prepare_overlap(world->context));
     }
+    for (size_t i = 0; i < world->body_count && world->soft_count > 0; i++)
+        if (world->bodies[i]->rigid.field)
+            PAL_TRY(pal_prepare_kernels(world->context,
+                                        (const pal_kernel *[]){&pal_list_patches, NULL}));
     for (size_t i = 0; i < world->body_count && world->body_count > world->soft_count; i++)
         if (world->bodies[i]->soft.bins) {
             PAL_TRY(pal_prepare_kernels(world->context, pal_bin_kernels));

@@ -65,6 +65,8 @@ typedef struct pal_rigid {
     dvec centre, half;     /* of their box */
     double volume;
     uint32_t first_face;
+    uint32_t field;                /* as in couple_frame */
+    double cell;                   /* m: of that field */
     palpa_pose target;             /* at the end of the next step */
     dvec velocity, spin;           /* during the step under way */
     dvec last_velocity, last_spin; /* during the last one that was taken */
@@ -101,7 +103,7 @@ typedef struct pal_shared_arrays {
     pal_shared share_slices; /* share_slice */
     pal_shared corner_rows;  /* corner_row */
     pal_shared faces;        /* face */
-    pal_shared rigid_points; /* float4 */
+    pal_shared rigid_points; /* float4; fields lie here too */
     pal_shared rigid_faces;  /* face */
 } pal_shared_arrays;
 

@@ -1,5 +1,5 @@
-/* Three worlds: a probe presses a block on a floor, a viscous block flies with a moving pin, and
- * a block is damped to rest. */
+/* Three worlds: a probe presses a block between a floor and a field, a viscous block flies with a
+ * moving pin, and a block is damped to rest. */
 #include "palpa/body.h"
 #include "palpa/shapes.h"
 #include "tune/workload.h"
@@ -14,6 +14,7 @@ static palpa_status add_rigid(palpa_context *context, palpa_world *world, palpa_
     def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
     def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
     def.pose = pose;
+    def.field_resolution = shape.shape == PALPA_BOX ? 6 : 0;
     const palpa_status status = palpa_add_rigid_body(world, &def, body);
     palpa_free_mesh(&mesh);
     return status;
@@ -64,6 +65,8 @@ static palpa_status press(palpa_context *context, palpa_world *world, pal_job_si
     PAL_TRY(add_block(context, world, tiny ? 1 : 12, 0.1, def, &block));
     PAL_TRY(add_rigid(context, world, palpa_default_shape_def(PALPA_SHEET), PALPA_STATIC,
                       palpa_pose_at(0.02, 0, 0), NULL));
+    PAL_TRY(add_rigid(context, world, palpa_default_shape_def(PALPA_BOX), PALPA_STATIC,
+                      palpa_pose_at(0.5505, 0, 0.5), NULL));
     palpa_shape_def tool = palpa_default_shape_def(PALPA_TOOL);
     if (tiny) {
         tool.cells[0] = 4;

@@ -56,6 +56,9 @@ typedef struct palpa_rigid_body_def {
     palpa_pose pose;
     double friction;          /* default 0.3 */
     double contact_thickness; /* m; 0, the default, is just above rounding error */
+    /* Above 0, the body makes contact as the solid within its signed distance field, which has so
+     * many cells across, as in palpa/field.h. The default, 0, uses its triangles. */
+    size_t field_resolution;
 } palpa_rigid_body_def;
 
 PALPA_API palpa_soft_body_def palpa_default_soft_body_def(void);

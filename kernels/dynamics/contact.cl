@@ -1,6 +1,6 @@
 /* Contact within one substep: measure the pairs, then find forces that keep them apart. */
 #include "common/launch.h"
-#include "dynamics/features.h"
+#include "dynamics/solid.h"
 
 enum {
     MAX_SWEEPS = 40
@@ -40,7 +40,7 @@ static inline void activate(__global contact *c, gap g, float distance, float ke
     const vec3 squares =
         make3(g.weight.x * g.weight.x, g.weight.y * g.weight.y, g.weight.z * g.weight.z);
 
-    c->distance = distance;
+    c->distance = frame->field ? greater(distance, 0.5f * frame->thickness) : distance;
     store_point(c->normal, flush3(normal, 0x1p-30f));
     store_point(c->weight, flush3(g.weight, 0x1p-30f));
     store_point(c->velocity, flush3(velocity, 0x1p-40f));
@@ -61,6 +61,18 @@ static inline vec3 track_corners(corners now, __global float (*last)[3])
     return POINT_OF(moves);
 }
 
+static inline gap follow_pair(corners soft, __global contact *c, __global const couple_frame *frame,
+                              __global const float4 *rigid_points, __global const face *rigid_faces)
+{
+    if (!frame->field)
+        return measure_pair(soft, c->key, rigid_points, rigid_faces + frame->first_rigid_face,
+                            frame->per_metre, frame->touching);
+    const gap g = descend_patch(SOLID_OF(*frame, rigid_points), soft, c->key >> FEATURE_BITS,
+                                spread_point(c->weight), frame->touching);
+    store_point(c->weight, g.weight);
+    return g;
+}
+
 /* One element for each block: wakes the pairs that may have come near, activates those that have,
  * and lists their face in its phase. `clearances` holds a lower bound on each pair's distance.
  * Two features cannot have crossed if their distances before and after add up to more than the
@@ -77,7 +89,7 @@ __kernel void measure_contacts(range all, __global pair_block *blocks, __global 
         __global const couple_frame *frame = frames + first_frame + block->couple;
         const corners ahead = LOAD_CORNERS(vertices, ahead, block->corner);
         const corners soft = CORNERS_TO_RIGID(*frame, ahead);
-        const vec3 moves = track_corners(soft, block->last);
+        const vec3 moves = scale3(track_corners(soft, block->last), frame->field ? STEEPEST : 1.0f);
         const float move = greatest_of(moves), earlier = block->moved;
         block->moved = earlier + move;
         if (earlier + move < block->sleep)
@@ -93,14 +105,13 @@ __kernel void measure_contacts(range all, __global pair_block *blocks, __global 
             float distance = before - move, wake_at = near;
             if (distance <= near) {
                 __global contact *c = contacts + pair;
-                const gap g =
-                    measure_pair(soft, c->key, rigid_points, rigid_faces + frame->first_rigid_face,
-                                 frame->per_metre, frame->touching);
+                const gap g = follow_pair(soft, c, frame, rigid_points, rigid_faces);
                 const float share = free_share(g.weight, mobility);
                 distance = gap_distance(g);
                 /* Beside a pin, distances are as small as the share of the move that counts. */
-                const bool may_cross = !(
-                    before + distance > 1.01f * (is_free(mobility) ? move : dot3(g.weight, moves)));
+                const bool may_cross =
+                    !(before + distance + 2.0f * frame->slack >
+                      1.01f * (is_free(mobility) ? move : dot3(g.weight, moves)));
                 if (is_pinned(share, frame->thickness, frame->touching)) {
                     /* It may go on lying in the rigid body, but may not enter it. */
                     const float limit = 2.0f * frame->touching;
@@ -110,7 +121,7 @@ __kernel void measure_contacts(range all, __global pair_block *blocks, __global 
                                                : lesser(near, 0.5f * (distance + limit));
                 } else if (may_cross) {
                     trouble |= TROUBLE_TOO_FAST;
-                } else if (distance < frame->touching) {
+                } else if (distance + frame->slack < frame->touching) {
                     trouble |= TROUBLE_NO_ROOM;
                 } else if (distance <= near) {
                     activate(c, g, distance, share * frame->kept, frame, substep, vertices,

@@ -19,7 +19,8 @@ enum {
     BLOCK_PAIRS = 16, /* one work-item measures them in turn */
     BLOCK_BATCH = 32, /* blocks in one summary */
     FEATURE_BITS = 4,
-    OWNED_BITS = 6
+    OWNED_BITS = 6,
+    FIELD_HEAD = 3 /* rigid points that a field's pal_grid takes up, before its values */
 };
 
 /* A triangle of a surface. */
@@ -42,10 +43,12 @@ typedef struct couple_frame {
     float friction;
 
     uint first_rigid_face;
+    uint field;  /* the rigid point at which its field's values start, or 0 for a mesh */
+    float slack; /* how far a point may sink into a field before it counts as having crossed */
 } couple_frame;
 
 typedef struct contact {
-    uint key; /* rigid face << FEATURE_BITS | feature; with the soft face, it outlasts a search */
+    uint key; /* rigid face or patch << FEATURE_BITS | feature; it outlasts a search */
     float distance;
     float normal[3];   /* towards the soft body */
     float weight[3];   /* of the soft face's corners */

@@ -1,7 +1,8 @@
 /* Finding a couple's pairs. The hierarchy proposes candidates: a soft face and a rigid one whose
- * boxes meet, in `softs` and `rigids`, each numbered within its body. */
+ * boxes meet, in `softs` and `rigids`, each numbered within its body. A field proposes a soft
+ * face and one of its patches. */
 #include "common/launch.h"
-#include "dynamics/features.h"
+#include "dynamics/solid.h"
 
 /* One element for each vertex: its motion is measured from here on. */
 __kernel void drop_anchors(range all, __global vertex_slice *vertices,
@@ -39,6 +40,54 @@ __kernel void box_faces(range all, couple_search search, __global const vertex_s
     }
 }
 
+static inline bool nears_solid(solid s, corners t, float within)
+{
+    return sample_solid(s, middle_of(t)).value <= STEEPEST * (within + 0.67f * longest_edge(t));
+}
+
+/* One element for each soft face: counts its patches that are near the field, in `starts`; or, once
+ * those are summed, lists them. */
+__kernel void list_patches(range all, couple_search search, __global const vertex_slice *vertices,
+                           __global const face *faces, __global const float4 *rigid_points,
+                           __global uint *starts, __global uint *softs, __global uint *patches,
+                           uint writes)
+{
+    FOR_EACH (f, all) {
+        const solid s = SOLID_OF(search.frame, rigid_points);
+        __global const face *soft_face = faces + search.first_face + f;
+        const corners soft = anchored_face(vertices, soft_face, search.frame);
+        const float widths = divide(longest_edge(LOAD_CORNERS(vertices, rest, soft_face->corner)),
+                                    PATCH_CELLS * s.grid->spacing * s.per_metre);
+        const uint n =
+            nears_solid(s, soft, search.within) ? (uint)lesser(widths + 1.0f, MOST_CUTS) : 0;
+        const uint first = writes ? starts[f] : 0;
+        uint count = n > 0;
+        if (writes && n > 0)
+            softs[first] = f, patches[first] = 0;
+        for (uint i = 0; i < n; i++) {
+            for (uint j = 0; j < 2 * (n - i) - 1; j++) {
+                const uint patch = patch_number(n, i, j);
+                if (!nears_solid(s, patch_corners(soft, patch_weights(patch)), search.within))
+                    continue;
+                if (writes)
+                    softs[first + count] = f, patches[first + count] = patch;
+                count++;
+            }
+        }
+        if (!writes)
+            starts[f] = count;
+    }
+}
+
+/* A bit for each feature of a candidate that its faces own. */
+static inline uint features_of(couple_frame frame, __global const face *soft,
+                               __global const face *rigid_faces, uint rigid)
+{
+    if (frame.field)
+        return rigid ? 1U << IN_PATCH : soft->tag & 7U;
+    return owned_features(soft->tag, rigid_faces[frame.first_rigid_face + rigid].tag);
+}
+
 /* Whether an edge of either face passes through the other, where the soft one is not pinned. An
  * edge that ends within rounding of the plane is left to the distances between features, since
  * the signs that tell whether it pierces are then noise. */
@@ -62,6 +111,22 @@ static inline bool faces_cross(corners soft, corners rigid, vec3 mobility, coupl
     return crossed;
 }
 
+/* How far a point counts as being from the rigid body: see measure_candidates. */
+static inline float free_distance(gap g, vec3 mobility, couple_frame frame)
+{
+    const float share = free_share(g.weight, mobility), apart = gap_distance(g);
+    if (is_pinned(share, frame.thickness, frame.touching))
+        return FLT_MAX;
+    return apart < 4.0f * frame.touching ? 0.0f : divide(apart, share);
+}
+
+static inline gap search_solid(couple_frame frame, __global const float4 *rigid_points,
+                               corners soft, uint key)
+{
+    return find_deepest(SOLID_OF(frame, rigid_points), soft, key, first_weight(key),
+                        frame.touching);
+}
+
 /* One element for each candidate: the distance between its two faces, over the free share of the
  * nearest point, or 0 if they touch or cross. Pinned vertices do not count, since they may lie in a
  * rigid body, as an organ's base does in its table.
@@ -73,17 +138,24 @@ __kernel void measure_candidates(range all, couple_search search, __global const
 {
     FOR_EACH (i, all) {
         __global const face *soft_face = faces + search.first_face + softs[i];
-        __global const face *rigid_face = rigid_faces + search.frame.first_rigid_face + rigids[i];
         const corners soft = anchored_face(vertices, soft_face, search.frame);
-        const corners rigid = rigid_corners(rigid_points, rigid_face, search.frame.per_metre);
         const vec3 mobility = mobilities(vertices, soft_face->corner);
-        float distance = faces_cross(soft, rigid, mobility, search.frame) ? 0.0f : FLT_MAX;
-        for (uint feature = 0; feature < FEATURES; feature++) {
-            const gap g = measure_feature(soft, rigid, feature);
-            const float share = free_share(g.weight, mobility), apart = gap_distance(g);
-            if (!is_pinned(share, search.frame.thickness, search.frame.touching))
-                distance = lesser(
-                    distance, apart < 4.0f * search.frame.touching ? 0.0f : divide(apart, share));
+        float distance = FLT_MAX;
+        if (search.frame.field) {
+            for (uint left = features_of(search.frame, soft_face, rigid_faces, rigids[i]); left;
+                 left &= left - 1) {
+                const gap g = search_solid(search.frame, rigid_points, soft,
+                                           rigids[i] << FEATURE_BITS | lowest_bit(left));
+                distance = lesser(distance, free_distance(g, mobility, search.frame));
+            }
+        } else {
+            const corners rigid =
+                rigid_corners(rigid_points, rigid_faces + search.frame.first_rigid_face + rigids[i],
+                              search.frame.per_metre);
+            distance = faces_cross(soft, rigid, mobility, search.frame) ? 0.0f : FLT_MAX;
+            for (uint feature = 0; feature < FEATURES; feature++)
+                distance = lesser(distance, free_distance(measure_feature(soft, rigid, feature),
+                                                          mobility, search.frame));
         }
         distances[i] = distance;
     }
@@ -121,18 +193,26 @@ __kernel void choose_features(range all, couple_search search, __global const ui
 {
     FOR_EACH (i, all) {
         __global const face *soft_face = faces + search.first_face + softs[i];
-        __global const face *rigid_face = rigid_faces + search.frame.first_rigid_face + rigids[i];
         const corners soft = anchored_face(vertices, soft_face, search.frame);
-        const corners rigid = rigid_corners(rigid_points, rigid_face, search.frame.per_metre);
-        uint features = 0;
-        uint left = owned_features(soft_face->tag, rigid_face->tag);
-        if (left && are_apart(soft, rigid, search.within))
-            left = 0;
-        for (; left; left &= left - 1) {
-            const uint feature = lowest_bit(left);
-            const vec3 offset = measure_feature(soft, rigid, feature).offset;
-            if (dot3(offset, offset) <= search.within * search.within)
-                features |= 1U << feature;
+        uint features = 0, left = features_of(search.frame, soft_face, rigid_faces, rigids[i]);
+        if (search.frame.field) {
+            for (; left; left &= left - 1) {
+                const gap g = search_solid(search.frame, rigid_points, soft,
+                                           rigids[i] << FEATURE_BITS | lowest_bit(left));
+                if (gap_distance(g) <= STEEPEST * search.within)
+                    features |= 1U << lowest_bit(left);
+            }
+        } else {
+            const corners rigid =
+                rigid_corners(rigid_points, rigid_faces + search.frame.first_rigid_face + rigids[i],
+                              search.frame.per_metre);
+            if (left && are_apart(soft, rigid, search.within))
+                left = 0;
+            for (; left; left &= left - 1) {
+                const vec3 offset = measure_feature(soft, rigid, lowest_bit(left)).offset;
+                if (dot3(offset, offset) <= search.within * search.within)
+                    features |= 1U << lowest_bit(left);
+            }
         }
         chosen[i] = features;
         counts[i] = popcount(features);
@@ -180,6 +260,9 @@ __kernel void write_pairs(range all, couple_search search, __global const uint *
             contacts[pair].key = key;
             store_point(contacts[pair].force,
                         known ? spread_point(old_contacts[old].force) : zero3());
+            if (search.frame.field)
+                store_point(contacts[pair].weight,
+                            known ? spread_point(old_contacts[old].weight) : first_weight(key));
         }
     }
 }
@@ -232,11 +315,17 @@ __kernel void write_blocks(range all, couple_search search, uint pair_count,
         block->moved = block->sleep = 0.0f;
 
         for (uint pair = block->first; pair < block->first + block->count; pair++) {
-            clearances[pair] = gap_distance(measure_pair(
-                t, contacts[pair].key, rigid_points, rigid_faces + search.frame.first_rigid_face,
-                search.frame.per_metre, search.frame.touching));
+            __global contact *c = contacts + pair;
+            const gap g = search.frame.field
+                              ? find_deepest(SOLID_OF(search.frame, rigid_points), t, c->key,
+                                             spread_point(c->weight), search.frame.touching)
+                              : measure_pair(t, c->key, rigid_points,
+                                             rigid_faces + search.frame.first_rigid_face,
+                                             search.frame.per_metre, search.frame.touching);
+            store_point(c->weight, g.weight);
+            clearances[pair] = gap_distance(g);
             if (clearances[pair] > ACTIVE_WITHIN * search.frame.thickness)
-                store_point(contacts[pair].force, zero3());
+                store_point(c->force, zero3());
         }
         if (i == 0 ||
             faces[search.first_face + own_faces[starts[i - 1]]].tag >> OWNED_BITS != colour)

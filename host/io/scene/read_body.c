@@ -28,6 +28,7 @@ static const pal_key body_keys[] = {
     {"material", NULL},
     {"contact_thickness", NULL},
     {"contact_method", NULL},
+    {"field_resolution", NULL},
     {"path", NULL},
     {"pin", NULL},
     {"forces", NULL},
@@ -134,6 +135,21 @@ static palpa_status read_contact_method(const pal_value *owner, pal_scene_body *
     return PALPA_OK;
 }
 
+static palpa_status read_field_resolution(const pal_value *owner, pal_scene_body *body)
+{
+    const pal_value value = pal_member(owner, "field_resolution");
+    const double cells = json_number_value(value.json);
+    if (!value.json)
+        return PALPA_OK;
+    if (body->type == PALPA_SOFT)
+        return PAL_REFUSE(&value,
+                          "only a static or kinematic body takes this key, and this one is soft");
+    if (!(cells >= 1 && cells <= UINT32_MAX && cells == floor(cells)))
+        return PAL_EXPECT(&value, "a whole number of cells, above 0");
+    body->field_resolution = (size_t)cells;
+    return PALPA_OK;
+}
+
 static palpa_status place_body(const pal_value *value, pal_scene_body *body)
 {
     const size_t count = body->mesh.vertex_count;
@@ -175,6 +191,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(pal_read_number(value, "contact_thickness", PAL_NOT_NEGATIVE,
                             &body->material.contact_thickness));
     PAL_TRY(read_contact_method(value, body));
+    PAL_TRY(read_field_resolution(value, body));
     PAL_TRY(read_material(value, body));
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));

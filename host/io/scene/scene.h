@@ -36,6 +36,7 @@ typedef struct pal_scene_body {
     double *start; /* the vertices in the world at time 0 */
     double min[3], max[3];
     palpa_soft_body_def material; /* a rigid body takes its friction and contact thickness */
+    size_t field_resolution;
     pal_path path;
     pal_selection *pins, *forces;
     size_t pin_count, force_count;

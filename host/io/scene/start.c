@@ -75,6 +75,7 @@ static palpa_status add_rigid_body(const pal_scene_body *source, palpa_context *
     def.scale = source->scale;
     def.friction = source->material.friction;
     def.contact_thickness = source->material.contact_thickness;
+    def.field_resolution = source->field_resolution;
     if (*build_ms == 0)
         PAL_TRY(load_tree_kernels(context));
     const double began = pal_now_ms();

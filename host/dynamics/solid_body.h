@@ -1,0 +1,11 @@
+/* Rigid bodies that make contact through a distance field: see dynamics/solid.h. */
+#ifndef PAL_DYNAMICS_SOLID_BODY_H
+#define PAL_DYNAMICS_SOLID_BODY_H
+
+#include "dynamics/world.h"
+
+/* Appends the field of the body's tree to the rigid points. Refuses one that would lose the body.
+ */
+palpa_status pal_append_solid(palpa_body *body, size_t resolution);
+
+#endif
