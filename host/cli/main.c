@@ -51,16 +51,48 @@ static cli_code take_operands(const cli_command *command, poptContext parser, cl
 
 enum {
     HELP = 1,
-    REPEAT
+    REPEAT,
+    FIRST_TEXT,
+    MOST_TEXTS = 64
 };
 
-static cli_code parse_and_run(const cli_command *command, poptContext parser, cli_call *call)
+/* The variables of the options that take text. popt would lose a string whenever one is given
+ * again, so they are stored from here. */
+typedef struct text_options {
+    char **variables[MOST_TEXTS];
+    int count;
+} text_options;
+
+static void take_over_texts(struct poptOption *table, text_options *texts)
+{
+    for (struct poptOption *option = table; option->longName || option->arg; option++) {
+        if (option->argInfo == POPT_ARG_INCLUDE_TABLE)
+            take_over_texts(option->arg, texts);
+        if (option->argInfo != POPT_ARG_STRING || texts->count == MOST_TEXTS)
+            continue;
+        option->val = FIRST_TEXT + texts->count;
+        texts->variables[texts->count++] = (char **)option->arg;
+        option->arg = NULL;
+    }
+}
+
+static void replace_text(char **variable, char *text)
+{
+    free(*variable);
+    *variable = text;
+}
+
+static cli_code parse_and_run(const cli_command *command, poptContext parser,
+                              const text_options *texts, cli_call *call)
 {
     int option;
-    while ((option = poptGetNextOpt(parser)) == REPEAT)
-        if (call->repeat < 1 || call->repeat >= CLI_MAX_RUNS)
+    while ((option = poptGetNextOpt(parser)) > HELP) {
+        if (option >= FIRST_TEXT)
+            replace_text(texts->variables[option - FIRST_TEXT], poptGetOptArg(parser));
+        else if (call->repeat < 1 || call->repeat >= CLI_MAX_RUNS)
             return cli_report(CLI_BAD_USAGE, "%s: --repeat is %d, but must be from 1 to %d",
                               command->name, call->repeat, CLI_MAX_RUNS - 1);
+    }
     if (option == HELP) {
         print_help(command, parser);
         return CLI_DONE;
@@ -89,13 +121,15 @@ static cli_code run_command(const cli_command *command, int argc, const char **a
          "warm up once, then time the median of N runs", "N"},
         {"help", 'h', POPT_ARG_NONE, NULL, HELP, "show this help", NULL},
         POPT_TABLEEND};
-    const struct poptOption options[] = {
+    struct poptOption options[] = {
         {NULL, 0, POPT_ARG_INCLUDE_TABLE, command->options ? command->options : none, 0, NULL,
          NULL},
         {NULL, 0, POPT_ARG_INCLUDE_TABLE, shared, 0, "For every command:", NULL},
         POPT_TABLEEND};
+    text_options texts = {0};
+    take_over_texts(options, &texts);
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);
-    const cli_code code = parser && call.result ? parse_and_run(command, parser, &call)
+    const cli_code code = parser && call.result ? parse_and_run(command, parser, &texts, &call)
                                                 : cli_report(CLI_FAILED, "out of host memory");
     for (size_t i = 0; i < call.surface_count; i++) {
         palpa_destroy_hierarchy(call.surfaces[i].hierarchy);
@@ -103,7 +137,8 @@ static cli_code run_command(const cli_command *command, int argc, const char **a
     }
     palpa_destroy_context(call.context);
     json_decref(call.result);
-    free(call.device);
+    for (int i = 0; i < texts.count; i++)
+        replace_text(texts.variables[i], NULL);
     poptFreeContext(parser);
     return code;
 }

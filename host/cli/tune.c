@@ -64,7 +64,6 @@ static cli_code run(cli_call *call)
     const cli_code code =
         kernels ? tune(call, kernels) : cli_report(CLI_FAILED, "out of host memory");
     free(kernels);
-    free(out);
     return code;
 }
 

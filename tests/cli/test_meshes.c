@@ -61,6 +61,18 @@ START_TEST(info_measures_with_no_driver)
 }
 END_TEST
 
+/* Under the sanitizers, this also shows that the earlier ones are freed. */
+START_TEST(the_last_of_a_repeated_option_counts)
+{
+    const outcome result = RUN_PALPA("info", write_corner(), "--scale-a", "none", "--move-a=9,9,9",
+                                     "--scale-a", "2", "--move-a", "1,0,0", "--json");
+    ASSERT_EXIT(result, 0);
+    ck_assert_double_eq(number_at(result.json, "max.0"), 3);
+    ck_assert_double_eq(number_at(result.json, "max.2"), 6);
+    ASSERT_EXIT(RUN_PALPA("info", "--device", "0", "--device", "1", "--jason"), 2);
+}
+END_TEST
+
 START_TEST(convert_scales_then_turns_then_moves)
 {
     outcome result = RUN_PALPA("convert", write_corner(), scratch_path("placed.PLY"), "--move-a",
@@ -94,6 +106,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, bad_usage_exits_with_2, 0, 12);
     tcase_add_test(group, help_shows_an_example);
     tcase_add_test(group, info_measures_with_no_driver);
+    tcase_add_test(group, the_last_of_a_repeated_option_counts);
     tcase_add_test(group, convert_scales_then_turns_then_moves);
     tcase_add_test(group, bad_input_exits_with_1);
 }
