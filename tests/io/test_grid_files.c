@@ -167,6 +167,21 @@ START_TEST(an_unsigned_or_level_field_has_no_blue)
 }
 END_TEST
 
+START_TEST(rounding_errors_on_a_flat_sheet_are_not_drawn)
+{
+    static uint8_t clean[3 * WIDTH * HEIGHT];
+    const palpa_slice_def def = slice_of_ball(2, _i ? 1000 : 5);
+    for (int at = 0; at < POINTS; at++)
+        values[at] = fmaxf(values[at], 0);
+    ck_assert_int_eq(palpa_draw_slice(&def, (palpa_picture){clean, WIDTH, HEIGHT}, NULL), PALPA_OK);
+    for (int at = 0; at < POINTS; at++)
+        values[at] += values[at] == 0 ? 1e-7F * (float)(at % 5 - 2) : 0;
+    ck_assert_int_eq(palpa_draw_slice(&def, picture, NULL), PALPA_OK);
+    ck_assert_int_lt(find_hue(1).right, 0);
+    ck_assert_int_eq(memcmp(pixels, clean, sizeof clean), 0);
+}
+END_TEST
+
 static void check_refusal(const palpa_slice_def *def, const char *message)
 {
     palpa_error error;
@@ -197,5 +212,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_bad_grid_writes_nothing, 0, 4);
     tcase_add_loop_test(group, a_ball_is_a_blue_disc_in_its_place_with_a_black_rim, 0, 3);
     tcase_add_test(group, an_unsigned_or_level_field_has_no_blue);
+    tcase_add_loop_test(group, rounding_errors_on_a_flat_sheet_are_not_drawn, 0, 2);
     tcase_add_test(group, a_bad_slice_is_refused);
 }

@@ -23,9 +23,11 @@ palpa_slice_def palpa_default_slice_def(void)
     return (palpa_slice_def){.size = sizeof(palpa_slice_def), .axis = 2};
 }
 
+/* A layer in a flat face holds rounding errors, which a whole ramp would show as solids. */
 static double value_at(const slice *s, size_t i, size_t j)
 {
-    return s->values[i * s->strides[0] + j * s->strides[1]];
+    const double value = s->values[i * s->strides[0] + j * s->strides[1]];
+    return fabs(value) < s->def->grid.spacing / 1000 ? 0 : value;
 }
 
 static palpa_status cut(const palpa_slice_def *def, slice *s, palpa_error *error)
@@ -58,6 +60,9 @@ static palpa_status cut(const palpa_slice_def *def, slice *s, palpa_error *error
             s->least = fmin(s->least, value_at(s, i, j));
             s->most = fmax(s->most, value_at(s, i, j));
         }
+    /* The legend needs a range. */
+    if (s->least == 0 && s->most == 0)
+        s->most = def->grid.spacing;
     return PALPA_OK;
 }
 
