@@ -5,7 +5,7 @@
 #include "runtime/spacing.h"
 
 /* A node whose walk takes more steps than this is recomputed, which costs little more. */
-#define LONGEST_WALK 24
+#define LONGEST_WALK 64
 
 /* One element for each vertex: flags it if its bits have changed, and then sets *some. */
 __kernel void flag_moved_nodes(range all, __global const uint *next, pal_spacing next_at,
