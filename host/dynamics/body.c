@@ -219,7 +219,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     dvec_put(state->max, 0, max);
     dvec_put(state->center, 0,
              is_soft ? dvec_scale(moment, 1 / mass) : dvec_at(body->pose.position, 0));
-    state->mass = soft->density * soft->rest_volume;
+    state->mass = soft->mass;
     state->volume = body->rigid.volume;
 
     PAL_TRY(get_velocities(body, vectors));

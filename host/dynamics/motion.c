@@ -11,7 +11,7 @@
 double pal_stable_substep(const pal_soft *soft, double frequency)
 {
     /* Leapfrog is stable while w^2 h (h + 2 viscosity) < 4. */
-    const double squared = frequency * soft->shear / (soft->density * soft->unit * soft->unit);
+    const double squared = frequency * soft->shear * soft->unit / soft->mass_unit;
     const double limit = 4 / fmax(squared, 1e-12), viscosity = soft->viscosity;
     return limit > 0 ? STABLE_SHARE * limit / (sqrt(viscosity * viscosity + limit) + viscosity) : 0;
 }
@@ -41,8 +41,7 @@ static body_span constants_for(const palpa_body *body, double substep)
 {
     const pal_soft *soft = &body->soft;
     body_span span = {.substep = (float)substep,
-                      .elastic =
-                          pal_narrow(soft->shear / (soft->density * soft->unit * soft->unit)),
+                      .elastic = pal_narrow(soft->shear * soft->unit / soft->mass_unit),
                       .viscosity = pal_narrow(soft->viscosity),
                       .thickness = (float)(soft->least_thickness / soft->unit),
                       .has_forces = soft->forces != NULL,

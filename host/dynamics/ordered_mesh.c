@@ -105,7 +105,7 @@ static palpa_status order_tets(pal_ordered_mesh *mesh, const uint32_t *tets, uin
 static void weigh(pal_ordered_mesh *mesh, double *masses)
 {
     pal_soft *soft = &mesh->body->soft;
-    double total = 0;
+    const double density = soft->density * soft->unit * soft->unit * soft->unit / soft->mass_unit;
     for (size_t t = 0; t < mesh->body->tet_count; t++) {
         uint32_t *tet = mesh->tets + 4 * t;
         const double volume =
@@ -117,11 +117,9 @@ static void weigh(pal_ordered_mesh *mesh, double *masses)
             tet[2] = last;
         }
         mesh->volumes[t] = fabs(volume);
-        total += fabs(volume);
         for (size_t k = 0; k < 4; k++)
-            masses[tet[k]] += fabs(volume) / 4;
+            masses[tet[k]] += density * fabs(volume) / 4;
     }
-    soft->rest_volume = total * soft->unit * soft->unit * soft->unit;
 }
 
 static palpa_status keep_masses(const pal_ordered_mesh *mesh, const double *masses)
@@ -131,7 +129,7 @@ static palpa_status keep_masses(const pal_ordered_mesh *mesh, const double *mass
         const uint32_t slot = body->soft.slots[v];
         if (slot == PAL_NO_SLOT)
             continue;
-        if (!(masses[slot] > 0x1p-64))
+        if (!(masses[slot] > 0x1p-80))
             return PAL_REFUSE_BODY(body, "every tet at vertex %zu is flat, so it has no mass", v);
         body->soft.masses[v] = (float)masses[slot];
         body->soft.slots[v] = body->soft.first_slot + slot;

@@ -107,13 +107,17 @@ static palpa_status take_shape(palpa_body *body, uint32_t *tets)
     if (!(size >= 1e-7 && size <= 1e7))
         return PAL_REFUSE_BODY(body, "it is %g m across, but must be from 1e-7 to 1e7; check scale",
                                size);
-    int exponent = 0;
-    frexp(size, &exponent);
     soft->size = size;
-    soft->unit = ldexp(1, exponent - 1);
     soft->origin = dvec_scale(dvec_add(min, max), 0.5);
     soft->mean_edge = edges / (double)(3 * mesh.triangle_count);
-    return PALPA_OK;
+    for (size_t i = 0; i < 4 * body->tet_count; i += 4)
+        soft->rest_volume += fabs(
+            dvec_tet_volume(dvec_at(soft->rest, tets[i]), dvec_at(soft->rest, tets[i + 1]),
+                            dvec_at(soft->rest, tets[i + 2]), dvec_at(soft->rest, tets[i + 3])));
+    soft->mass = soft->density * soft->rest_volume;
+    if (!(soft->mass > 0))
+        return PAL_REFUSE_BODY(body, "%s", "every tet is flat, so it has no mass");
+    return pal_choose_units(body, size, soft->mass);
 }
 
 /* Thick enough for substeps of ordinary length, and thin beside the body, its triangles and, if

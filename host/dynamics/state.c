@@ -37,7 +37,7 @@ palpa_status pal_follow_bodies(palpa_world *world)
             continue;
         const dvec middle = dvec_scale(dvec_add(soft->now.min, soft->now.max), 0.5);
         const dvec drift = dvec_scale(dvec_sub(middle, pal_frame_origin(soft)), 1 / soft->unit);
-        if (dvec_length(drift) < 0.5)
+        if (dvec_length(drift) * soft->unit < 0.35 * soft->size)
             continue;
         float step[3];
         pal_put_floats(step, 1, drift);

@@ -136,6 +136,35 @@ palpa_status pal_append(palpa_context *context, pal_shared *array, const void *i
     return PALPA_OK;
 }
 
+static double power_of_two_below(double number)
+{
+    int exponent = 0;
+    frexp(number, &exponent);
+    return ldexp(1, exponent - 1);
+}
+
+palpa_status pal_choose_units(palpa_body *body, double size, double mass)
+{
+    palpa_world *world = body->world;
+    if (world->unit == 0) {
+        world->unit = power_of_two_below(size);
+        world->mass_unit = power_of_two_below(mass);
+    }
+    if (!(size >= 0x1p-10 * world->unit && size <= 0x1p11 * world->unit))
+        return PAL_REFUSE_BODY(body,
+                               "it is %g m across, but the first body with mass set this world's "
+                               "range, which is from %.3g to %.3g m; check scale",
+                               size, 0x1p-10 * world->unit, 0x1p11 * world->unit);
+    if (!(mass >= 0x1p-36 * world->mass_unit && mass <= 0x1p37 * world->mass_unit))
+        return PAL_REFUSE_BODY(body,
+                               "its mass is %g kg, but the first body with mass set this world's "
+                               "range, which is from %.3g to %.3g kg; check scale and density",
+                               mass, 0x1p-36 * world->mass_unit, 0x1p37 * world->mass_unit);
+    body->soft.unit = world->unit;
+    body->soft.mass_unit = world->mass_unit;
+    return PALPA_OK;
+}
+
 palpa_status pal_check_setting(const palpa_body *body, const char *setting, double value,
                                double least)
 {
@@ -204,6 +233,7 @@ palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *d
     if (!world)
         return PALPA_INVALID_ARGUMENT;
     pal_shared_arrays restored = world->shared;
+    const double unit = world->unit, mass_unit = world->mass_unit;
     palpa_body *made = NULL;
     const fenv_t callers = pal_enter_default_mode();
     palpa_status status = pal_leave_default_mode(&callers, make(world, def, &made));
@@ -218,6 +248,8 @@ palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *d
     for (size_t i = 0; i < SHARED_ARRAYS; i++)
         shared_array(&restored, i)->buffer = shared_array(&world->shared, i)->buffer;
     world->shared = restored;
+    world->unit = unit;
+    world->mass_unit = mass_unit;
     return status;
 }
 

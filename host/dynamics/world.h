@@ -30,11 +30,11 @@ typedef enum pal_pin {
 } pal_pin;
 
 typedef struct pal_soft {
-    uint32_t index; /* among the soft bodies */
-    double unit;    /* m */
-    dvec origin;    /* of its frame, when it was added */
+    uint32_t index;         /* among the soft bodies */
+    double unit, mass_unit; /* the world's */
+    dvec origin;            /* of its frame, when it was added */
     double shear, density, damping, viscosity;
-    double rest_volume;
+    double rest_volume, mass;
     double size;            /* the diagonal of its box at rest */
     double area, mean_edge; /* of its surface at rest */
 
@@ -148,6 +148,7 @@ struct palpa_world {
     palpa_world_def def;
     palpa_body **bodies;
     size_t body_count, soft_count;
+    double unit, mass_unit; /* m and kg in a 1 on the device; 0 until a body has mass */
 
     pal_shared_arrays shared;
     pal_buffer states[PAL_STATES]; /* state_slice */
@@ -183,6 +184,10 @@ palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *d
 /* For makers: a body with nothing but what all kinds share. */
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
                           double friction, double thickness, palpa_body **body);
+
+/* For makers of bodies that have mass. The first such body fixes the world's units, as powers of
+ * two near its size (m) and its mass (kg). A later one is refused if it is too far from them. */
+palpa_status pal_choose_units(palpa_body *body, double size, double mass);
 
 /* Refuses a setting of a body that is not finite or is below `least`. */
 palpa_status pal_check_setting(const palpa_body *body, const char *setting, double value,
@@ -226,7 +231,7 @@ static inline dvec pal_shift_to(const pal_soft *soft, size_t v, dvec position)
 /* The kilograms in a mass of 1 on the device. */
 static inline double pal_mass_unit(const pal_soft *soft)
 {
-    return soft->density * soft->unit * soft->unit * soft->unit;
+    return soft->mass_unit;
 }
 
 /* Rounds to a float that no device takes for a denormal. */

@@ -1,8 +1,8 @@
 /* How soft bodies lie in device memory. All bodies share each array.
  *
- * A body has a frame of its own, which does not turn, and its own unit of length: a power of two
- * near its radius. Masses are volumes in that unit, and stiffnesses are per shear modulus. So no
- * number on the device depends on where the body is or on the magnitude of its material. */
+ * A body has a frame of its own, which does not turn. The units of length and mass are the
+ * world's, powers of two near its first body's, and that of time is the second. So no number on the
+ * device depends on where a body is. Elements' stiffnesses are per their body's shear modulus. */
 #ifndef PAL_DYNAMICS_LAYOUT_H
 #define PAL_DYNAMICS_LAYOUT_H
 
@@ -97,7 +97,7 @@ typedef struct corner_row {
  * bridges from the length of the one before, and so has its own gain and loss. */
 typedef struct body_span {
     float substep;
-    float elastic; /* shear modulus / density */
+    float elastic; /* its shear modulus */
     float viscosity;
     float gravity[3];
     float gain[2]; /* velocity gained from unit acceleration */
