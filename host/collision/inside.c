@@ -133,8 +133,9 @@ double pal_unit_for(double size)
     return ldexp(1, PAL_SIZE_EXPONENT - ilogb(fmax(size, 0x1p-40)));
 }
 
-static double unit_for(const palpa_hierarchy_info *info)
+double pal_unit_of(const palpa_hierarchy *tree)
 {
+    const palpa_hierarchy_info *info = &tree->info;
     return pal_unit_for(fmax(fmax(extent_of(info, 0), extent_of(info, 1)), extent_of(info, 2)));
 }
 
@@ -158,7 +159,7 @@ palpa_status pal_fit_moments(palpa_hierarchy *tree)
         const size_t parents = pal_blocks(count, PAL_WIDTH);
         PAL_TRY(PAL_LAUNCH(tree->context, &pal_fit_moments_kernel, parents * PAL_WIDTH,
                            PAL_TREE(tree), PAL_STRUCT(job), PAL_BUFFER(solid->repeats),
-                           PAL_FLOAT(unit_for(&tree->info)), PAL_UINT(first), PAL_UINT(count),
+                           PAL_FLOAT(pal_unit_of(tree)), PAL_UINT(first), PAL_UINT(count),
                            PAL_BUFFER(solid->moments)));
         count = parents;
     }
@@ -171,7 +172,7 @@ static palpa_status fit_stretches(palpa_hierarchy *tree)
     pal_solid *solid = &tree->solid;
     if (solid->stretches_stamp != tree->place_stamp)
         PAL_TRY(PAL_LAUNCH(tree->context, &pal_fit_stretches_kernel, solid->stretch_count,
-                           PAL_FLOAT(unit_for(&tree->info)), PAL_BUFFER(tree->vertices),
+                           PAL_FLOAT(pal_unit_of(tree)), PAL_BUFFER(tree->vertices),
                            PAL_BUFFER(solid->loops), PAL_BUFFER(solid->stretches)));
     solid->stretches_stamp = tree->place_stamp;
     return PALPA_OK;
@@ -182,6 +183,7 @@ typedef struct request {
     pal_column output;
     pal_winding_answer answer;
     double tolerance;
+    bool in_order;
 } request;
 
 /* Chords are of no use where holes are a large part of the mesh. */
@@ -213,9 +215,10 @@ static palpa_status run_request(palpa_hierarchy *tree, const request *r)
                    2,
                    {{.name = "points", r->points, 3, PAL_INPUT}, r->output},
                    .takes_order = true,
+                   .in_order = r->in_order,
                    .takes_guard = true,
                    .extras = {PAL_STRUCT(job), PAL_BUFFER(solid->repeats),
-                              PAL_FLOAT(unit_for(&tree->info)), PAL_FLOAT(tolerance),
+                              PAL_FLOAT(pal_unit_of(tree)), PAL_FLOAT(tolerance),
                               PAL_BUFFER(solid->stretches), PAL_UINT(solid->stretch_count),
                               PAL_BUFFER(solid->loops), PAL_UINT(axis),
                               PAL_FLOAT((tree->info.min[axis] + tree->info.max[axis]) / 2)}};
@@ -225,6 +228,15 @@ static palpa_status run_request(palpa_hierarchy *tree, const request *r)
         q.extras[SHARED_EXTRAS + 1] = (pal_argument){0};
     }
     return pal_run_query(tree, &q);
+}
+
+palpa_status pal_queue_windings(palpa_hierarchy *tree, palpa_array points,
+                                pal_winding_answer answer, double tolerance, pal_buffer answers)
+{
+    const palpa_array words = {
+        .buffer = answers.memory, .count = points.count, .type = PALPA_UINT32};
+    const pal_column output = {.name = "answers", words, 1, PAL_INDICES};
+    return run_request(tree, &(request){points, output, answer, tolerance, true});
 }
 
 palpa_status pal_check_answers(palpa_hierarchy *tree, palpa_array points, palpa_array answers,
@@ -252,14 +264,15 @@ static palpa_status check_and_run(palpa_hierarchy *tree, request r)
 palpa_status palpa_find_inside(palpa_hierarchy *hierarchy, palpa_array points, palpa_array inside)
 {
     const pal_column output = {.name = "inside", inside, 1, PAL_INDICES};
-    return check_and_run(hierarchy, (request){points, output, PAL_INSIDE_FLAG, COARSEST});
+    return check_and_run(hierarchy, (request){points, output, PAL_INSIDE_FLAG, COARSEST, false});
 }
 
 palpa_status palpa_find_winding_numbers(palpa_hierarchy *hierarchy, palpa_array points,
                                         double tolerance, palpa_array numbers)
 {
     const pal_column output = {.name = "numbers", numbers, 1, PAL_REALS};
-    return check_and_run(hierarchy, (request){points, output, PAL_WINDING_NUMBER, tolerance});
+    return check_and_run(hierarchy,
+                         (request){points, output, PAL_WINDING_NUMBER, tolerance, false});
 }
 
 palpa_status palpa_find_signed_distances(palpa_hierarchy *hierarchy, palpa_array points,
@@ -269,7 +282,10 @@ palpa_status palpa_find_signed_distances(palpa_hierarchy *hierarchy, palpa_array
     PAL_TRY(palpa_find_closest(hierarchy, points, distances, triangles, places));
     if (distances.count == 0)
         return PALPA_OK;
-    const request r = {
-        points, {.name = "distances", distances, 1, PAL_UPDATED}, PAL_DISTANCE_SIGN, COARSEST};
+    const request r = {points,
+                       {.name = "distances", distances, 1, PAL_UPDATED},
+                       PAL_DISTANCE_SIGN,
+                       COARSEST,
+                       false};
     return pal_wait_after(hierarchy->context, run_request(hierarchy, &r));
 }

@@ -3,6 +3,7 @@
 #define PAL_COLLISION_INTERNAL_H
 
 #include "collision/hierarchy.h"
+#include "collision/winding_layout.h"
 #include "geometry/pose.h"
 #include "runtime/array.h"
 
@@ -90,6 +91,12 @@ palpa_status pal_fit_moments(palpa_hierarchy *tree);
 
 /* By which winding numbers scale the lengths of a mesh of this size. */
 double pal_unit_for(double size);
+double pal_unit_of(const palpa_hierarchy *tree);
+
+/* Puts a word in `answers` for each point. The points are on the device, have been checked, and
+ * mostly follow their neighbours. Need not wait. */
+palpa_status pal_queue_windings(palpa_hierarchy *tree, palpa_array points,
+                                pal_winding_answer answer, double tolerance, pal_buffer answers);
 
 /* Checks the points, and an array called `what` with one answer for each. */
 palpa_status pal_check_answers(palpa_hierarchy *tree, palpa_array points, palpa_array answers,

@@ -47,7 +47,7 @@ static palpa_status run_batch(palpa_hierarchy *tree, pal_query *q, size_t start,
         *next++ = PAL_STRUCT(c->view.spacing);
     }
     const uint32_t ordered =
-        q->takes_order && count >= FEWEST_SORTED && tree->shape.count > PAL_WIDTH;
+        q->takes_order && !q->in_order && count >= FEWEST_SORTED && tree->shape.count > PAL_WIDTH;
     if (ordered)
         PAL_TRY(sort_points(tree, q, count));
     if (q->takes_order) {

@@ -31,6 +31,7 @@ typedef struct pal_query {
     pal_column columns[PAL_MAX_COLUMNS];
     bool without_tree;
     bool takes_order; /* "ub": whether the points of the first column were sorted, and how */
+    bool in_order;    /* they are near their neighbours as they are, and need no sort */
     bool takes_guard; /* "b": a uint to set if has_turns_left() fails, which fails the query */
     pal_argument extras[PAL_MAX_EXTRAS];
     pal_buffer keys, order;

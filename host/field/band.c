@@ -21,7 +21,7 @@ typedef struct level {
 
 /* Room for one batch. */
 typedef struct survey {
-    pal_piece balls[CUBES_AT_ONCE];
+    pal_cube far[CUBES_AT_ONCE];
     uint32_t near[CUBES_AT_ONCE], verdicts[CUBES_AT_ONCE];
 } survey;
 
@@ -55,55 +55,37 @@ static palpa_status halve_cubes(pal_brick_job *job, const level *from, const pal
     return PALPA_OK;
 }
 
-static pal_piece ball_round(const pal_brick_job *job, pal_cube cube)
-{
-    pal_piece ball = {0};
-    double squared = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double low = coordinate_in_cube(job->grid, cube, axis, 0);
-        const double high = coordinate_in_cube(job->grid, cube, axis, cube.side - 1U);
-        ball.centre[axis] = (float)((low + high) / 2);
-        squared += (high - low) * (high - low) / 4;
-    }
-    ball.radius = (float)sqrt(squared) + job->slack;
-    return ball;
-}
-
-static palpa_status probe_balls(pal_brick_job *job, survey *s, size_t count)
+static palpa_status probe_cubes(pal_brick_job *job, const pal_cube *cubes, size_t count,
+                                uint32_t *near)
 {
     palpa_hierarchy *tree = job->field->tree;
+    PAL_TRY(pal_upload(job->context, &job->bricks, count * sizeof *cubes, cubes));
     PAL_TRY(pal_orient_boxes(tree));
-    PAL_TRY(pal_upload(job->context, &job->pieces, count * sizeof *s->balls, s->balls));
-    PAL_TRY(pal_reserve(job->context, &job->answers, count * sizeof *s->near));
-    PAL_TRY(PAL_LAUNCH(job->context, &pal_probe_balls_kernel, count, PAL_TREE(tree),
-                       PAL_BUFFER(tree->oriented), PAL_BUFFER(job->pieces),
-                       PAL_FLOAT(job->grid.band + job->slack), PAL_BUFFER(job->answers),
-                       PAL_BUFFER(job->notes)));
-    return pal_read(job->context, job->answers, 0, count * sizeof *s->near, s->near);
+    PAL_TRY(pal_reserve(job->context, &job->answers, count * sizeof *near));
+    PAL_TRY(PAL_LAUNCH(job->context, &pal_probe_cubes_kernel, count,
+                       PAL_UINT(tree->shape.first_leaf), PAL_UINT(tree->shape.count),
+                       PAL_BUFFER(tree->nodes), PAL_BUFFER(tree->corners), PAL_BUFFER(tree->names),
+                       PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->oriented),
+                       PAL_STRUCT(job->grid), PAL_BUFFER(job->bricks), PAL_FLOAT(job->slack),
+                       PAL_BUFFER(job->answers), PAL_BUFFER(job->notes)));
+    return pal_read(job->context, job->answers, 0, count * sizeof *near, near);
 }
 
 static palpa_status survey_cubes(pal_brick_job *job, survey *s, level *l, size_t start,
                                  size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        s->balls[i] = ball_round(job, l->all.cubes[start + i]);
-    PAL_TRY(probe_balls(job, s, count));
-    size_t far = 0;
+    const pal_cube *cubes = l->all.cubes + start;
+    PAL_TRY(probe_cubes(job, cubes, count, s->near));
+    pal_cubes far = {s->far, 0};
     for (size_t i = 0; i < count; i++) {
-        if (s->near[i])
-            continue;
-        s->balls[i].brick = (uint)i;
-        s->verdicts[far] = PAL_OUTSIDE;
-        s->balls[far++] = s->balls[i];
+        far.cubes[far.count] = cubes[i];
+        far.count += !s->near[i];
     }
-    if (far > 0 && job->field->def.signs) {
-        PAL_TRY(pal_upload(job->context, &job->pieces, far * sizeof *s->balls, s->balls));
-        PAL_TRY(pal_judge_pieces(job, far));
-        PAL_TRY(pal_read(job->context, job->answers, 0, far * sizeof *s->verdicts, s->verdicts));
-    }
-    for (size_t i = 0; i < far; i++) {
-        l->verdicts[start + s->balls[i].brick] = s->verdicts[i];
-        l->undecided -= s->verdicts[i] != PAL_UNDECIDED;
+    PAL_TRY(pal_sign_far_cubes(job, far, s->verdicts));
+    const uint32_t *verdict = s->verdicts;
+    for (size_t i = 0; i < count; i++) {
+        l->verdicts[start + i] = s->near[i] ? PAL_UNDECIDED : *verdict++;
+        l->undecided -= l->verdicts[start + i] != PAL_UNDECIDED;
     }
     return pal_report_field_progress(job->field, 0);
 }

@@ -9,10 +9,10 @@ enum {
     PAL_BRICKS_AT_ONCE = 8192 /* in one launch, and between two reports of progress */
 };
 
-extern const pal_kernel pal_measure_bricks_kernel, pal_probe_balls_kernel, pal_split_bricks_kernel,
-    pal_judge_pieces_kernel, pal_sign_pieces_kernel, pal_load_bricks_kernel,
-    pal_store_bricks_kernel, pal_check_rim_kernel, pal_box_moves_kernel,
-    pal_find_stale_bricks_kernel;
+extern const pal_kernel pal_measure_bricks_kernel, pal_probe_cubes_kernel, pal_split_bricks_kernel,
+    pal_judge_balls_kernel, pal_sign_pieces_kernel, pal_list_pending_kernel, pal_sign_points_kernel,
+    pal_sum_cubes_kernel, pal_load_bricks_kernel, pal_store_bricks_kernel, pal_check_rim_kernel,
+    pal_box_moves_kernel, pal_find_stale_bricks_kernel;
 
 /* The cubes come from malloc. Zeroed is empty. */
 typedef struct pal_cubes {
@@ -37,7 +37,7 @@ typedef struct pal_brick_job {
     pal_cubes list;
     pal_brick_table table;
     pal_buffer bricks, values, triangles; /* some or all of the list, and its answers */
-    pal_buffer notes, pieces, singles, answers, moves;
+    pal_buffer notes, pieces, balls, pending, answers, moves;
 } pal_brick_job;
 
 /* End the job even if this fails. */
@@ -66,8 +66,9 @@ palpa_status pal_sign_bricks(pal_brick_job *job, size_t start, size_t count);
 palpa_status pal_store_bricks(pal_brick_job *job, const pal_samples *to, size_t start,
                               size_t count);
 
-/* Puts PAL_INSIDE, PAL_OUTSIDE or PAL_UNDECIDED in job->answers for each of job->pieces. */
-palpa_status pal_judge_pieces(pal_brick_job *job, size_t count);
+/* Gives PAL_INSIDE, PAL_OUTSIDE or PAL_UNDECIDED for cubes of one side that are past the band.
+ * Waits. */
+palpa_status pal_sign_far_cubes(pal_brick_job *job, pal_cubes far, uint32_t *verdicts);
 
 /* Lists the bricks that meet the box and have to be stored. For a band, also enters them in the
  * job's table, with the signs of the others. */

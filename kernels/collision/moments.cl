@@ -1,28 +1,11 @@
 /* Winding numbers of a mesh with a long rim, as a sum over the tree. Triangles that are far away
  * together count by their first two moments, and the sum keeps a bound on what that leaves out. */
-#include "collision/winding.h"
-
-/* The rows of pal_moments. */
-typedef struct cluster {
-    vec3 centre, dipole, squares, products;
-    real area, radius, inertia;
-} cluster;
+#include "collision/moments.h"
 
 typedef union cluster_rows {
     cluster all;
     float rows[PAL_MOMENT_ROWS][LANES];
 } cluster_rows;
-
-static inline vec3 times3(vec3 a, vec3 b)
-{
-    return make3(a.x * b.x, a.y * b.y, a.z * b.z);
-}
-
-/* Of the other two axes, for each axis: one from a and one from b. */
-static inline vec3 mixed_products(vec3 a, vec3 b)
-{
-    return make3(a.y * b.z, a.z * b.x, a.x * b.y);
-}
 
 static inline cluster cluster_of_triangle(triangle f, mask counts, float unit)
 {
@@ -118,113 +101,22 @@ __kernel IN_LANES void fit_moments(range all, pal_tree_shape shape, __global con
     }
 }
 
-enum {
-    TURNS = (PAL_WIDTH + LANES - 1) / LANES /* over a node's children, or a leaf's slots */
-};
-
-/* A sum for each place in a node or a leaf, so that lanes do not change the order of addition. */
-typedef union tally {
-    real turns[TURNS];
-    float8 places;
-} tally;
-
-static inline float total_of(const tally *sums)
-{
-#define PLUS(a, b) ((a) + (b))
-    return FOLD_8(PLUS, sums->places);
-}
-
-/* Of a row of 8. With 16 lanes, the second 8 repeat the first. */
-static inline real load_places(__global const float *from)
-{
-#if LANES == 16
-    return (real)(load_row(from), load_row(from));
-#else
-    return load_real(from);
-#endif
-}
-
-static inline vec3 load_three(__global const pal_moments *node, uint row, uint k)
-{
-    return make3(load_places(node->rows[row] + k), load_places(node->rows[row + 1] + k),
-                 load_places(node->rows[row + 2] + k));
-}
-
 /* Adds the children whose error is about `allowed` or less, and returns a bit for each of the
- * others.
- *
- * At distance d, the term of order n for an area A at r from the centre is at most
- * (n + 1) A r^n / d^(n + 2). With q = radius / d, those from n = 2 on come to at most
- * inertia / d^4 times (3 - 2 q) / (1 - q)^2. */
+ * others. */
 static inline uint add_far_children(__global const pal_moments *node, vec3 p, float allowed,
                                     tally *sums, tally *bounds)
 {
     uint near = 0;
 #pragma unroll
     for (uint turn = 0; turn < TURNS; turn++) {
-        const uint k = turn * LANES;
-        const vec3 to = sub3(load_three(node, PAL_CENTRE, k), p);
-        const real squared = dot3(to, to) + 0x1p-62f;
-        const real radius = load_places(node->rows[PAL_RADIUS] + k);
-        const real inertia = load_places(node->rows[PAL_INERTIA] + k);
-        /* Roughly that the bound is below `allowed`. The walk need not wait for a root. */
-        const real clear = squared - 1.02f * radius * radius;
-        const mask far =
-            (clear > 0.0f) & (0.35f * inertia < flush(allowed * clear * clear, 0x1p-100f));
-        near |= lane_bits((far == 0) & (load_places(node->rows[PAL_AREA] + k) > 0.0f)) << k;
-
-        const real inverse = divide((real)1.0f, root(squared)), q = radius * inverse;
-        const real share = PER_SPHERE * inverse * inverse;
-        const real bound = divide(inertia * share * (inverse * inverse) * (3.0f - 2.0f * q),
-                                  (1.0f - q) * (1.0f - q));
-        const vec3 u = scale3(to, inverse);
-        const real quadrupole = dot3(load_three(node, PAL_SQUARES, k), times3(u, u)) +
-                                dot3(load_three(node, PAL_PRODUCTS, k), mixed_products(u, u));
-        const real term = (dot3(load_three(node, PAL_DIPOLE, k), u) + quadrupole * inverse) * share;
-        sums->turns[turn] += pick(far, flush(term, 0x1p-60f), (real)0.0f);
-        bounds->turns[turn] += pick(far, bound + 0x1p-60f, (real)0.0f);
+        const cluster c = load_clusters(node, turn * LANES);
+        const mask far = is_far_from(c, p, allowed);
+        near |= lane_bits((far == 0) & (c.area > 0.0f)) << turn * LANES;
+        const estimate e = share_of_cluster(c, p);
+        sums->turns[turn] += pick(far, e.share, (real)0.0f);
+        bounds->turns[turn] += pick(far, e.bound, (real)0.0f);
     }
     return near;
-}
-
-static inline vec3 direction_of(vec3 vertex, vec3 p, float unit)
-{
-    const vec3 a = seen_from(vertex, p, spread3(unit, unit, unit));
-    return scale3(a, divide((real)1.0f, length3(a)));
-}
-
-/* The solid angle over 4 pi. With unit vectors, the tangent of half of it is a . (b x c) over
- * (a + b) . (a + c). Beside a sliver both are tiny, and keep their precision only if a is the
- * corner that lies away from the other two. */
-static inline real share_of_near_triangle(triangle f, vec3 p, float unit)
-{
-    const vec3 u = direction_of(f.a, p, unit), v = direction_of(f.b, p, unit);
-    const vec3 w = direction_of(f.c, p, unit);
-    const real vw = dot3(v, w), wu = dot3(w, u), uv = dot3(u, v);
-    const mask first = (vw >= wu) & (vw >= uv), second = wu >= uv;
-    const vec3 a = pick3(first, u, pick3(second, v, w)), b = pick3(first, v, pick3(second, w, u));
-    const vec3 c = pick3(first, w, pick3(second, u, v)), ab = add3(a, b);
-    const real volume = dot3(a, cross3(ab, sub3(c, b))), cosine = dot3(ab, add3(a, c));
-    return turns_of(flush(volume, 0x1p-80f), flush(cosine, 0x1p-80f));
-}
-
-/* Most triangles look small, and then the plain formula and a short series will do. */
-static inline real share_of_triangle(triangle f, vec3 p, float unit)
-{
-    const vec3 a = scale3(sub3(f.a, p), (real)unit), b = scale3(sub3(f.b, p), (real)unit);
-    const vec3 c = scale3(sub3(f.c, p), (real)unit);
-    const real a_length = length3(a), b_length = length3(b), c_length = length3(c);
-    const real lengths = a_length * b_length * c_length;
-    const real cosine =
-        (lengths + dot3(b, c) * a_length) + (dot3(c, a) * b_length + dot3(a, b) * c_length);
-    const real volume = dot3(a, cross3(sub3(b, a), sub3(c, a)));
-    const mask small = (lesser(lesser(a_length, b_length), c_length) > 0x1p-10f) &
-                       (cosine > lengths) & (4.0f * magnitude(volume) < cosine);
-    const real t = flush(divide(volume, cosine), 0x1p-45f), s = t * t;
-    const real series =
-        (1.0f - s * (1.0f / 3.0f)) + s * s * (0.2f - s * (1.0f / 7.0f - s * 0.105f));
-    const real share = 2.0f * PER_SPHERE * t * series;
-    return any_lane(small == 0) ? pick(small, share, share_of_near_triangle(f, p, unit)) : share;
 }
 
 static inline void add_leaf(tree t, uint first, uint counted, vec3 p, float unit, tally *sums)

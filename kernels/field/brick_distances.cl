@@ -19,12 +19,6 @@ static inline void give_answer(answers to, uint place, float distance, uint name
 #if LANES > 1
 #include "field/brick_search.h"
 
-/* The place among a brick's values of its nth point, in an order where each 8 make a cube. */
-static inline uint point_in_turn(uint n)
-{
-    return (n & 33) | (n & 2) << 1 | (n & 4) << 2 | (n & 8) >> 2 | (n & 16) >> 1;
-}
-
 /* A far search starts from the triangle in slot `seed`. Returns a slot that suits the next brick.
  */
 INLINED uint measure_brick(tree t, __global const pal_oriented_node *boxes, pal_grid grid,
@@ -49,6 +43,38 @@ INLINED uint measure_brick(tree t, __global const pal_oriented_node *boxes, pal_
                         as_uint(lane_of(bits_real(packets[k].found.name), n)));
     }
     return as_uint(first_lane(bits_real(packets[PACKETS - 1].found.slot)));
+}
+
+/* A bit for each point that has a triangle within its reach. One that has found any drops out. */
+INLINED uint probe_together(tree t, __global const pal_oriented_node *boxes, vec3 points,
+                            real reach)
+{
+    packet p = make_packet(points, 0.0f);
+    p.found.squared = reach * reach;
+    note_reach(&p);
+    uint8 above[PAL_MAX_LEVELS];
+    search s = start_search(rank_children(&p, boxes));
+    uint near = 0;
+    for (uint child; (child = next_child(&s, above, as_uint(FLT_MAX)));) {
+        const oriented_box box = spread_box(boxes, child);
+        const uint lanes = ~near & true_lanes(squared_to_box(&box, points) <=
+                                              greater(p.found.squared, (real)LEAST_SQUARED));
+        if (lanes && child < t.shape.first_leaf) {
+            enter_node(&s, above, child, rank_children(&p, boxes + child));
+        } else if (lanes) {
+            for (uint k = 0; k < PAL_WIDTH; k += LANES) {
+                const triangle f = load_slots(t, first_slot(t, child) + k);
+                FOR_EACH_PACKET (n, lanes)
+                    near |= (uint)any_lane(squared_to_triangle(spread_lane(points, n), f) <=
+                                           lane_of(p.found.squared, n))
+                            << n;
+            }
+            if (near == (1U << LANES) - 1)
+                break;
+            p.reach = pick(((whole)near >> LANE_NUMBERS & 1) != 0, (real)-INFINITY, p.reach);
+        }
+    }
+    return near;
 }
 #endif
 
@@ -84,21 +110,32 @@ __kernel IN_LANES void measure_bricks(range all, uint first_leaf, uint triangle_
         atomic_or(notes + PAL_NOTE_CUT_SHORT, 1);
 }
 
-/* One element for each ball. Its answer is 1 if some triangle is within `band` of it, and may also
- * be if one nearly is. */
-__kernel IN_LANES void probe_balls(range all, pal_tree_shape shape, __global const pal_node *nodes,
-                                   __global const uint *corners, __global const uint *names,
-                                   __global const float *vertices,
-                                   __global const pal_oriented_node *boxes,
-                                   __global const pal_piece *balls, float band, __global uint *near,
+/* One element for each cube. Its answer is 1 if some triangle is within the band of the ball round
+ * it, and may also be if one nearly is. */
+__kernel IN_LANES void probe_cubes(range all, uint first_leaf, uint triangle_count,
+                                   __global const pal_node *nodes, __global const uint *corners,
+                                   __global const uint *names, __global const float *vertices,
+                                   __global const pal_oriented_node *boxes, pal_grid grid,
+                                   __global const pal_cube *cubes, float slack, __global uint *near,
                                    __global uint *notes)
 {
-    const tree t = {shape, nodes, corners, names, vertices};
-    FOR_EACH_QUERY (i, all) {
-        const float reach = (band + balls[i].radius) * (1.0f + 0x1p-16f);
-        near[i] =
-            find_nearest_within(t, boxes, vload3(0, balls[i].centre), reach * reach, true).name !=
-            NO_TRIANGLE;
+    const tree t = {{first_leaf, triangle_count}, nodes, corners, names, vertices};
+    FOR_EACH (first, all) {
+        const uint count = min((uint)LANES, all.count - first);
+        float4 balls[LANES];
+        for (uint k = 0; k < LANES; k++)
+            balls[k] = ball_round(grid, cubes[first + min(k, count - 1)], slack);
+#define BALL_OF_TURN(k) balls[k]
+        const quad q = QUAD_FROM_LANES(BALL_OF_TURN);
+        const real reach = (grid.band + slack + q.d) * (1.0f + 0x1p-16f);
+#if LANES > 1
+        const uint found = probe_together(t, boxes, first_three(q), reach);
+#else
+        const uint found =
+            find_nearest_within(t, boxes, balls[0].xyz, reach * reach, true).name != NO_TRIANGLE;
+#endif
+        for (uint k = 0; k < count; k++)
+            near[first + k] = found >> k & 1;
     }
     if (!has_turns_left(all.work + 2))
         atomic_or(notes + PAL_NOTE_CUT_SHORT, 1);

@@ -1,12 +1,12 @@
 /* Signs for bricks of distances, from few winding numbers.
  *
- * No triangle passes between two neighbours whose distances add up to more than their spacing. So
- * the distances alone join a brick's points into pieces. Within a piece the winding number changes
- * only as the rim's solid angle does, and that has a bound. One number thus decides a whole piece,
- * unless it is within that bound of 1/2. Then each point is asked about. */
-#include "collision/solid_angle.h"
-#include "collision/walk.h"
-#include "common/closest.h"
+ * No triangle passes between two points whose distances add up to more than they are apart. So the
+ * distances alone join points into pieces, and rim_bounds.cl decides a whole piece from one winding
+ * number. The points of a piece that it cannot decide stay pending: they are joined again within
+ * smaller cubes, and at last asked about one by one.
+ *
+ * Bricks are numbered within their batch, which begins at `start` in the list. */
+#include "collision/tree.h"
 #include "field/brick_layout.h"
 
 /* Of a brick's points, those whose step along an axis is 0, and the eight in the middle. */
@@ -15,219 +15,302 @@
 #define FIRST_IN_Z 0x1111111111111111UL
 #define MIDDLE_POINTS 0x0000066006600000UL
 
-static inline uint last_point(ulong points)
+/* Points of a cube that is two bricks a side. A brick's place has a bit for each axis, x highest.
+ */
+typedef union point_set {
+    ulong8 all;
+    ulong in[PAL_HALVES];
+} point_set;
+
+/* The bricks of the list that are halves of one such cube. */
+typedef struct family {
+    pal_cube cube;
+    uint first, places; /* a bit for each that is there */
+    __global const float *values;
+    float step; /* more than the spacing, and than what rounding adds to two distances */
+} family;
+
+static inline uint place_in_family(pal_cube brick)
 {
-    return 63 - (uint)clz(points);
+    return (brick.first[0] & PAL_BRICK) | (brick.first[1] & PAL_BRICK) >> 1 |
+           (brick.first[2] & PAL_BRICK) >> 2;
 }
 
-/* A bit for each point of a layer whose distance and its neighbour's add up to more than `least`.
- */
-static inline ulong find_links(float16 own, float16 next, float least, uint layer)
+static inline bool follows_in_family(__global const pal_cube *bricks, uint i)
 {
-    const uint16 bits =
-        as_uint16(own + next > least) & (uint16)1 << (uint16)(EIGHT_NUMBERS, EIGHT_NUMBERS + 8);
+    return i > 0 && are_halves_of_one(bricks[i - 1], bricks[i]) &&
+           place_in_family(bricks[i - 1]) < place_in_family(bricks[i]);
+}
+
+static inline uint brick_at(const family *f, uint place)
+{
+    return f->first + popcount(f->places & ((1U << place) - 1));
+}
+
+/* One layer of a brick's distances. A brick that is missing has none that link. */
+static inline float16 layer_at(const family *f, uint place, uint layer)
+{
+    return f->places >> place & 1
+               ? fabs(vload16(layer, f->values + (size_t)brick_at(f, place) * PAL_BRICK_POINTS))
+               : (float16)-INFINITY;
+}
+
+static inline ulong bits_of_layer(int16 chosen, uint layer)
+{
+    const uint16 bits = as_uint16(chosen) & (uint16)1 << (uint16)(EIGHT_NUMBERS, EIGHT_NUMBERS + 8);
     return (ulong)FOLD_8(EITHER, bits.lo | bits.hi) << 16 * layer;
 }
 
-static inline ulong follow_links(ulong points, ulong links, uint apart)
+/* For each axis, the points that are linked to the next one along it. */
+typedef struct links {
+    point_set x, y, z;
+} links;
+
+/* The points whose next one along an axis is in the same cube of that side. */
+static inline ulong8 short_of_side(uint side, ulong first, uint apart, uint axis_bit)
 {
-    return points | (points & links) << apart | (points >> apart & links);
+    const ulong even = first | first << 2 * apart, within = even | first << apart;
+    const ulong8 high = convert_ulong8(EIGHT_NUMBERS & axis_bit);
+    return side == 2           ? (ulong8)even
+           : side == PAL_BRICK ? (ulong8)within
+           : high != 0         ? (ulong8)within
+                               : (ulong8)~0UL;
 }
 
-static inline uint centre_of(ulong points)
+static inline void find_links(const family *f, uint side, links *to)
 {
-    return last_point(points & MIDDLE_POINTS ? points & MIDDLE_POINTS : points);
+    for (uint place = 0; place < PAL_HALVES; place++) {
+        ulong x = 0, y = 0, z = 0;
+        for (uint layer = 0; layer < PAL_BRICK && f->places >> place & 1; layer++) {
+            const float16 own = layer_at(f, place, layer), least = f->step - own;
+            const float16 a =
+                layer_at(f, layer + 1 < PAL_BRICK ? place : place | 4, (layer + 1) % PAL_BRICK);
+            const float16 b = layer_at(f, place | 2, layer), c = layer_at(f, place | 1, layer);
+            x |= bits_of_layer(a > least, layer);
+            y |= bits_of_layer((float16)(own.s4567, own.hi, b.s0123) > least, layer);
+            z |= bits_of_layer(
+                (float16)(own.s123, c.s0, own.s567, c.s4, own.s9ab, c.s8, own.sdef, c.sc) > least,
+                layer);
+        }
+        to->x.in[place] = x;
+        to->y.in[place] = y;
+        to->z.in[place] = z;
+    }
+    to->x.all &= short_of_side(side, FIRST_IN_X, 16, 4);
+    to->y.all &= short_of_side(side, FIRST_IN_Y, 4, 2);
+    to->z.all &= short_of_side(side, FIRST_IN_Z, 1, 1);
 }
 
-/* The piece that holds a point, given the links along each axis. */
-static inline ulong spread_from(uint point, ulong in_x, ulong in_y, ulong in_z)
+static inline ulong8 swap_bricks(ulong8 a, uint apart)
 {
-    ulong points = 1UL << point;
-    for (ulong before = 0; before != points;) {
+    return apart == 16 ? a.s45670123 : apart == 4 ? a.s23016745 : a.s10325476;
+}
+
+/* The points that one link along an axis leads to from these. */
+INLINED ulong8 follow_links(ulong8 points, ulong8 linked, ulong first, uint apart)
+{
+    const uint across = (PAL_BRICK - 1) * apart;
+    const ulong last = first << across;
+    const ulong8 leaving = points & linked;
+    const ulong8 up = (leaving & ~last) << apart | swap_bricks(leaving & last, apart) >> across;
+    const ulong8 down = (points & ~first) >> apart | swap_bricks(points & first, apart) << across;
+    return up | (down & linked);
+}
+
+static inline bool is_empty(ulong8 points)
+{
+    return FOLD_8(EITHER, points) == 0;
+}
+
+INLINED ulong8 spread_from(ulong8 points, const links *l)
+{
+    for (ulong8 before = 0; !is_empty(before ^ points);) {
         before = points;
-        points = follow_links(follow_links(follow_links(points, in_x, 16), in_y, 4), in_z, 1);
+        points |= follow_links(points, l->x.all, FIRST_IN_X, 16);
+        points |= follow_links(points, l->y.all, FIRST_IN_Y, 4);
+        points |= follow_links(points, l->z.all, FIRST_IN_Z, 1);
     }
     return points;
 }
 
-/* The most steps from a point to any of `points`, along an axis whose first points are given. */
-static inline float steps_to_farthest(ulong points, ulong first, uint apart, uint from)
+/* The points of its brick that one is linked to, however far apart they are. A point that is too
+ * near the surface for its neighbours mostly finds some along the normal. */
+static inline ulong seen_from_point(const family *f, uint place, uint point)
 {
-    uint most = 0;
-    for (uint step = 0; step < PAL_BRICK; step++)
-        most = points & first << step * apart ? max(most, abs_diff(step, from)) : most;
-    return (float)most;
+    const float own = fabs(f->values[(size_t)brick_at(f, place) * PAL_BRICK_POINTS + point]);
+    const float4 steps = (float4)(0.0f, 1.0f, 2.0f, 3.0f);
+    const float4 y = steps - (float)step_in_brick(1, point),
+                 z = steps - (float)step_in_brick(2, point);
+    const float16 ys = (float16)(y.xxxx, y.yyyy, y.zzzz, y.wwww), zs = (float16)(z, z, z, z);
+    const float per_step = divide(1.0f, f->step);
+    ulong seen = 0;
+    for (uint layer = 0; layer < PAL_BRICK; layer++) {
+        const float x = (float)layer - (float)step_in_brick(0, point);
+        const float16 sum = (layer_at(f, place, layer) + own) * per_step;
+        seen |= bits_of_layer(sum * sum > x * x + ys * ys + zs * zs, layer);
+    }
+    return seen;
 }
 
-/* `step` is no less than the distance between any two neighbours. */
-static inline void add_piece(pal_grid grid, __global const pal_cube *bricks, uint brick,
-                             uint centre, ulong points, float step, __global pal_piece *piece)
+/* Adds to a piece those of the lone points that see one of its own. */
+static inline void adopt(const family *f, point_set *piece, const point_set *lone)
 {
-    const vec3 reach = make3(steps_to_farthest(points, FIRST_IN_X, 16, step_in_brick(0, centre)),
-                             steps_to_farthest(points, FIRST_IN_Y, 4, step_in_brick(1, centre)),
-                             steps_to_farthest(points, FIRST_IN_Z, 1, step_in_brick(2, centre)));
-    const float3 at = point_of_brick(grid, bricks[brick], centre);
-    *piece = (pal_piece){{at.x, at.y, at.z}, step * length3(reach), points, brick, 0};
+    for (uint place = 0; place < PAL_HALVES; place++)
+        for (ulong left = piece->in[place] ? lone->in[place] : 0; left;) {
+            const ulong point = 1UL << last_point(left);
+            if (seen_from_point(f, place, last_point(left)) & piece->in[place])
+                piece->in[place] |= point;
+            left ^= point;
+        }
 }
 
-/* One element for each brick from `start` on. Lists its pieces, in no order. `slack` is more than
- * rounding can add to two distances, or to the spacing. */
-__kernel void split_bricks(range all, pal_grid grid, __global const pal_cube *bricks, uint start,
-                           __global const float *values, float slack, __global pal_piece *pieces,
-                           __global uint *notes)
+/* Round the cube of that side which holds a point. The centre is the cube's middle if nothing lies
+ * on the way there, and else the point. */
+static inline pal_ball ball_of_piece(pal_grid grid, const family *f, uint side, uint place,
+                                     uint point)
 {
-    const float step = grid.spacing + slack;
+    const float distance = fabs(f->values[(size_t)brick_at(f, place) * PAL_BRICK_POINTS + point]);
+    uint own[3];
+    float to_middle = 0.0f, to_corner = 0.0f;
+    for (int axis = 0; axis < 3; axis++) {
+        own[axis] = (place >> (2 - axis) & 1) * PAL_BRICK + step_in_brick(axis, point);
+        const float off = fabs((float)(own[axis] & (side - 1)) - 0.5f * (float)(side - 1));
+        to_middle += off * off;
+        to_corner += (off + 0.5f * (float)(side - 1)) * (off + 0.5f * (float)(side - 1));
+    }
+    const bool central = distance > f->step * root(to_middle + 0.25f);
+    pal_ball ball;
+    for (int axis = 0; axis < 3; axis++)
+        ball.centre[axis] =
+            0.5f * (coordinate_in_cube(grid, f->cube, axis, own[axis]) +
+                    coordinate_in_cube(grid, f->cube, axis, own[axis] ^ (central ? side - 1 : 0)));
+    ball.radius = f->step * (central ? 0.87f * (float)(side - 1) : root(to_corner));
+    return ball;
+}
+
+typedef struct listing {
+    __global pal_piece *pieces;
+    __global pal_ball *balls;
+    __global uint *count;
+    uint room;
+} listing;
+
+static inline bool list_piece(listing to, const family *f, const point_set *points, pal_ball ball)
+{
+    const uint n = atomic_inc(to.count);
+    if (n >= to.room)
+        return false;
+    vstore8((ulong8)0, 0, to.pieces[n].points);
+    for (uint place = 0, k = 0; place < PAL_HALVES; place++)
+        if (f->places >> place & 1)
+            to.pieces[n].points[k++] = points->in[place];
+    to.pieces[n].brick = f->first;
+    to.balls[n] = ball;
+    return true;
+}
+
+/* Lists the pieces of `left` within cubes of that side, and leaves in it what is not listed. */
+static inline void split_family(pal_grid grid, const family *f, uint side, point_set *left,
+                                listing to)
+{
+    links l;
+    find_links(f, side, &l);
+    const ulong8 every = ~0UL;
+    point_set lone = {left->all & ~(follow_links(every, l.x.all, FIRST_IN_X, 16) |
+                                    follow_links(every, l.y.all, FIRST_IN_Y, 4) |
+                                    follow_links(every, l.z.all, FIRST_IN_Z, 1))};
+    for (uint place = 0; place < PAL_HALVES; place++)
+        for (ulong seeds; (seeds = left->in[place] & ~lone.in[place]);) {
+            const uint seed = last_point(seeds & MIDDLE_POINTS ? seeds & MIDDLE_POINTS : seeds);
+            point_set piece = {(ulong8)0};
+            piece.in[place] = 1UL << seed;
+            piece.all = spread_from(piece.all, &l) & left->all;
+            if (side >= PAL_BRICK)
+                adopt(f, &piece, &lone);
+            if (!list_piece(to, f, &piece, ball_of_piece(grid, f, side, place, seed)))
+                return;
+            left->all &= ~piece.all;
+            lone.all &= ~piece.all;
+        }
+}
+
+/* One element for each brick, of which the first of each family works. Lists pieces of the pending
+ * points, in no order, while there is room. `side` is 2, 4 or 8. */
+__kernel void split_bricks(range all, pal_grid grid, __global const pal_cube *list, uint start,
+                           __global const float *values, float slack, uint side,
+                           __global ulong *pending, uint room, __global pal_piece *pieces,
+                           __global pal_ball *balls, __global uint *notes)
+{
+    __global const pal_cube *bricks = list + start;
     FOR_EACH (i, all) {
-        __global const float *distances = values + (size_t)(start + i) * PAL_BRICK_POINTS;
-        ulong in_x = 0, in_y = 0, in_z = 0;
-        for (uint layer = 0; layer < PAL_BRICK; layer++) {
-            /* At the brick's far sides, a point is its own neighbour. */
-            const float16 own = vload16(layer, distances);
-            const float16 above = vload16(min(layer + 1, PAL_BRICK - 1U), distances);
-            in_x |= find_links(own, above, step + slack, layer);
-            in_y |= find_links(own, own.s456789abcdefcdef, step + slack, layer);
-            in_z |= find_links(own, own.s123356779abbdeff, step + slack, layer);
-        }
-        in_y &= ~(FIRST_IN_Y << 12);
-        in_z &= ~(FIRST_IN_Z << 3);
-        /* Counted first, since cores would queue for the counter at each piece. */
-        uint count = 0;
-        for (ulong left = ~0UL; left; count++)
-            left ^= spread_from(centre_of(left), in_x, in_y, in_z);
-        __global pal_piece *piece = pieces + atomic_add(notes + PAL_NOTE_PIECES, count);
-        for (ulong left = ~0UL; left; piece++) {
-            const ulong points = spread_from(centre_of(left), in_x, in_y, in_z);
-            add_piece(grid, bricks, start + i, centre_of(left), points, step, piece);
-            left ^= points;
-        }
-    }
-    if (!has_turns_left(all.work + 2))
-        atomic_or(notes + PAL_NOTE_CUT_SHORT, 1);
-}
-
-/* A ball, and the rim as it looks from there: in lengths of its radius. */
-typedef struct view {
-    vec3 centre;
-    float scale;
-    __global const float *vertices;
-    __global const uint *loops;
-} view;
-
-static inline vec3 seen_in(view v, __global const float *point)
-{
-    return flush3(scale3(sub3(spread_point(point), v.centre), v.scale), 0x1p-30f);
-}
-
-static inline vec3 seen_on_rim(view v, uint place)
-{
-    return seen_in(v, v.vertices + 3 * (size_t)v.loops[place]);
-}
-
-/* One over the distance from the ball to a point. */
-static inline float nearness_of(vec3 point)
-{
-    return divide(1.0f, greater(length3(point) - 1.0f, 0x1p-10f));
-}
-
-/* A solid angle's gradient is the field of a current round its rim, by the law of Biot and Savart.
- * A straight edge adds at most its length over the squared distance, and 2 over the distance. */
-static inline float slope_of_edges(view v, uint first, uint last)
-{
-    float slope = 0.0f;
-    vec3 a = seen_on_rim(v, first);
-    for (uint place = first + 1; place <= last; place++) {
-        const vec3 b = seen_on_rim(v, place), edge = sub3(b, a);
-        const float squared = dot3(edge, edge);
-        const float nearness = nearness_of(along3(a, edge, unit_ratio(-dot3(a, edge), squared)));
-        slope += nearness * lesser(root(squared) * nearness, 2.0f);
-        a = b;
-    }
-    return slope;
-}
-
-/* A stretch is its chord, and a loop round the area between the two. That adds at most twice the
- * area over the distance cubed. `area_scale` is the ball's scale over that of areas. */
-static inline float slope_of_stretch(view v, __global const pal_stretch *s, float area_scale)
-{
-    const vec3 gap = greater3(seen_in(v, s->min), sub3(zero3(), seen_in(v, s->max)));
-    const float nearness = nearness_of(greater3(gap, zero3()));
-    const float chord = length3(sub3(seen_on_rim(v, s->last), seen_on_rim(v, s->first)));
-    const float rough =
-        nearness * nearness * (chord + 2.0f * s->area * area_scale * area_scale * nearness);
-    return rough < 0.25f ? rough : slope_of_edges(v, s->first, s->last);
-}
-
-/* For a mesh with too long a rim. An area adds at most twice itself over the distance cubed, and
- * the tree's moments hold the area below each child. Gives up at `room`. */
-static inline float slope_of_areas(view v, uint first_leaf, __global const pal_moments *moments,
-                                   float unit, float room)
-{
-    const float scale = divide(v.scale, unit);
-    const vec3 centre = scale3(v.centre, unit);
-    float slope = 0.0f;
-    for (walk w = {255, 0}; w.waiting && slope < room;) {
-        const uint child = take_child(&w);
-        __global const float *rows = moments[parent_of(child)].rows[0] + (child - 1) % PAL_WIDTH;
-        const float area = rows[PAL_AREA * PAL_WIDTH],
-                    radius = rows[PAL_RADIUS * PAL_WIDTH] * scale;
-        if (area == 0.0f)
+        if (follows_in_family(bricks, i))
             continue;
-        const vec3 to = sub3(load_rows(rows + PAL_CENTRE * PAL_WIDTH, PAL_WIDTH), centre);
-        const float gap = length3(flush3(scale3(to, scale), 0x1p-30f)) - radius - 1.0f;
-        if (gap < 5.0f * radius && child < first_leaf)
-            walk_into(&w, child, 255);
-        else
-            slope +=
-                gap > 0x1p-10f ? divide(2.0f * area * scale * scale, gap * gap * gap) : INFINITY;
-    }
-    return slope;
-}
-
-/* One element for each piece. Its answer holds the winding number at its centre, to within
- * `tolerance`, and becomes PAL_INSIDE, PAL_OUTSIDE or PAL_UNDECIDED. Goes by the
- * moments unless `first_leaf` is 0. */
-__kernel void judge_pieces(range all, __global const pal_piece *pieces, __global uint *answers,
-                           float tolerance, float unit, __global const float *vertices,
-                           __global const uint *loops, __global const pal_stretch *stretches,
-                           uint stretch_count, uint first_leaf, __global const pal_moments *moments,
-                           __global uint *notes)
-{
-    FOR_EACH (i, all) {
-        const float winding = magnitude(as_float(answers[i])), radius = pieces[i].radius;
-        const float room = divide(magnitude(winding - 0.5f) - tolerance, PER_SPHERE);
-        float slope = 0.0f;
-        if (radius > 0.0f) {
-            const view v = {spread_point(pieces[i].centre), divide(1.0f, radius), vertices, loops};
-            if (first_leaf)
-                slope = slope_of_areas(v, first_leaf, moments, unit, room);
-            for (uint s = 0; !first_leaf && s < stretch_count && slope < room; s++)
-                slope += slope_of_stretch(v, stretches + s, divide(v.scale, unit));
+        family f = {bricks[i], i, 0, values + (size_t)start * PAL_BRICK_POINTS,
+                    grid.spacing + 2.0f * slack};
+        for (int axis = 0; axis < 3; axis++)
+            f.cube.first[axis] &= ~PAL_BRICK;
+        point_set left = {(ulong8)0};
+        for (uint n = i; n == i || (n < all.count && follows_in_family(bricks, n)); n++) {
+            f.places |= 1U << place_in_family(bricks[n]);
+            left.in[place_in_family(bricks[n])] = pending[n];
         }
-        answers[i] = !(slope < room) ? PAL_UNDECIDED : winding > 0.5f ? PAL_INSIDE : PAL_OUTSIDE;
+        if (is_empty(left.all))
+            continue;
+        split_family(grid, &f, side, &left,
+                     (listing){pieces, balls, notes + PAL_NOTE_LISTED, room});
+        for (uint n = i; n < i + popcount(f.places); n++)
+            pending[n] = left.in[place_in_family(bricks[n])];
     }
     if (!has_turns_left(all.work + 2))
         atomic_or(notes + PAL_NOTE_CUT_SHORT, 1);
 }
 
-/* One element for each piece. Makes its values negative if it is inside. If it is undecided, lists
- * each of its points as a piece in `singles`. */
-__kernel void sign_pieces(range all, pal_grid grid, __global const pal_cube *bricks,
-                          __global const pal_piece *pieces, __global const uint *answers,
-                          __global float *values, __global pal_piece *singles, __global uint *notes)
+/* One element for each piece. Makes its values negative if it is inside, or its points pending if
+ * it is undecided. */
+__kernel void sign_pieces(range all, __global const pal_piece *pieces, __global const uint *answers,
+                          uint start, __global float *values, __global uint *pending,
+                          __global uint *notes)
 {
+    bool undecided = false;
     FOR_EACH (i, all) {
-        const uint answer = answers[i], brick = pieces[i].brick;
-        ulong left = answer == PAL_OUTSIDE ? 0 : pieces[i].points;
-        uint next = 0;
-        if (answer == PAL_UNDECIDED)
-            next = atomic_add(notes + PAL_NOTE_PIECES, (uint)popcount(left));
-        for (; left; left ^= 1UL << last_point(left)) {
-            const uint point = last_point(left);
-            __global float *value = values + (size_t)brick * PAL_BRICK_POINTS + point;
-            if (answer == PAL_INSIDE)
-                *value = *value > 0.0f ? -*value : 0.0f;
-            else
-                add_piece(grid, bricks, brick, point, 1UL << point, 0.0f, singles + next++);
+        const uint answer = answers[i];
+        undecided |= answer == PAL_UNDECIDED;
+        for (uint k = 0; k < PAL_HALVES && answer != PAL_OUTSIDE; k++) {
+            const size_t brick = pieces[i].brick + k;
+            ulong left = pieces[i].points[k];
+            if (answer == PAL_UNDECIDED && left) {
+                atomic_or(pending + 2 * brick, as_uint2(left).x);
+                atomic_or(pending + 2 * brick + 1, as_uint2(left).y);
+            }
+            for (; answer == PAL_INSIDE && left; left &= left - 1)
+                put_inside(values + (start + brick) * PAL_BRICK_POINTS + last_point(left & -left));
         }
     }
+    if (undecided)
+        atomic_or(notes + PAL_NOTE_UNDECIDED, 1);
+}
+
+/* One element for each brick. Lists its pending points as balls, and their places in `values`. */
+__kernel void list_pending(range all, pal_grid grid, __global const pal_cube *list, uint start,
+                           __global const ulong *pending, __global float4 *balls,
+                           __global uint *places, __global uint *notes)
+{
+    uint count = 0;
+    FOR_EACH (i, all)
+        count += (uint)popcount(pending[i]);
+    uint n = count ? atomic_add(notes + PAL_NOTE_LISTED, count) : 0;
+    FOR_EACH (i, all)
+        for (ulong left = pending[i]; left; left ^= 1UL << last_point(left), n++) {
+            balls[n] = (float4)(point_of_brick(grid, list[start + i], last_point(left)), 0.0f);
+            places[n] = (start + i) * PAL_BRICK_POINTS + last_point(left);
+        }
+}
+
+/* One element for each listed point. */
+__kernel void sign_points(range all, __global const uint *places, __global const uint *answers,
+                          __global float *values)
+{
+    FOR_EACH (i, all)
+        if (answers[i] == PAL_INSIDE)
+            put_inside(values + places[i]);
 }
