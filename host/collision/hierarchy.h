@@ -54,6 +54,7 @@ struct palpa_hierarchy {
     uint64_t place_stamp;    /* new with each build or refit */
     pal_buffer oriented;     /* see pal_orient_boxes() */
     uint64_t oriented_stamp; /* the place_stamp for which those hold */
+    uint64_t oriented_order; /* and the order_stamp */
     pal_solid solid;
     pal_separation_memory separation;
 };

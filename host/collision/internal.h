@@ -110,4 +110,8 @@ palpa_status pal_fit_tree(palpa_hierarchy *tree, double *looseness);
  * it does already. Does not wait. */
 palpa_status pal_orient_boxes(palpa_hierarchy *tree);
 
+/* The same, but sooner if they are still those of the place_stamp `since`. `moves` is laid out as
+ * the nodes, with an empty box for each child whose triangles have not moved since then. */
+palpa_status pal_orient_moved_boxes(palpa_hierarchy *tree, uint64_t since, pal_buffer moves);
+
 #endif

@@ -26,7 +26,7 @@ const pal_kernel pal_place_cells_kernel = {"place_cells", pal_places_program, "u
                                            0};
 const pal_kernel pal_find_closest_kernel = {"find_closest", pal_query_program, "sbbbbbsbsbsbsubbub",
                                             PAL_IN_LANES, sizeof(pal_spacing)};
-const pal_kernel pal_orient_boxes_kernel = {"orient_boxes", pal_orient_program, "sbbbbub",
+const pal_kernel pal_orient_boxes_kernel = {"orient_boxes", pal_orient_program, "sbbbbubub",
                                             PAL_IN_LANES, sizeof(pal_tree_shape)};
 const pal_kernel pal_cast_rays_kernel = {"cast_rays", pal_query_program, "sbbbbbsbsbsbsbsb",
                                          PAL_IN_LANES, sizeof(pal_spacing)};

@@ -59,7 +59,7 @@ static palpa_status probe_cubes(pal_brick_job *job, const pal_cube *cubes, size_
                                 uint32_t *near)
 {
     palpa_hierarchy *tree = job->field->tree;
-    PAL_TRY(pal_upload(job->context, &job->bricks, count * sizeof *cubes, cubes));
+    PAL_TRY(pal_queue_cubes(job, cubes, count));
     PAL_TRY(pal_orient_boxes(tree));
     PAL_TRY(pal_reserve(job->context, &job->answers, count * sizeof *near));
     PAL_TRY(PAL_LAUNCH(job->context, &pal_probe_cubes_kernel, count,
@@ -98,6 +98,7 @@ static palpa_status survey_level(pal_brick_job *job, level *l)
         const size_t left = l->all.count - start;
         status = survey_cubes(job, s, l, start, left < CUBES_AT_ONCE ? left : CUBES_AT_ONCE);
     }
+    status = pal_wait_after(job->context, status);
     free(s);
     return status;
 }
@@ -167,8 +168,7 @@ static palpa_status descend(pal_brick_job *job, const pal_grid_box *box, level *
             PAL_TRY(survey_level(job, &levels[n]));
         PAL_TRY(foresee_room(job, &levels[n], side));
     }
-    uint32_t cut_short;
-    return pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short);
+    return pal_check_brick_loops(job);
 }
 
 static void fill_entries(uint32_t *entries, size_t count, uint32_t entry)

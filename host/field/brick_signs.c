@@ -170,7 +170,8 @@ static palpa_status judge_cubes(pal_brick_job *job, pal_cubes far, bool together
     }
     if (count == 0)
         return PALPA_OK;
-    PAL_TRY(pal_upload(job->context, &job->balls, count * sizeof *q.balls, q.balls));
+    PAL_TRY(pal_reserve(job->context, &job->balls, count * sizeof *q.balls));
+    PAL_TRY(pal_queue_write(job->context, job->balls, 0, count * sizeof *q.balls, q.balls));
     PAL_TRY(judge_balls(job, count, side));
     PAL_TRY(pal_read(job->context, job->answers, 0, count * sizeof *q.answers, q.answers));
     for (size_t i = 0; i < far.count; i++)
@@ -187,7 +188,7 @@ palpa_status pal_sign_far_cubes(pal_brick_job *job, pal_cubes far, uint32_t *ver
     if (!signs || far.count == 0)
         return PALPA_OK;
     if (!pal_suits_rays(job->field->tree)) {
-        PAL_TRY(pal_upload(job->context, &job->bricks, far.count * sizeof *far.cubes, far.cubes));
+        PAL_TRY(pal_queue_cubes(job, far.cubes, far.count));
         for (size_t start = 0; start < far.count; start += PAL_BRICKS_AT_ONCE) {
             const size_t count = pal_batch_of_bricks(start, far.count);
             PAL_TRY(sum_cubes(job, start, count, false));
@@ -202,6 +203,7 @@ palpa_status pal_sign_far_cubes(pal_brick_job *job, pal_cubes far, uint32_t *ver
                                                           : PAL_NO_MEMORY(pal_error(job->context));
     if (status == PALPA_OK)
         status = judge_cubes(job, far, false, q, verdicts);
+    status = pal_wait_after(job->context, status);
     free(q.balls);
     free(q.answers);
     free(q.asked);

@@ -84,13 +84,25 @@ palpa_status pal_read_brick_note(pal_brick_job *job, unsigned which, uint32_t *n
     return PALPA_OK;
 }
 
+palpa_status pal_check_brick_loops(pal_brick_job *job)
+{
+    uint32_t cut_short;
+    return pal_limits_loops(job->context) ? pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short)
+                                          : PALPA_OK;
+}
+
+palpa_status pal_queue_cubes(pal_brick_job *job, const pal_cube *cubes, size_t count)
+{
+    PAL_TRY(pal_reserve(job->context, &job->bricks, count * sizeof *cubes));
+    return pal_queue_write(job->context, job->bricks, 0, count * sizeof *cubes, cubes);
+}
+
 palpa_status pal_send_bricks(pal_brick_job *job, size_t start, size_t count)
 {
     const size_t bytes = count * PAL_BRICK_POINTS * sizeof(float);
     PAL_TRY(pal_reserve(job->context, &job->values, bytes));
     PAL_TRY(pal_reserve(job->context, &job->triangles, job->field->def.triangles ? bytes : 0));
-    return pal_upload(job->context, &job->bricks, count * sizeof(pal_cube),
-                      job->list.cubes + start);
+    return pal_queue_cubes(job, job->list.cubes + start, count);
 }
 
 palpa_status pal_measure_bricks(pal_brick_job *job, size_t start, size_t count)
@@ -106,8 +118,7 @@ palpa_status pal_measure_bricks(pal_brick_job *job, size_t start, size_t count)
         PAL_BUFFER(tree->names), PAL_BUFFER(tree->vertices), PAL_BUFFER(tree->oriented),
         PAL_STRUCT(job->grid), PAL_BUFFER(job->bricks), PAL_UINT(start), PAL_BUFFER(job->values),
         PAL_UINT(job->field->def.triangles), PAL_BUFFER(job->triangles), PAL_BUFFER(job->notes)));
-    uint32_t cut_short;
-    return pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short);
+    return pal_check_brick_loops(job);
 }
 
 static palpa_status move_bricks(pal_brick_job *job, const pal_kernel *kernel,

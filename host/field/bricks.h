@@ -54,6 +54,12 @@ static inline size_t pal_batch_of_bricks(size_t start, size_t end)
 /* Waits, and fails if the driver has cut a loop short. */
 palpa_status pal_read_brick_note(pal_brick_job *job, unsigned which, uint32_t *note);
 
+/* The same check, which waits only on a device whose driver does that. */
+palpa_status pal_check_brick_loops(pal_brick_job *job);
+
+/* Into job->bricks. The cubes must stay as they are until the next wait. */
+palpa_status pal_queue_cubes(pal_brick_job *job, const pal_cube *cubes, size_t count);
+
 /* Puts so many of the list on the device, with room for their answers. */
 palpa_status pal_send_bricks(pal_brick_job *job, size_t start, size_t count);
 

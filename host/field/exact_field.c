@@ -12,6 +12,14 @@ static pal_grid_box whole_grid(const pal_grid *grid)
     return (pal_grid_box){{0, 0, 0}, {grid->shape[0], grid->shape[1], grid->shape[2]}};
 }
 
+/* Once the batches before the one at `start` are done. */
+static palpa_status report_batch(const pal_brick_job *job, size_t start)
+{
+    if (start > 0)
+        PAL_TRY(palpa_finish(job->context));
+    return pal_report_field_progress(job->field, (double)start / (double)job->list.count);
+}
+
 static palpa_status build(pal_brick_job *job, const pal_grid_box *box, pal_samples *fresh)
 {
     PAL_TRY(pal_list_bricks(job, box));
@@ -19,13 +27,14 @@ static palpa_status build(pal_brick_job *job, const pal_grid_box *box, pal_sampl
     const size_t total = job->list.count;
     for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE) {
         const size_t count = pal_batch_of_bricks(start, total);
-        PAL_TRY(pal_report_field_progress(job->field, (double)start / (double)total));
+        PAL_TRY(report_batch(job, start));
         PAL_TRY(pal_send_bricks(job, start, count));
         PAL_TRY(pal_measure_bricks(job, 0, count));
         PAL_TRY(pal_sign_bricks(job, 0, count));
         PAL_TRY(pal_store_bricks(job, fresh, 0, count));
     }
     fresh->rim_stamp = job->field->tree->solid.made_stamp;
+    fresh->place_stamp = job->field->tree->place_stamp;
     return PALPA_OK;
 }
 
@@ -62,8 +71,14 @@ static palpa_status find_change(pal_brick_job *job, change *c)
                            PAL_UINT(count), PAL_BUFFER(job->moves)));
         count = parents;
     }
+    PAL_TRY(PAL_LAUNCH(job->context, &pal_check_rim_kernel,
+                       field->def.signs ? tree->solid.rim_length : 0, PAL_BUFFER(tree->solid.loops),
+                       PAL_BUFFER(field->vertices), PAL_BUFFER(tree->vertices),
+                       PAL_BUFFER(job->notes)));
     pal_node root;
-    PAL_TRY(pal_read(job->context, job->moves, 0, offsetof(pal_node, looseness), &root));
+    PAL_TRY(pal_queue_read(job->context, job->moves, 0, offsetof(pal_node, looseness), &root));
+    PAL_TRY(
+        pal_wait_after(job->context, pal_read_brick_note(job, PAL_NOTE_RIM_MOVED, &c->rim_moved)));
     for (int axis = 0; axis < 3; axis++) {
         c->min[axis] = INFINITY;
         c->max[axis] = -INFINITY;
@@ -72,11 +87,6 @@ static palpa_status find_change(pal_brick_job *job, change *c)
             c->max[axis] = fmax(c->max[axis], root.max[axis][k]);
         }
     }
-    PAL_TRY(PAL_LAUNCH(job->context, &pal_check_rim_kernel,
-                       field->def.signs ? tree->solid.rim_length : 0, PAL_BUFFER(tree->solid.loops),
-                       PAL_BUFFER(field->vertices), PAL_BUFFER(tree->vertices),
-                       PAL_BUFFER(job->notes)));
-    PAL_TRY(pal_read_brick_note(job, PAL_NOTE_RIM_MOVED, &c->rim_moved));
     c->rim_moved |= field->def.signs && field->samples.rim_stamp != tree->solid.made_stamp;
     return PALPA_OK;
 }
@@ -111,7 +121,7 @@ static palpa_status find_stale(pal_brick_job *job, uint32_t *states)
 {
     const pal_samples *samples = &job->field->samples;
     const size_t total = job->list.count;
-    PAL_TRY(pal_upload(job->context, &job->bricks, total * sizeof(pal_cube), job->list.cubes));
+    PAL_TRY(pal_queue_cubes(job, job->list.cubes, total));
     PAL_TRY(pal_reserve(job->context, &job->answers, total * sizeof *states));
     for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE)
         PAL_TRY(PAL_LAUNCH(
@@ -120,8 +130,7 @@ static palpa_status find_stale(pal_brick_job *job, uint32_t *states)
             PAL_STRUCT(job->grid), PAL_BUFFER(samples->table), PAL_BUFFER(samples->values),
             PAL_FLOAT(job->slack), PAL_BUFFER(job->bricks), PAL_UINT(start),
             PAL_BUFFER(job->answers), PAL_BUFFER(job->notes)));
-    uint32_t cut_short;
-    PAL_TRY(pal_read_brick_note(job, PAL_NOTE_CUT_SHORT, &cut_short));
+    PAL_TRY(pal_check_brick_loops(job));
     return pal_read(job->context, job->answers, 0, total * sizeof *states, states);
 }
 
@@ -133,8 +142,9 @@ static palpa_status keep_changing(pal_brick_job *job, bool rim_moved, size_t *st
     const pal_cubes all = job->list;
     uint32_t *states = malloc((all.count + 1) * sizeof *states);
     pal_cubes kept = {.cubes = malloc((all.count + 1) * sizeof *kept.cubes)};
-    const palpa_status status =
-        states && kept.cubes ? find_stale(job, states) : PAL_NO_MEMORY(pal_error(job->context));
+    const palpa_status status = states && kept.cubes
+                                    ? pal_wait_after(job->context, find_stale(job, states))
+                                    : PAL_NO_MEMORY(pal_error(job->context));
     for (size_t i = 0; i < all.count && status == PALPA_OK; i++)
         if (states[i] == PAL_STALE)
             kept.cubes[kept.count++] = all.cubes[i];
@@ -158,13 +168,14 @@ static palpa_status patch(pal_brick_job *job, size_t stale)
     for (size_t start = 0; start < total; start += PAL_BRICKS_AT_ONCE) {
         const size_t count = pal_batch_of_bricks(start, total);
         const size_t measured = start < stale ? pal_batch_of_bricks(start, stale) : 0;
-        PAL_TRY(pal_report_field_progress(job->field, (double)start / (double)total));
+        PAL_TRY(report_batch(job, start));
         PAL_TRY(pal_measure_bricks(job, start, measured));
         PAL_TRY(pal_load_bricks(job, samples, start + measured, count - measured));
         PAL_TRY(pal_sign_bricks(job, start, count));
     }
     PAL_TRY(pal_make_room_for_bricks(job, samples));
     samples->rim_stamp = job->field->tree->solid.made_stamp;
+    samples->place_stamp = job->field->tree->place_stamp;
     return pal_store_bricks(job, samples, 0, total);
 }
 
@@ -178,6 +189,7 @@ static palpa_status update(pal_brick_job *job, bool *too_much)
         field->info.recomputed = 0;
         return PALPA_OK;
     }
+    PAL_TRY(pal_orient_moved_boxes(field->tree, field->samples.place_stamp, job->moves));
     const pal_grid_box searched = box_to_search(job, &c);
     if (job->grid.band > 0)
         PAL_TRY(fetch_table(job, &field->samples));
@@ -191,6 +203,7 @@ static palpa_status update(pal_brick_job *job, bool *too_much)
     if (*too_much)
         return PALPA_OK;
     PAL_TRY(patch(job, stale));
+    field->samples.patched = searched;
     field->info.change = PALPA_PATCHED;
     field->info.recomputed = points;
     return PALPA_OK;

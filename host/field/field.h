@@ -8,6 +8,11 @@
 
 #define PAL_MOST_FIELD_POINTS 0x80000000U /* that are stored */
 
+/* Of grid points. */
+typedef struct pal_grid_box {
+    uint32_t first[3], end[3];
+} pal_grid_box;
+
 /* As grid_layout.h describes them. Zeroed is empty. */
 typedef struct pal_samples {
     pal_grid grid;
@@ -15,7 +20,9 @@ typedef struct pal_samples {
     size_t bytes;  /* of those that are in use */
     size_t points; /* that are stored */
     size_t table_length;
-    uint64_t rim_stamp; /* the made_stamp of the rim that an exact field's signs are for */
+    uint64_t rim_stamp;   /* the made_stamp of the rim that an exact field's signs are for */
+    uint64_t place_stamp; /* the tree's, when an exact field last changed */
+    pal_grid_box patched; /* outside which its latest update changed no value */
 } pal_samples;
 
 /* What a marched field keeps for its updates. Zeroed is empty. */
@@ -71,11 +78,6 @@ palpa_status pal_update_marched(palpa_field *field, bool *too_much);
 
 /* Tells the device of the grid, and of where the mesh is now. */
 palpa_status pal_prepare_sampling(palpa_field *field);
-
-/* Of grid points. */
-typedef struct pal_grid_box {
-    uint32_t first[3], end[3];
-} pal_grid_box;
 
 /* As pal_build_exact(), but only the values within the box mean anything. */
 palpa_status pal_build_exact_within(palpa_field *field, const pal_grid_box *box,

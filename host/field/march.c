@@ -9,8 +9,13 @@
 #include "field/field.h"
 #include "runtime/float_mode.h"
 
-#define TICK 1 /* cells by which the clock moves for each turn */
-#define TURNS_BETWEEN_WAITS 16
+#define TURNS_BETWEEN_WAITS 8
+
+/* Cells by which the clock moves for each turn. While turns sweep few tiles, their launches cost
+ * more than sweeps out of order would, and it keeps up with the front. */
+#define TICK 1.5
+#define QUICK_TICK PAL_BRICK
+#define FEW_TILES 512
 
 extern const pal_text pal_sweep_program[], pal_march_program[];
 
@@ -98,7 +103,8 @@ palpa_status pal_run_march(palpa_context *context, pal_march *march, const pal_m
     const float rise = run->slack > 0 ? run->slack : PAL_FAR;
     const double usual = (double)pal_tiles_in_box(tiling);
     double now = 0;
-    for (;;) {
+    for (bool begun = false;; begun = true) {
+        const uint32_t before = march->report.sweeps;
         float next = 0;
         PAL_TRY(find_next_due(context, march, &next));
         const uint32_t sweeps = march->report.sweeps;
@@ -108,8 +114,9 @@ palpa_status pal_run_march(palpa_context *context, pal_march *march, const pal_m
             !run->progress.report(run->progress.user, sweeps / (sweeps + usual)))
             return PAL_FAIL(pal_error(context), PALPA_CANCELLED, "the field was cancelled");
         now = fmax(now, next);
+        const bool few = begun && sweeps - before < FEW_TILES * TURNS_BETWEEN_WAITS;
         for (int turn = 0; turn < TURNS_BETWEEN_WAITS; turn++) {
-            now += TICK;
+            now += few ? QUICK_TICK : TICK;
             PAL_TRY(PAL_LAUNCH(context, &sweep_kernel, tiling->slots, PAL_STRUCT(*tiling),
                                PAL_UINT(turn % 2), PAL_FLOAT(now), PAL_FLOAT(run->slack),
                                PAL_FLOAT(rise), PAL_MARCH(march)));

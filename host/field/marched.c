@@ -104,9 +104,16 @@ static palpa_status seed(palpa_field *field, bool afresh)
     const bool has_faces = pal_leaves_grid(field);
     if (has_faces)
         PAL_TRY(measure_faces(field));
-    return PAL_LAUNCH(field->context, &seed_kernel, count_tiles(m->march.tiling),
-                      PAL_STRUCT(m->march.tiling), PAL_BUFFER(m->band.table),
-                      PAL_BUFFER(m->band.values), PAL_UINT(has_faces),
+    /* Faces may change anywhere, and so may those that an earlier update had. */
+    const bool whole = afresh || m->face_places.memory;
+    pal_tiling part = m->march.tiling;
+    for (int axis = 0; axis < 3; axis++) {
+        part.low[axis] = whole ? 0 : m->band.patched.first[axis] / PAL_BRICK;
+        part.high[axis] =
+            whole ? part.tiles[axis] : (uint)pal_blocks(m->band.patched.end[axis], PAL_BRICK);
+    }
+    return PAL_LAUNCH(field->context, &seed_kernel, pal_tiles_in_box(&part), PAL_STRUCT(part),
+                      PAL_BUFFER(m->band.table), PAL_BUFFER(m->band.values), PAL_UINT(has_faces),
                       PAL_BUFFER(m->face_distances), PAL_UINT(afresh), PAL_BUFFER(m->seedings),
                       PAL_MARCH(&m->march));
 }

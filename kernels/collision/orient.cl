@@ -234,18 +234,26 @@ INLINED oriented_box fit_boxes(fitting f, const uint *parts)
     return smaller_box(b, upright_boxes(f.t, parts));
 }
 
-/* One element for each place in the parents of a level, which starts at `first`. */
+/* One element for each place in the parents of a level, which starts at `first`. With `only_moved`,
+ * it may leave a box whose own in `moves` is empty. */
 __kernel IN_LANES void orient_boxes(range all, pal_tree_shape shape, __global const pal_node *nodes,
                                     __global const uint *corners, __global const uint *names,
                                     __global const float *vertices, uint first,
-                                    __global pal_oriented_node *boxes)
+                                    __global pal_oriented_node *boxes, uint only_moved,
+                                    __global const pal_node *moves)
 {
     const fitting f = {{shape, nodes, corners, names, vertices}, boxes};
     FOR_EACH (start, all) {
         const uint last = last_of_level(f.t, first);
         uint parts[LANES];
-        for (uint k = 0; k < LANES; k++)
+        bool wanted = !only_moved;
+        for (uint k = 0; k < LANES; k++) {
             parts[k] = min(first + start + k, last);
+            wanted =
+                wanted || moves[parent_of(parts[k])].min[0][(parts[k] - 1) % PAL_WIDTH] < INFINITY;
+        }
+        if (!wanted)
+            continue;
         oriented_box b = fit_boxes(f, parts);
         b.halves = pick3(first + start + LANE_NUMBERS <= last, b.halves, no_extent().high);
         const vec3 vectors[] = {b.center, b.axis[0], b.axis[1], b.axis[2], b.halves};

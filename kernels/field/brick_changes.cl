@@ -23,6 +23,18 @@ static inline float load_size(pal_grid grid, __global const uint *table,
     return fabs(value_at_place(grid, values, *place));
 }
 
+/* The same for the row of four from `point` on. */
+static inline float4 load_sizes(pal_grid grid, __global const uint *table,
+                                __global const float *values, pal_cube brick, uint point)
+{
+    const uint3 at = min(numbers_of_point(brick, point), last_numbers(grid));
+    const uint place = place_in_field(grid, table, at.x, at.y, at.z);
+    if (place >= PAL_ALL_INSIDE)
+        return (float4)grid.band;
+    const uint4 k = place + min((uint4)(0, 1, 2, 3), (uint4)(last_numbers(grid).z - at.z));
+    return fabs((float4)(values[k.x], values[k.y], values[k.z], values[k.w]));
+}
+
 /* One element for each brick from `start` on. Copies its distances and triangles from the field. */
 __kernel void load_bricks(range all, pal_grid grid, __global const uint *table,
                           __global const float *field_values, __global const uint *field_triangles,
@@ -182,13 +194,14 @@ static inline bool is_stale(uint first_leaf, __global const pal_node *moves, pal
     r.most = longest * longest;
     if (!children_near(moves, &r))
         return false;
-    r.most = 0.0f;
-    for (uint point = 0, place; point < PAL_BRICK_POINTS; point++) {
-        const float reach =
-            load_size(grid, table, values, brick, point, &place) * (1.0f + 0x1p-16f) + slack;
-        r.squared[point] = reach * reach;
-        r.most = GREATER(r.most, reach * reach);
+    float4 most = 0.0f;
+    for (uint row = 0; row < PAL_BRICK_POINTS; row += PAL_BRICK) {
+        const float4 reach =
+            load_sizes(grid, table, values, brick, row) * (1.0f + 0x1p-16f) + slack;
+        vstore4(reach * reach, 0, r.squared + row);
+        most = GREATER(most, reach * reach);
     }
+    r.most = FOLD_4(GREATER, most);
     for (walk w = {children_near(moves, &r), 0}; w.waiting;) {
         const uint child = take_child(&w);
         if (!reaches_child(moves, child, &r))

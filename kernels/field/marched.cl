@@ -63,7 +63,7 @@ static inline float4 row_on_faces(pal_tiling t, __global const float *faces, int
     return row.all;
 }
 
-/* One element is a tile of the grid. Fixes the times within the band, and if `has_faces`, on the
+/* One element is a tile of the box. Fixes the times within the band, and if `has_faces`, on the
  * grid's faces. If `afresh`, the others are unreached. Otherwise they stay as they are, and only
  * the tiles that change are woken. */
 __kernel void seed_from_band(range all, pal_tiling t, __global const uint *table,
@@ -76,9 +76,9 @@ __kernel void seed_from_band(range all, pal_tiling t, __global const uint *table
     const int3 tiles = TRIPLE(t.tiles);
     const float per_cell = divide(1.0f, t.grid.spacing);
     int3 low = INT_MAX, high = 0;
-    FOR_EACH (n, all) {
-        const int3 tile = unravel(n, tiles);
-        const uint brick = brick_of_tile(t, table, tile);
+    FOR_EACH (i, all) {
+        const int3 tile = tile_in_box(t, i);
+        const uint n = ravel(tile, tiles), brick = brick_of_tile(t, table, tile);
         const bool on_face = has_faces && !is_within(tile, (int3)1, tiles - 1);
         if (!afresh && !on_face && brick >= PAL_ALL_INSIDE && seedings[n].brick == brick)
             continue;
