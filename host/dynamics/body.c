@@ -13,7 +13,7 @@ typedef palpa_status (*vertex_getter)(palpa_body *body, double *vectors);
 
 static palpa_status get_positions(palpa_body *body, double *positions)
 {
-    if (!pal_is_soft(body)) {
+    if (pal_is_posed(body)) {
         const pal_transform placement = pal_pose_transform(body->pose);
         for (size_t v = 0; v < body->vertex_count; v++)
             dvec_put(positions, v, pal_transform_point(&placement, dvec_at(body->rigid.points, v)));
@@ -27,15 +27,30 @@ static palpa_status get_positions(palpa_body *body, double *positions)
     return status;
 }
 
+/* Of a posed body: in its own coordinates, the point that palpa_body_state calls its centre. */
+static dvec pivot_of(const palpa_body *body)
+{
+    return pal_is_movable(body) ? body->rigid.centre : (dvec){0};
+}
+
+static palpa_status get_motion(palpa_body *body, dvec *velocity, dvec *spin)
+{
+    *velocity = body->rigid.last_velocity;
+    *spin = body->rigid.last_spin;
+    return pal_is_movable(body) ? pal_fetch_motion(body, velocity, spin) : PALPA_OK;
+}
+
 static palpa_status get_velocities(palpa_body *body, double *velocities)
 {
-    if (pal_is_soft(body))
+    if (!pal_is_posed(body))
         return pal_fetch_velocities(body, velocities);
+    dvec velocity, spin;
+    PAL_TRY(get_motion(body, &velocity, &spin));
     const pal_transform placement = pal_pose_transform(body->pose);
     for (size_t v = 0; v < body->vertex_count; v++) {
-        const dvec arm = pal_transform_vector(&placement, dvec_at(body->rigid.points, v));
-        dvec_put(velocities, v,
-                 dvec_add(body->rigid.last_velocity, dvec_cross(body->rigid.last_spin, arm)));
+        const dvec arm = pal_transform_vector(
+            &placement, dvec_sub(dvec_at(body->rigid.points, v), pivot_of(body)));
+        dvec_put(velocities, v, dvec_add(velocity, dvec_cross(spin, arm)));
     }
     return PALPA_OK;
 }
@@ -119,9 +134,9 @@ static palpa_status put_positions(palpa_body *body, const double *positions, sta
             continue;
         const size_t i = soft->slots[v] - soft->first_slot;
         pal_put_position(soft, state, v, dvec_at(positions, v));
-        state[i / SLICE].shift[i % SLICE][3] = 0;
+        pal_put_floats(state[i / SLICE].pushed[i % SLICE], 1, (dvec){0});
     }
-    body->world->parted = false;
+    pal_scene_of(body)->parted = false;
     return PALPA_OK;
 }
 
@@ -186,7 +201,7 @@ static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_tets, batches,
                        PAL_BUFFER(world->shared.tets.buffer), PAL_UINT(soft->first_tet),
                        PAL_UINT(soft->first_tet + body->tet_count),
-                       PAL_BUFFER(world->states[world->state]), PAL_BUFFER(world->summaries)));
+                       PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));
     tet_summary *summaries = world->staged_summaries.bytes;
     PAL_TRY(pal_read(world->context, world->summaries, 0, size, summaries));
     double growth = 0;
@@ -195,6 +210,20 @@ static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
         state->inverted_tets += summaries[i].inverted;
     }
     state->volume = soft->rest_volume + growth / 6 * soft->unit * soft->unit * soft->unit;
+    return PALPA_OK;
+}
+
+static palpa_status measure_motion(palpa_body *body, palpa_body_state *state)
+{
+    const pal_transform placement = pal_pose_transform(body->pose);
+    dvec velocity, spin;
+    PAL_TRY(get_motion(body, &velocity, &spin));
+    dvec_put(state->center, 0, pal_transform_point(&placement, pivot_of(body)));
+    dvec_put(state->velocity, 0, velocity);
+    dvec_put(state->spin, 0, spin);
+    for (size_t i = 0; i < 3; i++)
+        for (size_t j = 0; j < 3; j++)
+            state->inertia[i][j] = body->rigid.inertia[i == j ? i : 6 - i - j];
     return PALPA_OK;
 }
 
@@ -225,6 +254,8 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     PAL_TRY(get_velocities(body, vectors));
     for (size_t v = 0; v < body->vertex_count; v++)
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
+    if (pal_is_posed(body))
+        return measure_motion(body, state);
     return is_soft ? measure_tets(body, state) : PALPA_OK;
 }
 
@@ -253,7 +284,7 @@ palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)
 
 static palpa_status hash_body(palpa_body *body, uint64_t *hash)
 {
-    if (!pal_is_soft(body)) {
+    if (pal_is_posed(body) && !pal_is_movable(body)) {
         *hash = XXH3_64bits_withSeed(&body->pose, sizeof body->pose, *hash);
         return PALPA_OK;
     }
@@ -263,8 +294,8 @@ static palpa_status hash_body(palpa_body *body, uint64_t *hash)
         const double frame[] = {body->soft.unit, pal_frame_origin(&body->soft).x,
                                 pal_frame_origin(&body->soft).y, pal_frame_origin(&body->soft).z};
         *hash = XXH3_64bits_withSeed(frame, sizeof frame, *hash);
-        *hash =
-            XXH3_64bits_withSeed(body->soft.rest, 3 * body->vertex_count * sizeof(double), *hash);
+        *hash = XXH3_64bits_withSeed(pal_is_posed(body) ? body->rigid.points : body->soft.rest,
+                                     3 * body->vertex_count * sizeof(double), *hash);
         for (size_t i = 0; i < body->soft.slot_count / SLICE; i++)
             *hash = XXH3_64bits_withSeed(&state[i], offsetof(state_slice, pushed), *hash);
     }

@@ -1,113 +1,116 @@
 #include "dynamics/contact.h"
 
-#include "dynamics/couple.h"
 #include "dynamics/kernels.h"
 
-palpa_status pal_queue_frames(palpa_world *world, const pal_span *span)
+palpa_status pal_queue_rest(palpa_world *world, bool after_run)
 {
-    pal_pairs *pairs = &world->pairs;
-    const size_t size = (size_t)span->count * pairs->frame_count * sizeof(couple_frame);
-    PAL_TRY(pal_stage(world, &world->staged_frames, size));
-    PAL_TRY(pal_reserve(world->context, &pairs->frames, size));
-    couple_frame *frames = world->staged_frames.bytes;
-    for (size_t c = 0; c < pairs->couple_count; c++) {
-        const pal_couple *couple = &pairs->couples[c];
-        for (uint32_t i = 0; couple->pair_count > 0 && i < span->count; i++) {
-            const double share = pal_share_after(span, i + 1);
-            couple_frame *frame = &frames[(size_t)i * pairs->frame_count + couple->frame];
-            *frame = pal_couple_frame(couple, pal_pose_during(couple->rigid, share));
-            frame->kept = (float)(pal_kept_distance(couple, share * span->dt) * frame->per_metre);
-        }
-    }
-    return pal_queue_write(world->context, pairs->frames, 0, size, frames);
+    return PAL_LAUNCH(world->context, &pal_rest_tracks, pal_slot_count(world),
+                      PAL_BUFFER(world->facts), PAL_BUFFER(world->shared.vertices.buffer),
+                      PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->states[PAL_OTHER]),
+                      PAL_BUFFER(world->tracks), PAL_BUFFER(world->scene_states),
+                      PAL_UINT(after_run));
 }
 
-palpa_status pal_queue_contact(palpa_world *world, const pal_span *span, uint32_t i)
+palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit)
 {
     const pal_pairs *pairs = &world->pairs;
-    const pal_shared_arrays *shared = &world->shared;
-    if (pairs->block_count == 0)
-        return PALPA_OK;
-    PAL_TRY(PAL_LAUNCH(
-        world->context, &pal_measure_contacts, pairs->block_count, PAL_BUFFER(pairs->blocks),
-        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->clearances), PAL_BUFFER(pairs->phases),
-        PAL_BUFFER(pairs->lists), PAL_BUFFER(shared->vertices.buffer),
-        PAL_BUFFER(shared->rigid_points.buffer), PAL_BUFFER(shared->rigid_faces.buffer),
-        PAL_BUFFER(pairs->frames), PAL_UINT(i * pairs->frame_count), PAL_FLOAT(span->substep)));
-    return PAL_LAUNCH(world->context, &pal_solve_contacts, world->soft_count,
-                      PAL_BUFFER(pairs->blocks), PAL_BUFFER(pairs->contacts),
-                      PAL_BUFFER(pairs->phases), PAL_BUFFER(pairs->lists),
-                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(world->states[world->state]),
-                      PAL_BUFFER(world->body_spans), PAL_BUFFER(pairs->frames),
-                      PAL_UINT(i * pairs->frame_count), PAL_UINT(i == 0));
+    return PAL_LAUNCH(world->context, &pal_measure_pairs, pairs->pair_count,
+                      PAL_BUFFER(pairs->pairs), PAL_BUFFER(pairs->couple_records),
+                      PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer),
+                      PAL_BUFFER(world->scene_states), PAL_BUFFER(pairs->words),
+                      PAL_BUFFER(pairs->contacts), PAL_UINT(i), PAL_UINT(implicit));
 }
 
-static size_t batches_of(const pal_couple *couple)
+palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state)
 {
-    return (couple->block_count + BLOCK_BATCH - 1) / BLOCK_BATCH;
+    const pal_pairs *pairs = &world->pairs;
+    return PAL_LAUNCH(world->context, &pal_solve_contacts, world->scene_count,
+                      PAL_BUFFER(world->scene_states), PAL_BUFFER(world->facts),
+                      PAL_BUFFER(world->body_spans), PAL_BUFFER(pairs->words),
+                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->lists),
+                      PAL_BUFFER(pairs->claims), PAL_BUFFER(world->states[state]), PAL_UINT(i));
 }
 
-palpa_status pal_queue_contact_sums(palpa_world *world)
+palpa_status pal_queue_impulses(palpa_world *world)
 {
-    pal_pairs *pairs = &world->pairs;
-    const size_t most =
-        (pairs->block_count / BLOCK_BATCH + pairs->frame_count) * sizeof(block_summary);
-    PAL_TRY(pal_stage(world, &world->staged_block_summaries, most));
-    PAL_TRY(pal_reserve(world->context, &pairs->summaries, most));
-    size_t first = 0;
-    for (size_t c = 0; c < pairs->couple_count; c++) {
-        const pal_couple *couple = &pairs->couples[c];
-        PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_blocks, batches_of(couple),
-                           PAL_BUFFER(pairs->blocks), PAL_UINT(couple->first_block),
-                           PAL_UINT(couple->first_block + couple->block_count),
-                           PAL_BUFFER(pairs->summaries), PAL_UINT(first)));
-        first += batches_of(couple);
-    }
-    return pal_queue_read(world->context, pairs->summaries, 0, first * sizeof(block_summary),
-                          world->staged_block_summaries.bytes);
+    const pal_pairs *pairs = &world->pairs;
+    const size_t words = pairs->pair_count / WORD_PAIRS;
+    PAL_TRY(pal_stage(world, &world->staged_sums, words * sizeof(word_sums)));
+    PAL_TRY(PAL_LAUNCH(world->context, &pal_sum_impulses, words, PAL_BUFFER(pairs->words),
+                       PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->sums)));
+    return pal_queue_read(world->context, pairs->sums, 0, words * sizeof(word_sums),
+                          world->staged_sums.bytes);
 }
 
-uint32_t pal_contact_trouble(const palpa_world *world, const pal_couple **culprit)
+/* `moment` is about `origin`. */
+static void add_impulse(palpa_body *body, dvec impulse, dvec moment, dvec origin)
 {
-    const block_summary *summary = world->staged_block_summaries.bytes;
-    uint32_t all = 0, gravest = 0;
-    for (size_t c = 0; c < world->pairs.couple_count; c++) {
-        for (size_t i = 0; i < batches_of(&world->pairs.couples[c]); i++, summary++) {
-            all |= summary->trouble;
-            if (summary->trouble > gravest) {
-                gravest = summary->trouble;
-                *culprit = &world->pairs.couples[c];
-            }
+    pal_soft_status *now = &body->soft.now;
+    now->impulse = dvec_add(now->impulse, impulse);
+    now->angular_impulse = dvec_add(
+        now->angular_impulse, dvec_add(moment, dvec_cross(dvec_sub(origin, now->centre), impulse)));
+}
+
+void pal_add_impulses(palpa_world *world)
+{
+    const word_sums *sums = world->staged_sums.bytes;
+    for (size_t i = 0; i < world->pairs.couple_count; i++) {
+        const pal_couple *c = world->pairs.couples + i;
+        dvec impulse = {0}, moment = {0};
+        for (size_t w = c->first_pair / WORD_PAIRS;
+             w < (c->first_pair + c->pair_count) / WORD_PAIRS; w++) {
+            impulse = dvec_add(impulse, pal_get_floats(sums[w].impulse, 1));
+            moment = dvec_add(moment, pal_get_floats(sums[w].moment, 1));
+        }
+        for (size_t side = 0; side < 2 && c->sides[0] != c->sides[1]; side++) {
+            const double unit = (side ? -1 : 1) * world->mass_unit * world->unit;
+            add_impulse(c->sides[side], dvec_scale(impulse, unit),
+                        dvec_scale(moment, unit * world->unit),
+                        pal_frame_origin(&c->sides[0]->soft));
         }
     }
-    return all;
 }
 
-void pal_add_impulses(palpa_world *world, const pal_span *span)
+/* The solver does not know whose contacts would not settle: the couple with the most pairs is the
+ * likeliest, and of those one that pushes with a body that cannot give way. */
+static const pal_couple *find_culprit(const palpa_world *world, const pal_scene *scene,
+                                      uint32_t number)
 {
-    const block_summary *summary = world->staged_block_summaries.bytes;
-    for (size_t c = 0; c < world->pairs.couple_count; c++) {
-        const pal_couple *couple = &world->pairs.couples[c];
-        palpa_body *soft_body = couple->soft, *rigid = couple->rigid;
-        const pal_soft *soft = &soft_body->soft;
-        if (couple->block_count == 0)
-            continue;
-        dvec force = {0}, torque = {0};
-        for (size_t i = 0; i < batches_of(couple); i++, summary++) {
-            force = dvec_add(force, pal_get_floats(summary->force, 1));
-            torque = dvec_add(torque, pal_get_floats(summary->torque, 1));
-        }
-        const double newton_seconds = pal_mass_unit(soft) * soft->unit * span->substep;
-        const dvec impulse = dvec_scale(force, newton_seconds);
-        const dvec about_pivot = dvec_scale(torque, newton_seconds * soft->unit);
-        rigid->impulse = dvec_sub(rigid->impulse, impulse);
-        rigid->angular_impulse = dvec_sub(rigid->angular_impulse, about_pivot);
-
-        const palpa_pose pose = pal_pose_during(rigid, pal_share_after(span, span->count / 2.0));
-        const dvec centre = dvec_scale(dvec_add(soft->at_span_start.centre, soft->now.centre), 0.5);
-        const dvec arm = dvec_sub(dvec_at(pose.position, 0), centre);
-        soft_body->impulse = dvec_add(soft_body->impulse, impulse);
-        soft_body->angular_impulse =
-            dvec_add(soft_body->angular_impulse, dvec_add(about_pivot, dvec_cross(arm, impulse)));
+    const pal_couple *culprit = NULL;
+    double most = -1;
+    if (number < world->pairs.couple_count)
+        return world->pairs.couples + number;
+    for (const pal_couple *c = world->pairs.couples;
+         c < world->pairs.couples + world->pairs.couple_count; c++) {
+        const palpa_body_type type = c->sides[1]->type;
+        const double blame =
+            c->pair_count + (type == PALPA_KINEMATIC || type == PALPA_ANIMATED ? 2e9
+                             : c->sides[0] != c->sides[1]                      ? 1e9
+                                                                               : 0);
+        if (pal_scene_of(c->sides[0]) == scene && blame > most)
+            culprit = c, most = blame;
     }
+    return culprit;
+}
+
+void pal_describe_trouble(const palpa_world *world, const pal_scene *scene, uint32_t trouble,
+                          palpa_error *cause)
+{
+    const pal_couple *c = find_culprit(world, scene, trouble & ((1U << TROUBLE_SHIFT) - 1));
+    const char *yielding = c ? c->sides[0]->name : scene->first->name;
+    const char *firm = !c || c->sides[0] == c->sides[1] ? "another part of it" : c->sides[1]->name;
+    if (trouble >> TROUBLE_SHIFT == TROUBLE_CUT_SHORT)
+        pal_set_message(cause,
+                        "%s and %s have more contacts than this device's driver can loop over",
+                        yielding, firm);
+    else if (trouble >> TROUBLE_SHIFT == TROUBLE_PINNED)
+        pal_set_message(cause, "%s meets %s at its pins, where it cannot give way", firm, yielding);
+    else if (trouble >> TROUBLE_SHIFT == TROUBLE_NO_ROOM)
+        pal_set_message(cause, "%s leaves %s no room: it is caught against a pin or another body",
+                        firm, yielding);
+    else
+        pal_set_message(cause,
+                        "%s and %s meet too fast, or the second leaves no room; move them more "
+                        "slowly, or raise contact_thickness",
+                        yielding, firm);
 }

@@ -1,22 +1,25 @@
-/* Contact during a span. */
+/* Launching contact, and taking what it reports. Nothing here waits. */
 #ifndef PAL_DYNAMICS_CONTACT_H
 #define PAL_DYNAMICS_CONTACT_H
 
-#include "dynamics/span.h"
+#include "dynamics/world.h"
 
-/* Queues where each rigid body with pairs is after each substep. */
-palpa_status pal_queue_frames(palpa_world *world, const pal_span *span);
+/* Brings all tracks to rest at the present state; or, `after_run`, those of the scenes that ran. */
+palpa_status pal_queue_rest(palpa_world *world, bool after_run);
 
-/* Queues the contact of the span's substep i, on the present state. */
-palpa_status pal_queue_contact(palpa_world *world, const pal_span *span, uint32_t i);
+/* Measures the pairs of explicit scenes, at substep i of a run or for NOTHING after it; or those of
+ * implicit ones. */
+palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit);
 
-/* Queues the sums over the span. The two calls below read them after a wait. */
-palpa_status pal_queue_contact_sums(palpa_world *world);
+/* Ends explicit substep i, in that state. */
+palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state);
 
-/* The TROUBLE_ bits of all couples. *culprit is the first that has the gravest of them. */
-uint32_t pal_contact_trouble(const palpa_world *world, const pal_couple **culprit);
+/* Takes the contacts' sums. After a wait, pal_add_impulses() adds them to the bodies' statuses. */
+palpa_status pal_queue_impulses(palpa_world *world);
+void pal_add_impulses(palpa_world *world);
 
-/* Adds the span's contact to each body's impulses. */
-void pal_add_impulses(palpa_world *world, const pal_span *span);
+/* Says what a scene_state's trouble was. */
+void pal_describe_trouble(const palpa_world *world, const pal_scene *scene, uint32_t trouble,
+                          palpa_error *cause);
 
 #endif

@@ -4,10 +4,11 @@
 
 #include "dynamics/world.h"
 
-/* Appends a soft body's triangles to the shared faces, sorted by colour. */
-palpa_status pal_append_soft_faces(palpa_body *body);
+/* Appends the body's triangles to the shared faces. Those of a body with nodes are sorted by
+ * colour: two of one colour share no vertex. */
+palpa_status pal_append_faces(palpa_body *body);
 
-/* Appends a rigid body's, in their own order. Its first point has this place among the shared. */
-palpa_status pal_append_rigid_faces(palpa_body *body, uint32_t first_point);
+/* A unit normal for each vertex, when they are at `points`; zero for those off the surface. */
+palpa_status pal_find_outward(const palpa_body *body, const double *points, double *outward);
 
 #endif

@@ -8,9 +8,9 @@
 palpa_status pal_make_hash(palpa_body *body, uint32_t rows);
 void pal_free_hash(palpa_body *body);
 
-/* Empties world->pairs.boxes for faces that are beyond the couple's margin, by the anchors. Leaves
- * them all if the hash falls back. Waits. */
-palpa_status pal_drop_far_faces(palpa_world *world, const pal_couple *couple, couple_search search);
+/* Fills world->pairs.shuns for the faces of such bodies that are beyond the reach of all static and
+ * kinematic meshes, by the balls. A hash that falls back rules out nothing. Waits. */
+palpa_status pal_shun_far_faces(palpa_world *world, const body_search *searches, bool *has_shuns);
 
 extern const pal_kernel *const pal_hashed_kernels[];
 

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "collision/internal.h"
 #include "dynamics/kernels.h"
+#include "dynamics/rigid_motion.h"
+#include "dynamics/scenes.h"
 #include "dynamics/state.h"
 
 /* The bound on the frequency is never tight for a mesh of tets, so little margin is needed. */
@@ -39,16 +42,15 @@ double pal_kick_gain(const pal_soft *soft, double time)
 
 static body_span constants_for(const palpa_body *body, double substep)
 {
+    const palpa_world *world = body->world;
     const pal_soft *soft = &body->soft;
     body_span span = {.substep = (float)substep,
-                      .elastic = pal_narrow(soft->shear * soft->unit / soft->mass_unit),
+                      .elastic = pal_narrow(soft->shear * world->unit / world->mass_unit),
                       .viscosity = pal_narrow(soft->viscosity),
-                      .thickness = (float)(soft->least_thickness / soft->unit),
+                      .thickness = (float)(body->thickness / world->unit),
                       .has_forces = soft->forces != NULL,
-                      .first_phase = soft->first_phase,
-                      .end_phase = soft->end_phase};
-    pal_put_floats(span.gravity, 1,
-                   dvec_scale(dvec_at(body->world->def.gravity, 0), 1 / soft->unit));
+                      .scene = body->scene};
+    pal_put_floats(span.gravity, 1, dvec_scale(dvec_at(world->def.gravity, 0), 1 / world->unit));
     const double kicks[2] = {substep, (soft->now.last_substep + substep) / 2};
     for (size_t i = 0; i < 2; i++) {
         span.gain[i] = (float)pal_kick_gain(soft, kicks[i]);
@@ -57,48 +59,63 @@ static body_span constants_for(const palpa_body *body, double substep)
     return span;
 }
 
-palpa_status pal_queue_constants(palpa_world *world, double substep)
+/* With `only`, that body takes a substep of no length, and all others are idle. */
+static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen,
+                                    const palpa_body *only)
 {
-    const size_t size = world->soft_count * sizeof(body_span);
+    const size_t size = world->body_count * sizeof(body_span);
     PAL_TRY(pal_stage(world, &world->staged_spans, size));
     PAL_TRY(pal_reserve(world->context, &world->body_spans, size));
     body_span *spans = world->staged_spans.bytes;
-    for (size_t i = 0; i < world->body_count; i++)
-        if (pal_is_soft(world->bodies[i]))
-            spans[world->bodies[i]->soft.index] = constants_for(world->bodies[i], substep);
+    for (size_t i = 0; i < world->body_count; i++) {
+        const palpa_body *body = world->bodies[i];
+        const pal_scene *scene = pal_scene_of(body);
+        spans[i] = constants_for(body, only ? 0 : scene->span.substep);
+        spans[i].idle = only ? body != only : !is_chosen(scene);
+    }
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);
+}
+
+palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen)
+{
+    return queue_constants(world, is_chosen, NULL);
 }
 
 /* Of the kernels that sum over each cluster of tets into its shares. */
 #define CLUSTER_ARGUMENTS(world)                                                                   \
     PAL_BUFFER((world)->shared.clusters.buffer), PAL_BUFFER((world)->shared.tets.buffer),          \
         PAL_BUFFER((world)->shared.share_slices.buffer),                                           \
-        PAL_BUFFER((world)->shared.corner_rows.buffer),                                            \
-        PAL_BUFFER((world)->states[(world)->state]), PAL_BUFFER((world)->shares)
+        PAL_BUFFER((world)->shared.corner_rows.buffer), PAL_BUFFER((world)->states[PAL_NOW]),      \
+        PAL_BUFFER((world)->shares)
 
-palpa_status pal_queue_substep(palpa_world *world, bool is_first)
+palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
 {
     palpa_context *context = world->context;
     const pal_shared_arrays *shared = &world->shared;
-    unsigned next = 0;
-    PAL_TRY(pal_spare_state(world, &next));
-    const pal_buffer before = world->states[world->state];
+    const pal_buffer before = world->states[i % 2 ? PAL_OTHER : PAL_NOW];
+    const pal_buffer after = world->states[i % 2 ? PAL_NOW : PAL_OTHER];
     PAL_TRY(PAL_LAUNCH(context, shared->has_viscosity ? &pal_press_viscous_tets : &pal_press_tets,
-                       shared->clusters.count, CLUSTER_ARGUMENTS(world)));
+                       shared->clusters.count, PAL_BUFFER(shared->clusters.buffer),
+                       PAL_BUFFER(shared->tets.buffer), PAL_BUFFER(shared->share_slices.buffer),
+                       PAL_BUFFER(shared->corner_rows.buffer), PAL_BUFFER(before),
+                       PAL_BUFFER(world->shares)));
     PAL_TRY(PAL_LAUNCH(context,
                        shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
                        pal_slot_count(world), PAL_BUFFER(shared->vertices.buffer),
                        PAL_BUFFER(shared->springs.buffer), PAL_BUFFER(shared->share_rows.buffer),
                        PAL_BUFFER(world->shares), PAL_BUFFER(world->body_spans), PAL_BUFFER(before),
-                       PAL_BUFFER(world->states[next]), PAL_UINT(is_first)));
-    world->state = next;
-    return PALPA_OK;
+                       PAL_BUFFER(after), PAL_BUFFER(world->scene_states),
+                       PAL_BUFFER(world->tracks), PAL_UINT(i), PAL_UINT(world->tracking)));
+    return PAL_LAUNCH(
+        context, &pal_move_rigids, world->body_count > world->soft_count ? world->body_count : 0,
+        PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(world->scene_states),
+        PAL_BUFFER(before), PAL_BUFFER(after), PAL_BUFFER(world->tracks), PAL_UINT(i));
 }
 
 palpa_status pal_queue_stiffness(palpa_world *world)
 {
     const pal_shared_arrays *shared = &world->shared;
-    const pal_buffer state = world->states[world->state];
+    const pal_buffer state = world->states[PAL_NOW];
     const size_t share_count = shared->share_slices.count * SLICE;
     PAL_TRY(PAL_LAUNCH(world->context, &pal_bound_tets, shared->clusters.count,
                        CLUSTER_ARGUMENTS(world), PAL_UINT(share_count)));
@@ -108,22 +125,50 @@ palpa_status pal_queue_stiffness(palpa_world *world)
                       PAL_BUFFER(state), PAL_UINT(share_count));
 }
 
-/* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half,
- * into a state that is then thrown away, and contact is taken to push as it last did. */
-palpa_status pal_fetch_velocities(palpa_body *body, double *velocities)
+/* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half, in
+ * PAL_OTHER. The caller adds contact, which is taken to push as it last did. */
+static palpa_status level_velocities(palpa_body *body, state_slice **before)
 {
     palpa_world *world = body->world;
+    PAL_TRY(pal_lay_out(world));
+    PAL_TRY(pal_fetch_state(body, before));
+    FOR_EACH_SCENE (scene, world)
+        pal_clear_scene_state(world, scene)->is_first = 1;
+    PAL_TRY(pal_queue_scene_states(world));
+    PAL_TRY(queue_constants(world, NULL, body));
+    return pal_queue_substep(world, 0);
+}
+
+palpa_status pal_fetch_motion(palpa_body *body, dvec *velocity, dvec *spin)
+{
+    palpa_world *world = body->world;
+    state_slice *before = NULL;
+    palpa_status status = level_velocities(body, &before);
+    if (status == PALPA_OK)
+        status = pal_wait_after(world->context, pal_queue_reports(world, PAL_OTHER));
+    if (status == PALPA_OK) {
+        const double gain = pal_kick_gain(&body->soft, body->soft.now.last_substep / 2);
+        pal_reported_motion(body, velocity, spin);
+        *velocity = dvec_add(*velocity,
+                             dvec_scale(pal_get_floats(before->pushed[CENTRE_SLOT], 1),
+                                        gain * world->unit * world->mass_unit / body->soft.mass));
+        const dvec torque = pal_get_floats(before->pushed[SPIN_SLOT], 1);
+        const dvec kick = {dvec_dot(pal_get_floats(before->pushed[BASE_SLOT], 1), torque),
+                           dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 1], 1), torque),
+                           dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 2], 1), torque)};
+        *spin = dvec_add(*spin, dvec_scale(kick, gain > 0 ? 0.5 : 0));
+    }
+    free(before);
+    return status;
+}
+
+palpa_status pal_fetch_velocities(palpa_body *body, double *velocities)
+{
     const pal_soft *soft = &body->soft;
-    const unsigned present = world->state;
     state_slice *before = NULL, *after = NULL;
-    palpa_status status = pal_fetch_state(body, &before);
+    palpa_status status = level_velocities(body, &before);
     if (status == PALPA_OK)
-        status = pal_queue_constants(world, 0);
-    if (status == PALPA_OK)
-        status = pal_queue_substep(world, true);
-    if (status == PALPA_OK)
-        status = pal_fetch_state(body, &after);
-    world->state = present;
+        status = pal_fetch_state_from(body, PAL_OTHER, &after);
 
     const double gain = soft->unit * pal_kick_gain(soft, soft->now.last_substep / 2);
     for (size_t v = 0; v < body->vertex_count && status == PALPA_OK; v++) {

@@ -10,16 +10,19 @@ double pal_stable_substep(const pal_soft *soft, double frequency);
 /* The velocity that the body gains from unit acceleration in this time, against its drag. */
 double pal_kick_gain(const pal_soft *soft, double time);
 
-/* Queues the bodies' constants for substeps of this length. */
-palpa_status pal_queue_constants(palpa_world *world, double substep);
+/* Queues the bodies' constants for their scenes' spans. Those of other scenes are idle. */
+palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen);
 
-/* Queues one substep without contact, into a spare state, which becomes the present one. */
-palpa_status pal_queue_substep(palpa_world *world, bool is_first);
+/* Queues substep i of a run, without contact. The even ones go from PAL_NOW to PAL_OTHER. */
+palpa_status pal_queue_substep(palpa_world *world, uint32_t i);
 
 /* Queues the bound on each vertex's stiffness in the present state. */
 palpa_status pal_queue_stiffness(palpa_world *world);
 
 /* Each vertex's velocity at the time of its position, into an array of three doubles each. */
 palpa_status pal_fetch_velocities(palpa_body *body, double *velocities);
+
+/* The same for a free rigid body's centre, and its spin. */
+palpa_status pal_fetch_motion(palpa_body *body, dvec *velocity, dvec *spin);
 
 #endif

@@ -2,178 +2,124 @@
 
 #include <stdlib.h>
 
-#include "dynamics/couple.h"
-#include "dynamics/hashed.h"
+#include "collision/records.h"
+#include "dynamics/candidates.h"
 #include "dynamics/kernels.h"
+#include "runtime/timer.h"
 
-/* In a world at once. They take about 80 bytes each, twice over. */
-#define MAX_PAIRS 0x2000000U
+/* In a world at once. They take about 250 bytes each, twice over. */
+#define MAX_PAIRS 0x800000U
 
-palpa_status pal_queue_anchors(palpa_world *world)
+/* Contact is measured in floats about a body's centre, so its rounding grows with it. */
+#define MOST_TIMES_LARGER 1e4
+
+palpa_status pal_check_sizes(const pal_scene *scene)
 {
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.now.strayed = 0;
-    world->pairs.anchor_stamp = pal_new_stamp(world->context);
-    return PAL_LAUNCH(world->context, &pal_drop_anchors, pal_slot_count(world),
-                      PAL_BUFFER(world->shared.vertices.buffer),
-                      PAL_BUFFER(world->states[world->state]));
-}
-
-static palpa_status read_word(palpa_context *context, pal_buffer words, size_t place,
-                              uint32_t *word)
-{
-    return pal_read(context, words, place * sizeof *word, sizeof *word, word);
-}
-
-static palpa_status queue_patches(palpa_world *world, size_t face_count, couple_search search,
-                                  bool writes)
-{
-    const pal_shared_arrays *shared = &world->shared;
-    const pal_pair_list *list = &world->pairs.candidates;
-    return PAL_LAUNCH(world->context, &pal_list_patches, face_count, PAL_STRUCT(search),
-                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->faces.buffer),
-                      PAL_BUFFER(shared->rigid_points.buffer), PAL_BUFFER(world->pairs.counts),
-                      PAL_BUFFER(list->first), PAL_BUFFER(list->second), PAL_UINT(writes));
-}
-
-static palpa_status list_patches(palpa_world *world, size_t face_count, couple_search search)
-{
-    palpa_context *context = world->context;
-    pal_pairs *pairs = &world->pairs;
-    uint32_t count = 0;
-    PAL_TRY(pal_reserve(context, &pairs->counts, (face_count + 1) * sizeof count));
-    PAL_TRY(queue_patches(world, face_count, search, false));
-    PAL_TRY(pal_scan(context, &pairs->scratch, pairs->counts, face_count));
-    PAL_TRY(read_word(context, pairs->counts, face_count, &count));
-    PAL_TRY(pal_reserve(context, &pairs->candidates.first, count * sizeof count));
-    PAL_TRY(pal_reserve(context, &pairs->candidates.second, count * sizeof count));
-    pairs->candidates.count = count;
-    return queue_patches(world, count ? face_count : 0, search, true);
-}
-
-palpa_status pal_find_candidates(palpa_world *world, const pal_couple *couple, palpa_pose pose,
-                                 bool hashed, couple_search *search)
-{
-    pal_pairs *pairs = &world->pairs;
-    const pal_soft *soft = &couple->soft->soft;
-    const size_t face_count = couple->soft->triangle_count;
-    *search = (couple_search){
-        .frame = pal_couple_frame(couple, pose),
-        .within =
-            (float)((ACTIVE_WITHIN * pal_couple_thickness(couple) + couple->margin) / soft->unit),
-        .couple = pairs->frame_count,
-        .first_face = soft->first_face,
-        .first_phase = pairs->phase_count,
-        .first_pair = pairs->pair_count,
-        .first_block = pairs->block_count,
-        .first_old = couple->first_pair,
-        .end_old = couple->first_pair + couple->pair_count};
-    pairs->candidates.count = 0;
-    if (pal_couple_clearance(couple, pose) >= couple->margin)
-        return PALPA_OK;
-    if (search->frame.field)
-        return list_patches(world, face_count, *search);
-    PAL_TRY(pal_reserve(world->context, &pairs->boxes, face_count * 8 * sizeof(float)));
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_box_faces, face_count, PAL_STRUCT(*search),
-                       PAL_BUFFER(world->shared.vertices.buffer),
-                       PAL_BUFFER(world->shared.faces.buffer), PAL_BUFFER(pairs->boxes)));
-    if (hashed)
-        PAL_TRY(pal_drop_far_faces(world, couple, *search));
-    return pal_overlap_boxes(couple->rigid->rigid.tree, pairs->boxes, face_count,
-                             &pairs->candidates);
-}
-
-/* Makes room for `more` items after the `used` ones, which stay. */
-static palpa_status extend(palpa_context *context, pal_buffer *buffer, size_t used, size_t more,
-                           size_t item_size)
-{
-    return pal_grow(context, buffer, (used + more) * item_size, used * item_size);
-}
-
-static palpa_status write_pairs(palpa_world *world, pal_couple *couple, couple_search search)
-{
-    palpa_context *context = world->context;
-    const pal_shared_arrays *shared = &world->shared;
-    pal_pairs *pairs = &world->pairs;
-    const pal_pair_list *candidates = &pairs->candidates;
-    const size_t count = candidates->count;
-    PAL_TRY(pal_reserve(context, &pairs->chosen, count * sizeof(uint32_t)));
-    PAL_TRY(pal_reserve(context, &pairs->counts, (count + 1) * sizeof(uint32_t)));
-    PAL_TRY(PAL_LAUNCH(context, &pal_choose_features, count, PAL_STRUCT(search),
-                       PAL_BUFFER(candidates->first), PAL_BUFFER(candidates->second),
-                       PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->faces.buffer),
-                       PAL_BUFFER(shared->rigid_points.buffer),
-                       PAL_BUFFER(shared->rigid_faces.buffer), PAL_BUFFER(pairs->chosen),
-                       PAL_BUFFER(pairs->counts)));
-    PAL_TRY(pal_scan(context, &pairs->scratch, pairs->counts, count));
-    PAL_TRY(read_word(context, pairs->counts, count, &couple->pair_count));
-    if (couple->pair_count > MAX_PAIRS - pairs->pair_count)
-        return PAL_FAIL(pal_error(context), PALPA_STEP_FAILED,
-                        "%s and %s have %u pairs of features near each other, past the limit of "
-                        "%u; use a coarser rigid mesh or a smaller contact_thickness",
-                        couple->soft->name, couple->rigid->name, couple->pair_count, MAX_PAIRS);
-
-    PAL_TRY(
-        extend(context, &pairs->faces, pairs->pair_count, couple->pair_count, sizeof(uint32_t)));
-    PAL_TRY(
-        extend(context, &pairs->contacts, pairs->pair_count, couple->pair_count, sizeof(contact)));
-    return PAL_LAUNCH(context, &pal_write_pairs, couple->pair_count ? count : 0, PAL_STRUCT(search),
-                      PAL_BUFFER(candidates->first), PAL_BUFFER(candidates->second),
-                      PAL_BUFFER(pairs->chosen), PAL_BUFFER(pairs->counts),
-                      PAL_BUFFER(pairs->old_faces), PAL_BUFFER(pairs->old_contacts),
-                      PAL_BUFFER(pairs->faces), PAL_BUFFER(pairs->contacts));
-}
-
-static palpa_status write_blocks(palpa_world *world, pal_couple *couple, couple_search search)
-{
-    palpa_context *context = world->context;
-    const pal_shared_arrays *shared = &world->shared;
-    pal_pairs *pairs = &world->pairs;
-    const size_t count = couple->pair_count, colours = couple->soft->soft.colour_count;
-    PAL_TRY(pal_reserve(context, &pairs->counts, (count + 1) * sizeof(uint32_t)));
-    PAL_TRY(pal_reserve(context, &pairs->starts, count * sizeof(uint32_t)));
-    PAL_TRY(PAL_LAUNCH(context, &pal_flag_blocks, count, PAL_UINT(pairs->pair_count),
-                       PAL_BUFFER(pairs->faces), PAL_BUFFER(pairs->counts)));
-    PAL_TRY(pal_compact(context, &pairs->scratch, pairs->counts, count, pairs->starts));
-    PAL_TRY(read_word(context, pairs->counts, count, &couple->block_count));
-
-    PAL_TRY(extend(context, &pairs->clearances, pairs->pair_count, count, sizeof(float)));
-    PAL_TRY(extend(context, &pairs->blocks, pairs->block_count, couple->block_count,
-                   sizeof(pair_block)));
-    PAL_TRY(extend(context, &pairs->phases, pairs->phase_count, colours, sizeof(contact_phase)));
-    PAL_TRY(pal_fill(context, pairs->phases, pairs->phase_count * sizeof(contact_phase),
-                     colours * sizeof(contact_phase), 0));
-    return PAL_LAUNCH(context, &pal_write_blocks, couple->block_count, PAL_STRUCT(search),
-                      PAL_UINT(count), PAL_BUFFER(pairs->starts), PAL_BUFFER(pairs->faces),
-                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(shared->vertices.buffer),
-                      PAL_BUFFER(shared->faces.buffer), PAL_BUFFER(shared->rigid_points.buffer),
-                      PAL_BUFFER(shared->rigid_faces.buffer), PAL_BUFFER(pairs->blocks),
-                      PAL_BUFFER(pairs->clearances), PAL_BUFFER(pairs->phases));
-}
-
-static palpa_status find_for_couple(palpa_world *world, pal_couple *couple, double share)
-{
-    pal_pairs *pairs = &world->pairs;
-    couple_search search;
-    PAL_TRY(pal_find_candidates(world, couple, pal_pose_during(couple->rigid, share),
-                                couple->soft->soft.bins != NULL, &search));
-    *couple = (pal_couple){.soft = couple->soft,
-                           .rigid = couple->rigid,
-                           .eased = couple->eased,
-                           .margin = couple->margin,
-                           .first_pair = pairs->pair_count,
-                           .first_block = pairs->block_count,
-                           .frame = pairs->frame_count};
-    if (pairs->candidates.count > 0)
-        PAL_TRY(write_pairs(world, couple, search));
-    if (couple->pair_count == 0)
-        return PALPA_OK;
-    PAL_TRY(write_blocks(world, couple, search));
-    pairs->pair_count += couple->pair_count;
-    pairs->block_count += couple->block_count;
-    pairs->phase_count += couple->soft->soft.colour_count;
-    pairs->frame_count++;
+    const palpa_body *smallest = NULL;
+    FOR_EACH_BODY (body, scene)
+        if (pal_is_movable(body) && (!smallest || body->soft.size < smallest->soft.size))
+            smallest = body;
+    for (const palpa_body *body = smallest ? scene->first : NULL; body; body = body->next) {
+        const double size = smallest->soft.size;
+        if (body->soft.size > MOST_TIMES_LARGER * size)
+            return PAL_REFUSE_BODY(body,
+                                   "it is %g m across, over %g times the %g m of %s, whose contact "
+                                   "would be lost in rounding; make it smaller, or check scale",
+                                   body->soft.size, MOST_TIMES_LARGER, size, smallest->name);
+        if (body->thickness > size && !pal_is_movable(body))
+            return PAL_REFUSE_BODY(body,
+                                   "contact_thickness is %g m, more than the whole %g m of %s",
+                                   body->thickness, size, smallest->name);
+    }
     return PALPA_OK;
+}
+
+static couple describe_couple(const palpa_body *first, const palpa_body *second)
+{
+    const double per_metre = 1 / first->world->unit,
+                 thickness = first->thickness + second->thickness;
+    const double rounding = 0x1p-24 * (first->soft.size + second->soft.size);
+    couple c = {.scene = first->scene,
+                .slot = {pal_is_posed(first) ? first->soft.first_slot : NOTHING,
+                         pal_is_posed(second) ? second->soft.first_slot : NOTHING},
+                .field = second->rigid.field,
+                .is_self = first == second,
+                .per_metre = (float)per_metre,
+                .thickness = (float)(thickness * per_metre),
+                .touching = (float)(fmax(thickness / 1024, rounding) * per_metre),
+                .slack = (float)(0.5 * second->rigid.cell * per_metre),
+                .friction = pal_narrow(fmin(sqrt(first->friction) * sqrt(second->friction), 1e6))};
+    pal_put_floats(
+        c.apart, 1,
+        dvec_scale(dvec_sub(pal_frame_origin(&second->soft), pal_frame_origin(&first->soft)),
+                   per_metre));
+    return c;
+}
+
+static bool begins_couple(const candidate *list, size_t i)
+{
+    return i == 0 || pal_compare_keys(list + i - 1, list + i, 3) != 0;
+}
+
+static int compare_couples(const pal_couple *a, const pal_couple *b)
+{
+    const uint32_t keys[2][3] = {
+        {a->sides[0]->scene, a->sides[0]->soft.index, a->sides[1]->soft.index},
+        {b->sides[0]->scene, b->sides[0]->soft.index, b->sides[1]->soft.index}};
+    return pal_compare_keys(keys[0], keys[1], 3);
+}
+
+static void number_pairs(palpa_world *world, pal_couple *couples)
+{
+    candidate *list = world->pairs.candidates;
+    uint32_t count = 0, next = 0;
+    for (size_t i = 0; i < world->pairs.candidate_count; i++) {
+        if (begins_couple(list, i)) {
+            next = (uint32_t)pal_blocks(next, WORD_PAIRS) * WORD_PAIRS;
+            couples[count++] = (pal_couple){
+                {world->bodies[list[i].body[0]], world->bodies[list[i].body[1]]}, next, 0};
+        }
+        list[i].couple = count - 1;
+        list[i].first_pair = next;
+        for (uint32_t left = list[i].features; left; left &= left - 1)
+            next++;
+        couples[count - 1].pair_count =
+            (uint32_t)pal_blocks(next - couples[count - 1].first_pair, WORD_PAIRS) * WORD_PAIRS;
+    }
+}
+
+static palpa_status upload_couples(palpa_world *world, const pal_couple *couples, size_t count,
+                                   couple *records)
+{
+    pal_pairs *pairs = &world->pairs;
+    for (size_t i = 0, old = 0; i < count; i++) {
+        records[i] = describe_couple(couples[i].sides[0], couples[i].sides[1]);
+        while (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) < 0)
+            old++;
+        if (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) == 0) {
+            records[i].first_old = pairs->couples[old].first_pair;
+            records[i].end_old = records[i].first_old + pairs->couples[old].pair_count;
+        }
+    }
+    PAL_TRY(pal_upload(world->context, &pairs->couple_records, count * sizeof *records, records));
+    return pal_upload(world->context, &pairs->chosen, pairs->candidate_count * sizeof(candidate),
+                      pairs->candidates);
+}
+
+palpa_status pal_list_couples(palpa_world *world, pal_couple **couples, size_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < world->pairs.candidate_count; i++)
+        *count += begins_couple(world->pairs.candidates, i);
+    *couples = calloc(*count + 1, sizeof **couples);
+    couple *records = calloc(*count + 1, sizeof *records);
+    palpa_status status = *couples && records ? PALPA_OK : PAL_NO_MEMORY(pal_error(world->context));
+    if (status == PALPA_OK) {
+        number_pairs(world, *couples);
+        status = upload_couples(world, *couples, *count, records);
+    }
+    free(records);
+    return status;
 }
 
 static void swap(pal_buffer *a, pal_buffer *b)
@@ -183,54 +129,95 @@ static void swap(pal_buffer *a, pal_buffer *b)
     *b = first;
 }
 
-static void empty_lists(pal_pairs *pairs)
+/* With some to spare, since the count changes with every search. */
+static palpa_status make_room(palpa_context *context, pal_buffer *buffer, size_t size)
 {
-    pairs->pair_count = pairs->block_count = pairs->phase_count = pairs->frame_count = 0;
-    pairs->found = false;
+    return size > buffer->size ? pal_reserve(context, buffer, size + size / 4) : PALPA_OK;
 }
 
-palpa_status pal_find_pairs(palpa_world *world, double share)
+/* The new pairs go in the old ones' buffers, and then the two change places. */
+static palpa_status write_pairs(palpa_world *world, size_t count)
 {
+    palpa_context *context = world->context;
     pal_pairs *pairs = &world->pairs;
-    swap(&pairs->faces, &pairs->old_faces);
+    if (count > MAX_PAIRS)
+        return PAL_FAIL(pal_error(context), PALPA_STEP_FAILED,
+                        "%zu pairs of features are near each other, past the limit of %u; use "
+                        "coarser meshes or a smaller contact_thickness",
+                        count, MAX_PAIRS);
+    PAL_TRY(make_room(context, &pairs->old_pairs, count * sizeof(pair)));
+    PAL_TRY(make_room(context, &pairs->old_contacts, count * sizeof(contact)));
+    PAL_TRY(make_room(context, &pairs->words, count / WORD_PAIRS * sizeof(pair_word)));
+    PAL_TRY(make_room(context, &pairs->sums, count / WORD_PAIRS * sizeof(word_sums)));
+    PAL_TRY(make_room(context, &pairs->lists, count * sizeof(uint32_t[3])));
+    PAL_TRY(pal_fill(context, pairs->old_pairs, 0, count * sizeof(pair), NOTHING));
+    PAL_TRY(pal_fill(context, pairs->words, 0, count / WORD_PAIRS * sizeof(pair_word), 0));
+    PAL_TRY(PAL_LAUNCH(context, &pal_write_pairs, pairs->candidate_count, PAL_BUFFER(pairs->chosen),
+                       PAL_BUFFER(pairs->couple_records), PAL_BUFFER(world->shared.faces.buffer),
+                       PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(pairs->pairs),
+                       PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->old_pairs),
+                       PAL_BUFFER(pairs->old_contacts), PAL_BUFFER(pairs->words)));
+    swap(&pairs->pairs, &pairs->old_pairs);
     swap(&pairs->contacts, &pairs->old_contacts);
-    empty_lists(pairs);
-    PAL_TRY(pal_queue_anchors(world));
-    for (size_t i = 0; i < pairs->couple_count; i++) {
-        pal_couple *couple = &pairs->couples[i];
-        pal_soft *soft = &couple->soft->soft;
-        if (i == 0 || couple[-1].soft != couple->soft) {
-            soft->first_phase = pairs->phase_count;
-            soft->least_thickness = 4 * soft->unit;
-        }
-        PAL_TRY(find_for_couple(world, couple, share));
-        soft->end_phase = pairs->phase_count;
-        if (couple->pair_count > 0)
-            soft->least_thickness = fmin(soft->least_thickness, pal_couple_thickness(couple));
-    }
-    PAL_TRY(pal_reserve(world->context, &pairs->lists, pairs->block_count * sizeof(uint32_t)));
-    pairs->found = true;
-    world->stats.searches++;
-    return palpa_finish(world->context);
+    pairs->pair_count = (uint32_t)count;
+    return PALPA_OK;
 }
 
-void pal_forget_pairs(palpa_world *world)
+static void adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
 {
-    empty_lists(&world->pairs);
+    free(world->pairs.couples);
+    world->pairs.couples = couples;
+    world->pairs.couple_count = count;
+    FOR_EACH_SCENE (scene, world)
+        scene->first_pair = scene->end_pair = 0;
+    for (const pal_couple *c = couples; c < couples + count; c++) {
+        pal_scene *scene = pal_scene_of(c->sides[0]);
+        scene->first_pair = scene->end_pair ? scene->first_pair : c->first_pair;
+        scene->end_pair = c->first_pair + c->pair_count;
+    }
+    world->pairs.found = true;
+    world->stats.searches++;
+}
+
+palpa_status pal_find_pairs(palpa_world *world)
+{
+    const double began = pal_now_ms();
+    pal_couple *couples = NULL;
+    size_t count = 0;
+    palpa_status status = pal_find_candidates(world, false);
+    if (status == PALPA_OK)
+        status = pal_list_couples(world, &couples, &count);
+    if (status == PALPA_OK)
+        status = write_pairs(
+            world, count ? couples[count - 1].first_pair + couples[count - 1].pair_count : 0);
+    if (status == PALPA_OK)
+        adopt_couples(world, couples, count);
+    else
+        free(couples);
+    world->stats.search_ms += pal_now_ms() - began;
+    return status;
+}
+
+void pal_forget_contacts(palpa_world *world, const pal_scene *scene)
+{
     for (size_t i = 0; i < world->pairs.couple_count; i++)
-        world->pairs.couples[i].pair_count = 0;
+        if (pal_scene_of(world->pairs.couples[i].sides[0]) == scene)
+            world->pairs.couples[i].pair_count = 0;
+    world->pairs.found = false;
 }
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
 {
-    pal_buffer *buffers[] = {&pairs->faces,        &pairs->contacts,   &pairs->old_faces,
-                             &pairs->old_contacts, &pairs->clearances, &pairs->blocks,
-                             &pairs->lists,        &pairs->phases,     &pairs->frames,
-                             &pairs->summaries,    &pairs->boxes,      &pairs->chosen,
-                             &pairs->counts,       &pairs->starts};
+    pal_buffer *buffers[] = {&pairs->couple_records, &pairs->pairs,        &pairs->contacts,
+                             &pairs->old_pairs,      &pairs->old_contacts, &pairs->words,
+                             &pairs->sums,           &pairs->lists,        &pairs->claims,
+                             &pairs->searches,       &pairs->shuns,        &pairs->exempt,
+                             &pairs->counter,        &pairs->listed,       &pairs->boxes,
+                             &pairs->masks,          &pairs->chosen};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
-    pal_release_pairs(context, &pairs->candidates);
-    pal_release_scratch(context, &pairs->scratch);
+    pal_release_broad_phase(&pairs->broad);
     free(pairs->couples);
+    free(pairs->candidates);
+    free(pairs->exemptions);
 }

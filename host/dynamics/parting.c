@@ -2,150 +2,147 @@
 
 #include <stdlib.h>
 
-#include "dynamics/couple.h"
+#include "dynamics/candidates.h"
+#include "dynamics/contact.h"
+#include "dynamics/faces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/pairs.h"
+#include "dynamics/rigid_body.h"
+#include "dynamics/scenes.h"
 #include "dynamics/state.h"
 
 /* The first draws vertices in by 1/128 of the thickness, and each doubles that. Starting small
  * matters: the strain that it leaves would make a stiff body jump. */
 #define ROUNDS 8
 
+/* Leaves features only in the candidates whose faces touch or cross. */
+static palpa_status find_touching(palpa_world *world)
+{
+    pal_pairs *pairs = &world->pairs;
+    FOR_EACH_SCENE (scene, world)
+        pal_clear_scene_state(world, scene);
+    PAL_TRY(pal_queue_scene_states(world));
+    PAL_TRY(pal_queue_rest(world, false));
+    PAL_TRY(pal_find_candidates(world, true));
+    pal_couple *couples = NULL;
+    size_t count = 0;
+    const palpa_status status = pal_list_couples(world, &couples, &count);
+    free(couples);
+    PAL_TRY(status);
+    PAL_TRY(PAL_LAUNCH(world->context, &pal_keep_touching, pairs->candidate_count,
+                       PAL_BUFFER(pairs->chosen), PAL_BUFFER(pairs->couple_records),
+                       PAL_BUFFER(world->shared.faces.buffer), PAL_BUFFER(pairs->searches),
+                       PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer)));
+    return pal_read(world->context, pairs->chosen, 0, pairs->candidate_count * sizeof(candidate),
+                    pairs->candidates);
+}
+
+/* The candidates of one couple. */
 typedef struct touch {
-    uint32_t *softs; /* for each candidate */
-    float *distances;
-    face *faces;
-    bool *slots; /* of the soft body, whether each is on a face that touches */
-    bool any;
-    float nearest;
+    palpa_body *body, *other;
+    const candidate *list;
+    size_t count;
 } touch;
 
-static palpa_status read_touch(palpa_world *world, const pal_couple *couple, couple_search search,
-                               touch *found)
+typedef struct workspace {
+    face *faces;
+    bool *slots; /* whether each of the body's is on a face that touches */
+    double *points, *outward;
+    state_slice *state;
+} workspace;
+
+/* Cloth has no inside, and goes away from the other body, or else up. */
+static dvec inward_of(const touch *t, dvec point, dvec normal)
 {
-    palpa_context *context = world->context;
-    const pal_shared_arrays *shared = &world->shared;
-    pal_pairs *pairs = &world->pairs;
-    const pal_soft *soft = &couple->soft->soft;
-    const size_t count = pairs->candidates.count, size = count * sizeof(uint32_t);
-    PAL_TRY(pal_reserve(context, &pairs->chosen, size));
-    PAL_TRY(PAL_LAUNCH(context, &pal_measure_candidates, count, PAL_STRUCT(search),
-                       PAL_BUFFER(pairs->candidates.first), PAL_BUFFER(pairs->candidates.second),
-                       PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->faces.buffer),
-                       PAL_BUFFER(shared->rigid_points.buffer),
-                       PAL_BUFFER(shared->rigid_faces.buffer), PAL_BUFFER(pairs->chosen)));
-    PAL_TRY(pal_read(context, pairs->chosen, 0, size, found->distances));
-    PAL_TRY(pal_read(context, pairs->candidates.first, 0, size, found->softs));
-    PAL_TRY(pal_read(context, shared->faces.buffer, soft->first_face * sizeof(face),
-                     couple->soft->triangle_count * sizeof(face), found->faces));
-    for (size_t i = 0; i < count; i++) {
-        const bool touches = found->distances[i] == 0;
-        found->any |= touches;
-        found->nearest = fminf(found->nearest, found->distances[i]);
-        for (size_t k = 0; k < 3 && touches; k++)
-            found->slots[found->faces[found->softs[i]].corner[k] - soft->first_slot] = true;
-    }
-    return PALPA_OK;
+    if (t->body->tet_count > 0)
+        return dvec_scale(normal, -1);
+    const pal_soft_status *other = &t->other->soft.now;
+    const double away =
+        dvec_dot(normal, dvec_sub(point, dvec_scale(dvec_add(other->min, other->max), 0.5)));
+    const double side = fabs(away) > t->body->thickness
+                            ? away
+                            : -dvec_dot(normal, dvec_at(t->body->world->def.gravity, 0));
+    return dvec_scale(normal, side < 0 ? -1 : 1);
 }
 
-/* `outward` has three zeros a vertex. */
-static void draw_in(const palpa_body *body, const bool *slots, double depth, double *outward,
-                    state_slice *state)
+static palpa_status draw_in(const touch *t, double depth, workspace *work)
 {
+    palpa_body *body = t->body;
     const pal_soft *soft = &body->soft;
-    for (size_t i = 0; i < 3 * body->triangle_count; i++) {
-        const uint32_t *corners = body->triangles + i / 3 * 3, v = body->triangles[i];
-        if (!slots[soft->slots[v] - soft->first_slot])
-            continue;
-        const dvec at = pal_get_position(soft, state, v);
-        const dvec next = dvec_sub(pal_get_position(soft, state, corners[(i + 1) % 3]), at);
-        const dvec last = dvec_sub(pal_get_position(soft, state, corners[(i + 2) % 3]), at);
-        /* Weighted by the sine of the corner's angle, so that fine and coarse sides count alike. */
-        const double lengths = fmax(dvec_length(next) * dvec_length(last), 1e-300);
-        dvec_put(outward, v,
-                 dvec_add(dvec_at(outward, v), dvec_scale(dvec_cross(next, last), 1 / lengths)));
-    }
+    PAL_TRY(pal_read(body->world->context, body->world->shared.faces.buffer,
+                     soft->first_face * sizeof(face), soft->face_count * sizeof(face),
+                     work->faces));
+    for (size_t i = 0; i < 3 * t->count; i++)
+        if (t->list[i / 3].features)
+            work->slots[work->faces[t->list[i / 3].face[0] - soft->first_face].corner[i % 3] -
+                        soft->first_slot] = true;
+    PAL_TRY(pal_fetch_state(body, &work->state));
+    for (size_t v = 0; v < body->vertex_count; v++)
+        dvec_put(work->points, v, pal_get_position(soft, work->state, v));
+    PAL_TRY(pal_find_outward(body, work->points, work->outward));
     for (size_t v = 0; v < body->vertex_count; v++) {
-        const double length = dvec_length(dvec_at(outward, v));
-        if (length > 0 && soft->pins[v] == PAL_UNPINNED)
-            pal_put_position(soft, state, v,
-                             dvec_sub(pal_get_position(soft, state, v),
-                                      dvec_scale(dvec_at(outward, v), depth / length)));
+        const dvec point = dvec_at(work->points, v);
+        if (soft->slots[v] != PAL_NO_SLOT && work->slots[soft->slots[v] - soft->first_slot] &&
+            soft->pins[v] == PAL_UNPINNED)
+            pal_put_position(
+                soft, work->state, v,
+                dvec_add(point, dvec_scale(inward_of(t, point, dvec_at(work->outward, v)), depth)));
     }
+    return pal_store_state(body, work->state);
 }
 
-static palpa_status retreat(palpa_body *body, const bool *slots, double depth)
+static palpa_status retreat(const touch *t, int round)
 {
-    state_slice *state = NULL;
-    double *outward = calloc(body->vertex_count, 3 * sizeof *outward);
-    palpa_status status =
-        outward ? pal_fetch_state(body, &state) : PAL_NO_MEMORY(pal_error(body->world->context));
-    if (status == PALPA_OK) {
-        draw_in(body, slots, depth, outward, state);
-        status = pal_store_state(body, state);
+    palpa_body *body = t->body;
+    if (pal_is_posed(body)) {
+        body->soft.now.inset = fmax(body->soft.now.inset, ldexp(body->thickness, round - ROUNDS));
+        return pal_upload_points(body);
     }
-    free(outward);
-    free(state);
+    workspace work = {calloc(body->soft.face_count, sizeof(face)),
+                      calloc(body->soft.slot_count, sizeof(bool)),
+                      calloc(body->vertex_count, sizeof(double[3])),
+                      calloc(body->vertex_count, sizeof(double[3])), NULL};
+    const palpa_status status =
+        work.faces && work.slots && work.points && work.outward
+            ? draw_in(t, ldexp(body->thickness + t->other->thickness, round + 1 - ROUNDS), &work)
+            : PAL_NO_MEMORY(pal_error(body->world->context));
+    free(work.faces);
+    free(work.slots);
+    free(work.points);
+    free(work.outward);
+    free(work.state);
     return status;
 }
 
-/* Draws in by `depth` whatever touches, if that is above 0. */
-static palpa_status part_couple(palpa_world *world, pal_couple *couple, double depth, bool *touches)
+static palpa_status refuse_overlap(const touch *t)
 {
-    couple_search search;
-    *touches = false;
-    couple->margin = 0;
-    couple->eased = 1;
-    PAL_TRY(pal_find_candidates(world, couple, couple->rigid->pose, false, &search));
-    const size_t count = world->pairs.candidates.count;
-    if (count == 0)
-        return PALPA_OK;
-    touch found = {.softs = calloc(count, sizeof(uint32_t)),
-                   .distances = calloc(count, sizeof(float)),
-                   .nearest = search.frame.thickness,
-                   .faces = calloc(couple->soft->triangle_count, sizeof(face)),
-                   .slots = calloc(couple->soft->soft.slot_count, sizeof(bool))};
-    palpa_status status = found.softs && found.distances && found.faces && found.slots
-                              ? read_touch(world, couple, search, &found)
-                              : PAL_NO_MEMORY(pal_error(world->context));
-    if (status == PALPA_OK && found.any && depth > 0)
-        status = retreat(couple->soft, found.slots, depth);
-    *touches = found.any;
-    couple->eased = found.nearest / search.frame.thickness;
-    free(found.softs);
-    free(found.distances);
-    free(found.faces);
-    free(found.slots);
-    return status;
-}
-
-static palpa_status refuse_overlap(const pal_couple *couple)
-{
-    const pal_soft_status *now = &couple->soft->soft.now;
-    return PAL_REFUSE(couple->soft->world->context,
+    const pal_soft_status *now = &t->body->soft.now;
+    return PAL_REFUSE(t->body->world->context,
                       "%s and %s overlap by more than their contact thickness of %.2g m; place "
-                      "them apart, or pin every corner of the triangles that cross. The soft one "
+                      "them apart, or pin every corner of the triangles that cross. The first "
                       "reaches from (%g, %g, %g) to (%g, %g, %g)",
-                      couple->soft->name, couple->rigid->name, pal_couple_thickness(couple),
+                      t->body->name, t->other->name, t->body->thickness + t->other->thickness,
                       now->min.x, now->min.y, now->min.z, now->max.x, now->max.y, now->max.z);
 }
 
 palpa_status pal_part_bodies(palpa_world *world)
 {
-    world->parted_at = world->stats.time;
-    bool any = world->pairs.couple_count > 0;
+    const pal_pairs *pairs = &world->pairs;
+    bool any = world->body_count > world->scene_count;
     for (int round = 0; any; round++) {
         any = false;
-        PAL_TRY(pal_queue_anchors(world));
-        for (size_t i = 0; i < world->pairs.couple_count; i++) {
-            pal_couple *couple = &world->pairs.couples[i];
-            const double depth =
-                round < ROUNDS ? ldexp(pal_couple_thickness(couple), round + 1 - ROUNDS) : 0;
+        PAL_TRY(find_touching(world));
+        const candidate *list = pairs->candidates;
+        for (size_t first = 0, end = 0; first < pairs->candidate_count; first = end) {
             bool touches = false;
-            PAL_TRY(part_couple(world, couple, depth, &touches));
-            if (touches && round == ROUNDS)
-                return refuse_overlap(couple);
-            any |= touches;
+            for (; end < pairs->candidate_count && list[end].couple == list[first].couple; end++)
+                touches |= list[end].features != 0;
+            const touch t = {world->bodies[list[first].body[0]], world->bodies[list[first].body[1]],
+                             list + first, end - first};
+            if (!touches || pal_scene_of(t.body)->parted)
+                continue;
+            PAL_TRY(round < ROUNDS ? retreat(&t, round) : refuse_overlap(&t));
+            any = true;
         }
     }
     return PALPA_OK;

@@ -65,7 +65,7 @@ static palpa_status apply_aims(palpa_world *world, const pin_aim *aims, size_t c
 {
     PAL_TRY(pal_upload(world->context, &world->edits, count * sizeof *aims, aims));
     return PAL_LAUNCH(world->context, &pal_aim_pins, count, PAL_BUFFER(world->edits),
-                      PAL_BUFFER(world->states[world->state]));
+                      PAL_BUFFER(world->states[PAL_NOW]));
 }
 
 static palpa_status set_pins(palpa_body *body, selection chosen, pal_pin pin)
@@ -92,9 +92,9 @@ static palpa_status set_pins(palpa_body *body, selection chosen, pal_pin pin)
         status = apply_aims(world, stops, count);
     free(edits);
     free(stops);
-    /* Pinned vertices may lie in rigid bodies, and their pairs sleep by other rules. */
-    world->summarised = world->pairs.found = false;
-    world->parted &= pin != PAL_UNPINNED;
+    /* Pinned vertices may lie in other bodies. */
+    world->summarised = false;
+    pal_scene_of(body)->parted &= pin != PAL_UNPINNED;
     return status;
 }
 
@@ -192,6 +192,25 @@ palpa_status palpa_move_pins(palpa_body *body, palpa_array indices, palpa_array 
     return with_selection(body, indices, &positions, move_pins);
 }
 
+palpa_status palpa_move_vertices(palpa_body *body, palpa_array positions)
+{
+    PAL_TRY(pal_require_type(body, PALPA_ANIMATED));
+    if (positions.count != body->vertex_count)
+        return PAL_REFUSE_BODY(body, "the array has %zu items, but there are %zu vertices",
+                               positions.count, body->vertex_count);
+    selection all = {body->vertex_count, malloc(body->vertex_count * sizeof(uint32_t)), NULL};
+    for (uint32_t v = 0; all.indices && v < all.count; v++)
+        all.indices[v] = v;
+    palpa_status status =
+        all.indices ? pal_copy_reals(body->world->context, positions, 3, body->name, &all.vectors)
+                    : PAL_NO_MEMORY(pal_error(body->world->context));
+    if (status == PALPA_OK)
+        status = move_pins(body, all);
+    free(all.indices);
+    free(all.vectors);
+    return status;
+}
+
 static palpa_status launch_pins_of(palpa_body *body, double dt)
 {
     const pal_soft *soft = &body->soft;
@@ -219,21 +238,20 @@ palpa_status pal_launch_pins(palpa_world *world, double dt)
     for (size_t i = 0; i < world->body_count; i++) {
         if (!world->bodies[i]->soft.pins_move)
             continue;
-        if (world->state == world->state_at_step_start)
-            PAL_TRY(pal_fork_state(world));
+        world->summarised = false;
         PAL_TRY(launch_pins_of(world->bodies[i], dt));
     }
     return PALPA_OK;
 }
 
-void pal_land_pins(palpa_world *world)
+void pal_land_pins(const pal_scene *scene)
 {
-    for (size_t i = 0; i < world->body_count; i++) {
-        pal_soft *soft = &world->bodies[i]->soft;
+    FOR_EACH_BODY (body, scene) {
+        pal_soft *soft = &body->soft;
         if (!soft->pins_move)
             continue;
         soft->pins_move = false;
-        for (size_t v = 0; v < world->bodies[i]->vertex_count; v++) {
+        for (size_t v = 0; v < body->vertex_count; v++) {
             soft->pins_move |= soft->pins[v] == PAL_AIMED;
             if (soft->pins[v] >= PAL_AIMED)
                 soft->pins[v] = soft->pins[v] == PAL_AIMED ? PAL_COASTING : PAL_HELD;

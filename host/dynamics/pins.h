@@ -8,6 +8,6 @@
 palpa_status pal_launch_pins(palpa_world *world, double dt);
 
 /* After a step that succeeded. */
-void pal_land_pins(palpa_world *world);
+void pal_land_pins(const pal_scene *scene);
 
 #endif

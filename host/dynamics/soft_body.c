@@ -21,7 +21,8 @@ palpa_soft_body_def palpa_default_soft_body_def(void)
                                  .young = 1e4,
                                  .poisson = 0.45,
                                  .density = 1000,
-                                 .friction = 0.3};
+                                 .friction = 0.3,
+                                 .self_contact = true};
 }
 
 static palpa_status take_material(palpa_body *body, const palpa_soft_body_def *def)
@@ -159,7 +160,7 @@ static palpa_status append_state(palpa_body *body, dvec velocity)
     const pal_soft *soft = &body->soft;
     const size_t before = soft->first_slot / SLICE * sizeof(state_slice);
     const size_t size = soft->slot_count / SLICE * sizeof(state_slice);
-    PAL_TRY(pal_grow(world->context, &world->states[world->state], before + size, before));
+    PAL_TRY(pal_grow(world->context, &world->states[PAL_NOW], before + size, before));
     state_slice *slices = calloc(size, 1);
     if (!slices)
         return PAL_NO_MEMORY(pal_error(world->context));
@@ -167,7 +168,7 @@ static palpa_status append_state(palpa_body *body, dvec velocity)
         if (soft->slots[v] != PAL_NO_SLOT)
             pal_put_velocity(soft, slices, v, velocity);
     const palpa_status status =
-        pal_write(world->context, world->states[world->state], before, size, slices);
+        pal_write(world->context, world->states[PAL_NOW], before, size, slices);
     free(slices);
     return status;
 }
@@ -208,7 +209,7 @@ static palpa_status build(palpa_body *body, const palpa_soft_body_def *def, uint
     PAL_TRY(take_tets(body, def->tets, tets));
     PAL_TRY(take_shape(body, *tets));
 
-    soft->index = (uint32_t)world->soft_count;
+    body->meets_self = def->self_contact;
     soft->slots = calloc(body->vertex_count, sizeof *soft->slots);
     soft->masses = calloc(body->vertex_count, sizeof *soft->masses);
     soft->pins = calloc(body->vertex_count, sizeof *soft->pins);
@@ -217,7 +218,7 @@ static palpa_status build(palpa_body *body, const palpa_soft_body_def *def, uint
     world->shared.has_viscosity |= soft->viscosity > 0;
     PAL_TRY(append_elements(body, *tets, def->poisson));
     PAL_TRY(settle_thickness(body));
-    PAL_TRY(pal_append_soft_faces(body));
+    PAL_TRY(pal_append_faces(body));
     PAL_TRY(take_contact_method(body, def));
     PAL_TRY(append_state(body, dvec_at(def->velocity, 0)));
     PAL_TRY(pal_settle_masses(body));

@@ -67,6 +67,15 @@ static palpa_status append(palpa_body *body, const pal_samples *samples)
     pal_shared *shared = &body->world->shared.rigid_points;
     const size_t item = sizeof(float[4]),
                  count = FIELD_HEAD + pal_blocks(pal_grid_points(&samples->grid), 4);
+    float box[2][4] = {{0}};
+    pal_put_floats(box[0], 1, dvec_sub(body->rigid.min, body->rigid.centre));
+    pal_put_floats(box[1], 1, dvec_sub(body->rigid.max, body->rigid.centre));
+    const uint32_t first = (uint32_t)shared->count;
+    const face only = {{first, first + 1, first}, 0, body->soft.index};
+    body->soft.first_face = (uint32_t)body->world->shared.faces.count;
+    body->soft.face_count = 1;
+    PAL_TRY(pal_append(context, &body->world->shared.faces, &only, 1, sizeof only));
+    PAL_TRY(pal_append(context, shared, box, 2, item));
     PAL_TRY(pal_make_room(context, shared, count, item));
     PAL_TRY(pal_write(context, shared->buffer, shared->count * item, sizeof samples->grid,
                       &samples->grid));
@@ -94,11 +103,24 @@ palpa_status pal_append_solid(palpa_body *body, size_t resolution)
     if (resolution < 4 || resolution > 1024)
         return PAL_REFUSE_BODY(
             body, "field_resolution is %zu, but must be from 4 to 1024, or 0 for none", resolution);
+    double *points = malloc(body->vertex_count * sizeof(double[3]));
+    if (!points)
+        return PAL_NO_MEMORY(pal_error(body->world->context));
+    for (size_t v = 0; v < body->vertex_count; v++)
+        dvec_put(points, v, dvec_sub(dvec_at(body->rigid.points, v), body->rigid.centre));
     palpa_field_def def = palpa_default_field_def();
     def.resolution = resolution;
+    palpa_hierarchy *tree = NULL;
     palpa_field *field = NULL;
-    PAL_TRY(palpa_create_field(body->rigid.tree, &def, &field));
-    const palpa_status status = adopt(body, field);
+    palpa_status status =
+        palpa_create_hierarchy(body->world->context, palpa_doubles(points, body->vertex_count),
+                               palpa_indices(body->triangles, body->triangle_count), &tree);
+    if (status == PALPA_OK)
+        status = palpa_create_field(tree, &def, &field);
+    if (status == PALPA_OK)
+        status = adopt(body, field);
     palpa_destroy_field(field);
+    palpa_destroy_hierarchy(tree);
+    free(points);
     return status;
 }

@@ -4,7 +4,8 @@
 
 #include "dynamics/world.h"
 
-/* Appends the field of the body's tree to the rigid points. Refuses one that would lose the body.
+/* Appends the body's field to the rigid points, and its one face. Refuses one that would lose the
+ * body.
  */
 palpa_status pal_append_solid(palpa_body *body, size_t resolution);
 

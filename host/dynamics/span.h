@@ -1,38 +1,20 @@
-/* A step is taken in spans. A span is a run of equal substeps that the device takes without the
- * host. The host plans it from the speeds that it knows, checks afterwards that it was stable and
- * that nothing can have crossed, and otherwise takes it again with more care. */
+/* The explicit integrator takes a step in spans. A span is a run of equal substeps, planned from
+ * the scene's state at its start. It is checked afterwards, and taken again with more care if it
+ * was not stable or something may have crossed. */
 #ifndef PAL_DYNAMICS_SPAN_H
 #define PAL_DYNAMICS_SPAN_H
 
 #include "dynamics/world.h"
 
-typedef struct pal_span {
-    double dt, start; /* of the step, and the time into it */
-    double substep;
-    uint32_t count;
-    bool is_last;
-} pal_span;
+/* Chooses the substep and the count for a span from scene->span.start; or fails the scene. */
+void pal_plan_span(pal_scene *scene, double dt);
 
-/* What spans that had to be taken again have taught. */
-typedef struct pal_caution {
-    double substep, length; /* the most to allow */
-    double speed;           /* m/s: the least to expect of soft bodies */
-    palpa_error cause;
-} pal_caution;
+/* Whether a span that has been taken was stable. If not, says why, and is more careful. */
+bool pal_was_stable(pal_scene *scene, palpa_error *cause);
 
-/* Chooses the substep and the count for a span from span->start, and finds pairs if those that
- * there are may not last through it. */
-palpa_status pal_plan_span(palpa_world *world, const pal_caution *caution, pal_span *span);
-
-/* The share of the step that has gone after this many of the span's substeps. */
-static inline double pal_share_after(const pal_span *span, double substeps)
-{
-    return fmin((span->start + substeps * span->substep) / span->dt, 1);
-}
-
-static inline double pal_span_length(const pal_span *span)
-{
-    return span->count * span->substep;
-}
+/* Learns from a span that met trouble in the last substep that it took, or from one that went well.
+ */
+void pal_take_care(pal_scene *scene, const scene_state *state);
+void pal_take_heart(pal_scene *scene);
 
 #endif

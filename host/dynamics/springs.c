@@ -83,8 +83,8 @@ static void plan_slices(const layout *l, size_t *spring_rows, size_t *share_rows
         *share_rows += slice->share_rows;
     }
     for (size_t i = 0; i < 3 * body->triangle_count; i++)
-        l->slices[(body->soft.slots[body->triangles[i]] - body->soft.first_slot) / SLICE]
-            .on_surface = true;
+        l->slices[(body->soft.slots[body->triangles[i]] - body->soft.first_slot) / SLICE].role =
+            TRACKED_SLICE;
 }
 
 static palpa_status append_rows(const layout *l, size_t first, size_t end)

@@ -6,17 +6,16 @@
 
 #define PAL_MAX_SPEED 1e6 /* m/s */
 
-/* A state buffer of full size that is neither the present one nor a checkpoint. */
-palpa_status pal_spare_state(palpa_world *world, unsigned *spare);
+/* Copies the chosen scenes from one state buffer to another, with their bodies' statuses. */
+palpa_status pal_copy_states(palpa_world *world, unsigned to, unsigned from,
+                             pal_scene_test is_chosen);
 
-/* Makes a copy of the present state the present one, so that editing it spares the checkpoints. */
-palpa_status pal_fork_state(palpa_world *world);
-
-/* Moves the frame of each body that has drifted from it, so that shifts stay small and precise. */
-palpa_status pal_follow_bodies(palpa_world *world);
+/* Moves the body's frame if it has drifted from it, so that shifts stay small and precise. */
+palpa_status pal_follow_body(palpa_body *body);
 
 /* The state of one body, from its first slot, in memory from malloc. */
 palpa_status pal_fetch_state(const palpa_body *body, state_slice **slices);
+palpa_status pal_fetch_state_from(const palpa_body *body, unsigned state, state_slice **slices);
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices);
 
 /* Vertex v, in the caller's numbering, among those slices; in the world's frame and units. */

@@ -1,50 +1,16 @@
-/* Stepping the world. dynamics/span.h describes the method. */
-#include "dynamics/contact.h"
-#include "dynamics/couple.h"
+/* Stepping the world: what comes before and after an integrator. */
+#include "dynamics/explicit.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
-#include "dynamics/motion.h"
 #include "dynamics/pairs.h"
 #include "dynamics/parting.h"
 #include "dynamics/pins.h"
+#include "dynamics/rigid_body.h"
+#include "dynamics/scenes.h"
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
-
-/* A span's substep may turn out this much above the stable one at its end: the bound has slack. */
-#define STIFFENING 1.08
-
-static void keep_step_start(palpa_world *world)
-{
-    world->state_at_step_start = world->state_at_span_start = world->state;
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.at_step_start = world->bodies[i]->soft.now;
-}
-
-static void return_to_step_start(palpa_world *world)
-{
-    world->state = world->state_at_step_start;
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.now = world->bodies[i]->soft.at_step_start;
-    world->summarised = false;
-    pal_forget_pairs(world);
-}
-
-static void keep_span_start(palpa_world *world)
-{
-    world->state_at_span_start = world->state;
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.at_span_start = world->bodies[i]->soft.now;
-}
-
-static void return_to_span_start(palpa_world *world)
-{
-    world->state = world->state_at_span_start;
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.now = world->bodies[i]->soft.at_span_start;
-    pal_forget_pairs(world);
-}
 
 static palpa_status compile(palpa_world *world)
 {
@@ -57,22 +23,12 @@ static palpa_status compile(palpa_world *world)
         &pal_aim_pins,
         &pal_edit_words,
         NULL};
-    const pal_kernel *const contacts[] = {&pal_drop_anchors,     &pal_box_faces,
-                                          &pal_choose_features,  &pal_write_pairs,
-                                          &pal_flag_blocks,      &pal_write_blocks,
-                                          &pal_measure_contacts, &pal_solve_contacts,
-                                          &pal_summarise_blocks, NULL};
-    if (world->soft_count > 0)
-        PAL_TRY(pal_prepare_kernels(world->context, motion));
-    if (world->soft_count > 0 && world->body_count > world->soft_count) {
-        PAL_TRY(pal_prepare_kernels(world->context, contacts));
-        PAL_TRY(pal_prepare_overlap(world->context));
+    PAL_TRY(pal_prepare_kernels(world->context, motion));
+    if (world->tracking) {
+        PAL_TRY(pal_prepare_kernels(world->context, pal_contact_kernels));
+        PAL_TRY(palpa_prepare_broad_phase(&world->pairs.broad));
     }
-    for (size_t i = 0; i < world->body_count && world->soft_count > 0; i++)
-        if (world->bodies[i]->rigid.field)
-            PAL_TRY(pal_prepare_kernels(world->context,
-                                        (const pal_kernel *[]){&pal_list_patches, NULL}));
-    for (size_t i = 0; i < world->body_count && world->body_count > world->soft_count; i++)
+    for (size_t i = 0; i < world->body_count && world->tracking; i++)
         if (world->bodies[i]->soft.bins) {
             PAL_TRY(pal_prepare_kernels(world->context, pal_bin_kernels));
             PAL_TRY(pal_prepare_kernels(world->context, pal_hashed_kernels));
@@ -81,192 +37,43 @@ static palpa_status compile(palpa_world *world)
     return PALPA_OK;
 }
 
+static bool is_any(const pal_scene *scene)
+{
+    (void)scene;
+    return true;
+}
+
+static bool has_failed(const pal_scene *scene)
+{
+    return scene->status != PALPA_OK;
+}
+
 /* May edit the state, after the caller has kept a checkpoint. */
 static palpa_status prepare(palpa_world *world)
 {
     if (!world->compiled)
         PAL_TRY(compile(world));
-    if (!world->parted) {
-        PAL_TRY(pal_list_couples(world));
-        pal_forget_pairs(world);
-        PAL_TRY(pal_fork_state(world));
-        PAL_TRY(pal_summarise(world));
-        PAL_TRY(pal_part_bodies(world));
-    }
-    return PALPA_OK;
-}
-
-/* Points in the queue, which split the device's time among the stages. One substep in the
- * middle of the span shows how the substeps' time divides: marking each would slow them. */
-enum {
-    SPAN_BEGINS,
-    SAMPLE_BEGINS,
-    SAMPLE_MOVED,
-    SAMPLE_ENDS,
-    SPAN_ENDS,
-    STAMPS
-};
-
-static palpa_status queue_span(palpa_world *world, const pal_span *span, pal_stamp stamps[STAMPS])
-{
-    palpa_context *context = world->context;
-    PAL_TRY(pal_queue_constants(world, span->substep));
-    PAL_TRY(pal_queue_frames(world, span));
-    pal_set_stamp(context, &stamps[SPAN_BEGINS]);
-    for (uint32_t i = 0; i < span->count; i++) {
-        const bool sampled = i == span->count / 2 && world->pairs.block_count > 0;
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_BEGINS]);
-        PAL_TRY(pal_queue_substep(world, i == 0));
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_MOVED]);
-        PAL_TRY(pal_queue_contact(world, span, i));
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_ENDS]);
-    }
-    pal_set_stamp(context, &stamps[SPAN_ENDS]);
-    PAL_TRY(pal_queue_contact_sums(world));
-    PAL_TRY(pal_queue_summary(world));
-    return palpa_finish(context);
-}
-
-static palpa_status run_span(palpa_world *world, const pal_span *span)
-{
-    pal_stamp stamps[STAMPS] = {{0}};
-    const double began = pal_now_ms();
-    const palpa_status status = queue_span(world, span, stamps);
-    double ms = pal_now_ms() - began, at[STAMPS];
-    for (size_t i = 0; i < STAMPS; i++)
-        at[i] = pal_take_stamp(&stamps[i]);
-    PAL_TRY(status);
-    pal_take_summary(world);
-
-    if (at[SPAN_ENDS] > at[SPAN_BEGINS])
-        ms = fmin(ms, at[SPAN_ENDS] - at[SPAN_BEGINS]);
-    const double sample = at[SAMPLE_ENDS] - at[SAMPLE_BEGINS];
-    const double contact_share = sample > 0 ? (at[SAMPLE_ENDS] - at[SAMPLE_MOVED]) / sample : 0;
-    world->stats.integrate_ms += ms * (1 - contact_share);
-    world->stats.contact_ms += ms * contact_share;
-    world->stats.substeps += span->count;
-    return PALPA_OK;
-}
-
-static bool was_stable(const palpa_world *world, const pal_span *span, pal_caution *caution)
-{
-    for (size_t i = 0; i < world->body_count; i++) {
-        const palpa_body *body = world->bodies[i];
-        const pal_soft_status *now = &body->soft.now;
-        if (!pal_is_soft(body) ||
-            (!now->out_of_range && span->substep <= STIFFENING * now->stable_substep))
+    bool parted = true;
+    FOR_EACH_SCENE (scene, world) {
+        if (scene->parted)
             continue;
-        caution->substep =
-            fmax(now->out_of_range ? 0 : 0.95 * now->stable_substep, span->substep / 2);
-        pal_set_message(&caution->cause,
-                        "%s is deformed so far that it is not stable; it may be too soft for the "
-                        "forces on it",
-                        body->name);
-        return false;
+        PAL_TRY(pal_check_sizes(scene));
+        pal_forget_contacts(world, scene);
+        parted = false;
     }
-    return true;
-}
-
-/* Also charges the span's rigid motion to each margin. */
-static bool margins_held(palpa_world *world, const pal_span *span, pal_caution *caution)
-{
-    const double length = pal_span_length(span);
-    bool held = true;
-    for (size_t i = 0; i < world->pairs.couple_count; i++) {
-        pal_couple *couple = &world->pairs.couples[i];
-        const pal_soft *soft = &couple->soft->soft;
-        /* A turning body's speed near the soft one changes as it goes: this is the most. */
-        const double reach =
-            soft->now.strayed + dvec_length(couple->rigid->rigid.velocity) * length;
-        couple->rigid_travel +=
-            length * pal_rigid_speed(
-                         couple, pal_pose_during(couple->rigid, pal_share_after(span, 0)), reach);
-        if (soft->now.strayed + couple->rigid_travel <= couple->margin)
-            continue;
-        held = false;
-        caution->speed =
-            fmax(caution->speed, 1.5 * (soft->now.strayed - soft->at_span_start.strayed) / length);
-        pal_set_message(&caution->cause, "%s speeds up too sharply near %s", couple->soft->name,
-                        couple->rigid->name);
-    }
-    return held;
-}
-
-static bool contact_held(const palpa_world *world, const pal_span *span, pal_caution *caution)
-{
-    const pal_couple *culprit = NULL;
-    const uint32_t trouble = pal_contact_trouble(world, &culprit);
-    if (!trouble)
-        return true;
-    caution->substep = trouble & TROUBLE_CUT_SHORT ? 0 : span->substep / 2;
-    pal_set_message(&caution->cause,
-                    trouble & TROUBLE_CUT_SHORT
-                        ? "%s and %s have more contacts than this device's driver can loop over"
-                    : trouble & TROUBLE_PINNED
-                        ? "%s meets %s at its pins, where it cannot give way"
-                        : "%s leaves %s no room: it is caught against a pin or another rigid body",
-                    culprit->rigid->name, culprit->soft->name);
-    return false;
-}
-
-static palpa_status accept_span(palpa_world *world, const pal_span *span, pal_caution *caution)
-{
-    pal_add_impulses(world, span);
-    for (size_t i = 0; i < world->body_count; i++)
-        world->bodies[i]->soft.now.last_substep = span->substep;
-    caution->substep *= 1.25;
-    caution->length *= 2;
-    caution->speed /= 2;
-    return pal_follow_bodies(world);
-}
-
-static palpa_status repeat_span(palpa_world *world, const pal_span *span, pal_caution *caution)
-{
-    world->stats.repeated_substeps += span->count;
-    return_to_span_start(world);
-    caution->length = pal_span_length(span) / 2;
-    /* A single substep that fails can only be shortened. */
-    if (span->count == 1)
-        caution->substep = fmin(caution->substep, span->substep / 2);
-    if (caution->substep >= world->def.min_substep)
+    if (parted)
         return PALPA_OK;
-    return PAL_FAIL(pal_error(world->context), PALPA_STEP_FAILED,
-                    "at %.6g s, %s (no substep down to min_substep, %g s, will do)",
-                    world->stats.time + span->start, caution->cause.message,
-                    world->def.min_substep);
+    PAL_TRY(pal_summarise(world));
+    return pal_part_bodies(world);
 }
 
-static palpa_status take_spans(palpa_world *world, double dt)
+static void begin_step(pal_scene *scene, double dt)
 {
-    pal_caution caution = {.substep = INFINITY, .length = INFINITY};
-    const palpa_progress progress = world->def.progress;
-    for (pal_span span = {.dt = dt};;) {
-        PAL_TRY(pal_plan_span(world, &caution, &span));
-        keep_span_start(world);
-        PAL_TRY(run_span(world, &span));
-        if (was_stable(world, &span, &caution) && contact_held(world, &span, &caution) &&
-            margins_held(world, &span, &caution)) {
-            PAL_TRY(accept_span(world, &span, &caution));
-            if (span.is_last)
-                return PALPA_OK;
-            span.start += pal_span_length(&span);
-        } else {
-            PAL_TRY(repeat_span(world, &span, &caution));
-        }
-        if (progress.report && !progress.report(progress.user, span.start / dt))
-            return PAL_FAIL(pal_error(world->context), PALPA_CANCELLED, "the step was cancelled");
-    }
-}
-
-static void set_bodies_off(palpa_world *world, double dt)
-{
-    for (size_t i = 0; i < world->body_count; i++) {
-        palpa_body *body = world->bodies[i];
+    scene->span = (pal_span){0};
+    FOR_EACH_BODY (body, scene) {
         pal_rigid *rigid = &body->rigid;
-        body->impulse = body->angular_impulse = (dvec){0};
+        scene->is_stepping |= pal_is_movable(body) || body->type == PALPA_ANIMATED;
+        body->soft.now.impulse = body->soft.now.angular_impulse = (dvec){0};
         if (body->type != PALPA_KINEMATIC)
             continue;
         rigid->velocity = dvec_scale(
@@ -275,67 +82,116 @@ static void set_bodies_off(palpa_world *world, double dt)
     }
 }
 
-static void end_step(palpa_world *world, double dt)
+static void end_step(pal_scene *scene, double dt)
 {
-    for (size_t i = 0; i < world->body_count; i++) {
-        palpa_body *body = world->bodies[i];
-        dvec_put(body->wrench.force, 0, dvec_scale(body->impulse, 1 / dt));
-        dvec_put(body->wrench.torque, 0, dvec_scale(body->angular_impulse, 1 / dt));
+    FOR_EACH_BODY (body, scene) {
+        dvec_put(body->wrench.force, 0, dvec_scale(body->soft.now.impulse, 1 / dt));
+        dvec_put(body->wrench.torque, 0, dvec_scale(body->soft.now.angular_impulse, 1 / dt));
+        if (body->type == PALPA_RIGID)
+            body->pose = body->soft.now.pose;
         if (body->type != PALPA_KINEMATIC)
             continue;
-        body->pose = body->rigid.target;
+        body->pose = body->soft.now.pose = body->rigid.target;
         body->rigid.last_velocity = body->rigid.velocity;
         body->rigid.last_spin = body->rigid.spin;
     }
-    pal_land_pins(world);
-    world->stats.time += dt;
-    world->stats.steps++;
-    world->stats.fallback_steps += world->pairs.fell_back;
+    pal_land_pins(scene);
 }
 
 static palpa_status step(palpa_world *world, double dt)
 {
-    set_bodies_off(world, dt);
-    world->pairs.fell_back = false;
-    if (world->soft_count > 0) {
-        PAL_TRY(pal_launch_pins(world, dt));
-        PAL_TRY(pal_summarise(world));
-        PAL_TRY(take_spans(world, dt));
-    }
-    end_step(world, dt);
-    return PALPA_OK;
-}
-
-/* Prepares, and steps if dt is above 0. Leaves the world as it was if either fails. */
-static palpa_status advance(palpa_world *world, double dt)
-{
-    const fenv_t callers = pal_enter_default_mode();
-    keep_step_start(world);
-    palpa_status status = prepare(world);
-
     palpa_world_stats *stats = &world->stats;
     const double began = pal_now_ms();
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
-    if (status == PALPA_OK && dt > 0) {
+    world->pairs.fell_back = false;
+    stats->contact_residual = 0;
+    PAL_TRY(pal_launch_pins(world, dt));
+    PAL_TRY(pal_summarise(world));
+    PAL_TRY(pal_step_explicitly(world, dt));
+    stats->other_ms += pal_now_ms() - began -
+                       (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
+    return PALPA_OK;
+}
+
+/* Takes the scenes that have failed back to the step's start. */
+static void undo_failures(palpa_world *world)
+{
+    const palpa_error cause = *pal_error(world->context);
+    palpa_finish(world->context);
+    FOR_EACH_SCENE (scene, world) {
+        if (!has_failed(scene))
+            continue;
+        FOR_EACH_BODY (body, scene)
+            if (body->soft.now.inset != body->soft.at_step_start.inset) {
+                body->soft.now.inset = body->soft.at_step_start.inset;
+                pal_upload_points(body);
+            }
+        pal_forget_contacts(world, scene);
+        scene->caution = pal_empty_scene().caution;
+        scene->substep = 0;
+    }
+    pal_copy_states(world, PAL_NOW, PAL_AT_STEP_START, has_failed);
+    world->summarised = false;
+    *pal_error(world->context) = cause;
+}
+
+/* `status` is that of the work that all scenes share. */
+static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
+{
+    const pal_scene *first_failed = NULL;
+    size_t failures = 0;
+    FOR_EACH_SCENE (scene, world) {
+        if (status != PALPA_OK) {
+            scene->status = status;
+            scene->failure = *pal_error(world->context);
+        }
+        if (has_failed(scene) && failures++ == 0)
+            first_failed = scene;
+        if (!has_failed(scene) && dt > 0)
+            end_step(scene, dt);
+        scene->parted |= !has_failed(scene);
+        scene->is_stepping = false;
+    }
+    if (failures < world->scene_count && dt > 0) {
+        world->stats.time += dt;
+        world->stats.steps++;
+        world->stats.fallback_steps += world->pairs.fell_back;
+    }
+    if (!first_failed)
+        return PALPA_OK;
+    undo_failures(world);
+    if (status != PALPA_OK || world->scene_count == 1)
+        return PAL_FAIL(pal_error(world->context), first_failed->status, "%s",
+                        first_failed->failure.message);
+    return PAL_FAIL(pal_error(world->context), first_failed->status,
+                    "%zu of %zu scenes failed; in scene %zu, %s", failures, world->scene_count,
+                    (size_t)(first_failed - world->scenes), first_failed->failure.message);
+}
+
+/* Prepares, and steps if dt is above 0. Leaves a scene as it was if either fails for it. */
+static palpa_status advance(palpa_world *world, double dt)
+{
+    FOR_EACH_SCENE (scene, world) {
+        scene->status = PALPA_OK;
+        if (dt > 0)
+            begin_step(scene, dt);
+    }
+    if (world->unit == 0)
+        return conclude(world, dt, PALPA_OK);
+    PAL_TRY(pal_lay_out(world));
+    PAL_TRY(pal_copy_states(world, PAL_AT_STEP_START, PAL_NOW, is_any));
+    palpa_status status = prepare(world);
+    if (status == PALPA_OK && dt > 0)
         status = step(world, dt);
-        stats->other_ms += pal_now_ms() - began -
-                           (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
-    }
-    if (status == PALPA_OK) {
-        world->parted = true;
-    } else {
-        const palpa_error cause = *pal_error(world->context);
-        palpa_finish(world->context);
-        *pal_error(world->context) = cause;
-        return_to_step_start(world);
-    }
-    world->state_at_step_start = world->state_at_span_start = world->state;
-    return pal_leave_default_mode(&callers, status);
+    return conclude(world, dt, status);
 }
 
 palpa_status palpa_prepare_world(palpa_world *world)
 {
-    return world ? advance(world, 0) : PALPA_INVALID_ARGUMENT;
+    if (!world)
+        return PALPA_INVALID_ARGUMENT;
+    const fenv_t callers = pal_enter_default_mode();
+    return pal_leave_default_mode(&callers, advance(world, 0));
 }
 
 palpa_status palpa_step_world(palpa_world *world, double dt)
@@ -344,5 +200,6 @@ palpa_status palpa_step_world(palpa_world *world, double dt)
         return PALPA_INVALID_ARGUMENT;
     if (!(dt >= 1e-9 && dt <= 1e6))
         return PAL_REFUSE(world->context, "the step is %g s, but must be from 1e-9 to 1e6", dt);
-    return advance(world, dt);
+    const fenv_t callers = pal_enter_default_mode();
+    return pal_leave_default_mode(&callers, advance(world, dt));
 }

@@ -2,6 +2,7 @@
 
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
+#include "dynamics/rigid_motion.h"
 
 palpa_status pal_queue_summary(palpa_world *world)
 {
@@ -12,7 +13,8 @@ palpa_status pal_queue_summary(palpa_world *world)
     PAL_TRY(pal_queue_stiffness(world));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_vertices, batches,
                        PAL_BUFFER(world->shared.vertices.buffer),
-                       PAL_BUFFER(world->states[world->state]), PAL_BUFFER(world->summaries)));
+                       PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));
+    PAL_TRY(pal_queue_reports(world, PAL_NOW));
     return pal_queue_read(world->context, world->summaries, 0, size, world->staged_summaries.bytes);
 }
 
@@ -20,7 +22,9 @@ static void take_body_summary(pal_soft *soft, const vertex_summary *summaries)
 {
     dvec min = pal_get_floats(summaries->min, 1), max = pal_get_floats(summaries->max, 1),
          moment = {0};
-    double mass = 0, speed = 0, frequency = 0, strayed = 0;
+    dvec slowest = pal_get_floats(summaries->slowest, 1),
+         fastest = pal_get_floats(summaries->fastest, 1);
+    double mass = 0, frequency = 0;
     bool out_of_range = false;
     for (const vertex_summary *s = summaries; s < summaries + soft->slot_count / VERTEX_BATCH;
          s++) {
@@ -28,9 +32,9 @@ static void take_body_summary(pal_soft *soft, const vertex_summary *summaries)
         max = dvec_max(max, pal_get_floats(s->max, 1));
         moment = dvec_add(moment, pal_get_floats(s->moment, 1));
         mass += s->mass;
-        speed = fmax(speed, s->speed);
+        slowest = dvec_min(slowest, pal_get_floats(s->slowest, 1));
+        fastest = dvec_max(fastest, pal_get_floats(s->fastest, 1));
         frequency = fmax(frequency, s->frequency);
-        strayed = fmax(strayed, s->strayed);
         out_of_range |= s->out_of_range != 0;
     }
     const dvec origin = pal_frame_origin(soft);
@@ -38,8 +42,8 @@ static void take_body_summary(pal_soft *soft, const vertex_summary *summaries)
     now->min = dvec_add(origin, dvec_scale(min, soft->unit));
     now->max = dvec_add(origin, dvec_scale(max, soft->unit));
     now->centre = dvec_add(origin, dvec_scale(moment, soft->unit / mass));
-    now->speed = sqrt(speed) * soft->unit;
-    now->strayed = sqrt(strayed) * soft->unit;
+    now->slowest = dvec_scale(slowest, soft->unit);
+    now->fastest = dvec_scale(fastest, soft->unit);
     now->stable_substep = pal_stable_substep(soft, frequency);
     now->out_of_range = out_of_range;
 }
@@ -49,7 +53,9 @@ void pal_take_summary(palpa_world *world)
     const vertex_summary *summaries = world->staged_summaries.bytes;
     for (size_t i = 0; i < world->body_count; i++) {
         pal_soft *soft = &world->bodies[i]->soft;
-        if (pal_is_soft(world->bodies[i]))
+        if (world->bodies[i]->type == PALPA_RIGID)
+            pal_take_report(world->bodies[i]);
+        else if (!pal_is_posed(world->bodies[i]))
             take_body_summary(soft, summaries + soft->first_slot / VERTEX_BATCH);
     }
     world->summarised = true;

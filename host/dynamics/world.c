@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "dynamics/pairs.h"
+#include "dynamics/scenes.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
@@ -34,8 +35,17 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
         return PAL_REFUSE(context, "min_substep is %g s, but must be from 1e-10 to 1e-4",
                           def->min_substep);
     *world = calloc(1, sizeof **world);
-    if (!*world)
+    pal_scene *scene = malloc(sizeof *scene);
+    if (!*world || !scene) {
+        free(*world);
+        free(scene);
+        *world = NULL;
         return PAL_NO_MEMORY(pal_error(context));
+    }
+    *scene = pal_empty_scene();
+    (*world)->scenes = scene;
+    (*world)->scene_count = 1;
+    (*world)->pairs.broad.context = context;
     (*world)->context = context;
     (*world)->def = *def;
     (*world)->stats.size = sizeof(palpa_world_stats);
@@ -43,15 +53,15 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
 }
 
 enum {
-    SHARED_ARRAYS = 10
+    SHARED_ARRAYS = 9
 };
 
 static pal_shared *shared_array(pal_shared_arrays *shared, size_t i)
 {
     pal_shared *arrays[SHARED_ARRAYS] = {
-        &shared->vertices,     &shared->springs,    &shared->corner_rows,  &shared->tets,
-        &shared->share_rows,   &shared->clusters,   &shared->share_slices, &shared->faces,
-        &shared->rigid_points, &shared->rigid_faces};
+        &shared->vertices,     &shared->springs,    &shared->corner_rows,
+        &shared->tets,         &shared->share_rows, &shared->clusters,
+        &shared->share_slices, &shared->faces,      &shared->rigid_points};
     return arrays[i];
 }
 
@@ -59,7 +69,6 @@ static void free_body(palpa_body *body)
 {
     if (!body)
         return;
-    palpa_destroy_hierarchy(body->rigid.tree);
     pal_free_hash(body);
     free(body->rigid.points);
     free(body->soft.rest);
@@ -83,16 +92,21 @@ void palpa_destroy_world(palpa_world *world)
 
     for (size_t i = 0; i < SHARED_ARRAYS; i++)
         pal_release(world->context, &shared_array(&world->shared, i)->buffer);
-    pal_buffer *buffers[] = {&world->shares, &world->body_spans, &world->summaries, &world->edits};
+    pal_buffer *buffers[] = {&world->shares,       &world->body_spans, &world->summaries,
+                             &world->edits,        &world->tracks,     &world->facts,
+                             &world->scene_states, &world->reports};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(world->context, buffers[i]);
     for (size_t i = 0; i < PAL_STATES; i++)
         pal_release(world->context, &world->states[i]);
     pal_free_pairs(world->context, &world->pairs);
     free(world->staged_spans.bytes);
-    free(world->staged_frames.bytes);
+    free(world->staged_scenes.bytes);
+    free(world->staged_reports.bytes);
+    free(world->staged_aims.bytes);
+    free(world->scenes);
     free(world->staged_summaries.bytes);
-    free(world->staged_block_summaries.bytes);
+    free(world->staged_sums.bytes);
     free(world);
 }
 
@@ -188,8 +202,11 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
         return PALPA_INVALID_ARGUMENT;
     if (body->type == type)
         return PALPA_OK;
-    return PAL_REFUSE_BODY(body, "this call needs a %s body",
-                           type == PALPA_SOFT ? "soft" : "kinematic");
+    return PAL_REFUSE_BODY(body, "this call needs a body that is %s",
+                           type == PALPA_SOFT       ? "soft"
+                           : type == PALPA_RIGID    ? "free rigid"
+                           : type == PALPA_ANIMATED ? "animated"
+                                                    : "kinematic");
 }
 
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
@@ -201,6 +218,7 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
         return PAL_NO_MEMORY(pal_error(world->context));
     *made =
         (palpa_body){.world = world, .type = type, .friction = friction, .thickness = thickness};
+    made->soft.index = (uint32_t)world->body_count;
     if (name) {
         /* A long name is cut between characters, not inside one. */
         size_t length = strnlen(name, sizeof made->name - 8);
@@ -223,7 +241,8 @@ static palpa_status enrol(palpa_body *body)
     world->bodies = bodies;
     bodies[world->body_count++] = body;
     world->soft_count += pal_is_soft(body);
-    world->compiled = world->parted = world->summarised = false;
+    pal_join_scene(body);
+    world->compiled = world->laid_out = world->summarised = false;
     return PALPA_OK;
 }
 

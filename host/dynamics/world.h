@@ -3,7 +3,7 @@
 #define PAL_DYNAMICS_WORLD_H
 
 #include "collision/bins.h"
-#include "collision/hierarchy.h"
+#include "collision/broad_phase.h"
 #include "dynamics/contact_layout.h"
 #include "dynamics/layout.h"
 #include "geometry/pose.h"
@@ -16,9 +16,11 @@ typedef struct pal_soft_status {
     dvec offset;         /* of its frame, since it was added */
     double last_substep; /* 0 if its velocities are level in time with its positions */
     dvec min, max, centre;
-    double speed;          /* the greatest */
-    double stable_substep; /* as it is deformed now */
-    double strayed;        /* the farthest that a vertex has been from its anchor */
+    dvec slowest, fastest;         /* the box of its velocities */
+    double stable_substep;         /* as it is deformed now */
+    dvec impulse, angular_impulse; /* so far in the step under way */
+    palpa_pose pose;               /* of a posed body */
+    double inset;                  /* m: how far that has been drawn in, to part it from another */
     bool out_of_range;
 } pal_soft_status;
 
@@ -30,7 +32,7 @@ typedef enum pal_pin {
 } pal_pin;
 
 typedef struct pal_soft {
-    uint32_t index;         /* among the soft bodies */
+    uint32_t index;         /* among the world's bodies */
     double unit, mass_unit; /* the world's */
     dvec origin;            /* of its frame, when it was added */
     double shear, density, damping, viscosity;
@@ -48,24 +50,23 @@ typedef struct pal_soft {
     bool pins_move;  /* whether any is aimed or coasting */
 
     /* Its part of the shared arrays, padding included. */
-    uint32_t first_slot, slot_count, first_tet, first_face, colour_count;
-    /* Since the last search: its phases, and the least thickness of a couple that has pairs. */
-    uint32_t first_phase, end_phase;
-    double least_thickness;
-
-    pal_bins *bins;     /* its spherical hash, or NULL if it has none */
-    uint64_t hashed_at; /* the anchor_stamp for which they hold, or 0 before the first */
+    uint32_t first_slot, slot_count, first_tet, first_face, face_count;
+    pal_bins *bins; /* its spherical hash, or NULL if it has none */
+    bool is_binned; /* whether that has ever been filled */
 
     pal_soft_status now, at_span_start, at_step_start;
 } pal_soft;
 
 typedef struct pal_rigid {
-    palpa_hierarchy *tree; /* over the points less `centre` */
-    double *points;        /* scaled, in its own coordinates */
-    dvec centre, half;     /* of their box */
-    double volume;
-    uint32_t first_face;
-    uint32_t field;                /* as in couple_frame */
+    double *points; /* scaled, in its own coordinates, as are the next three */
+    dvec min, max;
+    dvec centre;       /* of its mass if it is free, and else of its box */
+    double inertia[6]; /* kg m^2 about that, as in body_facts */
+    double radius;     /* about that */
+    double volume;     /* that it encloses, or 0 if it is open */
+    bool is_inside_out;
+    uint32_t first_point;
+    uint32_t field;                /* as in a couple */
     double cell;                   /* m: of that field */
     palpa_pose target;             /* at the end of the next step */
     dvec velocity, spin;           /* during the step under way */
@@ -81,7 +82,9 @@ struct palpa_body {
     palpa_pose pose;
     double friction, thickness;
     palpa_wrench wrench;
-    dvec impulse, angular_impulse; /* so far in the step under way */
+    bool meets_self;
+    uint32_t scene;
+    palpa_body *next; /* in its scene */
     pal_soft soft;
     pal_rigid rigid;
 };
@@ -104,31 +107,74 @@ typedef struct pal_shared_arrays {
     pal_shared corner_rows;  /* corner_row */
     pal_shared faces;        /* face */
     pal_shared rigid_points; /* float4; fields lie here too */
-    pal_shared rigid_faces;  /* face */
 } pal_shared_arrays;
 
-/* A soft body and a rigid one. */
+/* A run of equal substeps: see dynamics/span.h. */
+typedef struct pal_span {
+    double start; /* into the step */
+    double substep;
+    uint32_t count, done;
+    bool is_last;
+} pal_span;
+
+/* What spans that had to be taken again have taught. */
+typedef struct pal_caution {
+    double substep, count; /* the most to allow */
+    double next_substep;   /* the same, once a span has got as far as the trouble; or 0 */
+} pal_caution;
+
+/* Bodies that can touch each other. Nothing in one scene changes a bit of another. */
+typedef struct pal_scene {
+    palpa_body *first, *last;
+    bool is_implicit;
+    bool parted;    /* whether no bodies have been put in touch since the last check */
+    double substep; /* the longest that has proved stable, kept while it stays so */
+    pal_caution caution;
+
+    /* Of the step under way, or the last. */
+    bool is_stepping;
+    pal_span span;
+    bool is_planned, goes_back; /* its span, just now */
+    palpa_status status;
+    palpa_error failure;
+
+    /* Since the last search. None of this changes a result. */
+    dvec drift, drifted;   /* m/s and m */
+    double horizon, since; /* s: how long the balls were meant to last, and have */
+    double widening;       /* of the balls' margins, after they have proved too tight */
+    /* An implicit scene sets these before a search, in m: its drift from `from` to `to`, and at
+     * least how far either of those is, less the drift, from the boxes of its bodies. */
+    dvec way;
+    double travel;
+    uint32_t first_pair, end_pair;
+} pal_scene;
+
+typedef bool (*pal_scene_test)(const pal_scene *scene);
+
+#define FOR_EACH_BODY(body, scene) for (palpa_body *body = (scene)->first; body; body = body->next)
+#define FOR_EACH_SCENE(scene, world)                                                               \
+    for (pal_scene *scene = (world)->scenes; scene < (world)->scenes + (world)->scene_count;       \
+         scene++)
+
+/* As a couple on the device. */
 typedef struct pal_couple {
-    palpa_body *soft, *rigid;
-    double eased;        /* their distance when they were parted, in thicknesses, up to 1 */
-    double margin;       /* m: how far they may close on each other before pairs are found again */
-    double rigid_travel; /* m: how much of it the rigid body has used */
-    uint32_t first_pair, pair_count, first_block, block_count;
-    uint32_t frame; /* its place among the couples that have pairs */
+    palpa_body *sides[2];
+    uint32_t first_pair, pair_count; /* padding included */
 } pal_couple;
 
 typedef struct pal_pairs {
-    pal_couple *couples; /* by soft body, then by rigid body */
+    pal_couple *couples; /* by scene, and then by their sides */
     size_t couple_count;
-    bool found;            /* whether the pairs belong to the present anchors */
-    uint64_t anchor_stamp; /* new each time that anchors are dropped */
-    bool fell_back;        /* whether a spherical hash has, in the step under way */
-    uint32_t pair_count, block_count, phase_count, frame_count;
-    pal_buffer faces, contacts, old_faces, old_contacts, clearances, blocks, lists, phases;
-    pal_buffer frames, summaries;
-    pal_pair_list candidates;
-    pal_buffer boxes, chosen, counts, starts;
-    pal_scratch scratch;
+    candidate *candidates; /* of the last search */
+    size_t candidate_count;
+    exemption *exemptions; /* sorted */
+    size_t exemption_count;
+    bool found;     /* whether the balls and the pairs are for the bodies' present frames */
+    bool fell_back; /* whether a spherical hash has, in the step under way */
+    uint32_t pair_count;
+    pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
+    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen;
+    palpa_broad_phase broad;
 } pal_pairs;
 
 /* Host memory that a queued transfer uses, and so outlives the call that queues it. */
@@ -137,10 +183,12 @@ typedef struct pal_staging {
     size_t size;
 } pal_staging;
 
-/* The state at the start of the step and of the span, and two between which substeps alternate.
- * They take turns, so a checkpoint costs no copy. */
 enum {
-    PAL_STATES = 4
+    PAL_NOW,
+    PAL_OTHER, /* explicit substeps go back and forth between this and the present state */
+    PAL_AT_SPAN_START,
+    PAL_AT_STEP_START,
+    PAL_STATES
 };
 
 struct palpa_world {
@@ -148,22 +196,24 @@ struct palpa_world {
     palpa_world_def def;
     palpa_body **bodies;
     size_t body_count, soft_count;
+    pal_scene *scenes;
+    size_t scene_count;
     double unit, mass_unit; /* m and kg in a 1 on the device; 0 until a body has mass */
 
     pal_shared_arrays shared;
-    pal_buffer states[PAL_STATES]; /* state_slice */
-    unsigned state, state_at_span_start, state_at_step_start;
+    pal_buffer states[PAL_STATES];                   /* state_slice */
+    pal_buffer tracks, facts, scene_states, reports; /* as in scene_layout.h */
     pal_buffer shares;     /* a float4 for each, and then another for each */
     pal_buffer body_spans; /* body_span */
     pal_buffer summaries, edits;
-    pal_staging staged_spans, staged_frames, staged_summaries, staged_block_summaries;
+    pal_staging staged_spans, staged_scenes, staged_summaries, staged_reports, staged_sums,
+        staged_aims;
     pal_pairs pairs;
 
     bool compiled;
-    bool parted;      /* whether no bodies have been put in touch since the last check */
-    double parted_at; /* s */
-    bool summarised;  /* whether each pal_soft_status describes the present state */
-    double substep;   /* the longest that has proved good, kept while it stays so */
+    bool laid_out;   /* whether the facts, and the sizes of buffers, are for the present bodies */
+    bool tracking;   /* whether anything can touch */
+    bool summarised; /* whether each pal_soft_status describes the present state */
     palpa_world_stats stats;
 };
 
@@ -211,6 +261,35 @@ static inline bool pal_is_soft(const palpa_body *body)
     return body->type == PALPA_SOFT;
 }
 
+static inline bool pal_is_posed(const palpa_body *body)
+{
+    return body->type == PALPA_STATIC || body->type == PALPA_KINEMATIC || body->type == PALPA_RIGID;
+}
+
+/* By forces. */
+static inline bool pal_is_movable(const palpa_body *body)
+{
+    return pal_is_soft(body) || body->type == PALPA_RIGID;
+}
+
+/* As in body_facts. */
+static inline uint32_t pal_kind_of(const palpa_body *body)
+{
+    return (pal_is_posed(body) ? BODY_POSED : 0) | (pal_is_movable(body) ? BODY_MOVABLE : 0) |
+           (body->meets_self ? BODY_MEETS_SELF : 0);
+}
+
+static inline pal_scene *pal_scene_of(const palpa_body *body)
+{
+    return body->world->scenes + body->scene;
+}
+
+/* The host's copy of the scene's scene_state. */
+static inline scene_state *pal_state_of(const palpa_world *world, const pal_scene *scene)
+{
+    return (scene_state *)world->staged_scenes.bytes + (scene - world->scenes);
+}
+
 static inline size_t pal_slot_count(const palpa_world *world)
 {
     return world->shared.vertices.count * SLICE;
@@ -245,6 +324,17 @@ static inline void pal_put_floats(float *to, size_t stride, dvec a)
     to[0] = pal_narrow(a.x);
     to[stride] = pal_narrow(a.y);
     to[2 * stride] = pal_narrow(a.z);
+}
+
+/* In two floats each, as add_fine() would leave them. */
+static inline void pal_put_fine(float *high, float *low, size_t low_stride, dvec a)
+{
+    const double numbers[3] = {a.x, a.y, a.z};
+    for (size_t k = 0; k < 3; k++) {
+        high[k] = fabs(numbers[k]) < 0x1p-40 ? 0.0F : (float)numbers[k];
+        low[k * low_stride] =
+            fabs(numbers[k] - high[k]) < 0x1p-60 ? 0.0F : (float)(numbers[k] - high[k]);
+    }
 }
 
 static inline dvec pal_get_floats(const float *from, size_t stride)

@@ -12,8 +12,10 @@ typedef struct palpa_body palpa_body;
 
 typedef enum palpa_body_type {
     PALPA_SOFT,
-    PALPA_STATIC,   /* rigid, and never moves */
-    PALPA_KINEMATIC /* rigid, and goes where palpa_move_body() says, whatever it meets */
+    PALPA_STATIC,    /* rigid, and never moves */
+    PALPA_KINEMATIC, /* rigid, and goes where palpa_move_body() says, whatever it meets */
+    PALPA_RIGID,     /* rigid, and free */
+    PALPA_ANIMATED   /* its vertices go where palpa_move_vertices() says, whatever they meet */
 } palpa_body_type;
 
 typedef enum palpa_material_model {
@@ -42,6 +44,7 @@ typedef struct palpa_soft_body_def {
     double viscosity; /* s: damps deformation in proportion to stiffness, and keeps momentum */
     double friction;  /* Coulomb's; two bodies' combine as the geometric mean; default 0.3 */
     double contact_thickness; /* m; 0, the default, scales it to the body */
+    bool self_contact;        /* default true */
     palpa_contact_method contact_method;
     uint32_t contact_bins; /* of the spherical hash; 0, the default, suits the surface */
 } palpa_soft_body_def;
@@ -49,13 +52,20 @@ typedef struct palpa_soft_body_def {
 typedef struct palpa_rigid_body_def {
     size_t size;
     const char *name;      /* for messages; may be NULL */
-    palpa_body_type type;  /* PALPA_STATIC, the default, or PALPA_KINEMATIC */
+    palpa_body_type type;  /* PALPA_STATIC, the default, PALPA_KINEMATIC, _RIGID or _ANIMATED */
     palpa_array vertices;  /* 3 numbers each */
     palpa_array triangles; /* 3 indices each; any soup, concave or open; both sides make contact */
     double scale;          /* applied to the vertices before the pose; default 1 */
     palpa_pose pose;
-    double friction;          /* default 0.3 */
-    double contact_thickness; /* m; 0, the default, is just above rounding error */
+    double friction; /* default 0.3 */
+    /* m; 0, the default, scales it to a free body, and is just above rounding error for others. */
+    double contact_thickness;
+    /* Of a free body. It is the solid that its mesh encloses; or, if that is no solid, a shell. */
+    double density;     /* kg/m^3; default 1000 */
+    double mass;        /* kg; used in place of the density unless it is 0. A shell needs it */
+    double damping;     /* 1/s: drag, on its motion and its spin */
+    double velocity[3]; /* m/s, of its centre of mass */
+    double spin[3];     /* rad/s, about the world's axes */
     /* Above 0, the body makes contact as the solid within its signed distance field, which has so
      * many cells across, as in palpa/field.h. The default, 0, uses its triangles. */
     size_t field_resolution;
@@ -73,6 +83,15 @@ PALPA_API palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigi
 /* A kinematic body reaches `pose` at the end of the next step, at constant speed and by the
  * shorter turn, and then stays there. */
 PALPA_API palpa_status palpa_move_body(palpa_body *body, palpa_pose pose);
+
+/* An animated body's vertices reach `positions` at the end of the next step, at constant speed, and
+ * then stay there. */
+PALPA_API palpa_status palpa_move_vertices(palpa_body *body, palpa_array positions);
+
+/* Puts a free, static or kinematic body at a pose at once, with these velocities as in its
+ * definition. Only a free one takes those, and either may be NULL for none. */
+PALPA_API palpa_status palpa_place_body(palpa_body *body, palpa_pose pose, const double velocity[3],
+                                        const double spin[3]);
 
 /* Holds vertices of a soft body where they are now. */
 PALPA_API palpa_status palpa_pin_vertices(palpa_body *body, palpa_array indices);
@@ -116,13 +135,15 @@ typedef struct palpa_body_state {
     palpa_body_type type;
     size_t vertex_count, triangle_count, tet_count, pinned_count;
     size_t inverted_tets;
-    double min[3], max[3];    /* m */
-    double center[3];         /* m: of mass; for a rigid body, the position of its pose */
-    double mass;              /* kg; 0 for a rigid body */
-    double volume;            /* m^3; for a rigid body, what it encloses, or 0 if it is open */
-    double max_speed;         /* m/s */
-    double contact_thickness; /* m */
-    palpa_pose pose;          /* of a rigid body now; of a soft one when it was added */
+    double min[3], max[3];       /* m */
+    double center[3];            /* m: of mass; for a body without any, the position of its pose */
+    double mass;                 /* kg; 0 unless forces can move it */
+    double volume;               /* m^3; for a rigid body, what it encloses, or 0 if it is open */
+    double max_speed;            /* m/s */
+    double contact_thickness;    /* m */
+    palpa_pose pose;             /* of a rigid body now; of a soft one when it was added */
+    double velocity[3], spin[3]; /* of a rigid body, at `center`; m/s and rad/s */
+    double inertia[3][3];        /* kg m^2: of a free body about `center`, in its own axes */
 } palpa_body_state;
 
 /* Measures the body as it is now. Set state->size to sizeof *state first. */

@@ -41,6 +41,7 @@ typedef struct palpa_world_stats {
     uint64_t searches;          /* for pairs within the margin */
     uint64_t springs;           /* in the world now */
     uint64_t pairs;             /* within the margin now */
+    double contact_residual;    /* m: the most that the last step's solves left a contact unmet */
     double integrate_ms;        /* forces and motion */
     double contact_ms;          /* measuring and resolving pairs */
     double search_ms;           /* finding pairs */

@@ -1,104 +1,133 @@
-/* How contact between soft and rigid bodies lies in device memory.
+/* How contact lies in device memory.
  *
- * A couple is a soft body and a rigid one. Its pairs are the features (vertex and face, or two
- * edges) that were within its margin when they were last found, sorted by soft face. Lengths are
- * in the soft body's unit. Distances are measured in the rigid body's frame, where a soft face
- * that moves along with it is still; forces are in the soft body's frame. */
+ * A couple is two bodies, or one body twice. Its pairs are the features that may come near while
+ * every slot stays in its ball. They are only a cache: which of them act, in what order and with
+ * what force does not depend on when they were found, or on how wide the balls are. */
 #ifndef PAL_DYNAMICS_CONTACT_LAYOUT_H
 #define PAL_DYNAMICS_CONTACT_LAYOUT_H
 
-#include "common/portable.h"
+#include "dynamics/scene_layout.h"
 
 /* A pair acts within this many thicknesses, so that it is there before its gap closes. */
 #define ACTIVE_WITHIN 1.125f
-
-/* Bodies that start nearer than their thickness move apart by this many thicknesses a second. */
-#define EASING 20.0f
+/* Under the implicit integrator, one that has a force goes on acting within this many. */
+#define HELD_WITHIN 2.0f
 
 enum {
-    BLOCK_PAIRS = 16, /* one work-item measures them in turn */
-    BLOCK_BATCH = 32, /* blocks in one summary */
+    WORD_PAIRS = 32, /* have a bit each in a pair_word; each couple has whole words */
     FEATURE_BITS = 4,
     OWNED_BITS = 6,
-    FIELD_HEAD = 3 /* rigid points that a field's pal_grid takes up, before its values */
+    FIELD_HEAD = 3, /* rigid points that a field's pal_grid takes up, before its values */
+    CONTACT_NODES = 6
 };
 
-/* A triangle of a surface. */
+/* A triangle of a surface. A body that is a field has just one, whose first two corners are those
+ * of its box. */
 typedef struct face {
-    uint corner[3];
-    /* The low OWNED_BITS are as pal_assign_features() gives them. The rest is a soft face's
-     * colour: a body's faces are sorted by it, and two of one colour share no vertex. */
-    uint tag;
+    uint corner[3]; /* slots, or for a posed body rigid points */
+    uint owned;     /* as pal_assign_features() gives it */
+    uint body;
 } face;
 
-/* Where a couple's rigid body is at the end of a substep, and what else its pairs share. */
-typedef struct couple_frame {
-    float turn[9], offset[3];   /* from the soft frame to the rigid one */
-    float pivot[3];             /* the rigid body's position, in the soft frame */
-    float velocity[3], spin[3]; /* of the rigid body at the pivot, in the soft frame */
-    float per_metre;            /* rigid points are stored in metres */
-    float thickness;            /* of both bodies */
-    float kept;     /* the distance to keep: less than that while they are eased apart */
-    float touching; /* nearer than this, the direction between points is unknown */
-    float friction;
-
-    uint first_rigid_face;
-    uint field;  /* the rigid point at which its field's values start, or 0 for a mesh */
-    float slack; /* how far a point may sink into a field before it counts as having crossed */
-} couple_frame;
-
-typedef struct contact {
-    uint key; /* rigid face or patch << FEATURE_BITS | feature; it outlasts a search */
-    float distance;
-    float normal[3];   /* towards the soft body */
-    float weight[3];   /* of the soft face's corners */
-    float force[3];    /* on the soft body */
-    float velocity[3]; /* of the rigid point */
-    float least;       /* the least relative velocity along the normal */
-    float inertia;     /* 1 / sum of weight^2 mobility */
-} contact;
-
+/* Groups, as in palpa/overlap.h. Those of single bodies come after. */
 enum {
-    TROUBLE_TOO_FAST = 1, /* a substep was too long to rule out a crossing */
-    TROUBLE_NO_ROOM = 2,  /* the contacts could not all be met */
-    TROUBLE_PINNED = 4,   /* a rigid body has reached pinned vertices */
-    TROUBLE_CUT_SHORT = 8 /* the driver ended the solver's loops early */
+    GROUP_IMMOVABLE = 1,
+    GROUP_HASHED = 2, /* of those, the posed meshes, which a spherical hash may rule out */
+    SHARED_GROUPS = 2
 };
 
-/* Up to BLOCK_PAIRS consecutive pairs of one soft face. Most pairs are far from touching, so a
- * block sleeps until its face may have moved far enough to bring one near. */
-typedef struct pair_block {
-    uint corner[3];
-    uint couple, phase;
-    uint first, count;         /* of pairs */
-    uint head;                 /* the face's first block */
-    uint face_blocks;          /* in a head: how many the face has */
-    uint listed;               /* in a head: whether the face is in its phase's list */
-    uint active;               /* a bit for each pair */
-    uint trouble;              /* TROUBLE_ bits */
-    float last[3][3];          /* the corners at the last substep, in the rigid frame */
-    float guess[3][3];         /* in a head: the last substep's forces, shared among the corners */
-    float moved, sleep;        /* since the pairs were last looked at, and how far it may move */
-    float force[3], torque[3]; /* summed over the span's substeps; the torque is about the pivot */
-} pair_block;
+/* A body's part in a search. Places are in the frame of its scene's region: the box that holds all
+ * that forces can move there. */
+typedef struct body_search {
+    uint kind, first_slot, scene, field; /* `field` as in a couple */
+    uint groups, ignores;                /* as in palpa/overlap.h */
+    float per_metre, radius;
+    float reach;    /* its share of the distance within which pairs act */
+    float margin;   /* the least radius of its balls */
+    float lead;     /* they cover so many times each slot's move, or for 0 the way to `to` */
+    float drift[3]; /* the scene's, over that way */
+    float place[3]; /* of its frame */
+    float half_region[3];
+    float tile[3]; /* where the region is put, away from those of other scenes */
+} body_search;
 
-/* The faces of one couple and colour, which can be solved at once. Those with active pairs are
- * listed from `first`, in no order that matters. */
-typedef struct contact_phase {
-    uint first, count;
-} contact_phase;
+/* Two faces that are near, and which of their features are. Features 0 to 2 are a corner of the
+ * first and the second face, 3 to 5 the reverse, and 6 + 3 i + j their edges i and j. Against a
+ * field, the second face is a patch: see solid.h. */
+typedef struct candidate {
+    uint scene, body[2], face[2];
+    uint features;
+    uint couple, first_pair; /* filled in by the host */
+} candidate;
 
-typedef struct block_summary {
-    float force[3], torque[3];
-    uint trouble;
-} block_summary;
+/* Of all of a body, or one of its faces, against another body: they make no contact. */
+typedef struct exemption {
+    uint body, other, face; /* NOTHING for all */
+} exemption;
 
-/* One couple's part in a search. */
-typedef struct couple_search {
-    couple_frame frame;
-    float within; /* pairs nearer than this are kept */
-    uint couple, first_face, first_phase, first_pair, first_block;
+/* Side 0 is the body that is likelier to give way, and lengths are measured in its frame. */
+typedef struct couple {
+    uint scene;
+    uint slot[2]; /* the first of a posed body, or NOTHING */
+    uint field;   /* the rigid point at which the values of side 1's field start, or 0 */
+    uint is_self;
+    float apart[3]; /* from side 0's frame to side 1's */
+    float per_metre;
+    float thickness; /* of both bodies */
+    float touching;  /* nearer than this, the direction between points is unknown */
+    float slack;     /* how far a point may sink into a field before it counts as having crossed */
+    float friction;
     uint first_old, end_old; /* its pairs from the search before */
-} couple_search;
+} couple;
+
+#define ACTIVE (-1.0f) /* the wake of a pair that acts */
+
+typedef struct pair {
+    /* A corner and then a face, or two edges; or a face, against a field. */
+    uint point[4];
+    uint couple;  /* NOTHING for padding */
+    float wake;   /* it cannot act until its points' odometers add up to this */
+    float kept;   /* the distance to keep: the thickness, or less if they are that near at rest */
+    uint face[2]; /* with the feature, its key, by which pairs are sorted */
+    uint feature;
+} pair;
+
+typedef struct pair_word {
+    uint active;
+    uint summed; /* those whose sums mean something */
+} pair_word;
+
+enum {
+    CONTACT_TOUCH, /* pushes along its normal, with friction */
+    CONTACT_TIE    /* holds in every direction */
+};
+
+/* What every solver takes. There is one for each pair, which means something while that is active.
+ *
+ * If slots move by u in the substep, side 0 moves against side 1 by J u: the sum of weight times u
+ * over the nodes, and of u x arm over the spins. Side 1's weights and arm are negated. The force
+ * is on side 0, and the slots get J' force. */
+typedef struct contact {
+    uint kind, node_count;
+    uint node[CONTACT_NODES]; /* slots; a posed side has its centre */
+    float weight[CONTACT_NODES];
+    uint spin[2]; /* SPIN_SLOT of a posed side, or NOTHING */
+    float arm[2][3];
+    /* A touch wants normal . J u >= least, and sticks where J u has no other part. A tie wants
+     * J u = normal. */
+    float normal[3], least;
+    float friction;
+    float distance;   /* where it was measured; above 0. Tolerances scale with it */
+    float gap;        /* that, less what is to be kept */
+    float force[3];   /* from the last solve, and so the next one's first guess; 0 when it is new */
+    float point[3];   /* on side 0 */
+    uint owner;       /* side 0's face: its contacts follow each other, and share their nodes */
+    float inertia[2]; /* the explicit solver's: along the normal, and across it */
+    float impulse[3], moment[3]; /* summed over substeps; about the origin of side 0's frame */
+} contact;
+
+typedef struct word_sums {
+    float impulse[3], moment[3];
+} word_sums;
 
 #endif

@@ -1,164 +1,121 @@
-/* Finding a couple's pairs. The hierarchy proposes candidates: a soft face and a rigid one whose
- * boxes meet, in `softs` and `rigids`, each numbered within its body. A field proposes a soft
- * face and one of its patches. */
+/* Finding pairs. Each slot gets a ball, and each face a box round its corners' balls. The broad
+ * phase proposes faces, of which the near features become candidates. The host sorts those. */
 #include "common/launch.h"
+#include "dynamics/anchored.h"
 #include "dynamics/solid.h"
 
-/* One element for each vertex: its motion is measured from here on. */
-__kernel void drop_anchors(range all, __global vertex_slice *vertices,
-                           __global const state_slice *state)
+/* One element for each slot: its ball covers the way that it is expected to go. */
+__kernel void drop_balls(range all, __global const body_search *bodies,
+                         __global const vertex_slice *vertices, __global track_slice *tracks)
 {
     FOR_EACH (v, all) {
-        STORE3(vertices, anchor, v, load_shift(state, v).high);
-        if (v % SLICE == 0)
-            vertices[v / SLICE].watch = vertices[v / SLICE].on_surface ? WATCH_STRAYING : 0;
-        *ROW(vertices, strayed, v) = 0.0f;
+        __global const body_search *body = bodies + vertices[v / SLICE].body;
+        const bool posed = body->kind & BODY_POSED;
+        if (posed && v != body->first_slot)
+            continue;
+        const vec3 from = load_points(QUAD(tracks, from, v));
+        const vec3 way =
+            sub3(body->lead > 0.0f ? scale3(load_points(QUAD(tracks, move, v)), body->lead)
+                                   : sub3(load_points(QUAD(tracks, to, v)), from),
+                 spread_point(body->drift));
+        float radius = body->margin + 0.5f * way_of(way);
+        if (posed) {
+            const corners rotation = load_corners(QUAD(tracks, from, v) + 1);
+            radius +=
+                body->lead > 0.0f
+                    ? 1.5f * body->lead * body->radius *
+                          way_of(load_points(QUAD(tracks, move, v + SPIN_SLOT)))
+                    : turning_way(rotation, load_corners(QUAD(tracks, to, v) + 1), body->radius);
+            store_rows_of(QUAD(tracks, ball, v) + 1, rotation);
+        }
+        store_with(QUAD(tracks, ball, v), along3(from, way, 0.5f), radius);
+        QUAD(tracks, to, v)->w = 0.0f;
     }
 }
 
-static inline corners anchored_face(__global const vertex_slice *vertices,
-                                    __global const face *soft, couple_frame frame)
+static inline vec3 all_three(float a)
 {
-    const corners rest = LOAD_CORNERS(vertices, rest, soft->corner),
-                  shift = LOAD_CORNERS(vertices, anchor, soft->corner);
-    const corners t =
-        make_corners(add3(rest.a, shift.a), add3(rest.b, shift.b), add3(rest.c, shift.c));
-    return CORNERS_TO_RIGID(frame, t);
+    return make3(a, a, a);
 }
 
-/* One element for each soft face: its box in the rigid body's tree, grown by the margin. */
-__kernel void box_faces(range all, couple_search search, __global const vertex_slice *vertices,
-                        __global const face *faces, __global float4 *boxes)
-{
-    const float metres = divide(1.0f, search.frame.per_metre);
-    const vec3 pad = spread3(search.within, search.within, search.within);
-    FOR_EACH (i, all) {
-        const corners t = anchored_face(vertices, faces + search.first_face + i, search.frame);
-        store_points(boxes + 2 * i, scale3(sub3(lesser3(lesser3(t.a, t.b), t.c), pad), metres));
-        store_points(boxes + 2 * i + 1,
-                     scale3(add3(greater3(greater3(t.a, t.b), t.c), pad), metres));
-    }
-}
-
-static inline bool nears_solid(solid s, corners t, float within)
-{
-    return sample_solid(s, middle_of(t)).value <= STEEPEST * (within + 0.67f * longest_edge(t));
-}
-
-/* One element for each soft face: counts its patches that are near the field, in `starts`; or, once
- * those are summed, lists them. */
-__kernel void list_patches(range all, couple_search search, __global const vertex_slice *vertices,
-                           __global const face *faces, __global const float4 *rigid_points,
-                           __global uint *starts, __global uint *softs, __global uint *patches,
-                           uint writes)
+/* One element for each face: lists those that reach into their scene's region, each with its box
+ * there and its masks. `shuns` has more bits for a face to ignore, if it is there. */
+__kernel void box_faces(range all, __global const face *faces, __global const body_search *bodies,
+                        __global const track_slice *tracks, __global const float4 *rigid_points,
+                        __global const uint *shuns, uint has_shuns, __global uint *count,
+                        __global uint *listed, __global float *boxes, __global uint2 *masks)
 {
     FOR_EACH (f, all) {
-        const solid s = SOLID_OF(search.frame, rigid_points);
-        __global const face *soft_face = faces + search.first_face + f;
-        const corners soft = anchored_face(vertices, soft_face, search.frame);
-        const float widths = divide(longest_edge(LOAD_CORNERS(vertices, rest, soft_face->corner)),
-                                    PATCH_CELLS * s.grid->spacing * s.per_metre);
-        const uint n =
-            nears_solid(s, soft, search.within) ? (uint)lesser(widths + 1.0f, MOST_CUTS) : 0;
-        const uint first = writes ? starts[f] : 0;
-        uint count = n > 0;
-        if (writes && n > 0)
-            softs[first] = f, patches[first] = 0;
-        for (uint i = 0; i < n; i++) {
-            for (uint j = 0; j < 2 * (n - i) - 1; j++) {
-                const uint patch = patch_number(n, i, j);
-                if (!nears_solid(s, patch_corners(soft, patch_weights(patch)), search.within))
-                    continue;
-                if (writes)
-                    softs[first + count] = f, patches[first + count] = patch;
-                count++;
-            }
+        __global const body_search *body = bodies + faces[f].body;
+        const anchored a = anchor_face(faces + f, body, tracks, rigid_points);
+        vec3 low = lesser3(lesser3(a.at.a, a.at.b), a.at.c),
+             high = greater3(greater3(a.at.a, a.at.b), a.at.c);
+        if (body->field) {
+            const placement p = load_placement(QUAD(tracks, ball, body->first_slot));
+            const vec3 own = scale3(sub3(load_points(rigid_points + faces[f].corner[1]),
+                                         load_points(rigid_points + faces[f].corner[0])),
+                                    0.5f * body->per_metre);
+            const vec3 middle = scale3(add3(a.at.a, a.at.b), 0.5f);
+            const vec3 reach =
+                apply(make_corners(magnitude3(p.rotation.a), magnitude3(p.rotation.b),
+                                   magnitude3(p.rotation.c)),
+                      own);
+            low = sub3(middle, reach), high = add3(middle, reach);
         }
-        if (!writes)
-            starts[f] = count;
-    }
-}
-
-/* A bit for each feature of a candidate that its faces own. */
-static inline uint features_of(couple_frame frame, __global const face *soft,
-                               __global const face *rigid_faces, uint rigid)
-{
-    if (frame.field)
-        return rigid ? 1U << IN_PATCH : soft->tag & 7U;
-    return owned_features(soft->tag, rigid_faces[frame.first_rigid_face + rigid].tag);
-}
-
-/* Whether an edge of either face passes through the other, where the soft one is not pinned. An
- * edge that ends within rounding of the plane is left to the distances between features, since
- * the signs that tell whether it pierces are then noise. */
-static inline bool faces_cross(corners soft, corners rigid, vec3 mobility, couple_frame frame)
-{
-    bool crossed = false;
-    for (uint k = 0; k < 6; k++) {
-        const corners edges = k < 3 ? soft : rigid, t = k < 3 ? rigid : soft;
-        const vec3 normal = cross3(sub3(t.b, t.a), sub3(t.c, t.a));
-        const vec3 p = corner_at(edges, k), q = corner_at(edges, k + 1);
-        const float before = magnitude(dot3(normal, sub3(p, t.a))),
-                    after = magnitude(dot3(normal, sub3(q, t.a)));
-        if (lesser(before, after) <= frame.touching * length3(normal) ||
-            !any_lane(segment_pierces_triangle(p, q, t.a, t.b, t.c)))
+        const vec3 place = spread_point(body->place), tile = spread_point(body->tile);
+        const vec3 region = spread_point(body->half_region);
+        const vec3 rounding = scale3(add3(add3(magnitude3(place), magnitude3(tile)),
+                                          greater3(magnitude3(low), magnitude3(high))),
+                                     0x1p-21f);
+        const vec3 pad = add3(rounding, all_three(greatest_of(a.radius)));
+        low = greater3(sub3(add3(low, place), pad), scale3(region, -1.0f));
+        high = lesser3(add3(add3(high, place), pad), region);
+        if (!(low.x <= high.x && low.y <= high.y && low.z <= high.z))
             continue;
-        const vec3 point = along3(p, sub3(q, p), unit_ratio(before, before + after));
-        const closest c = point_to_triangle(point, soft.a, soft.b, soft.c);
-        const float share = free_share(make3(1.0f - c.s - c.t, c.s, c.t), mobility);
-        crossed |= !is_pinned(share, frame.thickness, frame.touching);
+        const uint i = atomic_inc(count);
+        listed[i] = f;
+        store_point(boxes + 6 * (size_t)i, add3(low, tile));
+        store_point(boxes + 6 * (size_t)i + 3, add3(high, tile));
+        masks[i] = (uint2)(body->groups, body->ignores | (has_shuns ? shuns[f] : 0));
     }
-    return crossed;
 }
 
-/* How far a point counts as being from the rigid body: see measure_candidates. */
-static inline float free_distance(gap g, vec3 mobility, couple_frame frame)
+static inline bool is_listed(__global const exemption *list, uint count, uint body, uint other,
+                             uint f)
 {
-    const float share = free_share(g.weight, mobility), apart = gap_distance(g);
-    if (is_pinned(share, frame.thickness, frame.touching))
-        return FLT_MAX;
-    return apart < 4.0f * frame.touching ? 0.0f : divide(apart, share);
+    uint low = 0, high = count;
+    while (low < high) {
+        const uint middle = low + (high - low) / 2;
+        const exemption e = list[middle];
+        if (e.body != body ? e.body < body : e.other != other ? e.other < other : e.face < f)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && list[low].body == body && list[low].other == other && list[low].face == f;
 }
 
-static inline gap search_solid(couple_frame frame, __global const float4 *rigid_points,
-                               corners soft, uint key)
+/* Side 0 is the one that is lower by this. */
+static inline uint firmness_of(__global const body_search *body)
 {
-    return find_deepest(SOLID_OF(frame, rigid_points), soft, key, first_weight(key),
-                        frame.touching);
+    return body->field ? 4 : (body->kind & BODY_MOVABLE ? 0 : 2) + (body->kind & BODY_POSED);
 }
 
-/* One element for each candidate: the distance between its two faces, over the free share of the
- * nearest point, or 0 if they touch or cross. Pinned vertices do not count, since they may lie in a
- * rigid body, as an organ's base does in its table.
- */
-__kernel void measure_candidates(range all, couple_search search, __global const uint *softs,
-                                 __global const uint *rigids, __global const vertex_slice *vertices,
-                                 __global const face *faces, __global const float4 *rigid_points,
-                                 __global const face *rigid_faces, __global float *distances)
+/* A bit for each feature of two faces of one body that has a vertex on both of its sides. */
+static inline uint joined_features(__global const face *first, __global const face *second)
 {
-    FOR_EACH (i, all) {
-        __global const face *soft_face = faces + search.first_face + softs[i];
-        const corners soft = anchored_face(vertices, soft_face, search.frame);
-        const vec3 mobility = mobilities(vertices, soft_face->corner);
-        float distance = FLT_MAX;
-        if (search.frame.field) {
-            for (uint left = features_of(search.frame, soft_face, rigid_faces, rigids[i]); left;
-                 left &= left - 1) {
-                const gap g = search_solid(search.frame, rigid_points, soft,
-                                           rigids[i] << FEATURE_BITS | lowest_bit(left));
-                distance = lesser(distance, free_distance(g, mobility, search.frame));
-            }
-        } else {
-            const corners rigid =
-                rigid_corners(rigid_points, rigid_faces + search.frame.first_rigid_face + rigids[i],
-                              search.frame.per_metre);
-            distance = faces_cross(soft, rigid, mobility, search.frame) ? 0.0f : FLT_MAX;
-            for (uint feature = 0; feature < FEATURES; feature++)
-                distance = lesser(distance, free_distance(measure_feature(soft, rigid, feature),
-                                                          mobility, search.frame));
+    uint joined = 0;
+#pragma unroll
+    for (uint i = 0; i < 3; i++) {
+#pragma unroll
+        for (uint j = 0; j < 3; j++) {
+            const uint edges = 1U << j | 1U << (j + 2) % 3;
+            if (first->corner[i] == second->corner[j])
+                joined |= 1U << i | 8U << j | edges << (FIRST_EDGES + 3 * i) |
+                          edges << (FIRST_EDGES + 3 * ((i + 2) % 3));
         }
-        distances[i] = distance;
     }
+    return joined;
 }
 
 static inline vec3 project(corners t, vec3 axis)
@@ -168,11 +125,10 @@ static inline vec3 project(corners t, vec3 axis)
 
 /* Whether the faces are more than `within` apart along either one's normal. The boxes of long or
  * slanted faces meet far more often than the faces come near. */
-static inline bool are_apart(corners soft, corners rigid, float within)
+static inline bool are_apart(corners first, corners second, float within)
 {
-    const corners p = make_corners(zero3(), sub3(soft.b, soft.a), sub3(soft.c, soft.a));
-    const corners q =
-        make_corners(sub3(rigid.a, soft.a), sub3(rigid.b, soft.a), sub3(rigid.c, soft.a));
+    const corners p = shifted(first, scale3(first.a, -1.0f)),
+                  q = shifted(second, scale3(first.a, -1.0f));
     bool apart = false;
     for (uint k = 0; k < 2 && !apart; k++) {
         const vec3 axis = k ? cross3(sub3(q.b, q.a), sub3(q.c, q.a)) : cross3(p.b, p.c);
@@ -183,51 +139,139 @@ static inline bool are_apart(corners soft, corners rigid, float within)
     return apart;
 }
 
-/* One element for each candidate: a bit for each of its features within the margin, and their
- * count. */
-__kernel void choose_features(range all, couple_search search, __global const uint *softs,
-                              __global const uint *rigids, __global const vertex_slice *vertices,
-                              __global const face *faces, __global const float4 *rigid_points,
-                              __global const face *rigid_faces, __global uint *chosen,
-                              __global uint *counts)
+/* A quick test, along the line between the middles of the two features. */
+static inline bool is_far(polygon x, float within)
 {
-    FOR_EACH (i, all) {
-        __global const face *soft_face = faces + search.first_face + softs[i];
-        const corners soft = anchored_face(vertices, soft_face, search.frame);
-        uint features = 0, left = features_of(search.frame, soft_face, rigid_faces, rigids[i]);
-        if (search.frame.field) {
-            for (; left; left &= left - 1) {
-                const gap g = search_solid(search.frame, rigid_points, soft,
-                                           rigids[i] << FEATURE_BITS | lowest_bit(left));
-                if (gap_distance(g) <= STEEPEST * search.within)
-                    features |= 1U << lowest_bit(left);
-            }
-        } else {
-            const corners rigid =
-                rigid_corners(rigid_points, rigid_faces + search.frame.first_rigid_face + rigids[i],
-                              search.frame.per_metre);
-            if (left && are_apart(soft, rigid, search.within))
-                left = 0;
-            for (; left; left &= left - 1) {
-                const vec3 offset = measure_feature(soft, rigid, lowest_bit(left)).offset;
-                if (dot3(offset, offset) <= search.within * search.within)
-                    features |= 1U << lowest_bit(left);
-            }
+    const vec3 axis = add3(add3(x.a, x.b), add3(x.c, x.d));
+    const float lowest = lowest_along(x, axis);
+    return lowest > 0.0f && lowest * lowest > within * within * dot3(axis, axis);
+}
+
+INLINED uint near_features(corners first, corners second, uint left, float within)
+{
+    uint features = 0;
+    for (left = left && are_apart(first, second, within) ? 0 : left; left; left &= left - 1) {
+        const uint feature = lowest_bit(left);
+        const polygon x = polygon_of(first, second, feature);
+        if (!is_far(x, within) && nearest_in(x, feature >= FIRST_EDGES).squared <= within * within)
+            features |= 1U << feature;
+    }
+    return features;
+}
+
+static inline void append(__global uint *count, __global candidate *list, uint room, candidate c)
+{
+    const uint i = c.features ? atomic_inc(count) : room;
+    if (i < room)
+        list[i] = c;
+}
+
+static inline bool nears_solid(solid s, corners t, float within)
+{
+    return sample_solid(s, middle_of(t)).value <= STEEPEST * (within + 0.67f * longest_edge(t));
+}
+
+/* `t` is in the field's axes, and `width` is the face's at rest. */
+static inline void append_patches(solid s, corners t, float width, uint owned, float within,
+                                  candidate c, __global uint *count, __global candidate *list,
+                                  uint room)
+{
+    if (!nears_solid(s, t, within))
+        return;
+    c.face[1] = 0;
+    for (uint k = 0; k < 3; k++)
+        if (owned >> k & 1U && sample_solid(s, corner_at(t, k)).value <= STEEPEST * within)
+            c.features |= 1U << k;
+    append(count, list, room, c);
+    const uint n =
+        (uint)lesser(divide(width, PATCH_CELLS * s.grid->spacing * s.per_metre) + 1.0f, MOST_CUTS);
+    for (uint i = 0; i < n; i++) {
+        for (uint j = 0; j < 2 * (n - i) - 1; j++) {
+            c.face[1] = patch_number(n, i, j);
+            const bool near =
+                nears_solid(s, patch_corners(t, patch_weights(c.face[1])), within) &&
+                find_deepest(s, t, c.face[1], IN_PATCH, 0.0f).there.value <= STEEPEST * within;
+            c.features = near ? 1U << IN_PATCH : 0;
+            append(count, list, room, c);
         }
-        chosen[i] = features;
-        counts[i] = popcount(features);
     }
 }
 
-/* The place of the first old pair that is not before this face and key. */
-static inline uint find_old(couple_search search, __global const uint *old_faces,
-                            __global const contact *old_contacts, uint soft_face, uint key)
+static inline corners rest_corners(__global const face *f, __global const body_search *body,
+                                   __global const vertex_slice *vertices,
+                                   __global const float4 *rigid_points)
 {
-    uint low = search.first_old, high = search.end_old;
+    vec3 at[3];
+#pragma unroll
+    for (uint k = 0; k < 3; k++)
+        at[k] = body->kind & BODY_POSED
+                    ? scale3(load_points(rigid_points + f->corner[k]), body->per_metre)
+                    : LOAD3(vertices, rest, f->corner[k]);
+    return make_corners(at[0], at[1], at[2]);
+}
+
+/* One element for each two listed faces whose boxes meet: appends their candidates. With `whole`,
+ * faces of two bodies that are near give one, whoever owns their features. */
+__kernel void choose_features(range all, __global const uint *firsts, __global const uint *seconds,
+                              __global const uint *listed, __global const face *faces,
+                              __global const body_search *bodies,
+                              __global const vertex_slice *vertices,
+                              __global const track_slice *tracks,
+                              __global const float4 *rigid_points,
+                              __global const exemption *exemptions, uint exemption_count,
+                              __global uint *count, __global candidate *list, uint room, uint whole)
+{
+    FOR_EACH (i, all) {
+        const uint one = listed[firsts[i]], two = listed[seconds[i]];
+        const uint lower = min(one, two), higher = max(one, two);
+        const bool swaps =
+            firmness_of(bodies + faces[higher].body) < firmness_of(bodies + faces[lower].body);
+        const uint f = swaps ? higher : lower, g = swaps ? lower : higher;
+        const uint a = faces[f].body, b = faces[g].body;
+        __global const body_search *first = bodies + a, *second = bodies + b;
+        const uint left = owned_features(faces[f].owned, faces[g].owned) &
+                          ~(a == b ? joined_features(faces + f, faces + g) : 0);
+        if (first->scene != second->scene ||
+            !(first->kind & (a == b ? BODY_MEETS_SELF : BODY_MOVABLE)) ||
+            (whole ? a == b : !left && !second->field))
+            continue;
+        if (exemption_count && (is_listed(exemptions, exemption_count, a, b, NOTHING) ||
+                                is_listed(exemptions, exemption_count, a, b, f) ||
+                                is_listed(exemptions, exemption_count, b, a, g)))
+            continue;
+
+        const anchored p = anchor_face(faces + f, first, tracks, rigid_points);
+        const anchored q = anchor_face(faces + g, second, tracks, rigid_points);
+        const vec3 apart = sub3(spread_point(second->place), spread_point(first->place));
+        const float extent = largest3(spread_point(first->place)) +
+                             largest3(spread_point(second->place)) + first->radius + second->radius;
+        const float within =
+            (greatest_of(p.radius) + greatest_of(q.radius)) * 1.001f + 0x1p-20f * extent;
+        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0};
+        if (second->field) {
+            const corners t = corners_within(load_placement(QUAD(tracks, ball, second->first_slot)),
+                                             shifted(p.at, scale3(apart, -1.0f)));
+            append_patches(make_solid(rigid_points, second->field, second->per_metre), t,
+                           longest_edge(rest_corners(faces + f, first, vertices, rigid_points)),
+                           faces[f].owned, within, c, count, list, room);
+        } else {
+            const corners other = shifted(q.at, apart);
+            c.features =
+                whole ? !are_apart(p.at, other, within) : near_features(p.at, other, left, within);
+            append(count, list, room, c);
+        }
+    }
+}
+
+/* The place of the first old pair of the couple that is not before these faces. */
+static inline uint find_old(__global const couple *c, __global const pair *old_pairs, uint f,
+                            uint g)
+{
+    uint low = c->first_old, high = c->end_old;
     while (low < high) {
         const uint middle = low + (high - low) / 2;
-        if (old_faces[middle] < soft_face ||
-            (old_faces[middle] == soft_face && old_contacts[middle].key < key))
+        if (old_pairs[middle].face[0] != f ? old_pairs[middle].face[0] < f
+                                           : old_pairs[middle].face[1] < g)
             low = middle + 1;
         else
             high = middle;
@@ -235,100 +279,125 @@ static inline uint find_old(couple_search search, __global const uint *old_faces
     return low;
 }
 
-/* One element for each candidate: writes its pairs from starts[i], each with the force that it
- * had before the search. */
-__kernel void write_pairs(range all, couple_search search, __global const uint *softs,
-                          __global const uint *rigids, __global const uint *chosen,
-                          __global const uint *starts, __global const uint *old_faces,
-                          __global const contact *old_contacts, __global uint *pair_faces,
-                          __global contact *contacts)
+/* Features of one body that are nearer than its thickness at rest keep only part of that. */
+static inline float kept_by(__global const couple *c, __global const uint *point, uint feature,
+                            __global const vertex_slice *vertices)
+{
+    if (!c->is_self)
+        return c->thickness;
+    const polygon x = differences(LOAD3(vertices, rest, point[0]), LOAD3(vertices, rest, point[1]),
+                                  LOAD3(vertices, rest, point[2]), LOAD3(vertices, rest, point[3]),
+                                  feature >= FIRST_EDGES);
+    return lesser(c->thickness,
+                  0.25f * measure_gap(x, feature >= FIRST_EDGES, c->touching).distance);
+}
+
+/* One element for each candidate, in order: writes its pairs. Those that were active stay so. */
+__kernel void write_pairs(range all, __global const candidate *list, __global const couple *couples,
+                          __global const face *faces, __global const vertex_slice *vertices,
+                          __global const pair *old_pairs, __global const contact *old_contacts,
+                          __global pair *pairs, __global contact *contacts,
+                          __global pair_word *words)
 {
     FOR_EACH (i, all) {
-        if (!chosen[i])
-            continue;
-        const uint base = rigids[i] << FEATURE_BITS;
-        uint pair = search.first_pair + starts[i];
-        uint old = find_old(search, old_faces, old_contacts, softs[i], base);
-        for (uint left = chosen[i]; left; left &= left - 1, pair++) {
-            const uint key = base | lowest_bit(left);
-            while (old < search.end_old && old_faces[old] == softs[i] &&
-                   old_contacts[old].key < key)
+        __global const couple *c = couples + list[i].couple;
+        const uint f = list[i].face[0], g = list[i].face[1];
+        uint p = list[i].first_pair, old = find_old(c, old_pairs, f, g);
+        for (uint left = list[i].features; left; left &= left - 1, p++) {
+            const uint feature = lowest_bit(left);
+#define HAS_FACES(k) ((k) < c->end_old && old_pairs[k].face[0] == f && old_pairs[k].face[1] == g)
+            while (HAS_FACES(old) && old_pairs[old].feature < feature)
                 old++;
-            const bool known =
-                old < search.end_old && old_faces[old] == softs[i] && old_contacts[old].key == key;
-            pair_faces[pair] = softs[i];
-            contacts[pair].key = key;
-            store_point(contacts[pair].force,
-                        known ? spread_point(old_contacts[old].force) : zero3());
-            if (search.frame.field)
-                store_point(contacts[pair].weight,
-                            known ? spread_point(old_contacts[old].weight) : first_weight(key));
+            const bool acts = HAS_FACES(old) && old_pairs[old].feature == feature &&
+                              old_pairs[old].wake == ACTIVE;
+            __global pair *made = pairs + p;
+            for (uint k = 0; k < 4; k++)
+                made->point[k] =
+                    c->field ? faces[f].corner[k % 3]
+                             : faces[side_of(feature, k) ? g : f].corner[corner_of(feature, k)];
+            made->kept = kept_by(c, made->point, feature, vertices);
+            made->couple = made->kept < 8.0f * c->touching && c->is_self ? NOTHING : list[i].couple;
+            made->face[0] = f, made->face[1] = g;
+            made->feature = feature;
+            made->wake = acts ? ACTIVE : 0.0f;
+            if (!acts)
+                continue;
+            contacts[p] = old_contacts[old];
+            atomic_or(&words[p / WORD_PAIRS].active, 1U << p % WORD_PAIRS);
+            atomic_or(&words[p / WORD_PAIRS].summed, 1U << p % WORD_PAIRS);
         }
     }
 }
 
-/* One element for each of the couple's pairs: flags those that begin a block. */
-__kernel void flag_blocks(range all, uint first_pair, __global const uint *pair_faces,
-                          __global uint *flags)
+/* Whether an edge of either face passes through the other, where one of them is not pinned. An edge
+ * that ends within rounding of the plane is left to the distances between features, since the signs
+ * that tell whether it pierces are then noise. */
+static inline bool faces_cross(anchored p, anchored q, __global const couple *c)
 {
-    FOR_EACH (i, all) {
-        __global const uint *soft_face = pair_faces + first_pair + i;
-        flags[i] = i % BLOCK_PAIRS == 0 || soft_face[0] != soft_face[-1] ? 1U : 0U;
+    bool crossed = false;
+    for (uint k = 0; k < 6; k++) {
+        const corners edges = k < 3 ? p.at : q.at, t = k < 3 ? q.at : p.at;
+        const vec3 normal = cross3(sub3(t.b, t.a), sub3(t.c, t.a));
+        const vec3 start = corner_at(edges, k), end = corner_at(edges, k + 1);
+        const float before = magnitude(dot3(normal, sub3(start, t.a))),
+                    after = magnitude(dot3(normal, sub3(end, t.a)));
+        if (lesser(before, after) <= c->touching * length3(normal) ||
+            !any_lane(segment_pierces_triangle(start, end, t.a, t.b, t.c)))
+            continue;
+        const vec3 point = along3(start, sub3(end, start), unit_ratio(before, before + after));
+        const closest u = point_to_triangle(point, p.at.a, p.at.b, p.at.c),
+                      v = point_to_triangle(point, q.at.a, q.at.b, q.at.c);
+        const float share = greater(dot3(make3(1.0f - u.s - u.t, u.s, u.t), p.movable),
+                                    dot3(make3(1.0f - v.s - v.t, v.s, v.t), q.movable));
+        crossed |= !is_pinned(share, c->thickness, c->touching);
     }
+    return crossed;
 }
 
-/* One element for each of the couple's blocks, which begins at its pair starts[i]: fills it in,
- * with its pairs' clearances, and says where its phase's list begins. */
-__kernel void write_blocks(range all, couple_search search, uint pair_count,
-                           __global const uint *starts, __global const uint *pair_faces,
-                           __global contact *contacts, __global vertex_slice *vertices,
-                           __global const face *faces, __global const float4 *rigid_points,
-                           __global const face *rigid_faces, __global pair_block *blocks,
-                           __global float *clearances, __global contact_phase *phases)
+static inline bool features_touch(anchored p, anchored q, __global const couple *c)
 {
-    __global const uint *own_faces = pair_faces + search.first_pair;
+    bool touch = false;
+    for (uint feature = 0; feature < FEATURES; feature++) {
+        const gap g =
+            measure_gap(polygon_of(p.at, q.at, feature), feature >= FIRST_EDGES, c->touching);
+        float shares[2] = {0.0f, 0.0f};
+        for (uint k = 0; k < 4; k++)
+            shares[side_of(feature, k)] += magnitude(weight_of(g, feature >= FIRST_EDGES, k)) *
+                                           dot3(unit_weight(corner_of(feature, k)),
+                                                side_of(feature, k) ? q.movable : p.movable);
+        touch |= g.distance < 4.0f * c->touching &&
+                 !is_pinned(greater(shares[0], shares[1]), c->thickness, c->touching);
+    }
+    return touch;
+}
+
+/* One element for each candidate of a search at rest: clears its features, unless its faces touch
+ * or cross. Pinned vertices do not count, since they may lie in another body, as an organ's base
+ * does in its table. */
+__kernel void keep_touching(range all, __global candidate *list, __global const couple *couples,
+                            __global const face *faces, __global const body_search *bodies,
+                            __global const track_slice *tracks, __global const float4 *rigid_points)
+{
     FOR_EACH (i, all) {
-        const uint soft_face = own_faces[starts[i]];
-        __global const face *soft = faces + search.first_face + soft_face;
-        uint head = i, end = i + 1;
-        while (head > 0 && own_faces[starts[head - 1]] == soft_face)
-            head--;
-        while (head == i && end < all.count && own_faces[starts[end]] == soft_face)
-            end++;
-
-        __global pair_block *block = blocks + search.first_block + i;
-        const corners t = anchored_face(vertices, soft, search.frame);
-        const uint colour = soft->tag >> OWNED_BITS;
-        for (uint k = 0; k < 3; k++) {
-            block->corner[k] = soft->corner[k];
-            atomic_or(&vertices[soft->corner[k] / SLICE].watch, WATCH_CONTACT);
-            store_point(block->last[k], corner_at(t, k));
-            block->force[k] = block->torque[k] = 0.0f;
+        __global const couple *c = couples + list[i].couple;
+        const anchored p =
+            anchor_face(faces + list[i].face[0], bodies + list[i].body[0], tracks, rigid_points);
+        bool touch = false;
+        if (c->field) {
+            const corners t = corners_within(load_placement(QUAD(tracks, ball, c->slot[1])),
+                                             shifted(p.at, scale3(spread_point(c->apart), -1.0f)));
+            for (uint left = list[i].features; left; left &= left - 1) {
+                const deepest d = find_deepest(make_solid(rigid_points, c->field, c->per_metre), t,
+                                               list[i].face[1], lowest_bit(left), c->touching);
+                touch |= d.there.value < 4.0f * c->touching &&
+                         !is_pinned(dot3(d.weight, p.movable), c->thickness, c->touching);
+            }
+        } else {
+            anchored q = anchor_face(faces + list[i].face[1], bodies + list[i].body[1], tracks,
+                                     rigid_points);
+            q.at = shifted(q.at, spread_point(c->apart));
+            touch = faces_cross(p, q, c) || features_touch(p, q, c);
         }
-        block->couple = search.couple;
-        block->phase = search.first_phase + colour;
-        block->first = search.first_pair + starts[i];
-        block->count = (i + 1 < all.count ? starts[i + 1] : pair_count) - starts[i];
-        block->head = search.first_block + head;
-        block->face_blocks = end - i;
-        block->listed = block->active = block->trouble = 0;
-        block->moved = block->sleep = 0.0f;
-
-        for (uint pair = block->first; pair < block->first + block->count; pair++) {
-            __global contact *c = contacts + pair;
-            const gap g = search.frame.field
-                              ? find_deepest(SOLID_OF(search.frame, rigid_points), t, c->key,
-                                             spread_point(c->weight), search.frame.touching)
-                              : measure_pair(t, c->key, rigid_points,
-                                             rigid_faces + search.frame.first_rigid_face,
-                                             search.frame.per_metre, search.frame.touching);
-            store_point(c->weight, g.weight);
-            clearances[pair] = gap_distance(g);
-            if (clearances[pair] > ACTIVE_WITHIN * search.frame.thickness)
-                store_point(c->force, zero3());
-        }
-        if (i == 0 ||
-            faces[search.first_face + own_faces[starts[i - 1]]].tag >> OWNED_BITS != colour)
-            phases[block->phase].first = search.first_block + i;
+        list[i].features = touch;
     }
 }

@@ -1,37 +1,17 @@
-/* The fifteen pairs of features of a soft triangle and a rigid one: 0 to 2 are a soft corner and
- * the rigid face, 3 to 5 a rigid corner and the soft face, and 6 + 3 i + j soft edge i and rigid
- * edge j. For LANES of 1. */
+/* The distance between a corner and a face, or two edges, and how far they can move before they
+ * meet. For LANES of 1. */
 #ifndef PAL_DYNAMICS_FEATURES_H
 #define PAL_DYNAMICS_FEATURES_H
 
-#include "common/closest.h"
+#include "collision/advance.h"
 #include "dynamics/contact_layout.h"
-#include "dynamics/vertex.h"
+#include "dynamics/rigid.h"
 
 enum {
-    FEATURES = 15
+    FIRST_EDGES = 6, /* the first feature that is two edges */
+    FEATURES = 15,
+    MOST_PLANES = 24
 };
-
-typedef struct corners {
-    vec3 a, b, c;
-} corners;
-
-typedef struct gap {
-    vec3 direction; /* from the rigid point towards the soft one; of any length */
-    vec3 offset;    /* between the two points */
-    vec3 weight;    /* of the soft corners */
-} gap;
-
-/* A field of three rows, at the three vertices of a face. */
-#define LOAD_CORNERS(slices, field, corner)                                                        \
-    make_corners(LOAD3(slices, field, (corner)[0]), LOAD3(slices, field, (corner)[1]),             \
-                 LOAD3(slices, field, (corner)[2]))
-
-static inline corners make_corners(vec3 a, vec3 b, vec3 c)
-{
-    const corners t = {a, b, c};
-    return t;
-}
 
 static inline vec3 corner_at(corners t, uint k)
 {
@@ -48,61 +28,9 @@ static inline float greatest_of(vec3 a)
     return greater(greater(a.x, a.y), a.z);
 }
 
-static inline vec3 blend(corners t, vec3 weight)
+static inline vec3 unit_weight(uint k)
 {
-    return along3(along3(scale3(t.a, weight.x), t.b, weight.y), t.c, weight.z);
-}
-
-static inline vec3 mobilities(__global const vertex_slice *vertices, __global const uint *corner)
-{
-    return make3(*ROW(vertices, mobility, corner[0]), *ROW(vertices, mobility, corner[1]),
-                 *ROW(vertices, mobility, corner[2]));
-}
-
-/* The share of a point's weight that is on vertices without a pin. */
-static inline float free_share(vec3 weight, vec3 mobility)
-{
-    return 1.0f - (mobility.x > 0.0f ? 0.0f : weight.x) - (mobility.y > 0.0f ? 0.0f : weight.y) -
-           (mobility.z > 0.0f ? 0.0f : weight.z);
-}
-
-static inline bool is_free(vec3 mobility)
-{
-    return least_of(mobility) > 0.0f;
-}
-
-/* A point keeps only its free share of the thickness, since a pin may lie right on a rigid body.
- * Where that is lost in rounding, the point counts as pinned, and takes no force. */
-static inline bool is_pinned(float share, float thickness, float touching)
-{
-    return share < 1.0f && share * thickness < 8.0f * touching;
-}
-
-/* Takes the frame by value or from a buffer alike. */
-#define TO_RIGID(frame, point)                                                                     \
-    make3(dot3(POINT_OF((frame).turn), point) + (frame).offset[0],                                 \
-          dot3(POINT_OF((frame).turn + 3), point) + (frame).offset[1],                             \
-          dot3(POINT_OF((frame).turn + 6), point) + (frame).offset[2])
-#define POINT_OF(numbers) make3((numbers)[0], (numbers)[1], (numbers)[2])
-#define CORNERS_TO_RIGID(frame, t)                                                                 \
-    make_corners(TO_RIGID(frame, (t).a), TO_RIGID(frame, (t).b), TO_RIGID(frame, (t).c))
-
-static inline corners rigid_corners(__global const float4 *points, __global const face *rigid,
-                                    float per_metre)
-{
-    return make_corners(scale3(gather_points(points, rigid->corner), per_metre),
-                        scale3(gather_points(points, rigid->corner + 1), per_metre),
-                        scale3(gather_points(points, rigid->corner + 2), per_metre));
-}
-
-/* A bit for each feature whose vertex or edges these two faces own. */
-static inline uint owned_features(uint soft_tag, uint rigid_tag)
-{
-    uint features = (soft_tag & 7U) | (rigid_tag & 7U) << 3;
-    for (uint i = 0; i < 3; i++)
-        if (soft_tag >> (3 + i) & 1U)
-            features |= (rigid_tag >> 3 & 7U) << (6 + 3 * i);
-    return features;
+    return make3(k % 3 == 0 ? 1.0f : 0.0f, k % 3 == 1 ? 1.0f : 0.0f, k % 3 == 2 ? 1.0f : 0.0f);
 }
 
 static inline uint lowest_bit(uint bits)
@@ -110,70 +38,118 @@ static inline uint lowest_bit(uint bits)
     return 31U - clz(bits & (0U - bits));
 }
 
-static inline vec3 unit_weight(uint k)
+/* A bit for each feature whose corner or edges these two faces own. */
+static inline uint owned_features(uint first, uint second)
 {
-    return make3(k % 3 == 0 ? 1.0f : 0.0f, k % 3 == 1 ? 1.0f : 0.0f, k % 3 == 2 ? 1.0f : 0.0f);
+    uint features = (first & 7U) | (second & 7U) << 3;
+    for (uint i = 0; i < 3; i++)
+        if (first >> (3 + i) & 1U)
+            features |= (second >> 3 & 7U) << (FIRST_EDGES + 3 * i);
+    return features;
 }
 
-/* The offset between two close points is mostly rounding error sideways. Inside a face, or across
- * two edges, the cross product of u and v gives its direction without that error. */
-static inline vec3 sharpen(vec3 offset, bool inside, vec3 u, vec3 v)
+/* Which side has point k of a feature. */
+static inline uint side_of(uint feature, uint k)
 {
-    const vec3 normal = cross3(u, v);
-    if (!inside || dot3(normal, normal) <= 0x1p-14f * dot3(u, u) * dot3(v, v) + 0x1p-100f)
-        return offset;
-    return scale3(normal, dot3(normal, offset) < 0.0f ? -1.0f : 1.0f);
+    return feature < 3 ? k > 0 : feature < FIRST_EDGES ? k == 0 : k > 1;
 }
 
-static inline gap measure_feature(corners soft, corners rigid, uint feature)
+/* Which of that side's corners it is. */
+static inline uint corner_of(uint feature, uint k)
 {
-    gap g;
-    if (feature < 6) {
-        const bool soft_corner = feature < 3;
-        const corners t = soft_corner ? rigid : soft;
-        const closest c =
-            point_to_triangle(corner_at(soft_corner ? soft : rigid, feature), t.a, t.b, t.c);
-        const float rest = greater(1.0f - c.s - c.t, 0.0f);
-        g.offset = scale3(c.offset, soft_corner ? 1.0f : -1.0f);
-        g.weight = soft_corner ? unit_weight(feature) : make3(rest, c.s, c.t);
-        g.direction = sharpen(g.offset, c.s > 0.0f && c.t > 0.0f && rest > 0x1p-22f, sub3(t.b, t.a),
-                              sub3(t.c, t.a));
-    } else {
-        const uint i = feature / 3 - 2;
-        const vec3 p = corner_at(soft, i), q = corner_at(soft, i + 1);
-        const vec3 a = corner_at(rigid, feature), b = corner_at(rigid, feature + 1);
-        const closest c = segment_to_segment(p, q, a, b);
-        g.offset = c.offset;
-        g.weight = along3(scale3(unit_weight(i), 1.0f - c.s), unit_weight(i + 1), c.s);
-        g.direction = sharpen(c.offset, c.s > 0.0f && c.s < 1.0f && c.t > 0.0f && c.t < 1.0f,
-                              sub3(q, p), sub3(b, a));
+    if (feature < FIRST_EDGES)
+        return k ? k - 1 : feature % 3;
+    return ((k < 2 ? feature / 3 - 2 : feature) + k % 2) % 3;
+}
+
+static inline polygon polygon_of(corners first, corners second, uint feature)
+{
+    if (feature >= FIRST_EDGES)
+        return differences(corner_at(first, feature / 3 - 2), corner_at(first, feature / 3 - 1),
+                           corner_at(second, feature), corner_at(second, feature + 1), true);
+    const corners t = feature < 3 ? second : first;
+    return differences(corner_at(feature < 3 ? first : second, feature), t.a, t.b, t.c, false);
+}
+
+typedef struct gap {
+    vec3 normal; /* towards the corner, or the first edge */
+    float distance;
+    float s, t;    /* as nearest_in() gives them */
+    bool is_inner; /* not at the rim of the face, or the end of an edge */
+} gap;
+
+/* The offset between two close points is mostly rounding error sideways. Inside a face or across
+ * two edges, and within `rounding` of that, a cross product gives the direction without it. So a
+ * seam of a large flat face does not tilt the normal. */
+INLINED gap measure_gap(polygon x, bool edges, float rounding)
+{
+    const closest c = nearest_in(x, edges);
+    const vec3 u = sub3(x.b, x.a), v = sub3(x.c, x.a), across = cross3(u, v);
+    const vec3 aside = cross3(across, c.offset);
+    const float squared = dot3(across, across);
+    const bool inner = is_inner(c, edges, 0.0f);
+    const bool sharp = squared > 0x1p-14f * dot3(u, u) * dot3(v, v) + 0x1p-110f &&
+                       (inner || dot3(aside, aside) < 4.0f * rounding * rounding * squared);
+    const vec3 direction =
+        sharp ? scale3(across, dot3(across, c.offset) < 0.0f ? -1.0f : 1.0f) : c.offset;
+    const vec3 normal =
+        scale3(direction, divide(1.0f, root(dot3(direction, direction) + 0x1p-120f)));
+    const gap g = {normal, flush(dot3(normal, c.offset), 0x1p-40f), c.s, c.t, inner};
+    return g;
+}
+
+/* The weight of point k in the difference between the two nearest points. */
+static inline float weight_of(gap g, bool edges, uint k)
+{
+    if (edges)
+        return k == 0 ? 1.0f - g.s : k == 1 ? g.s : k == 2 ? g.t - 1.0f : -g.t;
+    return k == 0 ? 1.0f : k == 1 ? lesser(g.s + g.t - 1.0f, 0.0f) : k == 2 ? -g.s : -g.t;
+}
+
+/* That difference, in another polygon of the same features. */
+static inline vec3 point_in(polygon x, gap g)
+{
+    return along3(along3(x.a, sub3(x.b, x.a), g.s), sub3(x.c, x.a), g.t);
+}
+
+static inline polygon change_of(polygon from, polygon to)
+{
+    return move_polygon(to, from, -1.0f);
+}
+
+/* No point of the polygon moves farther. */
+static inline float longest_move(polygon v)
+{
+    const float most =
+        greater(greater(dot3(v.a, v.a), dot3(v.b, v.b)), greater(dot3(v.c, v.c), dot3(v.d, v.d)));
+    return root(flush(most, 0x1p-90f)) * (1.0f + 0x1p-10f);
+}
+
+/* The share of the move for which the features stay more than `least` apart; 1 for all of it. */
+static inline float free_share_of(polygon from, polygon change, bool edges, float least)
+{
+    const vec3 extent = add3(extent_of(from), extent_of(change));
+    const float scale = divide(1.0f, largest3(extent) + 0x1p-60f);
+    const polygon start = scale_polygon(from, scale);
+    const approach by = {scale_polygon(change, scale), 0.0f,
+                         scale3(extent, 20.0f * 0x1p-24f * scale), least * scale};
+    float t = 0.0f;
+    bool arrived = false;
+    for (uint k = 0; k < MOST_PLANES && t < 1.0f && !arrived; k++) {
+        const polygon x = move_polygon(start, by.velocity, t);
+        const closest c = nearest_in(x, edges);
+        const float next = next_time(x, by, c, parting_direction(x, c), edges, t, 1.0f);
+        arrived = next < 1.0f && (next <= t || (k > 0 && c.squared < 1.5f * by.least * by.least));
+        t = arrived ? t : next;
     }
-    return g;
+    return flush(lesser(t, 1.0f), 0x1p-40f);
 }
 
-/* Above a seam of a large flat face, the offset's rounding error would tilt the direction. So one
- * that is within `rounding` of the rigid face's normal becomes that normal. */
-static inline gap measure_pair(corners soft, uint key, __global const float4 *rigid_points,
-                               __global const face *rigid_faces, float per_metre, float rounding)
+/* A point keeps only the share of the thickness that is not on pins, since a pin may lie right on
+ * another body. Where that is lost in rounding, the point counts as pinned, and takes no force. */
+static inline bool is_pinned(float share, float thickness, float touching)
 {
-    const corners rigid =
-        rigid_corners(rigid_points, rigid_faces + (key >> FEATURE_BITS), per_metre);
-    gap g = measure_feature(soft, rigid, key & ((1U << FEATURE_BITS) - 1));
-    const vec3 u = sub3(rigid.b, rigid.a), v = sub3(rigid.c, rigid.a), normal = cross3(u, v);
-    const vec3 aside = cross3(normal, g.offset);
-    if (dot3(aside, aside) < 4.0f * rounding * rounding * dot3(normal, normal))
-        g.direction = sharpen(g.offset, true, u, v);
-    return g;
-}
-
-static inline vec3 gap_normal(gap g)
-{
-    return scale3(g.direction, divide(1.0f, root(dot3(g.direction, g.direction) + 0x1p-120f)));
-}
-
-static inline float gap_distance(gap g)
-{
-    return flush(dot3(gap_normal(g), g.offset), 0x1p-40f);
+    return share < 0.999f && share * thickness < 8.0f * touching;
 }
 
 #endif

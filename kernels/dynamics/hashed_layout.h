@@ -4,9 +4,9 @@
 
 #include "collision/bins_layout.h"
 
-/* As in a couple_search, but `within` has room for rounding. */
 typedef struct rigid_reach {
-    float turn[9], offset[3], per_metre, within;
+    float apart[3]; /* from the soft body's frame to the rigid one's */
+    float within;   /* the soft body's widest ball and its reach, with room for rounding */
     uint first_face;
 } rigid_reach;
 

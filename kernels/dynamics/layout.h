@@ -19,10 +19,12 @@ enum {
 /* What changes with time. Each `low` holds what rounding left out of its sum, so that a slow
  * vertex still moves in a short substep. */
 typedef struct state_slice {
-    float shift[SLICE][4];    /* from the rest position; the fourth is 1 if `pushed` is set */
+    float shift[SLICE][4];    /* from the rest position */
     float velocity[SLICE][4]; /* of the last substep, so half of one behind the shift */
     float shift_low[3][SLICE], velocity_low[3][SLICE];
-    float pushed[3][SLICE]; /* the contact force in the last substep */
+    /* The contact force in the last substep. While it is being found, the fourth is the velocity
+     * that a unit of it adds. */
+    float pushed[SLICE][4];
 } state_slice;
 
 /* Springs and tets name a vertex by the place of its shift, counted in fours of floats. Its
@@ -32,30 +34,23 @@ static inline uint state_address(uint vertex)
     return vertex / SLICE * (uint)(sizeof(state_slice) / 16) + vertex % SLICE;
 }
 
-/* What a substep keeps up to date for contact. Most slices need none of it, and writing it for
- * all would double the traffic to memory. */
 enum {
-    WATCH_STRAYING = 1, /* has surface vertices, in a world with rigid bodies */
-    WATCH_CONTACT = 2   /* has vertices in pairs */
+    INNER_SLICE,
+    TRACKED_SLICE, /* has vertices that may be in a contact; tracking all would cost much traffic */
+    POSED_SLICE    /* has no vertices: see scene_layout.h */
 };
 
 typedef struct vertex_slice {
     uint body;
     uint first_spring, spring_rows; /* of spring_row */
     uint first_share, share_rows;   /* of share_row */
-    uint on_surface, watch;         /* whether any vertex is; WATCH_ bits */
-    uint unused[SLICE - 7];
+    uint role;                      /* _SLICE */
+    uint unused[SLICE - 6];
     float mass[SLICE];     /* 0 for padding */
     float mobility[SLICE]; /* 1 / mass; 0 if pinned */
     float rest[3][SLICE];
     float applied[3][SLICE]; /* the caller's force */
-
-    float anchor[3][SLICE]; /* the shift when pairs were last found */
-    float strayed[SLICE];   /* the greatest distance from it since, squared */
-    /* Where this substep leads if the contact force stays as it was, and at what velocity. */
-    float ahead[3][SLICE], ahead_velocity[3][SLICE];
-    uint corrected[SLICE];  /* whether this substep's contact force has been applied */
-    float stiffness[SLICE]; /* a bound: no squared frequency exceeds all stiffness / mass */
+    float stiffness[SLICE];  /* a bound: no squared frequency exceeds all stiffness / mass */
 } vertex_slice;
 
 /* One spring for each vertex of a slice. Padding has no stiffness. */
@@ -104,16 +99,15 @@ typedef struct body_span {
     float loss[2]; /* share of the velocity lost to drag */
     float thickness;
     uint has_forces;
-    uint first_phase, end_phase; /* of contact_phase */
+    uint scene;
 } body_span;
 
 typedef struct vertex_summary {
     float min[3], max[3];
-    float mass, moment[3]; /* sums of mass, and of mass * position */
-    float speed;           /* greatest, squared */
-    float frequency;       /* greatest stiffness / mass among free vertices */
-    float strayed;         /* greatest, squared */
-    uint out_of_range;     /* whether anything is NaN or absurdly large */
+    float mass, moment[3];        /* sums of mass, and of mass * position */
+    float slowest[3], fastest[3]; /* the box of the velocities */
+    float frequency;              /* greatest stiffness / mass among free vertices */
+    uint out_of_range;            /* whether anything is NaN or absurdly large */
 } vertex_summary;
 
 typedef struct tet_summary {

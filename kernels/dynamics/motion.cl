@@ -3,6 +3,7 @@
  * velocities, which doubles the gathering: each kernel has a twin for worlds that have some. */
 #include "common/launch.h"
 #include "dynamics/elements.h"
+#include "dynamics/tracks.h"
 
 INLINED void press_tets_at(uint i, tet_cluster cluster, __global const tet_slice *tets,
                            __global const state_slice *state, __local float4 *corners, bool viscous)
@@ -99,11 +100,16 @@ INLINED void move_vertices_at(uint v, __global vertex_slice *vertices,
                               __global const spring_row *springs,
                               __global const share_row *share_rows, __global const float4 *shares,
                               __global const body_span *bodies, __global const state_slice *before,
-                              __global state_slice *after, uint is_first, bool viscous)
+                              __global state_slice *after, __global scene_state *scenes,
+                              __global track_slice *tracks, uint i, bool tracking, bool viscous)
 {
     __global const vertex_slice *slice = vertices + v / SLICE;
     __global const body_span *body = bodies + slice->body;
     const uint lane = v % SLICE;
+    if (body->idle || slice->role == POSED_SLICE)
+        return;
+    __global scene_state *scene = scenes + body->scene;
+    const uint is_first = i == 0 && scene->is_first;
 
     vec3 elastic = spring_force(springs + slice->first_spring, slice->spring_rows, lane, before,
                                 load_shift(before, v).high, load_velocity(before, v).high, viscous,
@@ -123,25 +129,17 @@ INLINED void move_vertices_at(uint v, __global vertex_slice *vertices,
     velocity = add_fine(velocity, along3(scale3(acceleration, gain), velocity.high, -loss));
     const fine3 shift = add_fine(load_shift(before, v), scale3(velocity.high, substep));
     store_velocity(after, v, velocity);
-    store_shift(after, v, shift, 0.0f);
-
-    vec3 ahead = shift.high;
-    if (slice->watch & WATCH_CONTACT) {
-        /* Contact is measured where the vertex will be if it is pushed as before. That is close
-         * to where it will really be, however hard the push. */
-        const vec3 kick = scale3(load_pushed(before, v), gain * mobility);
-        ahead = along3(ahead, kick, substep);
-        STORE3(vertices, ahead, v, add3(LOAD3(vertices, rest, v), ahead));
-        STORE3(vertices, ahead_velocity, v, add3(velocity.high, kick));
-        STORE3(after, pushed, v, zero3());
-        store_real((__global float *)ROW(vertices, corrected, v), (real)0.0f);
-    }
+    store_shift(after, v, shift);
     /* A substep of no length only reads velocities, and must leave no trace. */
-    if (slice->watch && body->substep > 0.0f) {
-        const vec3 away = sub3(ahead, LOAD3(vertices, anchor, v));
-        store_real(ROW(vertices, strayed, v),
-                   greater(load_real(ROW(vertices, strayed, v)), dot3(away, away)));
-    }
+    if (!tracking || slice->role != TRACKED_SLICE || body->substep == 0.0f)
+        return;
+
+    /* Contact is measured where the vertex will be if it is pushed as before. That is close to
+     * where it will really be, however hard the push. */
+    const vec3 ahead = along3(velocity.high, load_points(QUAD(before, pushed, v)), gain * mobility);
+    store_with(QUAD(after, pushed, v), zero3(), gain * mobility);
+    advance_tracks(tracks, v, load_position(vertices, before, v), scale3(ahead, substep), scene, i,
+                   body->thickness);
 }
 
 /* One element for each vertex: takes it from `before` to `after` under every force but contact. */
@@ -149,22 +147,23 @@ __kernel IN_LANES void
 move_vertices(range all, __global vertex_slice *vertices, __global const spring_row *springs,
               __global const share_row *share_rows, __global const float4 *shares,
               __global const body_span *bodies, __global const state_slice *before,
-              __global state_slice *after, uint is_first)
+              __global state_slice *after, __global scene_state *scenes,
+              __global track_slice *tracks, uint i, uint tracking)
 {
     FOR_EACH (v, all)
-        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, is_first,
-                         false);
+        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, scenes,
+                         tracks, i, tracking, false);
 }
 
-__kernel IN_LANES void move_viscous_vertices(range all, __global vertex_slice *vertices,
-                                             __global const spring_row *springs,
-                                             __global const share_row *share_rows,
-                                             __global const float4 *shares,
-                                             __global const body_span *bodies,
-                                             __global const state_slice *before,
-                                             __global state_slice *after, uint is_first)
+__kernel IN_LANES void
+move_viscous_vertices(range all, __global vertex_slice *vertices,
+                      __global const spring_row *springs, __global const share_row *share_rows,
+                      __global const float4 *shares, __global const body_span *bodies,
+                      __global const state_slice *before, __global state_slice *after,
+                      __global scene_state *scenes, __global track_slice *tracks, uint i,
+                      uint tracking)
 {
     FOR_EACH (v, all)
-        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, is_first,
-                         true);
+        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, scenes,
+                         tracks, i, tracking, true);
 }

@@ -2,7 +2,7 @@
  *
  * A field has no corners or edges to meet a soft face with, so each face is cut into patches a few
  * cells wide, and each patch makes contact at its deepest point. That point is followed from one
- * substep to the next. */
+ * substep to the next, while it is active. */
 #ifndef PAL_DYNAMICS_SOLID_H
 #define PAL_DYNAMICS_SOLID_H
 
@@ -25,8 +25,6 @@ typedef struct solid {
     __global const pal_grid *grid; /* in metres; the values come after it */
     float per_metre;
 } solid;
-
-#define SOLID_OF(frame, rigid_points) make_solid(rigid_points, (frame).field, (frame).per_metre)
 
 static inline solid make_solid(__global const float4 *rigid_points, uint field, float per_metre)
 {
@@ -89,9 +87,14 @@ static inline vec3 middle_of(corners t)
     return scale3(add3(add3(t.a, t.b), t.c), 0x1.555556p-2f);
 }
 
+typedef struct deepest {
+    sample there;
+    vec3 weight; /* of the face's corners */
+} deepest;
+
 /* Goes downhill from `weight` within the patch, in ever shorter strides. Gains that are within
  * rounding are not taken, so that the point stays put where the patch lies flat. */
-static inline gap descend_patch(solid s, corners soft, uint patch, vec3 weight, float rounding)
+static inline deepest descend_patch(solid s, corners soft, uint patch, vec3 weight, float rounding)
 {
     sample best = sample_solid(s, blend(soft, weight));
     if (patch) {
@@ -112,23 +115,26 @@ static inline gap descend_patch(solid s, corners soft, uint patch, vec3 weight, 
             best.value = pick(there.value < best.value - rounding, there.value, best.value);
         }
     }
-    const gap g = {best.gradient, scale3(best.gradient, best.value), weight};
-    return g;
+    const deepest found = {best, weight};
+    return found;
 }
 
-/* Where a pair's point is first looked for. */
-static inline vec3 first_weight(uint key)
+/* Looks for a feature's point from the start. */
+static inline deepest find_deepest(solid s, corners soft, uint patch, uint feature, float rounding)
 {
-    const uint patch = key >> FEATURE_BITS;
-    return patch ? middle_of(patch_weights(patch)) : unit_weight(key);
+    deepest found = {{0.0f, zero3()},
+                     patch ? middle_of(patch_weights(patch)) : unit_weight(feature)};
+    for (uint look = 0; look < (patch ? FRESH_LOOKS : 1); look++)
+        found = descend_patch(s, soft, patch, found.weight, rounding);
+    return found;
 }
 
-static inline gap find_deepest(solid s, corners soft, uint key, vec3 weight, float rounding)
+/* From the frame of a posed body to its own axes, about its centre. */
+static inline corners corners_within(placement p, corners t)
 {
-    gap g = {zero3(), zero3(), weight};
-    for (uint look = 0; look < FRESH_LOOKS; look++)
-        g = descend_patch(s, soft, key >> FEATURE_BITS, g.weight, rounding);
-    return g;
+    return make_corners(blend(p.rotation, sub3(t.a, p.centre)),
+                        blend(p.rotation, sub3(t.b, p.centre)),
+                        blend(p.rotation, sub3(t.c, p.centre)));
 }
 
 #endif

@@ -9,7 +9,8 @@ __kernel void summarise_vertices(range all, __global const vertex_slice *vertice
 {
     FOR_EACH (batch, all) {
         vec3 low = spread3(FLT_MAX, FLT_MAX, FLT_MAX), high = scale3(low, -1.0f), moment = zero3();
-        float total = 0.0f, speed = 0.0f, frequency = 0.0f, strayed = 0.0f;
+        vec3 slowest = low, fastest = high;
+        float total = 0.0f, frequency = 0.0f;
         uint out_of_range = 0;
         for (uint v = batch * VERTEX_BATCH; v < (batch + 1) * VERTEX_BATCH; v++) {
             const float mass = *ROW(vertices, mass, v);
@@ -17,17 +18,15 @@ __kernel void summarise_vertices(range all, __global const vertex_slice *vertice
                 continue;
             const vec3 position = load_position(vertices, state, v);
             const vec3 velocity = load_velocity(state, v).high;
-            const vec3 away = sub3(load_shift(state, v).high, LOAD3(vertices, anchor, v));
             const float own_speed = dot3(velocity, velocity);
             const float own_frequency = *ROW(vertices, stiffness, v) * *ROW(vertices, mobility, v);
             low = lesser3(low, position);
             high = greater3(high, position);
             total += mass;
             moment = along3(moment, position, mass);
-            speed = greater(speed, own_speed);
+            slowest = lesser3(slowest, velocity);
+            fastest = greater3(fastest, velocity);
             frequency = greater(frequency, own_frequency);
-            if (vertices[v / SLICE].watch)
-                strayed = greater(strayed, greater(*ROW(vertices, strayed, v), dot3(away, away)));
             if (!(dot3(position, position) < 1e12f && own_speed < 1e30f && own_frequency < 1e30f))
                 out_of_range = 1;
         }
@@ -36,9 +35,9 @@ __kernel void summarise_vertices(range all, __global const vertex_slice *vertice
         store_point(summary->max, high);
         store_point(summary->moment, flush3(moment, 0x1p-80f));
         summary->mass = total;
-        summary->speed = speed;
+        store_point(summary->slowest, slowest);
+        store_point(summary->fastest, fastest);
         summary->frequency = frequency;
-        summary->strayed = flush(strayed, 0x1p-80f);
         summary->out_of_range = out_of_range;
     }
 }
@@ -71,8 +70,7 @@ __kernel void shift_vertices(range all, __global state_slice *state, uint first,
     FOR_EACH (i, all) {
         /* The greater term first, so that what rounding leaves out is found exactly. */
         const fine3 old = load_shift(state, first + i), offset = {spread3(x, y, z), zero3()};
-        store_shift(state, first + i, add_fine(add_fine(offset, old.high), old.low),
-                    (*ROW(state, shift, first + i))[3]);
+        store_shift(state, first + i, add_fine(add_fine(offset, old.high), old.low));
     }
 }
 

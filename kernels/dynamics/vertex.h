@@ -47,20 +47,9 @@ static inline fine3 load_velocity(__global const state_slice *state, uint v)
     return velocity;
 }
 
-/* The contact force of the last substep. */
-static inline vec3 load_pushed(__global const state_slice *state, uint v)
+static inline void store_shift(__global state_slice *state, uint v, fine3 shift)
 {
-    lane_array is_set;
-    for (uint k = 0; k < LANES; k++)
-        is_set.lane[k] = ROW(state, shift, v)[k][3];
-    return any_lane(is_set.all > 0.0f) ? pick3(is_set.all > 0.0f, LOAD3(state, pushed, v), zero3())
-                                       : zero3();
-}
-
-static inline void store_shift(__global state_slice *state, uint v, fine3 shift, float is_pushed)
-{
-    store_quads((__global float4 *)ROW(state, shift, v), shift.high.x, shift.high.y, shift.high.z,
-                (real)is_pushed);
+    store_points((__global float4 *)ROW(state, shift, v), shift.high);
     STORE3(state, shift_low, v, shift.low);
 }
 

@@ -1,0 +1,170 @@
+#include "dynamics/balls.h"
+
+#define LONGEST_HORIZON 0.05 /* s */
+
+/* What is known of all that forces can move in a scene. */
+typedef struct crowd {
+    dvec min, max;
+    dvec drift;    /* their common velocity, if that is most of their motion */
+    double finest; /* m: the least of their strides */
+} crowd;
+
+/* m: the farthest that a ball can reach without bringing in many more pairs than the nearest. */
+static double stride_of(const palpa_body *body)
+{
+    return fmax(0.25 * fmin(body->soft.mean_edge, 0.2 * body->soft.size), 4 * body->thickness);
+}
+
+static crowd gather_crowd(const pal_scene *scene)
+{
+    const dvec far = {INFINITY, INFINITY, INFINITY};
+    crowd all = {far, dvec_scale(far, -1), {0, 0, 0}, INFINITY};
+    dvec slowest = all.min, fastest = all.max;
+    FOR_EACH_BODY (body, scene) {
+        if (!pal_is_movable(body))
+            continue;
+        const pal_soft_status *now = &body->soft.now;
+        all.min = dvec_min(all.min, now->min), all.max = dvec_max(all.max, now->max);
+        slowest = dvec_min(slowest, now->slowest), fastest = dvec_max(fastest, now->fastest);
+        all.finest = fmin(all.finest, stride_of(body));
+    }
+    const dvec middle = dvec_scale(dvec_add(slowest, fastest), 0.5);
+    if (dvec_length(middle) > dvec_length(dvec_sub(fastest, slowest)))
+        all.drift = middle;
+    return all;
+}
+
+static double speed_of(const palpa_body *body, dvec drift)
+{
+    return dvec_length(
+        dvec_max(dvec_sub(body->soft.now.fastest, drift), dvec_sub(drift, body->soft.now.slowest)));
+}
+
+static double room_for(const palpa_body *body, const crowd *all, bool use_gaps)
+{
+    if (pal_is_movable(body))
+        return stride_of(body);
+    const dvec gaps =
+        dvec_max(dvec_sub(body->soft.now.min, all->max), dvec_sub(all->min, body->soft.now.max));
+    return fmax(2 * all->finest, use_gaps ? 0.9 * dvec_length(dvec_max(gaps, (dvec){0})) : 0);
+}
+
+static double horizon_of(const pal_scene *scene, const crowd *all, bool use_gaps)
+{
+    double horizon = LONGEST_HORIZON;
+    FOR_EACH_BODY (body, scene) {
+        const double room = room_for(body, all, use_gaps), speed = speed_of(body, all->drift);
+        if (speed * horizon > room && (scene->first != scene->last || body->meets_self))
+            horizon = room / speed;
+    }
+    return horizon;
+}
+
+double pal_horizon_of(const pal_scene *scene, bool use_gaps)
+{
+    const crowd all = gather_crowd(scene);
+    return horizon_of(scene, &all, use_gaps);
+}
+
+/* m: at least how far the body's slots are, over the horizon, from where they were summarised. */
+static double travel_of(const palpa_body *body)
+{
+    const pal_scene *scene = pal_scene_of(body);
+    return scene->is_implicit ? scene->travel
+                              : 1.01 * speed_of(body, scene->drift) * scene->horizon;
+}
+
+double pal_widest_ball(const palpa_body *body, const body_search *search)
+{
+    return search->margin * body->world->unit + travel_of(body);
+}
+
+static body_search plan_body(const palpa_body *body, const crowd *all, bool at_rest,
+                             unsigned *next_group)
+{
+    const palpa_world *world = body->world;
+    const pal_scene *scene = pal_scene_of(body);
+    const double stride = pal_is_movable(body) ? stride_of(body) : all->finest;
+    const double spare = at_rest || body->type == PALPA_STATIC ? 0 : 0.4 * scene->widening * stride;
+    body_search search = {
+        .kind = pal_kind_of(body),
+        .first_slot = body->soft.first_slot,
+        .scene = body->scene,
+        .field = body->rigid.field,
+        .per_metre = (float)(1 / world->unit),
+        .radius = (float)(body->soft.size / world->unit),
+        .reach = (float)((scene->is_implicit ? HELD_WITHIN : ACTIVE_WITHIN) * body->thickness /
+                         world->unit),
+        /* A posed body that drift carries along its ball must not leave it by rounding. */
+        .margin = (float)((1.5 * body->thickness + spare + 1e-5 * travel_of(body)) / world->unit),
+        .lead = at_rest || scene->is_implicit || scene->span.substep == 0
+                    ? 0.0F
+                    : (float)(scene->horizon / scene->span.substep)};
+    if (pal_is_posed(body))
+        search.radius = (float)(body->rigid.radius / world->unit);
+    pal_put_floats(search.drift, 1,
+                   dvec_scale(scene->is_implicit && !at_rest
+                                  ? scene->way
+                                  : dvec_scale(scene->drift, scene->horizon),
+                              1 / world->unit));
+    if (!pal_is_movable(body))
+        search.groups = GROUP_IMMOVABLE | (pal_is_posed(body) && !search.field ? GROUP_HASHED : 0),
+        search.ignores = GROUP_IMMOVABLE;
+    else if (!body->meets_self && *next_group < 32)
+        search.groups = search.ignores = 1U << (*next_group)++;
+    return search;
+}
+
+/* Returns half of the region's largest side. */
+static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, body_search *searches)
+{
+    const crowd all = gather_crowd(scene);
+    const bool moves = !at_rest && all.finest < INFINITY && scene->span.substep > 0;
+    const double gravity = dvec_length(dvec_at(world->def.gravity, 0));
+    scene->drift = moves ? all.drift : (dvec){0};
+    scene->horizon =
+        !moves
+            ? 0
+            : fmax(fmin(horizon_of(scene, &all, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
+                   2 * scene->span.substep);
+    scene->drifted = (dvec){0};
+    scene->since = 0;
+
+    double pad = 0;
+    unsigned next_group = SHARED_GROUPS;
+    FOR_EACH_BODY (body, scene) {
+        body_search *search = searches + body->soft.index;
+        *search = plan_body(body, &all, at_rest || all.finest == INFINITY, &next_group);
+        if (pal_is_movable(body))
+            pad = fmax(pad, 3 * pal_widest_ball(body, search) + search->reach * world->unit +
+                                1e-5 * body->soft.size);
+    }
+    const bool is_empty = all.finest == INFINITY;
+    const dvec middle = is_empty ? (dvec){0} : dvec_scale(dvec_add(all.min, all.max), 0.5);
+    const dvec half =
+        is_empty ? (dvec){-1, -1, -1} : dvec_add(dvec_sub(all.max, middle), (dvec){pad, pad, pad});
+    FOR_EACH_BODY (body, scene) {
+        body_search *search = searches + body->soft.index;
+        pal_put_floats(
+            search->place, 1,
+            dvec_scale(dvec_sub(pal_frame_origin(&body->soft), middle), 1 / world->unit));
+        pal_put_floats(search->half_region, 1, dvec_scale(half, 1.001 / world->unit));
+    }
+    return is_empty ? 0 : dvec_largest(half);
+}
+
+void pal_plan_balls(palpa_world *world, bool at_rest, body_search *searches)
+{
+    double half = 0;
+    FOR_EACH_SCENE (scene, world)
+        half = fmax(half, plan_scene(world, scene, at_rest, searches));
+    size_t side = 1;
+    while (side * side * side < world->scene_count)
+        side++;
+    for (size_t i = 0; i < world->body_count; i++) {
+        const size_t s = world->bodies[i]->scene,
+                     cell[3] = {s % side, s / side % side, s / side / side};
+        for (size_t axis = 0; axis < 3; axis++)
+            searches[i].tile[axis] = (float)((double)cell[axis] * 2.25 * half / world->unit);
+    }
+}

@@ -1,0 +1,19 @@
+/* How far ahead a search looks. Wider balls mean fewer searches, and more pairs. */
+#ifndef PAL_DYNAMICS_BALLS_H
+#define PAL_DYNAMICS_BALLS_H
+
+#include "dynamics/world.h"
+
+/* s: about how long it takes anything in the scene to move, against the rest, by a fraction of a
+ * triangle. With `use_gaps`, a body that is far from what can move may go that much farther. It
+ * depends on the state alone, and so may decide a substep. */
+double pal_horizon_of(const pal_scene *scene, bool use_gaps);
+
+/* Fills in a body_search for each body, and starts each scene's drift anew. With `at_rest`, the
+ * balls hold only the present. */
+void pal_plan_balls(palpa_world *world, bool at_rest, body_search *searches);
+
+/* m: no ball of a body that has nodes is wider, by that plan. */
+double pal_widest_ball(const palpa_body *body, const body_search *search);
+
+#endif

@@ -1,0 +1,39 @@
+/* Where posed bodies are and how they move, between the host and the device. */
+#ifndef PAL_DYNAMICS_RIGID_MOTION_H
+#define PAL_DYNAMICS_RIGID_MOTION_H
+
+#include "dynamics/world.h"
+
+/* Fills in what is particular to a posed body. */
+void pal_describe_rigid(const palpa_body *body, body_facts *facts);
+
+/* Where a static or kinematic body is when this share of the step has gone. */
+palpa_pose pal_pose_during(const palpa_body *body, double share);
+
+/* Sets a posed body's status for this pose, and this motion of its centre. */
+void pal_bound_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin);
+
+/* The same for the scene's kinematic bodies, as far as its span has got in a step of `dt`. */
+void pal_bound_kinematics(const pal_scene *scene, double dt);
+
+/* As pal_bound_rigid(), and sets its state on the device. Waits. */
+palpa_status pal_put_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin);
+
+/* Does that for all static and kinematic bodies, at rest. */
+palpa_status pal_place_immovables(palpa_world *world);
+
+/* Sends the kinematic bodies of each scene that `is_chosen` along its span, of a step of `dt`: the
+ * centre in a straight line, at a constant spin. Does not wait. */
+palpa_status pal_queue_aims(palpa_world *world, double dt, pal_scene_test is_chosen);
+
+/* s: the longest span for which that keeps close to the arc of each. */
+double pal_longest_aim(const pal_scene *scene);
+
+/* Queues a report of free bodies. After a wait, pal_take_report() puts one's in its status. */
+palpa_status pal_queue_reports(palpa_world *world, unsigned state);
+void pal_take_report(palpa_body *body);
+
+/* The motion of a free body's centre, from a report. */
+void pal_reported_motion(const palpa_body *body, dvec *velocity, dvec *spin);
+
+#endif

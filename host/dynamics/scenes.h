@@ -1,0 +1,28 @@
+/* The scenes of a world, and what the device is told of them and their bodies. */
+#ifndef PAL_DYNAMICS_SCENES_H
+#define PAL_DYNAMICS_SCENES_H
+
+#include "dynamics/world.h"
+
+pal_scene pal_empty_scene(void);
+
+/* Adds the body to the end of the scene that it names. */
+void pal_join_scene(palpa_body *body);
+
+/* After bodies have come or changed: uploads their facts, and makes room for all that has an item
+ * for each slot. */
+palpa_status pal_lay_out(palpa_world *world);
+
+/* Starts the host's copy of a scene's scene_state, with nothing to do. */
+scene_state *pal_clear_scene_state(palpa_world *world, const pal_scene *scene);
+
+/* All scenes' copies go to the device, or come back. Neither waits. */
+palpa_status pal_queue_scene_states(palpa_world *world);
+palpa_status pal_fetch_scene_states(palpa_world *world);
+
+/* Ends the scene's step with PALPA_STEP_FAILED, and this message. */
+#define PAL_FAIL_SCENE(scene, ...)                                                                 \
+    ((scene)->is_stepping = false, (scene)->status = PALPA_STEP_FAILED,                            \
+     pal_set_message(&(scene)->failure, __VA_ARGS__))
+
+#endif

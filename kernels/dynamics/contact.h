@@ -1,0 +1,41 @@
+/* What the solvers share of a contact. For LANES of 1. */
+#ifndef PAL_DYNAMICS_CONTACT_H
+#define PAL_DYNAMICS_CONTACT_H
+
+#include "dynamics/contact_layout.h"
+#include "dynamics/tracks.h"
+
+/* Sets `sum` to J u, where U(slot) gives a vec3 and may use the slot more than once. */
+#define RELATIVE_MOVE(sum, c, U)                                                                   \
+    do {                                                                                           \
+        sum = zero3();                                                                             \
+        for (uint node_ = 0; node_ < (c)->node_count; node_++)                                     \
+            sum = along3(sum, U((c)->node[node_]), (c)->weight[node_]);                            \
+        for (uint side_ = 0; side_ < 2; side_++)                                                   \
+            if ((c)->spin[side_] != NOTHING)                                                       \
+                sum = add3(sum, cross3(U((c)->spin[side_]), spread_point((c)->arm[side_])));       \
+    } while (0)
+
+/* `wanted` if it pushes, with its sideways part cut back to Coulomb's limit. */
+static inline vec3 clamp_to_cone(vec3 wanted, vec3 normal, float friction)
+{
+    const float along = dot3(wanted, normal);
+    if (!(along > 0x1p-50f))
+        return zero3();
+    const vec3 sideways = flush3(along3(wanted, normal, -along), 0x1p-50f);
+    const float squared = dot3(sideways, sideways), most = friction * along;
+    return along3(scale3(normal, along), sideways,
+                  squared > most * most ? divide(most, root(squared)) : 1.0f);
+}
+
+/* Adds what the force does in this long to the contact's sums. */
+static inline void add_impulse(__global contact *c, float time)
+{
+    const vec3 impulse = flush3(scale3(spread_point(c->force), time), 0x1p-80f);
+    store_point(c->impulse, add3(spread_point(c->impulse), impulse));
+    store_point(
+        c->moment,
+        flush3(add3(spread_point(c->moment), cross3(spread_point(c->point), impulse)), 0x1p-100f));
+}
+
+#endif

@@ -1,0 +1,366 @@
+/* Turning pairs into contacts, and proving that nothing has crossed.
+ *
+ * A pair is measured as far along its way from `from` to `to` as it is free. That is mostly at the
+ * end, where it does not catch on the seams of a flat mesh; and otherwise just before it hits. */
+#include "common/launch.h"
+#include "dynamics/contact.h"
+#include "dynamics/solid.h"
+
+/* A gap that is short opens by at most this many thicknesses a second, when nothing else moves. */
+#define OPENING 40.0f
+/* A move is free until it has closed a pair to this share of its distance, or of what it keeps. */
+#define NEAREST 0.3f
+
+enum {
+    PAST = 0,
+    FROM = SLICE,
+    TO = 2 * SLICE
+};
+
+/* All that is needed to place a pair's points. */
+typedef struct scope {
+    __global const pair *pair;
+    __global const couple *couple;
+    __global const track_slice *tracks;
+    __global const float4 *rigid_points;
+} scope;
+
+static inline __global const float4 *track_at(scope s, uint moment, uint slot)
+{
+    return QUAD(s.tracks, past, slot) + moment;
+}
+
+static inline uint side_in(scope s, uint k)
+{
+    return s.couple->field ? k == 3 : side_of(s.pair->feature, k);
+}
+
+/* The slot that moves point k. */
+static inline uint slot_in(scope s, uint k)
+{
+    const uint posed = s.couple->slot[side_in(s, k)];
+    return posed == NOTHING ? s.pair->point[k] : posed;
+}
+
+/* From a posed body's centre. */
+static inline vec3 arm_at(scope s, uint moment, uint k)
+{
+    return apply(load_corners(track_at(s, moment, slot_in(s, k)) + 1),
+                 scale3(load_points(s.rigid_points + s.pair->point[k]), s.couple->per_metre));
+}
+
+INLINED vec3 point_at(scope s, uint moment, uint k)
+{
+    const uint side = side_in(s, k);
+    vec3 point = load_points(track_at(s, moment, slot_in(s, k)));
+    if (side)
+        point = add3(point, spread_point(s.couple->apart));
+    return s.couple->slot[side] == NOTHING ? point : add3(point, arm_at(s, moment, k));
+}
+
+static inline polygon polygon_at(scope s, uint moment)
+{
+    return differences(point_at(s, moment, 0), point_at(s, moment, 1), point_at(s, moment, 2),
+                       point_at(s, moment, 3), s.pair->feature >= FIRST_EDGES);
+}
+
+/* What has been found out about a pair. */
+typedef struct reading {
+    bool acts;
+    uint trouble;
+    float room;  /* if it does not act: how far its points may move before it might */
+    float share; /* of the way from `from` to `to` that is free */
+    /* If it acts. The rest is as of that share. */
+    float weight[4]; /* of its points: those of side 1 are negative */
+    vec3 normal;     /* towards side 0 */
+    float distance, kept;
+    float before; /* the distance at the substep's start */
+    float ahead;  /* the distance at `to`, as the normal and the weights have it */
+} reading;
+
+/* The greater of the two sides' shares of weight on what forces can move. */
+static inline float movable_share(scope s, const float *weight)
+{
+    float first = 0.0f, second = 0.0f;
+#pragma unroll
+    for (uint k = 0; k < 4; k++) {
+        const float part = weight[k] * track_at(s, FROM, slot_in(s, k))->w;
+        first += greater(part, 0.0f);
+        second += greater(-part, 0.0f);
+    }
+    return lesser(greater(first, second), 1.0f);
+}
+
+static inline void weigh_gap(gap g, uint feature, float *weight)
+{
+    const float sign = side_of(feature, 0) ? -1.0f : 1.0f;
+#pragma unroll
+    for (uint k = 0; k < 4; k++)
+        weight[k] = flush(sign * weight_of(g, feature >= FIRST_EDGES, k), 0x1p-30f);
+}
+
+/* What starts in touch has no side to stay on, and may go anywhere. Nothing else gets that near. */
+static inline uint check_last_substep(scope s, polygon past, polygon from, gap now)
+{
+    const bool edges = s.pair->feature >= FIRST_EDGES;
+    const float touching = s.couple->touching;
+    const float before = measure_gap(past, edges, touching).distance;
+    if (before < touching ||
+        (now.distance >= touching &&
+         free_share_of(past, change_of(past, from), edges, 0.5f * touching) == 1.0f))
+        return 0;
+    float weight[4];
+    weigh_gap(now, s.pair->feature, weight);
+    return is_pinned(movable_share(s, weight), s.pair->kept, touching) ? TROUBLE_PINNED
+           : now.distance < touching                                   ? TROUBLE_NO_ROOM
+                                                                       : TROUBLE_TOO_FAST;
+}
+
+INLINED reading read_features(scope s, float near, bool implicit, bool only_checks)
+{
+    const uint feature = s.pair->feature;
+    const bool edges = feature >= FIRST_EDGES;
+    const float touching = s.couple->touching;
+    const polygon past = polygon_at(s, PAST), from = polygon_at(s, FROM), to = polygon_at(s, TO);
+    const polygon change = change_of(from, to);
+    const float move = longest_move(change);
+    const float last_move = implicit ? 0.0f : longest_move(change_of(past, from));
+    gap g = measure_gap(to, edges, touching);
+    reading r = {false, 0, g.distance - move - near - 4.0f * touching, 1.0f};
+    if (r.room > 0.0f && g.distance - move - last_move > 2.0f * touching)
+        return r;
+
+    const gap now = measure_gap(from, edges, touching);
+    if (!implicit && !(now.distance - last_move > 2.0f * touching))
+        r.trouble = check_last_substep(s, past, from, now);
+    if (now.distance < touching || only_checks)
+        return r;
+    const float least = NEAREST * lesser(now.distance, s.pair->kept);
+    if (!(now.distance + g.distance - move > 2.0f * least))
+        r.share = free_share_of(from, change, edges, least);
+    if (r.share < 1.0f)
+        g = measure_gap(move_polygon(from, change, r.share), edges, touching);
+    /* At an edge's end, the corner there has a contact of its own. */
+    r.acts = r.share < 1.0f || (g.distance <= near && (g.is_inner || !edges));
+
+    weigh_gap(g, feature, r.weight);
+    r.normal = scale3(g.normal, side_of(feature, 0) ? -1.0f : 1.0f);
+    r.distance = g.distance;
+    r.before = implicit ? measure_gap(past, edges, touching).distance : now.distance;
+    r.ahead = g.distance + (1.0f - r.share) * dot3(g.normal, point_in(change, g));
+    return r;
+}
+
+/* Side 0's face, in the axes of side 1's field. */
+static inline corners face_within(scope s, uint moment)
+{
+    placement p = load_placement(track_at(s, moment, s.couple->slot[1]));
+    p.centre = add3(p.centre, spread_point(s.couple->apart));
+    return corners_within(
+        p, make_corners(point_at(s, moment, 0), point_at(s, moment, 1), point_at(s, moment, 2)));
+}
+
+static inline float corners_move(corners a, corners b)
+{
+    return greatest_of(
+        make3(way_of(sub3(a.a, b.a)), way_of(sub3(a.b, b.b)), way_of(sub3(a.c, b.c))));
+}
+
+/* A field has an inside, so a point may sink a little and still be pushed out the right way. */
+static inline reading read_solid(scope s, __global const contact *followed, float near,
+                                 bool implicit, bool only_checks)
+{
+    const solid field = make_solid(s.rigid_points, s.couple->field, s.couple->per_metre);
+    const float touching = s.couple->touching, slack = s.couple->slack;
+    const uint patch = s.pair->face[1], feature = s.pair->feature;
+    const corners past = face_within(s, PAST), from = face_within(s, FROM), to = face_within(s, TO);
+    const float move = STEEPEST * corners_move(from, to);
+    const float last_move = implicit ? 0.0f : STEEPEST * corners_move(past, from);
+    deepest d = followed && s.couple->slot[0] == NOTHING
+                    ? descend_patch(field, to, patch, spread_point(followed->weight), touching)
+                    : find_deepest(field, to, patch, feature, touching);
+    reading r = {false,
+                 0,
+                 divide(d.there.value - move - near, STEEPEST) - 4.0f * touching,
+                 1.0f,
+                 {d.weight.x, d.weight.y, d.weight.z, -1.0f}};
+    if (r.room > 0.0f && d.there.value - move - last_move > 0.0f)
+        return r;
+
+    const float now = sample_solid(field, blend(from, d.weight)).value;
+    const float before = sample_solid(field, blend(past, d.weight)).value;
+    const bool pinned = is_pinned(movable_share(s, r.weight), s.pair->kept, touching);
+    const float lowest = pinned ? 2.0f * touching : -slack;
+    if (!implicit && before >= lowest && (now < lowest || before + now + 2.0f * slack < last_move))
+        r.trouble = pinned ? TROUBLE_PINNED : now < lowest ? TROUBLE_NO_ROOM : TROUBLE_TOO_FAST;
+    if (now < lowest || only_checks)
+        return r;
+    if (now + d.there.value + slack < move || d.there.value < 0.5f * (lesser(now, 0.0f) + lowest))
+        r.share = lesser(divide(0.5f * (now - lowest), move + 0x1p-60f), 1.0f);
+    const vec3 end = blend(to, d.weight),
+               point = along3(end, sub3(blend(from, d.weight), end), 1.0f - r.share);
+    d.there = sample_solid(field, point);
+    r.acts = r.share < 1.0f || d.there.value <= near;
+    r.normal = apply(load_corners(track_at(s, TO, s.couple->slot[1]) + 1), d.there.gradient);
+    r.distance = d.there.value;
+    r.before = implicit ? before : now;
+    r.ahead = d.there.value + dot3(d.there.gradient, sub3(end, point));
+    return r;
+}
+
+static inline vec3 partway(vec3 from, vec3 to, float share)
+{
+    return along3(to, sub3(from, to), 1.0f - share);
+}
+
+/* Fills in J and the point. */
+static inline void link_contact(__global contact *c, scope s, const reading *r)
+{
+    vec3 point = zero3();
+    uint count = 0;
+#pragma unroll
+    for (uint k = 0; k < 4; k++) {
+        const uint side = side_in(s, k);
+        if (side == 0)
+            point = along3(point, partway(point_at(s, FROM, k), point_at(s, TO, k), r->share),
+                           r->weight[k]);
+        if (s.couple->slot[side] == NOTHING) {
+            c->node[count] = s.pair->point[k];
+            c->weight[count++] = r->weight[k];
+        }
+    }
+    for (uint side = 0; side < 2; side++) {
+        const uint slot = s.couple->slot[side];
+        c->spin[side] = slot == NOTHING ? NOTHING : slot + SPIN_SLOT;
+        if (slot == NOTHING)
+            continue;
+        /* Both sides are pushed at the one point, so that the torques balance. */
+        const vec3 centre = partway(load_points(track_at(s, FROM, slot)),
+                                    load_points(track_at(s, TO, slot)), r->share);
+        const vec3 arm =
+            side ? sub3(add3(centre, spread_point(s.couple->apart)), point) : sub3(point, centre);
+        store_point(c->arm[side], flush3(arm, 0x1p-40f));
+        c->node[count] = slot;
+        c->weight[count++] = side ? -1.0f : 1.0f;
+    }
+    c->node_count = count;
+    store_point(c->point, flush3(point, 0x1p-40f));
+}
+
+/* Fills in all that a solver reads, but for the force. */
+static inline void activate(__global contact *c, scope s, const reading *r, float substep)
+{
+    link_contact(c, s, r);
+#define MOVE_OF(slot) load_points(QUAD(s.tracks, move, slot))
+    vec3 move;
+    RELATIVE_MOVE(move, c, MOVE_OF);
+    const vec3 normal = flush3(r->normal, 0x1p-30f);
+    const float touching = s.couple->touching;
+    /* What the distance gains beyond the move along the normal. As much as rounding would make
+     * bodies hum, and so would opening a gap that is short by no more. */
+    const float bend = r->ahead - r->before - dot3(normal, move);
+    const float depth = greater(r->kept - r->before - touching, 0.0f);
+    const float opening =
+        lesser(0.1f * depth, OPENING * s.couple->thickness * substep + 0.1f * way_of(move));
+    c->least = flush((r->before > r->kept ? r->kept - r->before : opening) -
+                         (magnitude(bend) > 0.5f * touching ? bend : 0.0f),
+                     0x1p-50f);
+    c->kind = CONTACT_TOUCH;
+    store_point(c->normal, normal);
+    c->friction = s.couple->friction;
+    c->distance =
+        s.couple->field ? greater(r->distance, 0.5f * r->kept) : greater(r->distance, touching);
+    c->gap = r->distance - r->kept;
+    c->owner = s.pair->face[0];
+}
+
+static inline float odometers_of(scope s)
+{
+    float sum = 0.0f;
+#pragma unroll
+    for (uint k = 0; k < 4; k++)
+        sum += track_at(s, TO, slot_in(s, k))->w;
+    return sum;
+}
+
+/* Whether the scene's pairs are measured at explicit substep i, which is NOTHING after a run. */
+static inline bool is_measured(__global const scene_state *scene, uint i, bool implicit)
+{
+    if (scene->count == 0 || scene->is_implicit != implicit)
+        return false;
+    return implicit || (i == NOTHING ? scene->taken == scene->count : i < scene->taken);
+}
+
+/* One element for each pair. Under the explicit integrator, it also checks the substep before
+ * substep i. Under the implicit one, it lowers the scene's free share. */
+__kernel void measure_pairs(range all, __global pair *pairs, __global const couple *couples,
+                            __global const track_slice *tracks, __global const float4 *rigid_points,
+                            __global scene_state *scenes, __global pair_word *words,
+                            __global contact *contacts, uint i, uint implicit)
+{
+    FOR_EACH (p, all) {
+        if (pairs[p].couple == NOTHING)
+            continue;
+        const scope s = {pairs + p, couples + pairs[p].couple, tracks, rigid_points};
+        __global scene_state *scene = scenes + s.couple->scene;
+        const float odometers = odometers_of(s);
+        if (!is_measured(scene, i, implicit) ||
+            (!implicit && odometers * (1.0f + 0x1p-20f) < s.pair->wake))
+            continue;
+
+        __global pair_word *word = words + p / WORD_PAIRS;
+        __global contact *c = contacts + p;
+        const uint bit = 1U << p % WORD_PAIRS;
+        const bool was_active = pairs[p].wake == ACTIVE,
+                   only_checks = !implicit && (i == NOTHING || scene->strayed);
+        const bool holds = implicit && was_active && largest3(spread_point(c->force)) > 0.0f;
+        const float near = (holds ? HELD_WITHIN : ACTIVE_WITHIN) * s.pair->kept;
+        reading r = s.couple->field ? read_solid(s, was_active ? c : 0, near, implicit, only_checks)
+                                    : read_features(s, near, implicit, only_checks);
+        if (r.trouble)
+            note_trouble(scene, r.trouble, s.pair->couple);
+        if (only_checks)
+            continue;
+        if (implicit && r.share < 1.0f)
+            atomic_min(&scene->share, as_uint(r.share));
+        if (r.acts) {
+            const float share = movable_share(s, r.weight);
+            r.kept = (share < 0.999f ? share : 1.0f) * s.pair->kept;
+            r.acts = !is_pinned(share, s.pair->kept, s.couple->touching);
+            if (implicit && !r.acts && r.share < 1.0f)
+                note_trouble(scene, TROUBLE_PINNED, s.pair->couple);
+        }
+
+        pairs[p].wake = r.acts ? ACTIVE : greater(odometers + r.room, 0.0f);
+        if (r.acts != was_active)
+            atomic_xor(&word->active, bit);
+        if (r.acts && !was_active) {
+            store_point(c->force, zero3());
+            if (!(atomic_or(&word->summed, bit) & bit)) {
+                store_point(c->impulse, zero3());
+                store_point(c->moment, zero3());
+            }
+        }
+        if (r.acts)
+            activate(c, s, &r, scene->substep);
+    }
+}
+
+/* One element for each word of pairs: takes their sums. */
+__kernel void sum_impulses(range all, __global pair_word *words, __global contact *contacts,
+                           __global word_sums *sums)
+{
+    FOR_EACH (w, all) {
+        vec3 impulse = zero3(), moment = zero3();
+        for (uint left = words[w].summed; left; left &= left - 1) {
+            __global contact *c = contacts + w * WORD_PAIRS + lowest_bit(left);
+            impulse = add3(impulse, spread_point(c->impulse));
+            moment = add3(moment, spread_point(c->moment));
+            store_point(c->impulse, zero3());
+            store_point(c->moment, zero3());
+        }
+        words[w].summed = words[w].active;
+        store_point(sums[w].impulse, impulse);
+        store_point(sums[w].moment, moment);
+    }
+}
