@@ -321,6 +321,17 @@ def field_update(runner: Runner) -> Iterator[Row]:
                 yield row_alone(f"dent in {name}", f"{scene}_error", ours, below=0.25)
 
 
+def adaptive_field(runner: Runner) -> Iterator[Row]:
+    """The program itself fails unless the adaptive field's worst error is within the dense one's."""
+    targets = {"bytes": 10, "worst_error": 1}
+    for name, mesh in field_meshes():
+        both = runner.race("adaptive_field", mesh)[0]
+        for measure in ("bytes", "worst_error", "mean_error", "build_ms", "sample_ms"):
+            key = f"adaptive_{measure}"
+            dense = {"dense": {key: both[f"dense_{measure}"]}}
+            yield row_beside(name, key, both, dense, targets.get(measure))
+
+
 def field_accuracy(runner: Runner) -> Iterator[Row]:
     """The command's values and signs for every real surface, against libigl's."""
     palpa, mesh = runner.build / "palpa", runner.scratch / "surface.vtu"
@@ -376,7 +387,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
-        *(field, field_large, field_update, field_accuracy),
+        *(field, field_large, field_update, adaptive_field, field_accuracy),
         *(press, scaling, start),
     )
 }

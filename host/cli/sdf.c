@@ -9,15 +9,18 @@
 #include "palpa/array_file.h"
 #include "palpa/grid_file.h"
 
-static char *resolution, *band, *method, *blend, *update_path;
+static char *resolution, *band, *adaptive, *method, *blend, *update_path;
 static char *out_path, *triangles_path, *png_path, *slice_text;
 static int is_unsigned;
 
 static struct poptOption options[] = {
     {"resolution", 0, POPT_ARG_STRING, (void *)&resolution, 0,
-     "cells across the longest side of the padded box (default: 128)", "N"},
+     "cells across the longest side of the padded box (default: 128, or what --adaptive needs)",
+     "N"},
     {"band", 0, POPT_ARG_STRING, (void *)&band, 0, "keep only values within K cells of the surface",
      "K"},
+    {"adaptive", 0, POPT_ARG_STRING, (void *)&adaptive, 0,
+     "keep fine cells only where coarse ones would be off by more than this length", "TOL"},
     {"method", 0, POPT_ARG_STRING, (void *)&method, 0, "how to find the values (default: exact)",
      "exact|marching"},
     {"unsigned", 0, POPT_ARG_NONE, &is_unsigned, 0, "give plain distances, as for cloth", NULL},
@@ -60,6 +63,20 @@ static cli_code parse_cells(const char *option, const char *text, int least, boo
                       option, text, whole ? "whole " : "", least, PALPA_MAX_GRID_SIDE);
 }
 
+static cli_code parse_tolerance(bool marching, double *tolerance)
+{
+    if (!adaptive)
+        return CLI_DONE;
+    if (!cli_parse_numbers(adaptive, 1, tolerance) || !(*tolerance > 0))
+        return cli_report(CLI_BAD_USAGE,
+                          "--adaptive is \"%s\", but must be a length above 0, in the mesh's unit",
+                          adaptive);
+    const char *other = marching ? "--method marching" : band ? "--band" : "--triangles";
+    if (marching || band || triangles_path)
+        return cli_report(CLI_BAD_USAGE, "--adaptive cannot go with %s", other);
+    return CLI_DONE;
+}
+
 static cli_code parse_options(job *j)
 {
     const bool marching = method && strcmp(method, "marching") == 0;
@@ -73,6 +90,7 @@ static cli_code parse_options(job *j)
         return cli_report(CLI_BAD_USAGE, "--blend needs --method marching and --update");
     if (slice_text && !png_path)
         return cli_report(CLI_BAD_USAGE, "--slice needs --png");
+    CLI_TRY(parse_tolerance(marching, &j->def.tolerance));
     double cells = (double)j->def.resolution;
     CLI_TRY(parse_cells("--resolution", resolution, 2, true, &cells));
     CLI_TRY(parse_cells("--band", band, 2, false, &j->def.band));
@@ -122,11 +140,12 @@ static cli_code allocate_outputs(job *j)
                  bytes = out_path && triangles_path ? 2 * each : each;
     const size_t room = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 2;
     if (bytes > room)
-        return cli_report(CLI_FAILED,
-                          "writing a grid of %zu x %zu x %zu needs %zu bytes, but half of the "
-                          "host's memory is %zu; lower --resolution, or keep only a band, as with "
-                          "--band 3, and ask for no file but --png",
-                          shape[0], shape[1], shape[2], bytes, room);
+        return cli_report(
+            CLI_FAILED,
+            "writing a grid of %zu x %zu x %zu needs %zu bytes, but half of the "
+            "host's memory is %zu; lower --resolution, or %sask for no file but --png",
+            shape[0], shape[1], shape[2], bytes, room,
+            adaptive ? "" : "keep only a band, as with --band 3, and ");
     j->values = palpa_floats(NULL, out_path ? points : 0);
     j->values.data = out_path ? malloc(each) : NULL;
     j->triangles = palpa_host_array(NULL, PALPA_INT32, triangles_path ? points : 0, 0);
@@ -139,9 +158,13 @@ static cli_code allocate_outputs(job *j)
 /* For a call on the field of that mesh. */
 static cli_code check_field(const cli_call *call, const char *mesh, palpa_status status)
 {
+    const char *hint = band || adaptive ? ""
+                       : method && strcmp(method, "marching") == 0
+                           ? " (try --method exact --band 3)"
+                           : " (try --band 3)";
     if (status != PALPA_OK)
         return cli_report(CLI_FAILED, "%s: %s%s", mesh, palpa_context_message(call->context),
-                          status == PALPA_OUT_OF_MEMORY && !band ? " (try --band 3)" : "");
+                          status == PALPA_OUT_OF_MEMORY ? hint : "");
     return CLI_DONE;
 }
 
@@ -229,6 +252,28 @@ static void report_field(cli_call *call, const job *j)
     cli_print(call, "\n  memory     %zu bytes on the device\n", bytes);
 }
 
+static void report_adaptive(cli_call *call, const job *j)
+{
+    const palpa_field_info *info = palpa_describe_field(j->field);
+    const double tolerance = j->def.tolerance;
+    cli_set(call, "tolerance", json_real(tolerance));
+    cli_set(call, "error_bound", json_real(info->error_bound));
+    cli_set(call, "jumps", json_integer((json_int_t)info->jumps));
+    cli_print(call, "  adaptive   off by at most %.4g at the grid's points, and %.4g anywhere\n",
+              fmin(tolerance, info->error_bound), info->error_bound);
+    if (info->error_bound > tolerance)
+        cli_report(CLI_DONE,
+                   "warning: cells of %.4g are too large to be sure of %g between the grid's "
+                   "points, where values may be off by %.4g; leave out --resolution for a grid "
+                   "that is fine enough",
+                   info->grid.spacing, tolerance, info->error_bound);
+    if (info->jumps)
+        cli_report(CLI_DONE,
+                   "warning: the sign jumps within %zu cells, as across a hole; values between "
+                   "their corners blend both sides, and miss the tolerance",
+                   info->jumps);
+}
+
 static void report_update(cli_call *call, const job *j, double ms)
 {
     static const char *const changes[] = {[PALPA_REBUILT] = "rebuilt",
@@ -254,9 +299,10 @@ static cli_code make_field(cli_call *call, job *j)
     CLI_TRY(parse_options(j));
     CLI_TRY(read_meshes(call, j));
     CLI_TRY(cli_build_hierarchies(call, 1));
-    CLI_TRY(check_field(
-        call, call->operands[0],
-        palpa_choose_grid(call->surfaces[0].hierarchy, j->def.resolution, &j->def.grid)));
+    palpa_hierarchy *tree = call->surfaces[0].hierarchy;
+    CLI_TRY(check_field(call, call->operands[0],
+                        resolution ? palpa_choose_grid(tree, j->def.resolution, &j->def.grid)
+                                   : palpa_choose_field_grid(tree, &j->def, &j->def.grid)));
     CLI_TRY(cli_place_slice(&j->def.grid, &j->origin, &j->slice));
     CLI_TRY(allocate_outputs(j));
 
@@ -267,6 +313,8 @@ static cli_code make_field(cli_call *call, job *j)
     cli_show_progress("", 1);
     CLI_TRY(write_outputs(call, j));
     report_field(call, j);
+    if (adaptive)
+        report_adaptive(call, j);
     if (update_path)
         report_update(call, j, update_ms);
     cli_report_times(call, ms);

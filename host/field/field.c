@@ -11,7 +11,7 @@
 
 typedef struct method {
     palpa_status (*build)(palpa_field *field, pal_samples *fresh);
-    palpa_status (*update)(palpa_field *field, bool *too_much);
+    palpa_status (*update)(palpa_field *field, bool *too_much); /* NULL if it always builds */
 } method;
 
 static const method methods[] = {
@@ -19,6 +19,12 @@ static const method methods[] = {
 
     [PALPA_MARCHING] = {pal_build_marched, pal_update_marched},
 };
+
+static method method_of(const palpa_field *field)
+{
+    return field->def.tolerance > 0 ? (method){pal_build_adaptive, NULL}
+                                    : methods[field->def.method];
+}
 
 palpa_field_def palpa_default_field_def(void)
 {
@@ -54,11 +60,35 @@ static palpa_status check_def(const palpa_hierarchy *tree, const palpa_field_def
                           def->band, LEAST_BAND, PALPA_MAX_GRID_SIDE);
     if (def->method != PALPA_EXACT && (def->band > 0 || def->triangles))
         return PAL_REFUSE(context, "only an exact field can have a band, or keep its triangles");
+    if (!(def->tolerance >= 0 && isfinite(def->tolerance)))
+        return PAL_REFUSE(context,
+                          "the tolerance is %g, but must be a length above 0, or 0 for a field "
+                          "that is not adaptive",
+                          def->tolerance);
+    if (def->tolerance > 0 && (def->method != PALPA_EXACT || def->band > 0 || def->triangles))
+        return PAL_REFUSE(context,
+                          "an adaptive field must be exact, with no band and no triangles");
     if (!(def->blend >= 0 && def->blend <= PALPA_MAX_GRID_SIDE))
         return PAL_REFUSE(context, "the blend is %g cells, but must be from 0 to %d", def->blend,
                           PALPA_MAX_GRID_SIDE);
     if (tree->info.triangle_count == 0)
         return PAL_REFUSE(context, "the mesh has no triangles, and so no distance field");
+    return PALPA_OK;
+}
+
+palpa_status palpa_choose_field_grid(palpa_hierarchy *hierarchy, const palpa_field_def *def,
+                                     palpa_grid *grid)
+{
+    if (!hierarchy)
+        return PALPA_INVALID_ARGUMENT;
+    if (!def || !grid)
+        return PAL_REFUSE(hierarchy->context, "the definition or the place for the grid is NULL");
+    PAL_TRY(check_def(hierarchy, def));
+    palpa_grid chosen = def->grid;
+    if (chosen.spacing == 0)
+        PAL_TRY(def->tolerance > 0 ? pal_choose_adaptive_grid(hierarchy, def, &chosen)
+                                   : palpa_choose_grid(hierarchy, def->resolution, &chosen));
+    *grid = chosen;
     return PALPA_OK;
 }
 
@@ -83,6 +113,8 @@ static palpa_status adopt_mesh(palpa_field *field)
     memcpy(field->min, tree->info.min, sizeof field->min);
     memcpy(field->max, tree->info.max, sizeof field->max);
     field->info.bytes = field->samples.bytes;
+    field->info.error_bound = field->samples.levels.error;
+    field->info.jumps = field->samples.jumps;
     field->info.leaves_grid = pal_leaves_grid(field);
     PAL_TRY(pal_prepare_sampling(field));
     return pal_copy(field->context, field->vertices, 0, tree->vertices, 0, tree->vertices.size);
@@ -92,7 +124,7 @@ static palpa_status build(palpa_field *field)
 {
     pal_samples fresh = {.grid = field->samples.grid};
     const palpa_status status =
-        pal_wait_after(field->context, methods[field->def.method].build(field, &fresh));
+        pal_wait_after(field->context, method_of(field).build(field, &fresh));
     pal_release_samples(field->context, status == PALPA_OK ? &field->samples : &fresh);
     PAL_TRY(status);
     field->samples = fresh;
@@ -103,8 +135,9 @@ static palpa_status build(palpa_field *field)
 
 static palpa_status follow_mesh(palpa_field *field, bool afresh)
 {
+    afresh |= !method_of(field).update;
     if (!afresh)
-        PAL_TRY(methods[field->def.method].update(field, &afresh));
+        PAL_TRY(method_of(field).update(field, &afresh));
     if (afresh)
         PAL_TRY(build(field));
     return adopt_mesh(field);
@@ -114,13 +147,12 @@ static palpa_status start(palpa_field *field)
 {
     const palpa_field_def *def = &field->def;
     pal_grid *grid = &field->samples.grid;
-    field->info.grid = def->grid;
-    if (def->grid.spacing == 0)
-        PAL_TRY(palpa_choose_grid(field->tree, def->resolution, &field->info.grid));
+    PAL_TRY(palpa_choose_field_grid(field->tree, def, &field->info.grid));
     PAL_TRY(pal_check_grid(field->context, &field->info.grid, grid));
     grid->band = (float)(def->band * field->info.grid.spacing);
-    if (def->band == 0)
-        PAL_TRY(pal_check_dense(field->context, grid, sizeof(float) * (1 + def->triangles)));
+    const size_t arrays = def->triangles || def->method == PALPA_MARCHING ? 2 : 1;
+    if (def->band == 0 && def->tolerance == 0)
+        PAL_TRY(pal_check_dense(field->context, grid, arrays * sizeof(float)));
     PAL_TRY(pal_reserve(field->context, &field->vertices, field->tree->vertices.size));
     return follow_mesh(field, true);
 }

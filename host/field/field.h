@@ -3,6 +3,7 @@
 #define PAL_FIELD_FIELD_H
 
 #include "collision/internal.h"
+#include "field/adaptive_layout.h"
 #include "field/march.h"
 #include "palpa/field.h"
 
@@ -13,7 +14,7 @@ typedef struct pal_grid_box {
     uint32_t first[3], end[3];
 } pal_grid_box;
 
-/* As grid_layout.h describes them. Zeroed is empty. */
+/* As grid_layout.h or adaptive_layout.h describes them. Zeroed is empty. */
 typedef struct pal_samples {
     pal_grid grid;
     pal_buffer values, triangles, table;
@@ -23,6 +24,8 @@ typedef struct pal_samples {
     uint64_t rim_stamp;   /* the made_stamp of the rim that an exact field's signs are for */
     uint64_t place_stamp; /* the tree's, when an exact field last changed */
     pal_grid_box patched; /* outside which its latest update changed no value */
+    pal_levels levels;    /* of an adaptive field, as is the next */
+    size_t jumps;
 } pal_samples;
 
 /* What a marched field keeps for its updates. Zeroed is empty. */
@@ -75,6 +78,11 @@ palpa_status pal_build_exact(palpa_field *field, pal_samples *fresh);
 palpa_status pal_update_exact(palpa_field *field, bool *too_much);
 palpa_status pal_build_marched(palpa_field *field, pal_samples *fresh);
 palpa_status pal_update_marched(palpa_field *field, bool *too_much);
+palpa_status pal_build_adaptive(palpa_field *field, pal_samples *fresh);
+
+/* The grid of the definition's resolution, or a finer one if its tolerance needs that. */
+palpa_status pal_choose_adaptive_grid(palpa_hierarchy *tree, const palpa_field_def *def,
+                                      palpa_grid *grid);
 
 /* Tells the device of the grid, and of where the mesh is now. */
 palpa_status pal_prepare_sampling(palpa_field *field);
@@ -85,6 +93,7 @@ palpa_status pal_build_exact_within(palpa_field *field, const pal_grid_box *box,
 
 extern const pal_kernel *const pal_brick_kernels[];
 extern const pal_kernel *const pal_marched_kernels[];
+extern const pal_kernel *const pal_patch_kernels[];
 extern const pal_kernel *const pal_sampling_kernels[];
 
 #endif

@@ -20,7 +20,7 @@ palpa_status pal_prepare_sampling(palpa_field *field)
 {
     const palpa_hierarchy_info *mesh = &field->tree->info;
     pal_sampling sampling = {field->samples.grid, .exact = field->def.method == PALPA_EXACT,
-                             field->info.leaves_grid};
+                             field->info.leaves_grid, field->samples.levels};
     for (int axis = 0; axis < 3; axis++)
         sampling.min[axis] = (float)mesh->min[axis], sampling.max[axis] = (float)mesh->max[axis];
     return pal_upload(field->context, &field->sampling, sizeof sampling, &sampling);

@@ -1,4 +1,5 @@
-/* The field of a rippled sheet, read whole, and sampled in and around its grid. */
+/* The dense or the adaptive field of a rippled sheet, read whole, and sampled in and around its
+ * grid. */
 #include <stdlib.h>
 
 #include "palpa/field.h"
@@ -8,6 +9,7 @@ typedef struct job {
     palpa_context *context;
     uint32_t side;
     size_t count;
+    double tolerance;
     pal_sheet sheet;
     float *points, *answers; /* room for the grid, and for five numbers a point */
     palpa_hierarchy *tree;
@@ -24,6 +26,7 @@ static palpa_status run_job(job *j, uint64_t *hash)
     palpa_field_def def = palpa_default_field_def();
     def.grid = (palpa_grid){{side, side, side}, {-0.25, 0.125, -1}, 1};
     def.signs = false;
+    def.tolerance = j->tolerance;
     PAL_TRY(palpa_create_field(j->tree, &def, &j->field));
     PAL_TRY(
         palpa_read_field(j->field, palpa_floats(j->answers, side * side * side), (palpa_array){0}));
@@ -39,10 +42,11 @@ static palpa_status run_job(job *j, uint64_t *hash)
     return PALPA_OK;
 }
 
-static palpa_status run_sampling(palpa_context *context, pal_job_size size, uint64_t *hash)
+static palpa_status run_field(palpa_context *context, pal_job_size size, double tolerance,
+                              uint64_t *hash)
 {
     const bool tiny = size == PAL_TINY;
-    job j = {.context = context, tiny ? 3 : 41, tiny ? 19 : 100001};
+    job j = {.context = context, tiny ? 3 : 41, tiny ? 19 : 100001, tolerance};
     j.sheet = pal_make_sheet(j.side);
     j.points = calloc(3 * j.count, sizeof(float));
     j.answers = calloc(5 * j.count, sizeof(float));
@@ -57,4 +61,15 @@ static palpa_status run_sampling(palpa_context *context, pal_job_size size, uint
     return status;
 }
 
+static palpa_status run_sampling(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    return run_field(context, size, 0, hash);
+}
+
+static palpa_status run_adaptive(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    return run_field(context, size, 0.5, hash);
+}
+
+const pal_workload pal_adaptive_workload = {"adaptive", run_adaptive};
 const pal_workload pal_sampling_workload = {"sampling", run_sampling};

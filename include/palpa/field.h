@@ -36,6 +36,11 @@ typedef struct palpa_field_def {
     bool signs;     /* default true; false gives plain distances, as cloth needs */
     bool triangles; /* keep each point's nearest triangle; for PALPA_EXACT only */
     double blend;   /* cells over which a marched update fades into the old values; default 3 */
+    /* A length. Above 0, the field is adaptive: it keeps fine cells only where coarse ones would be
+     * farther than this from the true distance. `resolution` is raised if the tolerance needs it,
+     * but `grid` is kept, and its cells are the finest. For PALPA_EXACT, with no band and no
+     * triangles. */
+    double tolerance;
     palpa_progress progress;
 } palpa_field_def;
 
@@ -44,6 +49,10 @@ PALPA_API palpa_field_def palpa_default_field_def(void);
 /* The grid that a definition's `resolution` gives for the mesh as it is now. */
 PALPA_API palpa_status palpa_choose_grid(palpa_hierarchy *hierarchy, size_t resolution,
                                          palpa_grid *grid);
+
+/* The grid that a field of this definition would get. */
+PALPA_API palpa_status palpa_choose_field_grid(palpa_hierarchy *hierarchy,
+                                               const palpa_field_def *def, palpa_grid *grid);
 
 typedef struct palpa_field palpa_field;
 
@@ -56,7 +65,8 @@ PALPA_API palpa_status palpa_create_field(palpa_hierarchy *hierarchy, const palp
 PALPA_API void palpa_destroy_field(palpa_field *field);
 
 /* Refits the hierarchy to new places for all of its vertices, and recomputes the part of the field
- * that they change. The grid stays. An exact field gets the same bits as from a rebuild. */
+ * that they change. The grid stays. An exact field gets the same bits as from a rebuild. An
+ * adaptive one is rebuilt. */
 PALPA_API palpa_status palpa_update_field(palpa_field *field, palpa_array vertices);
 
 /* The same, but recomputes all of it. */
@@ -76,6 +86,13 @@ typedef struct palpa_field_info {
     /* Of the latest build or update. */
     palpa_field_change change;
     size_t recomputed; /* points */
+    /* Of an adaptive field, whose grid points are all within the tolerance. No sample within the
+     * grid is farther from the true distance than this, which is above the tolerance only if the
+     * caller's grid is too coarse for it. */
+    double error_bound;
+    /* The exception is where the sign jumps, as across a hole: the field goes from one side's value
+     * to the other's within a cell of the grid. So many cells were found to do so. */
+    size_t jumps;
 } palpa_field_info;
 
 /* Lives as long as the field, and follows its changes. */
@@ -92,8 +109,8 @@ enum {
 };
 
 /* Interpolates the value and its gradient at each point. Where `flags`, an integer, gets one of the
- * above, the value is nearer to 0 than the true one, and has its sign or is 0. Each output has an
- * item for each point, or is left out. */
+ * above, the value is nearer to 0 than the true one, and has its sign or is 0, except across a
+ * hole. Each output has an item for each point, or is left out. */
 PALPA_API palpa_status palpa_sample_field(palpa_field *field, palpa_array points,
                                           palpa_array values, palpa_array gradients,
                                           palpa_array flags);

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define GLOBAL
+typedef uint8_t uchar;
 typedef uint16_t ushort;
 typedef uint32_t uint;
 typedef uint64_t ulong;

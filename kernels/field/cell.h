@@ -29,6 +29,16 @@ static inline uint cell_along(pal_grid grid, int axis, float p)
     return min((uint)divide(p - grid.origin[axis], grid.spacing), grid.shape[axis] - 2);
 }
 
+/* Where a point is within that cell. */
+INLINED vec3 place_in_cell(pal_grid grid, uint i, uint j, uint k, vec3 p)
+{
+    const vec3 low = grid_point(grid, i, j, k), offset = sub3(p, low);
+    const vec3 size = sub3(grid_point(grid, i + 1, j + 1, k + 1), low);
+    return flush3(
+        make3(divide(offset.x, size.x), divide(offset.y, size.y), divide(offset.z, size.z)),
+        0x1p-30f);
+}
+
 /* For a point of the grid's box. */
 INLINED cell cell_at(pal_grid grid, __global const uint *table, __global const float *values,
                      vec3 p)
@@ -40,11 +50,7 @@ INLINED cell cell_at(pal_grid grid, __global const uint *table, __global const f
     for (uint n = 0; n < 8; n++)
         c.corners[n] = value_at_place(
             grid, values, place_in_field(grid, table, i + n / 4, j + n / 2 % 2, k + n % 2));
-    const vec3 low = grid_point(grid, i, j, k), offset = sub3(p, low);
-    const vec3 size = sub3(grid_point(grid, i + 1, j + 1, k + 1), low);
-    c.within =
-        flush3(make3(divide(offset.x, size.x), divide(offset.y, size.y), divide(offset.z, size.z)),
-               0x1p-30f);
+    c.within = place_in_cell(grid, i, j, k, p);
     return c;
 }
 

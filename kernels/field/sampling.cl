@@ -1,8 +1,23 @@
 /* Getting values out of a field. */
 #include "collision/tree.h"
-#include "field/cell.h"
+#include "field/adaptive.h"
 #include "field/sampling_layout.h"
 #include "runtime/spacing.h"
+
+INLINED sample sample_adaptive(__global const pal_sampling *field, __global const uint *table,
+                               __global const float *values, uint3 at, float3 within)
+{
+    return sum_levels(field->grid, field->levels, (__global const pal_patch_entry *)table,
+                      (__global const uint *)values, at, within);
+}
+
+/* The grid's last points are the far corners of its last cells. */
+INLINED float read_adaptive(__global const pal_sampling *field, __global const uint *table,
+                            __global const float *values, uint3 point)
+{
+    const uint3 at = min(point, vload3(0, field->grid.shape) - 2);
+    return sample_adaptive(field, table, values, at, convert_float3(point - at)).value;
+}
 
 /* One element is a run of up to PAL_BRICK points along z, in the rows from `first_row` on. */
 __kernel void read_field(range all, __global const pal_sampling *field, uint first_row,
@@ -14,12 +29,16 @@ __kernel void read_field(range all, __global const pal_sampling *field, uint fir
         const pal_grid grid = field->grid;
         const uint length = grid.shape[2], runs = (length + PAL_BRICK - 1) / PAL_BRICK;
         const uint row = first_row + run / runs, k = run % runs * PAL_BRICK;
-        const uint first = place_in_field(grid, table, row / grid.shape[1], row % grid.shape[1], k);
+        const uint i = row / grid.shape[1], j = row % grid.shape[1];
+        const uint first = place_in_field(grid, table, i, j, k);
         for (uint n = 0; n < min((uint)PAL_BRICK, length - k); n++) {
             const uint place = first < PAL_ALL_INSIDE ? first + n : first;
             const uint item = run / runs * length + k + n;
             if (value_at.stride)
-                to_values[place_of(value_at, item)] = value_at_place(grid, values, place);
+                to_values[place_of(value_at, item)] =
+                    field->levels.quantum > 0.0f
+                        ? read_adaptive(field, table, values, (uint3)(i, j, k + n))
+                        : value_at_place(grid, values, place);
             if (triangle_at.stride)
                 to_triangles[place_of(triangle_at, item)] =
                     place < PAL_ALL_INSIDE ? triangles[place] : NO_TRIANGLE;
@@ -70,6 +89,31 @@ static inline bool reaches_band(cell c, float band)
     return band > 0.0f && largest >= band;
 }
 
+/* These two are for a point of the grid's box, and give a bound if `past` has a flag. */
+INLINED sample sample_cell(pal_grid grid, __global const uint *table, __global const float *values,
+                           vec3 p, float rounding, uint *past)
+{
+    const cell c = cell_at(grid, table, values, p);
+    *past |= reaches_band(c, grid.band) ? PAL_PAST_BAND : 0;
+    sample s = interpolate(c, grid.spacing);
+    if (*past)
+        s.value = bound_from_corners(c, grid.spacing, rounding);
+    return s;
+}
+
+INLINED sample sample_patches(__global const pal_sampling *field, __global const uint *table,
+                              __global const float *values, vec3 p, uint past)
+{
+    const pal_grid grid = field->grid;
+    const uint3 at =
+        (uint3)(cell_along(grid, 0, p.x), cell_along(grid, 1, p.y), cell_along(grid, 2, p.z));
+    const vec3 within = place_in_cell(grid, at.x, at.y, at.z, p);
+    sample s = sample_adaptive(field, table, values, at, (float3)(within.x, within.y, within.z));
+    if (past)
+        s.value -= clamp(s.value, -field->levels.error, field->levels.error);
+    return s;
+}
+
 /* One element is one point. */
 __kernel void sample_field(range all, __global const float *points, pal_spacing point_at,
                            __global float *to_values, pal_spacing value_at,
@@ -86,12 +130,12 @@ __kernel void sample_field(range all, __global const float *points, pal_spacing 
     FOR_EACH (i, all) {
         const vec3 p = flush3(spread_point(points + place_of(point_at, i)), LEAST);
         const vec3 edge = nearest_in_box(p, low, high);
-        const cell c = cell_at(grid, table, values, edge);
-        const uint past = (reaches_band(c, grid.band) ? PAL_PAST_BAND : 0) |
-                          (largest3(sub3(p, edge)) > 0.0f ? PAL_PAST_GRID : 0);
-        sample s = interpolate(c, grid.spacing);
-        if (past)
-            s.value = bound_from_corners(c, grid.spacing, rounding);
+        uint past = largest3(sub3(p, edge)) > 0.0f ? PAL_PAST_GRID : 0;
+        sample s;
+        if (field->levels.quantum > 0.0f)
+            s = sample_patches(field, table, values, edge, past);
+        else
+            s = sample_cell(grid, table, values, edge, rounding, &past);
         if (past & PAL_PAST_GRID)
             s = sample_beyond(field, p, edge, s);
 

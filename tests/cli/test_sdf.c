@@ -118,6 +118,31 @@ START_TEST(a_band_is_cut_off_and_has_triangles_only_within_it)
 }
 END_TEST
 
+START_TEST(an_adaptive_field_is_small_and_within_its_tolerance)
+{
+    const outcome result = RUN_SDF("110", "--adaptive", "0.01");
+    ck_assert_double_le(worst_error(result, nowhere, INFINITY, true) * 0.02, 0.01);
+    ck_assert(number_at(result.json, "shape.1") == 110 && number_at(result.json, "jumps") == 0);
+    ck_assert_double_lt(number_at(result.json, "bytes"), 60 * 110 * 35 * sizeof(float) / 10.0);
+    /* Cells of 0.02 cannot be sure of it between their corners. */
+    ck_assert_double_gt(number_at(result.json, "error_bound"), 0.01);
+    ASSERT_CONTAINS(result.err, "leave out --resolution");
+}
+END_TEST
+
+START_TEST(an_adaptive_field_chooses_its_grid_and_follows_an_update)
+{
+    const outcome result = RUN_PALPA("sdf", write_box("dented.ply", 0.1), "--adaptive", "0.02",
+                                     "--update", write_box("box.ply", 0), "--json", "--out",
+                                     scratch_path("out.npy"), "--png", scratch_path("slice.png"));
+    const double spacing = number_at(result.json, "spacing");
+    ck_assert_double_le(worst_error(result, nowhere, INFINITY, true) * spacing, 0.02);
+    ck_assert_double_gt(number_at(result.json, "shape.1"), 128);
+    ck_assert_double_le(number_at(result.json, "error_bound"), 0.02);
+    ck_assert_str_eq(text_at(result, "update"), "rebuilt");
+}
+END_TEST
+
 START_TEST(marching_is_near_but_not_exact)
 {
     const outcome result = RUN_SDF("88", "--method", "marching");
@@ -223,6 +248,9 @@ START_TEST(bad_usage_is_named)
         {"--method=fast", NULL, "exact or marching"},
         {"--method=marching", "--band=3", "--band needs --method exact"},
         {"--method=marching", "--blend=3", "--blend needs"},
+        {"--adaptive=0", NULL, "a length above 0"},
+        {"--adaptive=0.1", "--band=3", "cannot go with --band"},
+        {"--adaptive=0.1", "--method=marching", "cannot go with --method marching"},
         {"--slice=z", NULL, "--slice needs --png"},
         {"--png=a.png", "--slice=z0", "as in z=0.5"},
         {"--png=a.png", "--slice=", "as in z=0.5"},
@@ -240,6 +268,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_box_gets_its_grid_and_its_distances, 0, 2);
     tcase_add_test(group, a_mesh_at_map_coordinates_keeps_its_precision);
     tcase_add_test(group, a_band_is_cut_off_and_has_triangles_only_within_it);
+    tcase_add_test(group, an_adaptive_field_is_small_and_within_its_tolerance);
+    tcase_add_test(group, an_adaptive_field_chooses_its_grid_and_follows_an_update);
     tcase_add_test(group, marching_is_near_but_not_exact);
     tcase_add_test(group, every_repeated_update_starts_from_the_first_mesh);
     tcase_add_test(group, a_mesh_that_leaves_the_grid_is_reported);
