@@ -35,15 +35,35 @@ INLINED uint packets_near(const packet *packets, const oriented_box *box)
     return FOLD_ALL(EITHER, near);
 }
 
-/* As rank_children(), for the chosen packets. */
+/* Of all the points: the farthest from the middle along any axis, and the longest reach. */
+typedef struct limits {
+    float offset, reach;
+} limits;
+
+INLINED limits limits_of(const packet *packets)
+{
+    real offset = 0.0f, reach = 0.0f;
+#pragma unroll
+    for (uint k = 0; k < PACKETS; k++) {
+        offset = greater(offset, largest3(magnitude3(packets[k].offsets)));
+        reach = greater(reach, packets[k].reach);
+    }
+    return (limits){FOLD_ALL(GREATER, offset), FOLD_ALL(GREATER, reach)};
+}
+
+/* As rank_children(), for the chosen packets. Near the mesh it is quicker to go by their limits,
+ * and let a few more children through. */
 INLINED float8 rank_for_packets(const packet *packets, uint chosen,
-                                __global const pal_oriented_node *node)
+                                __global const pal_oriented_node *node, bool far, limits most)
 {
     child_row ranks;
     for (uint first = 0; first < PAL_WIDTH; first += LANES) {
         const plane wall = plane_before_children(node, first, packets->middle);
         mask wanted = 0;
-        FOR_EACH_PACKET (k, chosen)
+        if (!far)
+            wanted = wall.depth <=
+                     fused(sum_of_sizes(wall.normal), (real)most.offset, wall.length * most.reach);
+        FOR_EACH_PACKET (k, far ? chosen : 0)
             wanted |= is_wanted(packets + k, wall);
         ranks.parts[first / LANES] = pick(wanted, wall.depth, (real)INFINITY);
     }
@@ -198,12 +218,13 @@ INLINED void search_as_one(packet *packets, tree t, __global const pal_oriented_
                            bool far)
 {
     uint8 above[PAL_MAX_LEVELS];
-    search s = start_search(rank_for_packets(packets, (1U << PACKETS) - 1, boxes));
+    const limits most = limits_of(packets);
+    search s = start_search(rank_for_packets(packets, (1U << PACKETS) - 1, boxes, far, most));
     for (uint child; (child = next_child(&s, above, as_uint(FLT_MAX)));) {
         const oriented_box box = spread_box(boxes, child);
         const uint near = packets_near(packets, &box);
         if (near && child < t.shape.first_leaf)
-            enter_node(&s, above, child, rank_for_packets(packets, near, boxes + child));
+            enter_node(&s, above, child, rank_for_packets(packets, near, boxes + child, far, most));
         else if (near)
             for (uint k = 0; k < PAL_WIDTH; k += LANES)
                 try_slots(packets, near, t, first_slot(t, child) + k, far);
