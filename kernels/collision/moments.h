@@ -95,7 +95,7 @@ INLINED estimate share_of_cluster(cluster c, vec3 p)
     return e;
 }
 
-static inline vec3 direction_of(vec3 vertex, vec3 p, float unit)
+INLINED vec3 direction_of(vec3 vertex, vec3 p, float unit)
 {
     const vec3 a = seen_from(vertex, p, spread3(unit, unit, unit));
     return scale3(a, divide((real)1.0f, length3(a)));
@@ -104,7 +104,7 @@ static inline vec3 direction_of(vec3 vertex, vec3 p, float unit)
 /* The solid angle over 4 pi. With unit vectors, the tangent of half of it is a . (b x c) over
  * (a + b) . (a + c). Beside a sliver both are tiny, and keep their precision only if a is the
  * corner that lies away from the other two. */
-static inline real share_of_near_triangle(triangle f, vec3 p, float unit)
+INLINED real share_of_near_triangle(triangle f, vec3 p, float unit)
 {
     const vec3 u = direction_of(f.a, p, unit), v = direction_of(f.b, p, unit);
     const vec3 w = direction_of(f.c, p, unit);
@@ -117,7 +117,7 @@ static inline real share_of_near_triangle(triangle f, vec3 p, float unit)
 }
 
 /* Most triangles look small, and then the plain formula and a short series will do. */
-static inline real share_of_triangle(triangle f, vec3 p, float unit)
+INLINED real share_of_triangle(triangle f, vec3 p, float unit)
 {
     const vec3 a = scale3(sub3(f.a, p), (real)unit), b = scale3(sub3(f.b, p), (real)unit);
     const vec3 c = scale3(sub3(f.c, p), (real)unit);
