@@ -88,7 +88,7 @@ static inline vec3 rim_vertex(rim r, uint place)
 }
 
 /* The share of the winding number of the curtains from `first` to `last`, by `stride` vertices. */
-static inline real sum_curtains(rim r, uint first, uint last, uint stride, upward_ray up)
+INLINED real sum_curtains(rim r, uint first, uint last, uint stride, upward_ray up)
 {
     vec3 a = sighted(rim_vertex(r, first), up);
     real a_rise = rise_of(a), sum = 0.0f;

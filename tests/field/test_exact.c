@@ -331,15 +331,50 @@ START_TEST(a_band_grows_with_the_area)
 }
 END_TEST
 
-/* Every edge is open, so the rim bounds nothing. */
-START_TEST(a_cracked_mesh_has_a_sparse_band)
+/* Shrinks each triangle by that share. */
+static void open_cracks(palpa_mesh *mesh, double share)
 {
-    subject s = empty_subject(0, 2);
-    add_imperfect(&s.mesh, CRACKED);
-    s.def.grid = (palpa_grid){{48, 48, 48}, {-1, -1, -1}, 0.0625};
+    for (double *v = mesh->vertices; v < mesh->vertices + 3 * mesh->vertex_count; v += 9)
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double middle = (v[axis] + v[3 + axis] + v[6 + axis]) / 3;
+            for (size_t k = 0; k < 3; k++)
+                v[3 * k + axis] += share * (middle - v[3 * k + axis]);
+        }
+}
+
+/* Every edge is open, so the rim bounds nothing. The triangles are larger or smaller than a brick,
+ * and the cracks thin or wide. */
+START_TEST(a_cracked_mesh_has_a_band_as_sparse_as_a_whole_one)
+{
+    size_t points[2];
+    for (int cracked = 0; cracked < 2; cracked++) {
+        subject s = empty_subject(_i % 2 ? 36 : 60, 2);
+        add_part(&s.mesh, ball(_i % 2 ? 16 : 4, 1));
+        if (cracked)
+            open_cracks(&s.mesh, _i < 2 ? 0.001 : 0.1);
+        build(&s);
+        if (cracked)
+            ck_assert_uint_gt(check(&s), s.def.resolution * s.def.resolution);
+        points[cracked] = palpa_describe_field(s.field)->recomputed;
+        finish(&s);
+    }
+    ck_assert_double_lt((double)points[1], 1.1 * (double)points[0]);
+}
+END_TEST
+
+/* Walls two cells apart cut the grid into cubes of 8 points. */
+START_TEST(many_small_pieces_get_their_signs)
+{
+    subject s = empty_subject(0, _i ? 2 : 0);
+    for (int n = 0; n < 16 * 3; n++) {
+        const int axis = n % 3, layer = n / 3;
+        part wall = {.shape = PALPA_BOX, 1, 4, .inward = layer % 2};
+        wall.centre[axis] = 2.0625 + 0.125 * layer - 1;
+        add_part(&s.mesh, wall);
+    }
+    s.def.grid = (palpa_grid){{16, 16, 16}, {-0.99, -0.98, -0.97}, 0.0625};
     build(&s);
-    ck_assert_uint_gt(check(&s), 1500);
-    ck_assert_uint_lt(palpa_describe_field(s.field)->recomputed, 48 * 48 * 48 / 3);
+    ck_assert_uint_gt(check(&s), 1000);
     finish(&s);
 }
 END_TEST
@@ -391,6 +426,26 @@ START_TEST(dents_keep_the_bits_of_a_rebuild)
     for (size_t i = 0; i < 3 * s.mesh.vertex_count; i++)
         s.mesh.vertices[i] *= 0.99;
     ck_assert_int_eq(update(&s)->change, PALPA_REBUILT);
+    finish(&s);
+}
+END_TEST
+
+/* The tree's turned boxes are then for a shape that the field has never seen. */
+START_TEST(an_update_may_follow_other_uses_of_the_tree)
+{
+    subject s = empty_subject(37, 2);
+    add_part(&s.mesh, ball(12, 1));
+    build(&s);
+    palpa_mesh other = {0};
+    add_part(&other, ball(12, 0.8));
+    ASSERT_OK(s.context, palpa_refit_hierarchy(s.tree, palpa_doubles(other.vertices, other.vertex_count)));
+    palpa_field *second = NULL;
+    ASSERT_OK(s.context, palpa_create_field(s.tree, &s.def, &second));
+    dent_round_vertex(&s.mesh, 0, 0.2, 2, 0.1);
+    ck_assert_int_eq(update(&s)->change, PALPA_PATCHED);
+    palpa_destroy_field(second);
+    free(other.vertices);
+    free(other.triangles);
     finish(&s);
 }
 END_TEST
@@ -507,12 +562,14 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(builds, signs_follow_the_sum_over_every_triangle, 0, 2);
     tcase_add_loop_test(builds, an_unsigned_field_has_no_inside, 0, 2);
     tcase_add_test(builds, a_band_grows_with_the_area);
-    tcase_add_test(builds, a_cracked_mesh_has_a_sparse_band);
+    tcase_add_loop_test(builds, a_cracked_mesh_has_a_band_as_sparse_as_a_whole_one, 0, 4);
+    tcase_add_loop_test(builds, many_small_pieces_get_their_signs, 0, 2);
     tcase_add_loop_test(builds, a_grid_may_miss_the_mesh, 0, 2);
     tcase_add_loop_test(builds, a_huge_grid_is_refused_with_its_bytes, 0, 3);
 
     TCase *updates = add_group(suite, "updates");
     tcase_add_loop_test(updates, dents_keep_the_bits_of_a_rebuild, 0, 4);
+    tcase_add_test(updates, an_update_may_follow_other_uses_of_the_tree);
     tcase_add_loop_test(updates, signs_change_where_distances_do_not, 0, 2);
     tcase_add_loop_test(updates, a_tear_is_followed, 0, 2);
     tcase_add_loop_test(updates, a_cancelled_update_changes_nothing, 0, 2);
