@@ -438,7 +438,8 @@ START_TEST(an_update_may_follow_other_uses_of_the_tree)
     build(&s);
     palpa_mesh other = {0};
     add_part(&other, ball(12, 0.8));
-    ASSERT_OK(s.context, palpa_refit_hierarchy(s.tree, palpa_doubles(other.vertices, other.vertex_count)));
+    ASSERT_OK(s.context,
+              palpa_refit_hierarchy(s.tree, palpa_doubles(other.vertices, other.vertex_count)));
     palpa_field *second = NULL;
     ASSERT_OK(s.context, palpa_create_field(s.tree, &s.def, &second));
     dent_round_vertex(&s.mesh, 0, 0.2, 2, 0.1);
