@@ -13,7 +13,7 @@
 
 /* Cells by which the clock moves for each turn. While turns sweep few tiles, their launches cost
  * more than sweeps out of order would, and it keeps up with the front. */
-#define TICK 1.5
+#define TICK 1
 #define QUICK_TICK PAL_BRICK
 #define FEW_TILES 512
 
