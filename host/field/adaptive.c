@@ -1,4 +1,5 @@
 /* Building adaptive fields. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -71,6 +72,7 @@ static palpa_status set_limits(pal_patch_job *job)
     PAL_TRY(check_tolerance(job->context, field->def.tolerance, e));
     const double wanted = fmin(field->def.tolerance, e.diagonal);
     job->levels.quantum = (float)(wanted / QUANTA);
+    job->levels.least = field->def.signs ? -FLT_MAX : 0;
     const double quantum = job->levels.quantum, tolerance = (wanted - e.rounding) / quantum;
     /* Where the grid is too coarse to be sure of the tolerance, half of it is left for what the
      * finest cells hide. */
@@ -184,10 +186,7 @@ static palpa_status build(pal_patch_job *job, pal_samples *fresh)
 {
     PAL_TRY(set_limits(job));
     PAL_TRY(pal_add_top_patches(job));
-    while (job->surveyed < job->count) {
-        PAL_TRY(pal_survey_patches(job));
-        PAL_TRY(pal_fit_patches(job));
-    }
+    PAL_TRY(pal_fit_patches(job));
     return store(job, fresh);
 }
 
@@ -195,7 +194,7 @@ palpa_status pal_build_adaptive(palpa_field *field, pal_samples *fresh)
 {
     pal_patch_job job = {.context = field->context, field, fresh->grid};
     const palpa_status status = pal_wait_after(job.context, build(&job, fresh));
-    pal_buffer *const buffers[] = {&job.exact, &job.doubts, &job.rests, &job.fits};
+    pal_buffer *const buffers[] = {&job.doubts, &job.rests, &job.fits};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(job.context, buffers[i]);
     free(job.patches);

@@ -1,5 +1,6 @@
 /* Choosing which points of an adaptive field's patches get numbers. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "field/patches.h"
 
@@ -10,6 +11,7 @@ enum {
 typedef struct fitting {
     pal_patch_job *job;
     uint32_t sharers[PAL_PATCH_POINTS]; /* a bit for each neighbour that has that point */
+    size_t count;                       /* of the patches that have been taken in */
     pal_patch_misses *misses, *chosen;
     pal_patch *wanted;
     size_t wanted_count, wanted_room;
@@ -124,55 +126,111 @@ static palpa_status choose_points(fitting *f, size_t i)
     return PALPA_OK;
 }
 
-static palpa_status fit_level(fitting *f, unsigned level)
+/* The bytes from `kept` on are filled with a word. */
+static palpa_status extend(palpa_context *context, pal_buffer *buffer, size_t size, size_t kept,
+                           uint32_t word)
+{
+    PAL_TRY(pal_grow(context, buffer, size, kept));
+    return pal_fill(context, *buffer, kept, size - kept, word);
+}
+
+static bool extend_misses(pal_patch_misses **misses, size_t count, size_t kept)
+{
+    pal_patch_misses *longer = realloc(*misses, count * sizeof *longer);
+    if (longer) {
+        memset(longer + kept, 0, (count - kept) * sizeof *longer);
+        *misses = longer;
+    }
+    return longer;
+}
+
+/* Measures the patches that are new, and makes room for them. */
+static palpa_status take_in_patches(fitting *f)
 {
     pal_patch_job *job = f->job;
     palpa_context *context = job->context;
-    PAL_TRY(pal_report_field_progress(job->field, job->progress));
-    PAL_TRY(PAL_LAUNCH_ON_PATCHES(
-        context, &pal_check_patches_kernel, job->count, PAL_STRUCT(job->limits), PAL_UINT(level),
-        PAL_UINT(job->levels.top), PAL_BUFFER(f->patches), PAL_BUFFER(job->fits),
-        PAL_BUFFER(job->doubts), PAL_BUFFER(job->rests), PAL_BUFFER(f->missing),
-        PAL_BUFFER(f->missed_points)));
-    size_t end = job->count;
-    while (end > 0 && job->patches[end - 1].level != level)
-        end--;
-    if (end == 0)
-        return PALPA_OK;
-    PAL_TRY(pal_read(context, f->missed_points, 0, end * sizeof *f->misses, f->misses));
-    for (size_t i = 0; i < end; i++)
-        if (job->patches[i].level == level)
+    PAL_TRY(pal_survey_patches(job));
+    const size_t kept = f->count, count = job->count;
+    if (!extend_misses(&f->misses, count, kept) || !extend_misses(&f->chosen, count, kept))
+        return PAL_NO_MEMORY(pal_error(context));
+    f->count = count;
+    PAL_TRY(pal_upload(context, &f->patches, count * sizeof *job->patches, job->patches));
+    PAL_TRY(
+        extend(context, &f->missed_points, count * sizeof *f->misses, kept * sizeof *f->misses, 0));
+    PAL_TRY(extend(context, &f->missing, count * sizeof(uint32_t), kept * sizeof(uint32_t), 1));
+    return extend(context, &job->fits, count * sizeof(pal_patch_fit), kept * sizeof(pal_patch_fit),
+                  0);
+}
+
+/* For the patches from `start` on. */
+static palpa_status check_level(const fitting *f, unsigned level, size_t start)
+{
+    const pal_patch_job *job = f->job;
+    return PAL_LAUNCH_ON_PATCHES(
+        job->context, &pal_check_patches_kernel, f->count - start, PAL_STRUCT(job->limits),
+        PAL_UINT(start), PAL_UINT(level), PAL_UINT(job->levels.top), PAL_BUFFER(f->patches),
+        PAL_BUFFER(job->fits), PAL_BUFFER(job->doubts), PAL_BUFFER(job->rests),
+        PAL_BUFFER(f->missing), PAL_BUFFER(f->missed_points));
+}
+
+/* Brings the wanted patches up to that level. Those that are added above it get no numbers, so what
+ * held for the cells that they lie in still does. */
+static palpa_status add_wanted(fitting *f, unsigned level)
+{
+    const size_t start = f->count;
+    PAL_TRY(pal_add_patches(f->job, f->wanted, f->wanted_count));
+    f->wanted_count = 0;
+    PAL_TRY(take_in_patches(f));
+    for (unsigned above = f->job->levels.top + 1; above > level; above--)
+        PAL_TRY(check_level(f, above - 1, start));
+    return PALPA_OK;
+}
+
+/* Gives the end of that level's patches. */
+static palpa_status choose_level(fitting *f, unsigned level, size_t *end)
+{
+    const pal_patch *patches = f->job->patches;
+    for (*end = f->count; *end > 0 && patches[*end - 1].level != level;)
+        --*end;
+    PAL_TRY(pal_read(f->job->context, f->missed_points, 0, *end * sizeof *f->misses, f->misses));
+    for (size_t i = 0; i < *end; i++)
+        if (patches[i].level == level)
             PAL_TRY(choose_points(f, i));
-    PAL_TRY(pal_write(context, f->missed_points, 0, end * sizeof *f->chosen, f->chosen));
-    return PAL_LAUNCH_ON_PATCHES(context, &pal_number_patches_kernel, end, PAL_STRUCT(job->limits),
-                                 PAL_UINT(level), PAL_BUFFER(f->patches),
+    return PALPA_OK;
+}
+
+static palpa_status fit_level(fitting *f, unsigned level)
+{
+    pal_patch_job *job = f->job;
+    PAL_TRY(pal_report_field_progress(job->field, job->progress));
+    PAL_TRY(check_level(f, level, 0));
+    size_t end;
+    PAL_TRY(choose_level(f, level, &end));
+    while (f->wanted_count > 0) {
+        PAL_TRY(add_wanted(f, level));
+        PAL_TRY(choose_level(f, level, &end));
+    }
+    /* Those of the finer levels are still empty. */
+    PAL_TRY(pal_write(job->context, f->missed_points, 0, end * sizeof *f->chosen, f->chosen));
+    return PAL_LAUNCH_ON_PATCHES(job->context, &pal_number_patches_kernel, end,
+                                 PAL_STRUCT(job->limits), PAL_UINT(level), PAL_BUFFER(f->patches),
                                  PAL_BUFFER(f->missed_points), PAL_BUFFER(job->doubts),
                                  PAL_BUFFER(job->rests), PAL_BUFFER(job->fits));
 }
 
 static palpa_status fit(fitting *f)
 {
-    pal_patch_job *job = f->job;
-    palpa_context *context = job->context;
-    const size_t count = job->count, bytes = count * PAL_PATCH_ROOM * sizeof(float);
     find_sharers(f->sharers);
-    PAL_TRY(pal_upload(context, &f->patches, count * sizeof *job->patches, job->patches));
-    PAL_TRY(pal_upload(context, &f->missed_points, count * sizeof *f->misses, f->misses));
-    PAL_TRY(pal_reserve(context, &f->missing, count * sizeof(uint32_t)));
-    PAL_TRY(pal_reserve(context, &job->fits, count * sizeof(pal_patch_fit)));
-    PAL_TRY(pal_reserve(context, &job->rests, bytes));
-    PAL_TRY(pal_copy(context, job->rests, 0, job->exact, 0, bytes));
-    for (unsigned above = job->levels.top + 1; above > 0; above--)
+    PAL_TRY(take_in_patches(f));
+    for (unsigned above = f->job->levels.top + 1; above > 0; above--)
         PAL_TRY(fit_level(f, above - 1));
-    return pal_add_patches(job, f->wanted, f->wanted_count);
+    return PALPA_OK;
 }
 
 palpa_status pal_fit_patches(pal_patch_job *job)
 {
-    fitting f = {job, .misses = calloc(job->count, sizeof *f.misses),
-                 .chosen = calloc(job->count, sizeof *f.chosen)};
-    const palpa_status status =
-        f.misses && f.chosen ? fit(&f) : PAL_NO_MEMORY(pal_error(job->context));
+    fitting f = {.job = job};
+    const palpa_status status = fit(&f);
     pal_release(job->context, &f.patches);
     pal_release(job->context, &f.missing);
     pal_release(job->context, &f.missed_points);

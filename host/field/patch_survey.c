@@ -138,7 +138,7 @@ static palpa_status survey_batch(pal_patch_job *job, batch *b, pal_brick_job *br
         PAL_FLOAT(1 / job->levels.quantum), PAL_BUFFER(own[LIMITS]), PAL_BUFFER(tree->vertices),
         PAL_BUFFER(tree->triangles), PAL_BUFFER(bricks->values), PAL_BUFFER(bricks->triangles),
         PAL_BUFFER(own[BRICKS]), PAL_BUFFER(own[PATCHES]), PAL_UINT(job->surveyed),
-        PAL_BUFFER(job->exact), PAL_BUFFER(job->doubts), PAL_BUFFER(own[SURVEYS])));
+        PAL_BUFFER(job->rests), PAL_BUFFER(job->doubts), PAL_BUFFER(own[SURVEYS])));
     return pal_read(context, own[SURVEYS], 0, b->count * sizeof *b->surveys, b->surveys);
 }
 
@@ -179,11 +179,13 @@ static palpa_status make_room(pal_patch_job *job, const batch *b)
 {
     PAL_TRY(pal_check_patch_room(job, (double)job->count));
     const size_t each = PAL_PATCH_ROOM * sizeof(float), kept = job->surveyed * each;
-    if ((job->surveyed + b->count) * each <= job->exact.size &&
-        (job->surveyed + b->count) * each <= job->doubts.size)
+    const size_t needed = (job->surveyed + b->count) * each;
+    if (needed <= job->rests.size && needed <= job->doubts.size)
         return PALPA_OK;
-    PAL_TRY(pal_grow(job->context, &job->exact, job->count * each, kept));
-    return pal_grow(job->context, &job->doubts, job->count * each, kept);
+    /* With room for the few that a fit adds, which would otherwise copy all of it. */
+    const size_t size = (job->count + job->count / 64) * each;
+    PAL_TRY(pal_grow(job->context, &job->rests, size, kept));
+    return pal_grow(job->context, &job->doubts, size, kept);
 }
 
 static palpa_status survey_all(pal_patch_job *job, batch *b, pal_brick_job *bricks)

@@ -10,7 +10,7 @@ extern const pal_text pal_patch_survey_program[], pal_patch_fit_program[];
 
 const pal_kernel pal_survey_patches_kernel = {"survey_patches", pal_patch_survey_program,
                                               "sfbbbbbbbubbb", PAL_IN_LANES, sizeof(pal_grid)};
-const pal_kernel pal_check_patches_kernel = {"check_patches", pal_patch_fit_program, "suubbbbbb",
+const pal_kernel pal_check_patches_kernel = {"check_patches", pal_patch_fit_program, "suuubbbbbb",
                                              PAL_IN_LANES, sizeof(pal_patch_limits)};
 const pal_kernel pal_number_patches_kernel = {"number_patches", pal_patch_fit_program, "subbbbb",
                                               PAL_IN_LANES, sizeof(pal_patch_limits)};
@@ -31,7 +31,7 @@ palpa_status pal_launch_on_patches(palpa_context *context, const pal_kernel *ker
 
 palpa_status pal_check_patch_room(const pal_patch_job *job, double count)
 {
-    const double row = PAL_PATCH_ROOM * sizeof(float), each = 4 * row;
+    const double row = PAL_PATCH_ROOM * sizeof(float), each = 3 * row;
     const double memory = (double)palpa_context_device(job->context)->memory;
     const double most =
         fmin(fmin(memory / 2 / each, (double)pal_largest_buffer(job->context) / row), MOST_PATCHES);

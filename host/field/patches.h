@@ -27,8 +27,8 @@ typedef struct pal_patch_job {
     size_t surveyed; /* the patches from here on have no values yet */
     size_t jumps;
     double progress;
-    pal_buffer exact, doubts; /* PAL_PATCH_ROOM for each patch */
-    pal_buffer rests, fits;   /* likewise, and a pal_patch_fit for each */
+    pal_buffer rests, doubts; /* PAL_PATCH_ROOM for each patch: see kernels/field/patch_fit.cl */
+    pal_buffer fits;          /* a pal_patch_fit for each */
 } pal_patch_job;
 
 extern const pal_kernel pal_survey_patches_kernel, pal_check_patches_kernel,
@@ -58,8 +58,8 @@ palpa_status pal_launch_on_patches(palpa_context *context, const pal_kernel *ker
 /* Measures the patches that are new, and those that they split into. */
 palpa_status pal_survey_patches(pal_patch_job *job);
 
-/* Leaves the numbers in job->rests. They meet the tolerance, unless this adds patches: a point that
- * needs a number can have one only if all patches that share it have been measured. */
+/* Surveys the patches, and leaves in job->rests numbers that meet the tolerance. Adds patches where
+ * a point needs a number, and not all that share it have been measured. */
 palpa_status pal_fit_patches(pal_patch_job *job);
 
 #endif

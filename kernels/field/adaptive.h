@@ -69,7 +69,7 @@ INLINED sample sum_levels(pal_grid grid, pal_levels levels, __global const pal_p
                                      : UINT_MAX;
     }
     const vec3 rise = flush3(make3(sum.x, sum.y, sum.z), 0x1p-30f);
-    const sample s = {flush(sum.w, 0x1p-30f) * levels.quantum,
+    const sample s = {greater(flush(sum.w, 0x1p-30f) * levels.quantum, levels.least),
                       scale3(rise, divide(levels.quantum, grid.spacing))};
     return s;
 }

@@ -35,6 +35,7 @@ typedef struct pal_levels {
     uint top;
     float quantum; /* the length that a patch's number 1 stands for */
     float error;   /* no value is farther from the true one, but across a hole */
+    float least;   /* to which values are raised: 0 for a field without signs */
 } pal_levels;
 
 /* Along an axis with so many grid points. */

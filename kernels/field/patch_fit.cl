@@ -103,16 +103,17 @@ INLINED doubts errors_at(real rest, whole packed, float most_doubt)
     return errors;
 }
 
-/* LANES elements for each patch. Those at or below `level` take in the level above it, unless it is
- * the top. They then tell the patch of that level that holds them where they miss the tolerance. */
-__kernel IN_LANES void check_patches(range all, pal_patch_limits limits, uint level, uint top,
-                                     __global const pal_patch *patches,
+/* LANES elements for each patch from `start` on. Those at or below `level` take in the level above
+ * it, unless it is the top. They then tell the patch of that level that holds them where they miss
+ * the tolerance. `missing` is 0 for a patch that was last found not to. */
+__kernel IN_LANES void check_patches(range all, pal_patch_limits limits, uint start, uint level,
+                                     uint top, __global const pal_patch *patches,
                                      __global const pal_patch_fit *fits,
                                      __global const uint *point_doubts, __global float *rests,
                                      __global uint *missing, __global pal_patch_misses *misses)
 {
     FOR_EACH (element, all) {
-        const uint i = element / LANES, own_level = patches[i].level;
+        const uint i = start + element / LANES, own_level = patches[i].level;
         if (own_level > level)
             continue;
         const size_t place = (size_t)i * PAL_PATCH_ROOM;

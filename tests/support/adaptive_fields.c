@@ -66,7 +66,7 @@ double worst_sample_error(palpa_context *context, palpa_field *field, const palp
                                  (palpa_array){0}, (palpa_array){0}));
     double worst = 0;
     for (size_t i = 0; i < count; i++) {
-        const double error = fabsf(values[i] - exact[i]);
+        const double error = signs || values[i] >= 0 ? fabsf(values[i] - exact[i]) : INFINITY;
         if (error > info->error_bound && info->jumps &&
             is_near_jump(context, tree, points + 3 * i, exact[i], (float)info->grid.spacing))
             continue;

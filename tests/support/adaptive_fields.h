@@ -7,8 +7,8 @@
 /* From malloc. Seeded points within the grid; every other one is within 2 cells of a triangle. */
 float *scatter_in_field(const palpa_field *field, const palpa_mesh *mesh, size_t count);
 
-/* The largest difference between the field's samples and the exact distances. If the field has
- * jumps, points within a cell of another sign's are left out where the mesh is not that near. */
+/* The largest difference between the field's samples and the exact distances. Points within a cell
+ * of a jump are left out. Without signs, a value below 0 is infinitely wrong. */
 double worst_sample_error(palpa_context *context, palpa_field *field, const palpa_mesh *mesh,
                           bool signs, size_t count);
 
