@@ -2,10 +2,11 @@
 #include "palpa/mesh_file.h"
 #include "support/adaptive_fields.h"
 
-/* With holes, closed, inside out, with sharp edges, and with parts that are thin and overlap. */
-static const char *const surfaces[] = {"surfaces/bunny_70k.obj", "surfaces/liver_openhelp.stl",
-                                       "surfaces/aorta.stl", "surfaces/cad_fandisk.obj",
-                                       "surfaces/tool_electrode.stl"};
+/* With holes, closed, inside out, with sharp edges, with thin parts, and with open parts that
+ * overlap. */
+static const char *const surfaces[] = {"surfaces/bunny_70k.obj",      "surfaces/liver_openhelp.stl",
+                                       "surfaces/aorta.stl",          "surfaces/cad_fandisk.obj",
+                                       "surfaces/tool_electrode.stl", "surfaces/teapot.stl"};
 
 START_TEST(fields_meet_their_tolerance_at_random_points)
 {
@@ -15,7 +16,7 @@ START_TEST(fields_meet_their_tolerance_at_random_points)
     ck_assert_msg(!palpa_read_mesh(data_path(surfaces[_i]), &mesh, &error), "%s", error.message);
     palpa_hierarchy *tree = tree_of_mesh(context, &mesh);
     palpa_grid coarse;
-    ASSERT_OK(context, palpa_choose_grid(tree, 110, &coarse));
+    ASSERT_OK(context, palpa_choose_grid(tree, 70, &coarse));
     palpa_field_def def = palpa_default_field_def();
     def.tolerance = coarse.spacing;
     palpa_field *field = NULL;

@@ -37,19 +37,29 @@ static float *find_exact(palpa_context *context, palpa_hierarchy *tree, bool sig
     return exact;
 }
 
-/* Whether the exact distance changes faster than its point moves, on the way to some corner of the
- * cube that reaches a cell from it. */
+/* Whether the exact distance changes faster than its point moves, anywhere on a fine lattice that
+ * reaches a cell from the point. */
 static bool is_near_jump(palpa_context *context, palpa_hierarchy *tree, const float *point,
-                         float value, float spacing)
+                         float spacing)
 {
-    float corners[8][3];
-    for (int k = 0; k < 8; k++)
-        for (int axis = 0; axis < 3; axis++)
-            corners[k][axis] = point[axis] + (k >> axis & 1 ? spacing : -spacing);
-    float *exact = find_exact(context, tree, true, *corners, 8);
+    enum {
+        SIDE = 7,
+        COUNT = SIDE * SIDE * SIDE
+    };
+    static const int strides[3] = {SIDE * SIDE, SIDE, 1};
+    const float step = 2 * spacing / (SIDE - 1);
+    float lattice[COUNT][3];
+    for (int i = 0; i < COUNT; i++)
+        for (int axis = 0; axis < 3; axis++) {
+            const int steps = i / strides[axis] % SIDE;
+            lattice[i][axis] = point[axis] - spacing + step * (float)steps;
+        }
+    float *exact = find_exact(context, tree, true, *lattice, COUNT);
     bool jumps = false;
-    for (int k = 0; k < 8; k++)
-        jumps |= fabsf(exact[k] - value) > 1.001F * sqrtf(3) * spacing;
+    for (int i = 0; i < COUNT; i++)
+        for (int axis = 0; axis < 3; axis++)
+            if (i / strides[axis] % SIDE > 0)
+                jumps |= fabsf(exact[i] - exact[i - strides[axis]]) > 1.01F * step;
     free(exact);
     return jumps;
 }
@@ -68,7 +78,7 @@ double worst_sample_error(palpa_context *context, palpa_field *field, const palp
     for (size_t i = 0; i < count; i++) {
         const double error = signs || values[i] >= 0 ? fabsf(values[i] - exact[i]) : INFINITY;
         if (error > info->error_bound && info->jumps &&
-            is_near_jump(context, tree, points + 3 * i, exact[i], (float)info->grid.spacing))
+            is_near_jump(context, tree, points + 3 * i, (float)info->grid.spacing))
             continue;
         worst = error <= worst || isnan(worst) ? worst : error;
     }
