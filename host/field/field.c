@@ -135,10 +135,10 @@ static palpa_status build(palpa_field *field)
 
 static palpa_status follow_mesh(palpa_field *field, bool afresh)
 {
-    afresh |= !method_of(field).update;
-    if (!afresh)
-        PAL_TRY(method_of(field).update(field, &afresh));
-    if (afresh)
+    const method own = method_of(field);
+    if (own.update && !afresh)
+        PAL_TRY(own.update(field, &afresh));
+    if (!own.update || afresh)
         PAL_TRY(build(field));
     return adopt_mesh(field);
 }
