@@ -17,6 +17,7 @@ void run_benchmark(bench *b)
     bench_resize(&mesh, 0.2);
     palpa_world *world = bench_weightless_world(b);
     palpa_soft_body_def def = bench_tissue(&mesh);
+    def.model = PALPA_SPRINGS;
     def.poisson = 0.25;
     palpa_body *body = NULL;
     bench_check(b, palpa_add_soft_body(world, &def, &body));

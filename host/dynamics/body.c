@@ -184,8 +184,8 @@ static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
     PAL_TRY(pal_stage(world, &world->staged_summaries, size));
     PAL_TRY(pal_reserve(world->context, &world->summaries, size));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_tets, batches,
-                       PAL_BUFFER(world->shared.tets.buffer), PAL_UINT(soft->first_tet),
-                       PAL_UINT(soft->first_tet + body->tet_count),
+                       PAL_BUFFER(world->shared.elements.buffer), PAL_UINT(soft->elements.first),
+                       PAL_UINT(soft->elements.first + body->tet_count),
                        PAL_BUFFER(world->states[world->state]), PAL_BUFFER(world->summaries)));
     tet_summary *summaries = world->staged_summaries.bytes;
     PAL_TRY(pal_read(world->context, world->summaries, 0, size, summaries));
@@ -220,12 +220,12 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     dvec_put(state->center, 0,
              is_soft ? dvec_scale(moment, 1 / mass) : dvec_at(body->pose.position, 0));
     state->mass = soft->mass;
-    state->volume = body->rigid.volume;
+    state->volume = is_soft ? soft->rest_volume : body->rigid.volume;
 
     PAL_TRY(get_velocities(body, vectors));
     for (size_t v = 0; v < body->vertex_count; v++)
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
-    return is_soft ? measure_tets(body, state) : PALPA_OK;
+    return body->tet_count ? measure_tets(body, state) : PALPA_OK;
 }
 
 palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)

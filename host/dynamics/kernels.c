@@ -2,19 +2,15 @@
 
 #include "dynamics/contact_layout.h"
 
-extern const pal_text pal_motion_program[], pal_stiffness_program[], pal_upkeep_program[],
-    pal_contact_search_program[], pal_contact_program[];
+extern const pal_text pal_motion_program[], pal_upkeep_program[], pal_contact_search_program[],
+    pal_contact_program[];
 
 #define ROW(name, program, arguments, flags)                                                       \
     const pal_kernel pal_##name = {#name, pal_##program##_program, arguments, flags,               \
                                    sizeof(couple_search)}
 
-ROW(press_tets, motion, "bbbbbb", PAL_TUNE_GROUP | PAL_TUNE_LANES | PAL_COUNTS_GROUPS);
-ROW(press_viscous_tets, motion, "bbbbbb", PAL_TUNE_GROUP | PAL_TUNE_LANES | PAL_COUNTS_GROUPS);
 ROW(move_vertices, motion, "bbbbbbbu", PAL_IN_LANES);
 ROW(move_viscous_vertices, motion, "bbbbbbbu", PAL_IN_LANES);
-ROW(bound_tets, stiffness, "bbbbbbu", PAL_TUNE_GROUP | PAL_TUNE_LANES | PAL_COUNTS_GROUPS);
-ROW(bound_vertices, stiffness, "bbbbbu", PAL_IN_LANES);
 ROW(summarise_vertices, upkeep, "bbb", PAL_SCALAR);
 ROW(summarise_tets, upkeep, "buubb", PAL_SCALAR);
 ROW(shift_vertices, upkeep, "bufff", PAL_SCALAR);
@@ -32,12 +28,8 @@ ROW(measure_contacts, contact, "bbbbbbbbbuf", PAL_SCALAR);
 ROW(solve_contacts, contact, "bbbbbbbbuu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 ROW(summarise_blocks, contact, "buubu", PAL_SCALAR);
 
-const pal_kernel *const pal_dynamics_kernels[] = {&pal_press_tets,
-                                                  &pal_press_viscous_tets,
-                                                  &pal_move_vertices,
+const pal_kernel *const pal_dynamics_kernels[] = {&pal_move_vertices,
                                                   &pal_move_viscous_vertices,
-                                                  &pal_bound_tets,
-                                                  &pal_bound_vertices,
                                                   &pal_summarise_vertices,
                                                   &pal_summarise_tets,
                                                   &pal_shift_vertices,

@@ -4,8 +4,7 @@
 
 #include "runtime/kernel.h"
 
-extern const pal_kernel pal_press_tets, pal_press_viscous_tets, pal_move_vertices,
-    pal_move_viscous_vertices, pal_bound_tets, pal_bound_vertices, pal_summarise_vertices,
+extern const pal_kernel pal_move_vertices, pal_move_viscous_vertices, pal_summarise_vertices,
     pal_summarise_tets, pal_shift_vertices, pal_aim_pins, pal_edit_words, pal_drop_anchors,
     pal_box_faces, pal_list_patches, pal_measure_candidates, pal_choose_features, pal_write_pairs,
     pal_flag_blocks, pal_write_blocks, pal_measure_contacts, pal_solve_contacts,

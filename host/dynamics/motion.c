@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/elements/forces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/state.h"
 
@@ -69,13 +70,6 @@ palpa_status pal_queue_constants(palpa_world *world, double substep)
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);
 }
 
-/* Of the kernels that sum over each cluster of tets into its shares. */
-#define CLUSTER_ARGUMENTS(world)                                                                   \
-    PAL_BUFFER((world)->shared.clusters.buffer), PAL_BUFFER((world)->shared.tets.buffer),          \
-        PAL_BUFFER((world)->shared.share_slices.buffer),                                           \
-        PAL_BUFFER((world)->shared.corner_rows.buffer),                                            \
-        PAL_BUFFER((world)->states[(world)->state]), PAL_BUFFER((world)->shares)
-
 palpa_status pal_queue_substep(palpa_world *world, bool is_first)
 {
     palpa_context *context = world->context;
@@ -83,8 +77,7 @@ palpa_status pal_queue_substep(palpa_world *world, bool is_first)
     unsigned next = 0;
     PAL_TRY(pal_spare_state(world, &next));
     const pal_buffer before = world->states[world->state];
-    PAL_TRY(PAL_LAUNCH(context, shared->has_viscosity ? &pal_press_viscous_tets : &pal_press_tets,
-                       shared->clusters.count, CLUSTER_ARGUMENTS(world)));
+    PAL_TRY(pal_queue_forces(world, before));
     PAL_TRY(PAL_LAUNCH(context,
                        shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
                        pal_slot_count(world), PAL_BUFFER(shared->vertices.buffer),
@@ -93,19 +86,6 @@ palpa_status pal_queue_substep(palpa_world *world, bool is_first)
                        PAL_BUFFER(world->states[next]), PAL_UINT(is_first)));
     world->state = next;
     return PALPA_OK;
-}
-
-palpa_status pal_queue_stiffness(palpa_world *world)
-{
-    const pal_shared_arrays *shared = &world->shared;
-    const pal_buffer state = world->states[world->state];
-    const size_t share_count = shared->share_slices.count * SLICE;
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_bound_tets, shared->clusters.count,
-                       CLUSTER_ARGUMENTS(world), PAL_UINT(share_count)));
-    return PAL_LAUNCH(world->context, &pal_bound_vertices, pal_slot_count(world),
-                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
-                      PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
-                      PAL_BUFFER(state), PAL_UINT(share_count));
 }
 
 /* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half,

@@ -16,9 +16,6 @@ palpa_status pal_queue_constants(palpa_world *world, double substep);
 /* Queues one substep without contact, into a spare state, which becomes the present one. */
 palpa_status pal_queue_substep(palpa_world *world, bool is_first);
 
-/* Queues the bound on each vertex's stiffness in the present state. */
-palpa_status pal_queue_stiffness(palpa_world *world);
-
 /* Each vertex's velocity at the time of its position, into an array of three doubles each. */
 palpa_status pal_fetch_velocities(palpa_body *body, double *velocities);
 

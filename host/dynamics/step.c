@@ -1,6 +1,7 @@
 /* Stepping the world. dynamics/span.h describes the method. */
 #include "dynamics/contact.h"
 #include "dynamics/couple.h"
+#include "dynamics/elements/forces.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
@@ -48,22 +49,12 @@ static void return_to_span_start(palpa_world *world)
 
 static palpa_status compile(palpa_world *world)
 {
-    const pal_shared_arrays *shared = &world->shared;
-    const pal_kernel *const motion[] = {
-        shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
-        shared->has_viscosity ? &pal_press_viscous_tets : &pal_press_tets,
-        &pal_summarise_vertices,
-        &pal_shift_vertices,
-        &pal_aim_pins,
-        &pal_edit_words,
-        NULL};
     const pal_kernel *const contacts[] = {&pal_drop_anchors,     &pal_box_faces,
                                           &pal_choose_features,  &pal_write_pairs,
                                           &pal_flag_blocks,      &pal_write_blocks,
                                           &pal_measure_contacts, &pal_solve_contacts,
                                           &pal_summarise_blocks, NULL};
-    if (world->soft_count > 0)
-        PAL_TRY(pal_prepare_kernels(world->context, motion));
+    PAL_TRY(pal_prepare_elements(world));
     if (world->soft_count > 0 && world->body_count > world->soft_count) {
         PAL_TRY(pal_prepare_kernels(world->context, contacts));
         PAL_TRY(pal_prepare_overlap(world->context));

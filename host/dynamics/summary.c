@@ -1,5 +1,6 @@
 #include "dynamics/summary.h"
 
+#include "dynamics/elements/forces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/elements/material.h"
+#include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
@@ -43,15 +45,15 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
 }
 
 enum {
-    SHARED_ARRAYS = 10
+    SHARED_ARRAYS = 11
 };
 
 static pal_shared *shared_array(pal_shared_arrays *shared, size_t i)
 {
     pal_shared *arrays[SHARED_ARRAYS] = {
-        &shared->vertices,     &shared->springs,    &shared->corner_rows,  &shared->tets,
-        &shared->share_rows,   &shared->clusters,   &shared->share_slices, &shared->faces,
-        &shared->rigid_points, &shared->rigid_faces};
+        &shared->vertices,     &shared->springs,     &shared->corner_rows,  &shared->elements,
+        &shared->share_rows,   &shared->clusters,    &shared->share_slices, &shared->faces,
+        &shared->rigid_points, &shared->rigid_faces, &shared->preloads};
     return arrays[i];
 }
 
@@ -61,6 +63,7 @@ static void free_body(palpa_body *body)
         return;
     palpa_destroy_hierarchy(body->rigid.tree);
     pal_free_hash(body);
+    pal_free_elements(&body->soft.elements);
     free(body->rigid.points);
     free(body->soft.rest);
     free(body->soft.slots);
@@ -89,6 +92,7 @@ void palpa_destroy_world(palpa_world *world)
     for (size_t i = 0; i < PAL_STATES; i++)
         pal_release(world->context, &world->states[i]);
     pal_free_pairs(world->context, &world->pairs);
+    pal_free_matrix(world);
     free(world->staged_spans.bytes);
     free(world->staged_frames.bytes);
     free(world->staged_summaries.bytes);
@@ -186,7 +190,7 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
-    if (body->type == type)
+    if (body->type == type || (type == PALPA_SOFT && pal_is_soft(body)))
         return PALPA_OK;
     return PAL_REFUSE_BODY(body, "this call needs a %s body",
                            type == PALPA_SOFT ? "soft" : "kinematic");
@@ -224,6 +228,7 @@ static palpa_status enrol(palpa_body *body)
     bodies[world->body_count++] = body;
     world->soft_count += pal_is_soft(body);
     world->compiled = world->parted = world->summarised = false;
+    world->matrix.is_built = false;
     return PALPA_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "collision/bins.h"
 #include "collision/hierarchy.h"
 #include "dynamics/contact_layout.h"
+#include "dynamics/elements/records.h"
 #include "dynamics/layout.h"
 #include "geometry/pose.h"
 #include "palpa/body.h"
@@ -35,12 +36,13 @@ typedef struct pal_soft {
     dvec origin;            /* of its frame, when it was added */
     double shear, density, damping, viscosity;
     double rest_volume, mass;
+    pal_elements elements;
     double size;            /* the diagonal of its box at rest */
     double area, mean_edge; /* of its surface at rest */
 
     /* In the caller's order. */
     double *rest;    /* in the world */
-    uint32_t *slots; /* in the shared arrays; PAL_NO_SLOT if no tet uses the vertex */
+    uint32_t *slots; /* in the shared arrays; PAL_NO_SLOT if no element uses the vertex */
     float *masses;   /* as on the device */
     uint8_t *pins;   /* pal_pin */
     double *forces;  /* applied, as on the device; NULL until there are any */
@@ -48,7 +50,7 @@ typedef struct pal_soft {
     bool pins_move;  /* whether any is aimed or coasting */
 
     /* Its part of the shared arrays, padding included. */
-    uint32_t first_slot, slot_count, first_tet, first_face, colour_count;
+    uint32_t first_slot, slot_count, first_face, colour_count;
     /* Since the last search: its phases, and the least thickness of a couple that has pairs. */
     uint32_t first_phase, end_phase;
     double least_thickness;
@@ -98,8 +100,9 @@ typedef struct pal_shared_arrays {
     pal_shared vertices;     /* vertex_slice */
     pal_shared springs;      /* spring_row */
     pal_shared share_rows;   /* share_row */
-    pal_shared tets;         /* tet_slice */
-    pal_shared clusters;     /* tet_cluster */
+    pal_shared elements;     /* element_slice */
+    pal_shared preloads;     /* preload_slice */
+    pal_shared clusters;     /* cluster */
     pal_shared share_slices; /* share_slice */
     pal_shared corner_rows;  /* corner_row */
     pal_shared faces;        /* face */
@@ -158,6 +161,7 @@ struct palpa_world {
     pal_buffer summaries, edits;
     pal_staging staged_spans, staged_frames, staged_summaries, staged_block_summaries;
     pal_pairs pairs;
+    pal_matrix matrix;
 
     bool compiled;
     bool parted;      /* whether no bodies have been put in touch since the last check */
@@ -200,7 +204,7 @@ palpa_status pal_take_vertices(palpa_body *body, palpa_array vertices, double sc
 /* Refuses a position for vertex v that is past the limit on coordinates. */
 palpa_status pal_check_position(const palpa_body *body, size_t v, dvec position);
 
-/* Refuses a body that is not of this type. */
+/* Refuses a body that is not of this type. Cloth counts as soft. */
 palpa_status pal_require_type(const palpa_body *body, palpa_body_type type);
 
 #define PAL_REFUSE_BODY(body, format, ...)                                                         \
@@ -208,7 +212,7 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type);
 
 static inline bool pal_is_soft(const palpa_body *body)
 {
-    return body->type == PALPA_SOFT;
+    return body->type == PALPA_SOFT || body->type == PALPA_CLOTH;
 }
 
 static inline size_t pal_slot_count(const palpa_world *world)

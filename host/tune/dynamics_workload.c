@@ -1,5 +1,9 @@
-/* Three worlds: a probe presses a block between a floor and a field, a viscous block flies with a
- * moving pin, and a block is damped to rest. */
+/* Four worlds: a probe presses a block between a floor and a field, a viscous block flies with a
+ * moving pin, a block is damped to rest, and one body of each material is crumpled. */
+#include <stdlib.h>
+
+#include "dynamics/elements/matrix.h"
+#include "dynamics/motion.h"
 #include "palpa/body.h"
 #include "palpa/shapes.h"
 #include "tune/workload.h"
@@ -91,6 +95,7 @@ static palpa_status drag(palpa_context *context, palpa_world *world, pal_job_siz
 {
     palpa_soft_body_def def = palpa_default_soft_body_def();
     def.young = 3000;
+    def.model = PALPA_SPRINGS;
     def.viscosity = 1e-4;
     def.velocity[0] = 40;
     palpa_body *block = NULL;
@@ -120,10 +125,86 @@ static palpa_status settle(palpa_context *context, palpa_world *world, pal_job_s
     return hash_results(world, block, hash);
 }
 
+static palpa_status add_cloth(palpa_context *context, palpa_world *world, uint32_t cells,
+                              palpa_body **body)
+{
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);
+    shape.cells[0] = shape.cells[1] = cells;
+    palpa_mesh mesh;
+    PAL_TRY(palpa_make_shape(&shape, &mesh, pal_error(context)));
+    palpa_cloth_def def = palpa_default_cloth_def();
+    def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
+    def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
+    def.scale = 0.1;
+    def.pose.position[2] = 1;
+    def.young = 2000;
+    def.viscosity = 1e-5;
+    const palpa_status status = palpa_add_cloth(world, &def, body);
+    palpa_free_mesh(&mesh);
+    return status;
+}
+
+/* Moves the vertices by up to about a cell, which turns some elements inside out, and hashes the
+ * stresses. */
+static palpa_status shake(palpa_body *body, uint64_t *hash)
+{
+    const size_t vertices = body->vertex_count, cells = body->soft.elements.runs[0].count;
+    double *numbers = calloc(3 * vertices + 12 * cells, sizeof *numbers);
+    if (!numbers)
+        return PAL_NO_MEMORY(pal_error(body->world->context));
+    for (size_t i = 0; i < 3 * vertices; i++)
+        numbers[i] = body->soft.rest[i] + body->soft.mean_edge * (double)(i * i % 17) / 20;
+    double *tensors = numbers + 3 * vertices;
+    palpa_status status = palpa_set_positions(body, palpa_doubles(numbers, vertices));
+    if (status == PALPA_OK)
+        status = palpa_read_stresses(body, palpa_doubles(tensors, cells),
+                                     palpa_doubles(tensors + 6 * cells, cells), (palpa_array){0});
+    pal_hash_bytes(hash, tensors, 12 * cells * sizeof *tensors);
+    free(numbers);
+    return status;
+}
+
+static palpa_status hash_matrix(palpa_world *world, uint64_t *hash)
+{
+    PAL_TRY(pal_queue_constants(world, 0));
+    PAL_TRY(pal_queue_blocks(world, world->states[world->state]));
+    const size_t size = world->matrix.row_count * sizeof(block_row);
+    void *blocks = calloc(size, 1);
+    if (!blocks)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    const palpa_status status = pal_read(world->context, world->matrix.blocks, 0, size, blocks);
+    pal_hash_bytes(hash, blocks, size);
+    free(blocks);
+    return status;
+}
+
+static palpa_status crumple(palpa_context *context, palpa_world *world, pal_job_size size,
+                            uint64_t *hash)
+{
+    palpa_body *bodies[4] = {NULL};
+    for (int model = PALPA_SPRINGS; model <= PALPA_NEO_HOOKEAN; model++) {
+        palpa_soft_body_def def = palpa_default_soft_body_def();
+        def.model = (palpa_material_model)model;
+        def.young = 3000;
+        def.poisson = 0.3;
+        def.viscosity = 1e-5;
+        def.preloaded = model == PALPA_COROTATED;
+        def.pose.position[0] = 0.3 * model;
+        PAL_TRY(add_block(context, world, size == PAL_TINY ? 1 : 6, 0.1, def, &bodies[model]));
+    }
+    PAL_TRY(add_cloth(context, world, size == PAL_TINY ? 2 : 20, &bodies[3]));
+    PAL_TRY(palpa_prepare_world(world));
+    for (size_t i = 0; i < PAL_LENGTH(bodies); i++)
+        PAL_TRY(shake(bodies[i], hash));
+    PAL_TRY(hash_matrix(world, hash));
+    PAL_TRY(palpa_step_world(world, 0.002));
+    return hash_results(world, bodies[PALPA_NEO_HOOKEAN], hash);
+}
+
 static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     palpa_status (*const jobs[])(palpa_context *, palpa_world *, pal_job_size,
-                                 uint64_t *) = {press, drag, settle};
+                                 uint64_t *) = {press, drag, settle, crumple};
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < PAL_LENGTH(jobs) && status == PALPA_OK; i++) {
         palpa_world_def def = palpa_default_world_def();

@@ -3,6 +3,7 @@
 #include "collision/broad_phase.h"
 #include "collision/chromatic.h"
 #include "collision/hierarchy.h"
+#include "dynamics/elements/kernels.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
 #include "field/field.h"
@@ -26,6 +27,7 @@ const pal_kernel *const *const pal_kernel_tables[] = {
     pal_marched_kernels,
     pal_hashed_kernels,
     pal_tet_field_kernels,
+    pal_element_kernels,
     pal_dynamics_kernels,
     pal_render_kernels,
     pal_patch_kernels,

@@ -12,12 +12,15 @@ typedef struct palpa_body palpa_body;
 
 typedef enum palpa_body_type {
     PALPA_SOFT,
-    PALPA_STATIC,   /* rigid, and never moves */
-    PALPA_KINEMATIC /* rigid, and goes where palpa_move_body() says, whatever it meets */
+    PALPA_STATIC,    /* rigid, and never moves */
+    PALPA_KINEMATIC, /* rigid, and goes where palpa_move_body() says, whatever it meets */
+    PALPA_CLOTH      /* a sheet of triangles; every call for a soft body takes it too */
 } palpa_body_type;
 
 typedef enum palpa_material_model {
-    PALPA_SPRINGS /* a spring on each edge and a volume term in each tet */
+    PALPA_SPRINGS,    /* a spring on each edge and a volume term in each tet */
+    PALPA_COROTATED,  /* linear elasticity that turns with each tet */
+    PALPA_NEO_HOOKEAN /* like rubber: keeps its volume however far it is deformed */
 } palpa_material_model;
 
 /* How the faces of a soft body that are near a rigid one are found. The result is the same. */
@@ -33,18 +36,42 @@ typedef struct palpa_soft_body_def {
     palpa_array tets;     /* 4 indices each, in any order */
     double scale;         /* applied to the vertices before the pose; default 1 */
     palpa_pose pose;
-    double velocity[3]; /* m/s */
-    palpa_material_model model;
-    double young;     /* Pa; default 1e4 */
-    double poisson;   /* from 0.25 for springs, and below 0.5; default 0.45 */
-    double density;   /* kg/m^3; default 1000 */
+    double velocity[3];         /* m/s */
+    palpa_material_model model; /* default PALPA_COROTATED */
+    double young;               /* Pa; default 1e4 */
+    double poisson;             /* from -0.2, or 0.25 for springs, and below 0.5; default 0.45 */
+    double density;             /* kg/m^3; default 1000 */
     double damping;   /* 1/s: drag, under which a lone body's speed decays as e^(-damping t) */
     double viscosity; /* s: damps deformation in proportion to stiffness, and keeps momentum */
     double friction;  /* Coulomb's; two bodies' combine as the geometric mean; default 0.3 */
     double contact_thickness; /* m; 0, the default, scales it to the body */
     palpa_contact_method contact_method;
     uint32_t contact_bins; /* of the spherical hash; 0, the default, suits the surface */
+    /* Each may have one number for each tet, in place of young, poisson or density. */
+    palpa_array youngs, poissons, densities;
+    /* Whether the given shape already bears its weight, on the pins and the rigid bodies that hold
+     * it when the world is next prepared or stepped. If none do, it is taken to lie on a table. */
+    bool preloaded;
 } palpa_soft_body_def;
+
+typedef struct palpa_cloth_def {
+    size_t size;
+    const char *name;      /* for messages; may be NULL */
+    palpa_array vertices;  /* the rest shape, flat or curved; 3 numbers each */
+    palpa_array triangles; /* 3 indices each, in any order; any number may share an edge */
+    double scale;          /* applied to the vertices before the pose, and not to the thickness */
+    palpa_pose pose;
+    double velocity[3]; /* m/s */
+    double thickness;   /* m; default 5e-4 */
+    double young;       /* Pa; default 1e6 */
+    double poisson;     /* from -0.2, and below 0.5; default 0.3 */
+    double density;     /* kg/m^3; default 400 */
+    double bending;     /* N m; the default, -1, means young thickness^3 / (12 (1 - poisson^2)) */
+    double damping, viscosity, friction; /* as for a soft body */
+    double contact_thickness; /* m; 0, the default, follows from its thickness and its edges */
+    /* Each may have one number for each triangle, in place of young, poisson or density. */
+    palpa_array youngs, poissons, densities;
+} palpa_cloth_def;
 
 typedef struct palpa_rigid_body_def {
     size_t size;
@@ -62,13 +89,29 @@ typedef struct palpa_rigid_body_def {
 } palpa_rigid_body_def;
 
 PALPA_API palpa_soft_body_def palpa_default_soft_body_def(void);
+PALPA_API palpa_cloth_def palpa_default_cloth_def(void);
 PALPA_API palpa_rigid_body_def palpa_default_rigid_body_def(void);
 
 /* These copy the arrays. On failure *body is NULL and the world is unchanged. */
 PALPA_API palpa_status palpa_add_soft_body(palpa_world *world, const palpa_soft_body_def *def,
                                            palpa_body **body);
+PALPA_API palpa_status palpa_add_cloth(palpa_world *world, const palpa_cloth_def *def,
+                                       palpa_body **body);
 PALPA_API palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigid_body_def *def,
                                             palpa_body **body);
+
+/* What may change of a soft body's or a cloth's material, as in its definition. */
+typedef struct palpa_material {
+    size_t size;
+    double young, poisson, density, damping, viscosity, friction;
+} palpa_material;
+
+/* Set material->size to sizeof *material first. */
+PALPA_API palpa_status palpa_read_material(const palpa_body *body, palpa_material *material);
+
+/* Positions, velocities and pins stay. Moduli and densities that were given for each element change
+ * in proportion to the body's, and such Poisson's ratios stay. On failure nothing changes. */
+PALPA_API palpa_status palpa_set_material(palpa_body *body, const palpa_material *material);
 
 /* A kinematic body reaches `pose` at the end of the next step, at constant speed and by the
  * shorter turn, and then stays there. */
@@ -102,6 +145,12 @@ PALPA_API palpa_status palpa_read_positions(palpa_body *body, palpa_array positi
 PALPA_API palpa_status palpa_read_velocities(palpa_body *body, palpa_array velocities);
 PALPA_API palpa_status palpa_read_masses(palpa_body *body, palpa_array masses);
 PALPA_API palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles);
+
+/* Each array may be empty, or has one item for each tet, or for each triangle of a cloth: Cauchy's
+ * elastic stress (Pa) in the world's axes, Green's strain in those of the rest shape, and von
+ * Mises' stress (Pa). A tensor is six numbers: xx, yy, zz, xy, yz, xz. A preload is in all. */
+PALPA_API palpa_status palpa_read_stresses(palpa_body *body, palpa_array stresses,
+                                           palpa_array strains, palpa_array von_mises);
 
 /* The mean contact force (N) and torque (N m) on the body over the last step. The torque is
  * about the position of a rigid body's pose, and about a soft body's centre of mass. */

@@ -12,8 +12,8 @@ enum {
     SLICE = 16,        /* elements stored side by side: the widest lane width */
     VERTEX_BATCH = 32, /* vertices in one summary; each body has whole batches */
     TET_BATCH = 256,   /* tets in one volume sum */
-    CLUSTER_TETS = 256,
-    NO_CORNER = 12 * CLUSTER_TETS /* the place of three zeros */
+    CLUSTER_ELEMENTS = 256,
+    NO_CORNER = 12 * CLUSTER_ELEMENTS /* the place of three zeros */
 };
 
 /* What changes with time. Each `low` holds what rounding left out of its sum, so that a slow
@@ -25,11 +25,17 @@ typedef struct state_slice {
     float pushed[3][SLICE]; /* the contact force in the last substep */
 } state_slice;
 
-/* Springs and tets name a vertex by the place of its shift, counted in fours of floats. Its
+/* Springs and elements name a vertex by the place of its shift, counted in fours of floats. Its
  * velocity is SLICE further on. */
 static inline uint state_address(uint vertex)
 {
     return vertex / SLICE * (uint)(sizeof(state_slice) / 16) + vertex % SLICE;
+}
+
+static inline uint vertex_at_address(uint address)
+{
+    const uint stride = (uint)(sizeof(state_slice) / 16);
+    return address / stride * SLICE + address % stride;
 }
 
 /* What a substep keeps up to date for contact. Most slices need none of it, and writing it for
@@ -70,25 +76,45 @@ typedef struct share_row {
     uint share[SLICE];
 } share_row;
 
-typedef struct tet_slice {
-    uint corner[4][SLICE];
-    float edge[3][3][SLICE]; /* at rest, from corner 0, right-handed */
-    float stiffness[SLICE];  /* (lambda - mu) / mu / (36 volume) */
-} tet_slice;
+enum {
+    SPRING_TETS, /* the volume term that goes with springs */
+    COROTATED_TETS,
+    NEO_HOOKEAN_TETS,
+    TRIANGLES, /* of cloth, which resist stretching */
+    HINGES     /* two of its triangles, which resist bending about the edge from corner 0 to 1 */
+};
 
-/* Neighbouring tets, which one group works on. It keeps a vector for each of their corners in
- * local memory, and writes out only each vertex's sum of those: its share of the cluster. That is
- * a tenth of the traffic to memory. */
-typedef struct tet_cluster {
-    uint first_tet, tet_count, first_share, share_count;
-    float viscosity;
-} tet_cluster;
+/* Padding has one vertex at every corner, and zeros. */
+typedef struct element_slice {
+    uint corner[4][SLICE]; /* a triangle's last is its first again */
+    /* At rest, from corner 0, and for a tet right-handed. A triangle has two axes of its plane,
+     * and then the x and y of corner 1's shape gradient and the y of corner 2's. */
+    float edge[3][3][SLICE];
+    float inverse[SLICE]; /* of the unstressed volume, or 0 if flat; of a hinge's length */
+    float mu[SLICE];      /* times the volume */
+    float lambda[SLICE];  /* likewise; or the stiffness of the element's one measure */
+} element_slice;
+
+/* What a preloaded tet's edges have at rest, beyond those that would leave it without stress. */
+typedef struct preload_slice {
+    float edge[3][3][SLICE];
+} preload_slice;
+
+/* Neighbouring elements of one kind, which one group works on. It keeps a vector for each of their
+ * corners in local memory, and writes out only each vertex's sum of those: its share of the
+ * cluster. That is a tenth of the traffic to memory. */
+typedef struct cluster {
+    uint first, count; /* of elements */
+    uint first_share, share_count;
+    uint body, kind;
+    uint is_preloaded, first_preload; /* of preload_slice */
+} cluster;
 
 typedef struct share_slice {
     uint first_row, row_count; /* of corner_row */
 } share_slice;
 
-/* One corner for each share of a slice: where its three floats are. Each tet has twelve. */
+/* One corner for each share of a slice: where its three floats are. Each element has twelve. */
 typedef struct corner_row {
     ushort place[SLICE];
 } corner_row;
@@ -104,6 +130,7 @@ typedef struct body_span {
     float loss[2]; /* share of the velocity lost to drag */
     float thickness;
     uint has_forces;
+    uint idle; /* whether its forces and its blocks of the matrix may be left as they are */
     uint first_phase, end_phase; /* of contact_phase */
 } body_span;
 

@@ -1,10 +1,12 @@
 /* A bound on the highest frequency of a body as it is deformed now, which limits the substep.
  *
- * An element's stiffness is k g g', where g has a part g_i at each of its vertices. By
- * Cauchy-Schwarz that is at most the block diagonal k (sum of |g_j|) g_i g_i' / |g_i|. So no
- * squared frequency exceeds the greatest eigenvalue of any vertex's summed block, over its mass. */
+ * Part of an element's stiffness is k g g', where g has a part g_i at each of its vertices. By
+ * Cauchy-Schwarz that is at most the block diagonal k (sum of |g_j|) g_i g_i' / |g_i|. The rest is
+ * at most a multiple of |dF|^2, and so likewise of the identity at each vertex. So no squared
+ * frequency exceeds the greatest eigenvalue of any vertex's summed block, over its mass. */
 #include "common/launch.h"
 #include "dynamics/elements.h"
+#include "dynamics/forces.h"
 
 typedef struct symmetric {
     vec3 diagonal, across; /* xx, yy, zz and yz, zx, xy */
@@ -18,13 +20,9 @@ static inline symmetric add_outer(symmetric m, vec3 a, real weight)
     return sum;
 }
 
-/* From the mean and the spread of the eigenvalues. Exact when the two lesser ones are equal. */
-static inline real greatest_eigenvalue(symmetric m)
+static inline real greatest_of(symmetric m)
 {
-    const real mean = (m.diagonal.x + m.diagonal.y + m.diagonal.z) * 0x1.555556p-2f;
-    const vec3 off = sub3(m.diagonal, make3(mean, mean, mean));
-    return mean +
-           root((dot3(off, off) + 2.0f * dot3(m.across, m.across)) * 0x1.555556p-1f + 0x1p-100f);
+    return greatest_eigenvalue(symmetric33(m.diagonal, m.across.x, m.across.y, m.across.z));
 }
 
 static inline real padded_length(vec3 a)
@@ -32,55 +30,104 @@ static inline real padded_length(vec3 a)
     return root(dot3(a, a) + 0x1p-100f);
 }
 
+/* Of the vectors at corners 0 to 3, given those at 1 to 3. */
+INLINED quad corner_lengths(mat3 g)
+{
+    const quad q = {padded_length(balance_of(g)), padded_length(g.x), padded_length(g.y),
+                    padded_length(g.z)};
+    return q;
+}
+
 static inline vec3 corner_bound(vec3 gradient, real length, real direct, real turning)
 {
     return scale3(gradient, divide(root(direct * length + turning + 0x1p-100f), length));
 }
 
-/* One group for each cluster: finds for each corner a vector w, whose w w' bounds its block, and
- * sums those. Each share's diagonal goes in its usual place, and the rest after all the shares. */
-__kernel IN_LANES void
-bound_tets(range all, __global const tet_cluster *clusters, __global const tet_slice *tets,
-           __global const share_slice *slices, __global const corner_row *rows,
-           __global const state_slice *state, __global float4 *shares, uint share_count)
+/* For each corner a vector w, whose w w' bounds its block of k g g'. */
+INLINED void bound_direct(__local float4 *corners, uint i, mat3 g, real stiffness, real turning)
 {
-    __local float4 corners[CLUSTER_CORNERS];
-    const tet_cluster cluster = begin_cluster(all.count, clusters, corners);
-    FOR_EACH_IN_GROUP (i, cluster.tet_count) {
-        const tet t = deform_tet(tets + (cluster.first_tet + i) / SLICE, i % SLICE, state);
-        const real stiffness = load_real(ROW(tets, stiffness, cluster.first_tet + i));
-        const vec3 gradient0 = add3(add3(t.gradient1, t.gradient2), t.gradient3);
-        const real a = padded_length(gradient0), b = padded_length(t.gradient1),
-                   c = padded_length(t.gradient2), d = padded_length(t.gradient3);
-        const real direct = stiffness * (a + b + c + d);
-        /* Pressure also resists the turning of faces, by about the length of their edges. */
-        const real edges = dot3(t.edge1, t.edge1) + dot3(t.edge2, t.edge2) + dot3(t.edge3, t.edge3);
-        const real turning = 2.0f * stiffness * magnitude(t.growth) * root(edges);
-        store_corners(corners, i, corner_bound(gradient0, a, direct, turning),
-                      corner_bound(t.gradient1, b, direct, turning),
-                      corner_bound(t.gradient2, c, direct, turning),
-                      corner_bound(t.gradient3, d, direct, turning));
+    const quad n = corner_lengths(g);
+    const real direct = stiffness * (n.a + n.b + n.c + n.d);
+    store_corners(corners, i, corner_bound(balance_of(g), n.a, direct, turning),
+                  make33(corner_bound(g.x, n.b, direct, turning),
+                         corner_bound(g.y, n.c, direct, turning),
+                         corner_bound(g.z, n.d, direct, turning)));
+}
+
+/* For each corner, as its x, a multiple of the identity that bounds its block of firm |dF|^2. */
+INLINED void bound_firmness(__local float4 *corners, uint i, mat3 g, real firm)
+{
+    const quad n = corner_lengths(g);
+    symmetric sum = {zero3(), zero3()};
+    sum = add_outer(sum, balance_of(g), divide((real)1.0f, n.a));
+    sum = add_outer(sum, g.x, divide((real)1.0f, n.b));
+    sum = add_outer(sum, g.y, divide((real)1.0f, n.c));
+    sum = add_outer(sum, g.z, divide((real)1.0f, n.d));
+    const real most = firm * greatest_of(sum);
+    const vec3 along = make3(most, (real)0.0f, (real)0.0f);
+    store_corners(corners, i, scale3(along, n.a),
+                  make33(scale3(along, n.b), scale3(along, n.c), scale3(along, n.d)));
+}
+
+/* One group for each cluster from `first`: sums its corners' bounds. Each share's diagonal goes in
+ * its usual place, and the rest after all the shares. */
+__kernel IN_LANES void
+bound_clusters(range all, __global const cluster *clusters, __global const element_slice *elements,
+               __global const preload_slice *preloads, __global const state_slice *state,
+               __global const share_slice *slices, __global const corner_row *rows,
+               __global float4 *shares, uint share_count, uint first)
+{
+    __local float4 directs[CLUSTER_CORNERS], firms[CLUSTER_CORNERS];
+    const cluster own = own_cluster(all.count, clusters, first);
+    clear_padding(directs);
+    clear_padding(firms);
+    FOR_EACH_IN_GROUP (i, own.count) {
+        const uint e = own.first + i;
+        const mat3 change = edge_changes(elements, e, state);
+        const moduli m = moduli_of(elements, e);
+        mat3 gradients;
+        real stiffness = m.lambda, turning = (real)0.0f;
+        if (has_one_measure(own)) {
+            const measure one = measure_element(own, elements, e, change);
+            const mat3 now = add33(rest_edges(elements, e), change);
+            gradients = one.gradients;
+            /* Pressure also resists the turning of faces, by about the length of their edges, and a
+             * moment that of a hinge's triangles. */
+            turning = 2.0f * stiffness * magnitude(one.value) *
+                      (own.kind == HINGES ? dot33(gradients, gradients) : root(dot33(now, now)));
+        } else {
+            const deformed d = deform(own, elements, preloads, e, change);
+            const response r = respond(own, d.strain, m);
+            gradients = times33(r.swelling, d.gradients);
+            stiffness = r.bulk;
+            bound_firmness(firms, i, d.gradients, r.firm);
+        }
+        bound_direct(directs, i, gradients, stiffness, turning);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_EACH_IN_GROUP (i, cluster.share_count) {
-        const uint share = cluster.first_share + i;
+    FOR_EACH_IN_GROUP (i, own.share_count) {
+        const uint share = own.first_share + i;
         const share_slice slice = slices[share / SLICE];
         symmetric block = {zero3(), zero3()};
-        for (uint r = 0; r < slice.row_count; r++)
-            block = add_outer(block, gather_corners(corners, rows, slice, r, share), (real)1.0f);
-        store_points(shares + share, block.diagonal);
+        real firm = (real)0.0f;
+        for (uint r = 0; r < slice.row_count; r++) {
+            block = add_outer(block, gather_corners(directs, rows, slice, r, share), (real)1.0f);
+            if (!has_one_measure(own))
+                firm += gather_corners(firms, rows, slice, r, share).x;
+        }
+        store_points(shares + share, add3(block.diagonal, make3(firm, firm, firm)));
         store_points(shares + share_count + share, block.across);
     }
 }
 
-/* One element for each vertex: writes its stiffness. */
-__kernel IN_LANES void bound_vertices(range all, __global vertex_slice *vertices,
-                                      __global const spring_row *springs,
-                                      __global const share_row *share_rows,
-                                      __global const float4 *shares,
-                                      __global const state_slice *state, uint share_count)
+/* One element for each vertex from `first`: writes its stiffness. */
+__kernel IN_LANES void
+bound_vertices(range all, __global vertex_slice *vertices, __global const spring_row *springs,
+               __global const share_row *share_rows, __global const float4 *shares,
+               __global const state_slice *state, uint share_count, uint first)
 {
-    FOR_EACH (v, all) {
+    FOR_EACH (i, all) {
+        const uint v = first + i;
         __global const vertex_slice *slice = vertices + v / SLICE;
         const uint lane = v % SLICE;
         const vec3 shift = load_shift(state, v).high;
@@ -101,6 +148,6 @@ __kernel IN_LANES void bound_vertices(range all, __global vertex_slice *vertices
             block.diagonal = add3(block.diagonal, gather_points(shares, own));
             block.across = add3(block.across, gather_points(shares + share_count, own));
         }
-        store_real(ROW(vertices, stiffness, v), greatest_eigenvalue(block) + sideways);
+        store_real(ROW(vertices, stiffness, v), greatest_of(block) + sideways);
     }
 }

@@ -44,19 +44,21 @@ __kernel void summarise_vertices(range all, __global const vertex_slice *vertice
 }
 
 /* One element for each batch of the tets from `first` to before `end`. */
-__kernel void summarise_tets(range all, __global const tet_slice *tets, uint first, uint end,
+__kernel void summarise_tets(range all, __global const element_slice *tets, uint first, uint end,
                              __global const state_slice *state, __global tet_summary *summaries)
 {
     FOR_EACH (batch, all) {
         tet_summary summary = {0.0f, 0};
         const uint start = first + batch * TET_BATCH;
         for (uint i = start; i < start + TET_BATCH && i < end; i++) {
-            const tet t = deform_tet(tets + i / SLICE, i % SLICE, state);
-            const float volume = dot3(t.edge1, t.gradient1);
+            const mat3 rest = rest_edges(tets, i), change = edge_changes(tets, i, state);
+            const mat3 now = add33(rest, change);
+            const measure growth = measure_volume(rest, change);
+            const float volume = dot3(now.x, growth.gradients.x);
             /* A tet that is flat at rest has no inside to turn out. */
-            const float flat = 0x1p-20f * length3(t.edge1) * length3(t.edge2) * length3(t.edge3);
-            summary.growth += t.growth;
-            if (volume <= 0.0f && volume - t.growth > flat)
+            const float flat = 0x1p-20f * length3(now.x) * length3(now.y) * length3(now.z);
+            summary.growth += growth.value;
+            if (volume <= 0.0f && volume - growth.value > flat)
                 summary.inverted++;
         }
         summary.growth = flush(summary.growth, 0x1p-80f);

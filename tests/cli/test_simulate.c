@@ -45,7 +45,7 @@ START_TEST(a_resting_cube_is_reported_and_recorded)
     ck_assert(json_is_string(json_object_get(json, "device")));
     ck_assert_double_eq(number_at(json, "steps"), 4);
     ck_assert_double_gt(number_at(json, "substeps"), 4);
-    ck_assert_double_gt(number_at(json, "ns_per_spring"), 0);
+    ck_assert_double_eq(number_at(json, "springs"), 0);
     ck_assert_double_ge(number_at(json, "ms"), number_at(json, "stages_ms.integrate"));
     ck_assert_double_gt(number_at(json, "build_ms"), 0);
     ck_assert_double_gt(number_at(json, "prepare_ms"), 0);

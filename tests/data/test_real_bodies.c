@@ -80,12 +80,15 @@ END_TEST
 START_TEST(slivers_of_real_meshes_do_not_set_the_substep)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_soft_body_def def = material(5000, 0.45, 0);
+    def.model = _i < 2 ? PALPA_SPRINGS : PALPA_COROTATED;
     add_soft(world,
-             _i ? real_mesh("volumes/liver_184k.node", 0.001)
-                : real_mesh("volumes/bunny.msh", 0.2 / 3.11),
-             material(5000, 0.45, 0));
+             _i % 2 ? real_mesh("volumes/liver_184k.node", 0.001)
+                    : real_mesh("volumes/bunny.msh", 0.2 / 3.11),
+             def);
     OK(palpa_step_world(world, 0.01));
-    ck_assert_double_ge(0.01 / (double)stats_of(world).substeps, _i ? 260e-6 : 410e-6);
+    const double least[] = {410e-6, 260e-6, 380e-6, 240e-6};
+    ck_assert_double_ge(0.01 / (double)stats_of(world).substeps, least[_i]);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -136,6 +139,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_real_cube_rests_with_its_weight);
     tcase_add_test(group, a_rod_dents_a_real_cube_the_same_way_every_time);
     tcase_add_test(group, a_mesh_with_an_unused_vertex_falls_as_a_whole);
-    tcase_add_loop_test(group, slivers_of_real_meshes_do_not_set_the_substep, 0, 2);
+    tcase_add_loop_test(group, slivers_of_real_meshes_do_not_set_the_substep, 0, 4);
     tcase_add_test(add_group(suite, "press"), the_electrode_presses_the_liver_and_leaves_it_whole);
 }

@@ -14,6 +14,7 @@ static palpa_soft_body_def tet_def(void)
 {
     palpa_soft_body_def def = palpa_default_soft_body_def();
     def.name = "liver";
+    def.model = PALPA_SPRINGS;
     def.vertices = palpa_doubles(corners, 5);
     def.tets = palpa_indices(one_tet, 1);
     return def;

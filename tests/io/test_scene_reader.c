@@ -44,7 +44,7 @@ static const struct {
     {WITH(CUBE ", 'friction': 1"), "belongs inside the body's \"material\""},
     {WITH(CUBE ", 'material': {'youngs_modulus': 1}"), "did you mean \"young\"?"},
     {WITH(CUBE ", 'material': {'young': -1}"), "bodies[0] (\"cube\").material.young: is -1.0"},
-    {WITH(CUBE ", 'material': {'model': 'corotated'}"), "\"corotated\" is not supported"},
+    {WITH(CUBE ", 'material': {'model': 'corotational'}"), "corotated"},
     {WITH(CUBE ", 'rotation': [0, 0, 90]"), "a quaternion w, x, y, z"},
     {WITH(CUBE ", 'rotation': [0, 0, 0, 0]"), "other than zero"},
     {WITH(CUBE ", 'scale': 1e300"), "within 1e30"},

@@ -100,8 +100,8 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
                                    {"thickness", PAL_NOT_SUPPORTED},
                                    {0}};
     static const pal_key models[] = {[PALPA_SPRINGS] = {"springs", NULL},
-                                     {"corotated", PAL_NOT_SUPPORTED "; use \"springs\""},
-                                     {"neo_hookean", PAL_NOT_SUPPORTED "; use \"springs\""},
+                                     [PALPA_COROTATED] = {"corotated", NULL},
+                                     [PALPA_NEO_HOOKEAN] = {"neo_hookean", NULL},
                                      {0}};
     palpa_soft_body_def *def = &body->material;
     const pal_value value = pal_member(owner, "material"), model = pal_member(&value, "model");

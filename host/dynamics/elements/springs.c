@@ -1,6 +1,8 @@
-#include "dynamics/springs.h"
+#include "dynamics/elements/springs.h"
 
 #include <stdlib.h>
+
+#include "dynamics/elements/material.h"
 
 enum {
     SLICES_AT_ONCE = 256 /* built and uploaded, so as to need little host memory */
@@ -26,11 +28,14 @@ static uint32_t list_length(const pal_lists *lists, size_t v)
 static void fill_springs(const layout *l, uint32_t v, spring_row *rows)
 {
     const pal_ordered_mesh *mesh = l->mesh;
+    const pal_soft *soft = &mesh->body->soft;
     const size_t lane = v % SLICE;
     for (uint32_t i = l->corners.first[v]; i < l->corners.first[v + 1]; i++) {
         const size_t t = l->corners.items[i] / 4;
+        const double weight =
+            pal_cell_volume(mesh, t) * pal_substance_of(soft, soft->elements.sources[t]).shear;
         for (size_t k = 0; k < 4; k++)
-            l->around[mesh->tets[4 * t + k]] += mesh->volumes[t];
+            l->around[mesh->cells[4 * t + k]] += weight;
     }
     l->around[v] = 0;
     for (uint32_t r = 0; r < list_length(&l->neighbours, v); r++) {
@@ -53,7 +58,7 @@ static void fill_rows(const layout *l, size_t s, spring_row *springs, share_row 
         const uint32_t v = (uint32_t)s * SLICE + lane;
         for (uint32_t r = 0; r < l->slices[s].spring_rows; r++)
             springs[r].other[lane] = pal_address_of(l->mesh, v);
-        if (v < used)
+        if (v < used && l->neighbours.first)
             fill_springs(l, v, springs);
         for (uint32_t r = 0; r < l->slices[s].share_rows; r++) {
             const bool padding = v >= used || r >= list_length(at, v);
@@ -72,13 +77,10 @@ static void plan_slices(const layout *l, size_t *spring_rows, size_t *share_rows
         slice->body = body->soft.index;
         slice->first_spring = (uint32_t)*spring_rows;
         slice->first_share = (uint32_t)*share_rows;
-        for (size_t v = s * SLICE; v < (s + 1) * SLICE && v < l->mesh->used; v++) {
-            if (list_length(&l->neighbours, v) > slice->spring_rows)
-                slice->spring_rows = list_length(&l->neighbours, v);
-            if (list_length(&l->shares->at, v) > slice->share_rows)
-                slice->share_rows = list_length(&l->shares->at, v);
+        slice->spring_rows = pal_longest_list(&l->neighbours, s, l->mesh->used);
+        slice->share_rows = pal_longest_list(&l->shares->at, s, l->mesh->used);
+        for (size_t v = s * SLICE; v < (s + 1) * SLICE && v < l->mesh->used; v++)
             pal_put_floats(&slice->rest[0][v % SLICE], SLICE, dvec_at(l->mesh->points, v));
-        }
         *spring_rows += slice->spring_rows;
         *share_rows += slice->share_rows;
     }
@@ -114,10 +116,13 @@ static palpa_status append_vertices(layout *l)
     const pal_ordered_mesh *mesh = l->mesh;
     palpa_context *context = mesh->body->world->context;
     pal_shared_arrays *shared = &mesh->body->world->shared;
-    PAL_TRY(pal_list_corners(mesh->tets, mesh->body->tet_count, 4, mesh->used, &l->corners,
-                             mesh->error));
-    PAL_TRY(
-        pal_list_neighbours(mesh->tets, 4, &l->corners, mesh->used, &l->neighbours, mesh->error));
+    if (mesh->body->soft.elements.runs[0].kind == SPRING_TETS) {
+        PAL_TRY(pal_list_corners(mesh->cells, mesh->body->tet_count, 4, mesh->used, &l->corners,
+                                 mesh->error));
+        PAL_TRY(pal_list_neighbours(mesh->cells, 4, &l->corners, mesh->used, &l->neighbours,
+                                    mesh->error));
+        shared->spring_count += l->neighbours.first[mesh->used] / 2;
+    }
     size_t spring_rows = shared->springs.count, share_rows = shared->share_rows.count;
     plan_slices(l, &spring_rows, &share_rows);
     PAL_TRY(pal_make_room(context, &shared->springs, spring_rows - shared->springs.count,
@@ -129,7 +134,6 @@ static palpa_status append_vertices(layout *l)
     for (size_t first = 0; first < total; first += SLICES_AT_ONCE)
         PAL_TRY(
             append_rows(l, first, first + SLICES_AT_ONCE < total ? first + SLICES_AT_ONCE : total));
-    shared->spring_count += l->neighbours.first[mesh->used] / 2;
     return pal_append(context, &shared->vertices, l->slices, total, sizeof(vertex_slice));
 }
 

@@ -1,8 +1,11 @@
-#include "dynamics/masses.h"
+#include "dynamics/elements/masses.h"
 
 #include <stdlib.h>
 
+#include "dynamics/elements/forces.h"
+#include "dynamics/elements/material.h"
 #include "dynamics/motion.h"
+#include "dynamics/state.h"
 
 /* The share of a body's mass that is moved. */
 #define MOVED_SHARE 0.01
@@ -90,6 +93,11 @@ static void move_mass(weighing all, double frequency, double total, dvec centre)
         spread[1] = dvec_add(spread[1], dvec_scale(arm, moment.y));
         spread[2] = dvec_add(spread[2], dvec_scale(arm, moment.z));
     }
+    /* A flat cloth has no spread across itself, and needs no tilt that way. */
+    const double least = 1e-9 * (spread[0].x + spread[1].y + spread[2].z);
+    spread[0].x += least;
+    spread[1].y += least;
+    spread[2].z += least;
     dvec tilt = solve(spread, given);
     /* Slivers far out on a thin limb could otherwise take all of some vertex's mass. */
     for (size_t i = 0; i < all.count; i++)
@@ -115,36 +123,76 @@ static void balance(weighing all)
         move_mass(all, frequency, total, dvec_scale(moment, 1 / total));
 }
 
-static palpa_status settle(palpa_body *body, weighing all)
+/* Gives each corner of a tet or a triangle an equal part of its mass. `sums` has a zero a slot. */
+static palpa_status lump(const pal_ordered_mesh *mesh, weighing all, double *sums)
 {
+    const palpa_body *body = mesh->body;
+    pal_soft *soft = &mesh->body->soft;
+    const pal_run *run = &soft->elements.runs[0];
+    const size_t corners = pal_corner_count(run->kind);
+    soft->mass = 0;
+    for (size_t e = 0; e < run->count; e++) {
+        const double mass = pal_substance_of(soft, soft->elements.sources[e]).density *
+                            pal_cell_volume(mesh, e) * soft->unit * soft->unit * soft->unit;
+        soft->mass += mass;
+        for (size_t k = 0; k < corners; k++)
+            sums[mesh->cells[4 * e + k]] += mass / soft->mass_unit / (double)corners;
+    }
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        if (soft->slots[v] == PAL_NO_SLOT)
+            continue;
+        const size_t i = soft->slots[v] - soft->first_slot;
+        if (!(sums[i] > 0x1p-80))
+            return PAL_REFUSE_BODY(body, "every %s at vertex %zu is flat, so it has no mass",
+                                   corners == 4 ? "tet" : "triangle", v);
+        *mass_of(all, i) = (float)sums[i];
+    }
+    return PALPA_OK;
+}
+
+/* At rest, wherever the body is now, so that masses depend on nothing but mesh and material. */
+static palpa_status queue_rest_stiffness(const palpa_body *body)
+{
+    palpa_world *world = body->world;
+    unsigned spare = 0;
+    PAL_TRY(pal_spare_state(world, &spare));
+    PAL_TRY(pal_fill(world->context, world->states[spare],
+                     body->soft.first_slot / SLICE * sizeof(state_slice),
+                     body->soft.slot_count / SLICE * sizeof(state_slice), 0));
+    return pal_queue_body_stiffness(body, world->states[spare]);
+}
+
+static palpa_status settle(const pal_ordered_mesh *mesh, weighing all, double *sums)
+{
+    palpa_body *body = mesh->body;
     palpa_world *world = body->world;
     pal_soft *soft = &body->soft;
     const size_t offset = soft->first_slot / SLICE * sizeof(vertex_slice);
     const size_t size = soft->slot_count / SLICE * sizeof(vertex_slice);
-    PAL_TRY(pal_queue_stiffness(world));
+    PAL_TRY(queue_rest_stiffness(body));
     PAL_TRY(pal_read(world->context, world->shared.vertices.buffer, offset, size, all.slices));
-
-    for (size_t v = 0; v < body->vertex_count; v++)
-        if (soft->slots[v] != PAL_NO_SLOT)
-            *mass_of(all, soft->slots[v] - soft->first_slot) = soft->masses[v];
+    PAL_TRY(lump(mesh, all, sums));
     balance(all);
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (soft->slots[v] == PAL_NO_SLOT)
             continue;
         const size_t i = soft->slots[v] - soft->first_slot;
         soft->masses[v] = *mass_of(all, i);
-        all.slices[i / SLICE].mobility[i % SLICE] = 1 / soft->masses[v];
+        all.slices[i / SLICE].mobility[i % SLICE] =
+            soft->pins[v] == PAL_UNPINNED ? 1 / soft->masses[v] : 0;
     }
     soft->now.stable_substep = pal_stable_substep(soft, highest_frequency(all));
     return pal_write(world->context, world->shared.vertices.buffer, offset, size, all.slices);
 }
 
-palpa_status pal_settle_masses(palpa_body *body)
+palpa_status pal_settle_masses(const pal_ordered_mesh *mesh)
 {
-    const weighing all = {calloc(body->soft.slot_count / SLICE, sizeof(vertex_slice)),
-                          body->soft.slot_count};
+    const size_t slots = mesh->body->soft.slot_count;
+    const weighing all = {calloc(slots / SLICE, sizeof(vertex_slice)), slots};
+    double *sums = calloc(slots, sizeof *sums);
     const palpa_status status =
-        all.slices ? settle(body, all) : PAL_NO_MEMORY(pal_error(body->world->context));
+        all.slices && sums ? settle(mesh, all, sums) : PAL_NO_MEMORY(mesh->error);
     free(all.slices);
+    free(sums);
     return status;
 }

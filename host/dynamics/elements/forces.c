@@ -1,0 +1,63 @@
+#include "dynamics/elements/forces.h"
+
+#include "dynamics/elements/kernels.h"
+#include "dynamics/elements/preload.h"
+#include "dynamics/kernels.h"
+
+#define SHARE_ARGUMENTS(world)                                                                     \
+    PAL_BUFFER((world)->shared.share_slices.buffer),                                               \
+        PAL_BUFFER((world)->shared.corner_rows.buffer), PAL_BUFFER((world)->shares)
+
+palpa_status pal_prepare_elements(palpa_world *world)
+{
+    const pal_kernel *const kernels[] = {world->shared.has_viscosity ? &pal_move_viscous_vertices
+                                                                     : &pal_move_vertices,
+                                         &pal_press_clusters,
+                                         &pal_summarise_vertices,
+                                         &pal_shift_vertices,
+                                         &pal_aim_pins,
+                                         &pal_edit_words,
+                                         NULL};
+    if (world->soft_count > 0)
+        PAL_TRY(pal_prepare_kernels(world->context, kernels));
+    for (size_t i = 0; i < world->body_count; i++) {
+        const pal_elements *elements = &world->bodies[i]->soft.elements;
+        if (elements->is_preloaded && !elements->supports)
+            PAL_TRY(pal_preload(world->bodies[i]));
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_queue_forces(palpa_world *world, pal_buffer state)
+{
+    return PAL_LAUNCH(world->context, &pal_press_clusters, world->shared.clusters.count,
+                      PAL_CLUSTER_ARGUMENTS(world, state), SHARE_ARGUMENTS(world),
+                      PAL_BUFFER(world->body_spans));
+}
+
+static palpa_status queue_bounds(palpa_world *world, pal_buffer state, size_t first_cluster,
+                                 size_t clusters, size_t first_slot, size_t slots)
+{
+    const pal_shared_arrays *shared = &world->shared;
+    const size_t share_count = shared->share_slices.count * SLICE;
+    PAL_TRY(PAL_LAUNCH(world->context, &pal_bound_clusters, clusters,
+                       PAL_CLUSTER_ARGUMENTS(world, state), SHARE_ARGUMENTS(world),
+                       PAL_UINT(share_count), PAL_UINT(first_cluster)));
+    return PAL_LAUNCH(world->context, &pal_bound_vertices, slots,
+                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
+                      PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
+                      PAL_BUFFER(state), PAL_UINT(share_count), PAL_UINT(first_slot));
+}
+
+palpa_status pal_queue_stiffness(palpa_world *world)
+{
+    return queue_bounds(world, world->states[world->state], 0, world->shared.clusters.count, 0,
+                        pal_slot_count(world));
+}
+
+palpa_status pal_queue_body_stiffness(const palpa_body *body, pal_buffer state)
+{
+    const pal_soft *soft = &body->soft;
+    return queue_bounds(body->world, state, soft->elements.first_cluster,
+                        soft->elements.cluster_count, soft->first_slot, soft->slot_count);
+}
