@@ -4,8 +4,7 @@
 
 #include "runtime/kernel.h"
 
-extern const pal_kernel pal_press_tets, pal_press_viscous_tets, pal_move_vertices,
-    pal_move_viscous_vertices, pal_bound_tets, pal_bound_vertices, pal_summarise_vertices,
+extern const pal_kernel pal_move_vertices, pal_move_viscous_vertices, pal_summarise_vertices,
     pal_summarise_tets, pal_shift_vertices, pal_aim_pins, pal_edit_words, pal_move_rigids,
     pal_aim_rigids, pal_report_rigids, pal_rest_tracks, pal_drop_balls, pal_box_faces,
     pal_choose_features, pal_write_pairs, pal_keep_touching, pal_measure_pairs, pal_sum_impulses,

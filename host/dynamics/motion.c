@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "collision/internal.h"
+#include "dynamics/elements/forces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
@@ -81,24 +82,13 @@ palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen)
     return queue_constants(world, is_chosen, NULL);
 }
 
-/* Of the kernels that sum over each cluster of tets into its shares. */
-#define CLUSTER_ARGUMENTS(world)                                                                   \
-    PAL_BUFFER((world)->shared.clusters.buffer), PAL_BUFFER((world)->shared.tets.buffer),          \
-        PAL_BUFFER((world)->shared.share_slices.buffer),                                           \
-        PAL_BUFFER((world)->shared.corner_rows.buffer), PAL_BUFFER((world)->states[PAL_NOW]),      \
-        PAL_BUFFER((world)->shares)
-
 palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
 {
     palpa_context *context = world->context;
     const pal_shared_arrays *shared = &world->shared;
     const pal_buffer before = world->states[i % 2 ? PAL_OTHER : PAL_NOW];
     const pal_buffer after = world->states[i % 2 ? PAL_NOW : PAL_OTHER];
-    PAL_TRY(PAL_LAUNCH(context, shared->has_viscosity ? &pal_press_viscous_tets : &pal_press_tets,
-                       shared->clusters.count, PAL_BUFFER(shared->clusters.buffer),
-                       PAL_BUFFER(shared->tets.buffer), PAL_BUFFER(shared->share_slices.buffer),
-                       PAL_BUFFER(shared->corner_rows.buffer), PAL_BUFFER(before),
-                       PAL_BUFFER(world->shares)));
+    PAL_TRY(pal_queue_forces(world, before));
     PAL_TRY(PAL_LAUNCH(context,
                        shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
                        pal_slot_count(world), PAL_BUFFER(shared->vertices.buffer),
@@ -110,19 +100,6 @@ palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
         context, &pal_move_rigids, world->body_count > world->soft_count ? world->body_count : 0,
         PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(world->scene_states),
         PAL_BUFFER(before), PAL_BUFFER(after), PAL_BUFFER(world->tracks), PAL_UINT(i));
-}
-
-palpa_status pal_queue_stiffness(palpa_world *world)
-{
-    const pal_shared_arrays *shared = &world->shared;
-    const pal_buffer state = world->states[PAL_NOW];
-    const size_t share_count = shared->share_slices.count * SLICE;
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_bound_tets, shared->clusters.count,
-                       CLUSTER_ARGUMENTS(world), PAL_UINT(share_count)));
-    return PAL_LAUNCH(world->context, &pal_bound_vertices, pal_slot_count(world),
-                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
-                      PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
-                      PAL_BUFFER(state), PAL_UINT(share_count));
 }
 
 /* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half, in

@@ -16,9 +16,6 @@ palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen);
 /* Queues substep i of a run, without contact. The even ones go from PAL_NOW to PAL_OTHER. */
 palpa_status pal_queue_substep(palpa_world *world, uint32_t i);
 
-/* Queues the bound on each vertex's stiffness in the present state. */
-palpa_status pal_queue_stiffness(palpa_world *world);
-
 /* Each vertex's velocity at the time of its position, into an array of three doubles each. */
 palpa_status pal_fetch_velocities(palpa_body *body, double *velocities);
 

@@ -1,4 +1,5 @@
 /* Stepping the world: what comes before and after an integrator. */
+#include "dynamics/elements/forces.h"
 #include "dynamics/explicit.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
@@ -14,16 +15,7 @@
 
 static palpa_status compile(palpa_world *world)
 {
-    const pal_shared_arrays *shared = &world->shared;
-    const pal_kernel *const motion[] = {
-        shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
-        shared->has_viscosity ? &pal_press_viscous_tets : &pal_press_tets,
-        &pal_summarise_vertices,
-        &pal_shift_vertices,
-        &pal_aim_pins,
-        &pal_edit_words,
-        NULL};
-    PAL_TRY(pal_prepare_kernels(world->context, motion));
+    PAL_TRY(pal_prepare_elements(world));
     if (world->tracking) {
         PAL_TRY(pal_prepare_kernels(world->context, pal_contact_kernels));
         PAL_TRY(palpa_prepare_broad_phase(&world->pairs.broad));
