@@ -14,7 +14,7 @@ palpa_status pal_queue_rest(palpa_world *world, bool after_run)
 palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit)
 {
     const pal_pairs *pairs = &world->pairs;
-    return PAL_LAUNCH(world->context, &pal_measure_pairs, pairs->pair_count,
+    return PAL_LAUNCH(world->context, &pal_measure_contacts, pairs->pair_count,
                       PAL_BUFFER(pairs->pairs), PAL_BUFFER(pairs->couple_records),
                       PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer),
                       PAL_BUFFER(world->scene_states), PAL_BUFFER(pairs->words),

@@ -293,10 +293,11 @@ static inline bool is_measured(__global const scene_state *scene, uint i, bool i
 
 /* One element for each pair. Under the explicit integrator, it also checks the substep before
  * substep i. Under the implicit one, it lowers the scene's free share. */
-__kernel void measure_pairs(range all, __global pair *pairs, __global const couple *couples,
-                            __global const track_slice *tracks, __global const float4 *rigid_points,
-                            __global scene_state *scenes, __global pair_word *words,
-                            __global contact *contacts, uint i, uint implicit)
+__kernel void measure_contacts(range all, __global pair *pairs, __global const couple *couples,
+                               __global const track_slice *tracks,
+                               __global const float4 *rigid_points, __global scene_state *scenes,
+                               __global pair_word *words, __global contact *contacts, uint i,
+                               uint implicit)
 {
     FOR_EACH (p, all) {
         if (pairs[p].couple == NOTHING)
