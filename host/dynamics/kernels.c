@@ -21,7 +21,7 @@ ROW(drop_balls, contact_search, "bbb", PAL_SCALAR);
 ROW(box_faces, contact_search, "bbbbbubbbb", PAL_SCALAR);
 ROW(choose_features, contact_search, "bbbbbbbbbubbuu", PAL_SCALAR);
 ROW(write_pairs, contact_search, "bbbbbbbbb", PAL_SCALAR);
-ROW(keep_touching, contact_search, "bbbbbb", PAL_SCALAR);
+ROW(measure_candidates, contact_search, "bbbbbb", PAL_SCALAR);
 ROW(measure_contacts, contact_measure, "bbbbbbbuu", PAL_SCALAR);
 ROW(sum_impulses, contact_measure, "bbb", PAL_SCALAR);
 ROW(solve_contacts, contact_solve, "bbbbbbbbu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
@@ -34,7 +34,7 @@ const pal_kernel *const pal_contact_kernels[] = {&pal_move_rigids,
                                                  &pal_box_faces,
                                                  &pal_choose_features,
                                                  &pal_write_pairs,
-                                                 &pal_keep_touching,
+                                                 &pal_measure_candidates,
                                                  &pal_measure_contacts,
                                                  &pal_sum_impulses,
                                                  &pal_solve_contacts,

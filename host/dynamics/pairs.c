@@ -44,6 +44,7 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                          pal_is_posed(second) ? second->soft.first_slot : NOTHING},
                 .field = second->rigid.field,
                 .is_self = first == second,
+                .eased = first == second ? 1 : (float)(1 - first->soft.now.short_by),
                 .per_metre = (float)per_metre,
                 .thickness = (float)(thickness * per_metre),
                 .touching = (float)(fmax(thickness / 1024, rounding) * per_metre),

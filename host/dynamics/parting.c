@@ -15,8 +15,7 @@
  * matters: the strain that it leaves would make a stiff body jump. */
 #define ROUNDS 8
 
-/* Leaves features only in the candidates whose faces touch or cross. */
-static palpa_status find_touching(palpa_world *world)
+static palpa_status measure_at_rest(palpa_world *world)
 {
     pal_pairs *pairs = &world->pairs;
     FOR_EACH_SCENE (scene, world)
@@ -29,7 +28,7 @@ static palpa_status find_touching(palpa_world *world)
     const palpa_status status = pal_list_couples(world, &couples, &count);
     free(couples);
     PAL_TRY(status);
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_keep_touching, pairs->candidate_count,
+    PAL_TRY(PAL_LAUNCH(world->context, &pal_measure_candidates, pairs->candidate_count,
                        PAL_BUFFER(pairs->chosen), PAL_BUFFER(pairs->couple_records),
                        PAL_BUFFER(world->shared.faces.buffer), PAL_BUFFER(pairs->searches),
                        PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer)));
@@ -73,7 +72,7 @@ static palpa_status draw_in(const touch *t, double depth, workspace *work)
                      soft->first_face * sizeof(face), soft->face_count * sizeof(face),
                      work->faces));
     for (size_t i = 0; i < 3 * t->count; i++)
-        if (t->list[i / 3].features)
+        if (t->list[i / 3].nearness == 0)
             work->slots[work->faces[t->list[i / 3].face[0] - soft->first_face].corner[i % 3] -
                         soft->first_slot] = true;
     PAL_TRY(pal_fetch_state(body, &work->state));
@@ -131,15 +130,21 @@ palpa_status pal_part_bodies(palpa_world *world)
     bool any = world->body_count > world->scene_count;
     for (int round = 0; any; round++) {
         any = false;
-        PAL_TRY(find_touching(world));
+        PAL_TRY(measure_at_rest(world));
         const candidate *list = pairs->candidates;
+        for (size_t i = 0; i < world->body_count; i++)
+            if (!pal_scene_of(world->bodies[i])->parted)
+                world->bodies[i]->soft.now.short_by = 0;
         for (size_t first = 0, end = 0; first < pairs->candidate_count; first = end) {
-            bool touches = false;
+            double nearness = 1;
             for (; end < pairs->candidate_count && list[end].couple == list[first].couple; end++)
-                touches |= list[end].features != 0;
+                nearness = fmin(nearness, list[end].nearness);
             const touch t = {world->bodies[list[first].body[0]], world->bodies[list[first].body[1]],
                              list + first, end - first};
-            if (!touches || pal_scene_of(t.body)->parted)
+            if (pal_scene_of(t.body)->parted)
+                continue;
+            t.body->soft.now.short_by = fmax(t.body->soft.now.short_by, 1 - nearness);
+            if (nearness > 0)
                 continue;
             PAL_TRY(round < ROUNDS ? retreat(&t, round) : refuse_overlap(&t));
             any = true;

@@ -80,7 +80,9 @@ scene_state *pal_clear_scene_state(palpa_world *world, const pal_scene *scene)
     *state = (scene_state){.first_body = scene->first ? scene->first->soft.index : NOTHING,
                            .first_pair = scene->first_pair,
                            .end_pair = scene->end_pair,
-                           .is_implicit = scene->is_implicit};
+                           .is_implicit = scene->is_implicit,
+                           .done = scene->span.done,
+                           .age = pal_narrow((scene->parted ? scene->age : 0) + scene->span.start)};
     pal_put_floats(state->drifted, 1, dvec_scale(scene->drifted, 1 / world->unit));
     return state;
 }

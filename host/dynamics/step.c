@@ -88,6 +88,7 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_spin = body->rigid.spin;
     }
     pal_land_pins(scene);
+    scene->age = fmin(scene->age + dt, 1);
 }
 
 static palpa_status step(palpa_world *world, double dt)
@@ -139,6 +140,8 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
         }
         if (has_failed(scene) && failures++ == 0)
             first_failed = scene;
+        if (!has_failed(scene) && !scene->parted)
+            scene->age = 0;
         if (!has_failed(scene) && dt > 0)
             end_step(scene, dt);
         scene->parted |= !has_failed(scene);

@@ -22,6 +22,7 @@ typedef struct pal_soft_status {
     dvec impulse, angular_impulse; /* so far in the step under way */
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
+    double short_by; /* the share of its thickness that it lacked when its scene was parted */
     bool out_of_range;
 } pal_soft_status;
 
@@ -131,6 +132,7 @@ typedef struct pal_scene {
     palpa_body *first, *last;
     bool is_implicit;
     bool parted;    /* whether no bodies have been put in touch since the last check */
+    double age;     /* s since then, at the step's start, and at most 1 */
     double substep; /* the longest that has proved stable, kept while it stays so */
     pal_caution caution;
 

@@ -13,6 +13,9 @@
 /* Under the implicit integrator, one that has a force goes on acting within this many. */
 #define HELD_WITHIN 2.0f
 
+/* Bodies that start nearer than their thickness move apart by this many thicknesses a second. */
+#define EASING 20.0f
+
 enum {
     WORD_PAIRS = 32, /* have a bit each in a pair_word; each couple has whole words */
     FEATURE_BITS = 4,
@@ -58,6 +61,7 @@ typedef struct candidate {
     uint scene, body[2], face[2];
     uint features;
     uint couple, first_pair; /* filled in by the host */
+    float nearness;          /* at rest: in thicknesses, up to 1; 0 if they touch or cross */
 } candidate;
 
 /* Of all of a body, or one of its faces, against another body: they make no contact. */
@@ -77,6 +81,7 @@ typedef struct couple {
     float touching;  /* nearer than this, the direction between points is unknown */
     float slack;     /* how far a point may sink into a field before it counts as having crossed */
     float friction;
+    float eased;             /* how near they were when they were parted, in thicknesses */
     uint first_old, end_old; /* its pairs from the search before */
 } couple;
 

@@ -7,7 +7,7 @@
 #include "dynamics/solid.h"
 
 /* A gap that is short opens by at most this many thicknesses a second, when nothing else moves. */
-#define OPENING 40.0f
+#define OPENING (2.0f * EASING)
 /* A move is free until it has closed a pair to this share of its distance, or of what it keeps. */
 #define NEAREST 0.3f
 
@@ -326,7 +326,9 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
             atomic_min(&scene->share, as_uint(r.share));
         if (r.acts) {
             const float share = movable_share(s, r.weight);
-            r.kept = (share < 0.999f ? share : 1.0f) * s.pair->kept;
+            const float age = scene->age + (float)(scene->done + i + 1) * scene->substep;
+            r.kept = (share < 0.999f ? share : 1.0f) * s.pair->kept *
+                     lesser(s.couple->eased + EASING * age, 1.0f);
             r.acts = !is_pinned(share, s.pair->kept, s.couple->touching);
             if (implicit && !r.acts && r.share < 1.0f)
                 note_trouble(scene, TROUBLE_PINNED, s.pair->couple);

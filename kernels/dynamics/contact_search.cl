@@ -247,7 +247,7 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
                              largest3(spread_point(second->place)) + first->radius + second->radius;
         const float within =
             (greatest_of(p.radius) + greatest_of(q.radius)) * 1.001f + 0x1p-20f * extent;
-        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0};
+        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0, 0.0f};
         if (second->field) {
             const corners t = corners_within(load_placement(QUAD(tracks, ball, second->first_slot)),
                                              shifted(p.at, scale3(apart, -1.0f)));
@@ -354,9 +354,17 @@ static inline bool faces_cross(anchored p, anchored q, __global const couple *c)
     return crossed;
 }
 
-static inline bool features_touch(anchored p, anchored q, __global const couple *c)
+/* A distance, over the share of its point that is not pinned; or 0 if it is lost in rounding. */
+static inline float free_distance(float distance, float share, __global const couple *c)
 {
-    bool touch = false;
+    if (is_pinned(share, c->thickness, c->touching))
+        return FLT_MAX;
+    return distance < 4.0f * c->touching ? 0.0f : divide(distance, share);
+}
+
+static inline float distance_between(anchored p, anchored q, __global const couple *c)
+{
+    float nearest = faces_cross(p, q, c) ? 0.0f : FLT_MAX;
     for (uint feature = 0; feature < FEATURES; feature++) {
         const gap g =
             measure_gap(polygon_of(p.at, q.at, feature), feature >= FIRST_EDGES, c->touching);
@@ -365,39 +373,39 @@ static inline bool features_touch(anchored p, anchored q, __global const couple 
             shares[side_of(feature, k)] += magnitude(weight_of(g, feature >= FIRST_EDGES, k)) *
                                            dot3(unit_weight(corner_of(feature, k)),
                                                 side_of(feature, k) ? q.movable : p.movable);
-        touch |= g.distance < 4.0f * c->touching &&
-                 !is_pinned(greater(shares[0], shares[1]), c->thickness, c->touching);
+        nearest = lesser(nearest, free_distance(g.distance, greater(shares[0], shares[1]), c));
     }
-    return touch;
+    return nearest;
 }
 
-/* One element for each candidate of a search at rest: clears its features, unless its faces touch
- * or cross. Pinned vertices do not count, since they may lie in another body, as an organ's base
- * does in its table. */
-__kernel void keep_touching(range all, __global candidate *list, __global const couple *couples,
-                            __global const face *faces, __global const body_search *bodies,
-                            __global const track_slice *tracks, __global const float4 *rigid_points)
+/* One element for each candidate of a search at rest: sets how near its faces are. Pinned vertices
+ * do not count, since they may lie in another body, as an organ's base does in its table. */
+__kernel void measure_candidates(range all, __global candidate *list,
+                                 __global const couple *couples, __global const face *faces,
+                                 __global const body_search *bodies,
+                                 __global const track_slice *tracks,
+                                 __global const float4 *rigid_points)
 {
     FOR_EACH (i, all) {
         __global const couple *c = couples + list[i].couple;
         const anchored p =
             anchor_face(faces + list[i].face[0], bodies + list[i].body[0], tracks, rigid_points);
-        bool touch = false;
+        float nearest = FLT_MAX;
         if (c->field) {
             const corners t = corners_within(load_placement(QUAD(tracks, ball, c->slot[1])),
                                              shifted(p.at, scale3(spread_point(c->apart), -1.0f)));
             for (uint left = list[i].features; left; left &= left - 1) {
                 const deepest d = find_deepest(make_solid(rigid_points, c->field, c->per_metre), t,
                                                list[i].face[1], lowest_bit(left), c->touching);
-                touch |= d.there.value < 4.0f * c->touching &&
-                         !is_pinned(dot3(d.weight, p.movable), c->thickness, c->touching);
+                nearest =
+                    lesser(nearest, free_distance(d.there.value, dot3(d.weight, p.movable), c));
             }
         } else {
             anchored q = anchor_face(faces + list[i].face[1], bodies + list[i].body[1], tracks,
                                      rigid_points);
             q.at = shifted(q.at, spread_point(c->apart));
-            touch = faces_cross(p, q, c) || features_touch(p, q, c);
+            nearest = distance_between(p, q, c);
         }
-        list[i].features = touch;
+        list[i].nearness = divide(lesser(nearest, c->thickness), c->thickness);
     }
 }
