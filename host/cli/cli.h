@@ -64,7 +64,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_devices, cli_distance,
-    cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate, cli_tune;
+    cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate, cli_tetrahedralize, cli_tune;
 
 /* Prints "palpa: ..." and a line end on standard error, and returns `code`. */
 __attribute__((format(printf, 2, 3))) cli_code cli_report(cli_code code, const char *format, ...);
@@ -134,7 +134,8 @@ typedef enum cli_format {
     CLI_TSV,
     CLI_NPY,
     CLI_GRID, /* NPY or VTI */
-    CLI_PNG
+    CLI_PNG,
+    CLI_TETS /* VTU */
 } cli_format;
 
 typedef struct cli_output {

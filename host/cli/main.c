@@ -4,9 +4,11 @@
 
 #include "cli.h"
 
-static const cli_command *const commands[] = {
-    &cli_simulate, &cli_collide, &cli_ccd,     &cli_distance, &cli_closest, &cli_inside, &cli_sdf,
-    &cli_overlaps, &cli_info,    &cli_convert, &cli_devices,  &cli_tune,    NULL};
+static const cli_command *const commands[] = {&cli_simulate, &cli_collide,  &cli_ccd,
+                                              &cli_distance, &cli_closest,  &cli_inside,
+                                              &cli_sdf,      &cli_overlaps, &cli_tetrahedralize,
+                                              &cli_info,     &cli_convert,  &cli_devices,
+                                              &cli_tune,     NULL};
 
 static void print_overview(FILE *stream)
 {
@@ -14,7 +16,7 @@ static void print_overview(FILE *stream)
           "Touch between soft and rigid bodies, on any OpenCL device.\n\nCommands:\n",
           stream);
     for (const cli_command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-14s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n", stream);
     for (const cli_command *const *command = commands; *command; command++)
         fprintf(stream, "  %s\n", (*command)->example);

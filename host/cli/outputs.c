@@ -78,6 +78,8 @@ static bool names_format(const char *path, cli_format format)
                                              ".jpeg", ".jpg", ".json", ".mesh", ".msh", ".node",
                                              ".npy",  ".npz", ".obj",  ".off",  ".ply", ".png",
                                              ".stl",  ".vti", ".vtk",  ".vtu",  ".xlsx"};
+    if (format == CLI_TETS)
+        return cli_has_extension(path, ".vtu");
     if (format != CLI_TSV)
         return cli_has_extension(path, format == CLI_PNG ? ".png" : ".npy") ||
                (format == CLI_GRID && cli_has_extension(path, ".vti")) ||
@@ -95,7 +97,8 @@ static cli_code check_format(const cli_output *output)
     } formats[] = {[CLI_TSV] = {"tab-separated text", ".tsv"},
                    [CLI_NPY] = {"a NumPy array", ".npy"},
                    [CLI_GRID] = {"a NumPy array or a VTK image", ".npy or .vti"},
-                   [CLI_PNG] = {"a PNG picture", ".png"}};
+                   [CLI_PNG] = {"a PNG picture", ".png"},
+                   [CLI_TETS] = {"tets, which only VTU holds", ".vtu"}};
     if (names_format(output->path, output->format))
         return CLI_DONE;
     return cli_report(CLI_BAD_USAGE, "%s writes %s, but \"%s\" ends in %s; end the name in %s",

@@ -14,6 +14,7 @@
 #include "palpa/inside.h"
 #include "palpa/intersection.h"
 #include "palpa/mesh.h"
+#include "palpa/meshing.h"
 #include "palpa/overlap.h"
 #include "palpa/pose.h"
 #include "palpa/render.h"
