@@ -294,6 +294,7 @@ def field(runner: Runner) -> Iterator[Row]:
         # Twice the resolution is 4 times the area, and 8 times the volume.
         growth = {"band_bytes_growth": ours["band_256_bytes"] / ours["band_128_bytes"]}
         yield row_alone(name, "band_bytes_growth", growth, below=5)
+        yield row_alone(name, "cracked_256_ms", ours)
         skfmm = {"skfmm": reports["skfmm"]} if reports else {}
         for scene in ("marching", "redistance"):
             yield row_beside(name, f"{scene}_ms", ours, skfmm, 10)
@@ -308,6 +309,14 @@ def field(runner: Runner) -> Iterator[Row]:
 def field_large(runner: Runner) -> Iterator[Row]:
     for name, mesh in field_meshes():
         yield from exact_field_rows(name, *runner.race("field", [*mesh, "--large"], ("openvdb",)))
+
+
+def field_open(runner: Runner) -> Iterator[Row]:
+    """OpenVDB loses the inside of these, so only the times are compared."""
+    for name, mesh in real_or_generated("surfaces/bunny_70k.obj", "surfaces/teapot.stl"):
+        ours, peers = runner.race("field", mesh, ("openvdb",))
+        for scene in ("band_128_ms", "band_256_ms"):
+            yield row_beside(name, scene, ours, peers, 5)
 
 
 def field_update(runner: Runner) -> Iterator[Row]:
@@ -387,7 +396,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
-        *(field, field_large, field_update, adaptive_field, field_accuracy),
+        *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, scaling, start),
     )
 }

@@ -122,6 +122,18 @@ static void time_marching(bench *b, job *j)
     free(m.exact.data);
 }
 
+/* The job's latest field again, with a crack round each triangle. */
+static void time_cracked(bench *b, job *j)
+{
+    const palpa_mesh *whole = j->mesh;
+    palpa_mesh cracked = bench_crack(whole);
+    j->mesh = &cracked;
+    bench_report(b, "cracked_256_ms", bench_median_ms(b, create, j));
+    j->mesh = whole;
+    free(cracked.vertices);
+    free(cracked.triangles);
+}
+
 void run_benchmark(bench *b)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_ORGAN);
@@ -136,6 +148,7 @@ void run_benchmark(bench *b)
         time_marching(b, &j);
         time_exact(b, &j, 128, BAND);
         time_exact(b, &j, 256, BAND);
+        time_cracked(b, &j);
     }
     palpa_destroy_field(j.field);
     palpa_destroy_hierarchy(j.tree);

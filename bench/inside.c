@@ -63,23 +63,6 @@ static void scatter_points(const palpa_mesh *mesh, float *points)
     }
 }
 
-static palpa_mesh crack(const palpa_mesh *mesh)
-{
-    const size_t count = mesh->triangle_count;
-    palpa_mesh cracked = {.vertices = bench_allocate(9 * count, sizeof(double)),
-                          .triangles = bench_allocate(3 * count, sizeof(uint32_t)),
-                          .vertex_count = 3 * count,
-                          .triangle_count = count};
-    for (size_t v = 0; v < 3 * count; v++) {
-        cracked.triangles[v] = (uint32_t)v;
-        for (size_t from = v - v % 3; from < v - v % 3 + 3; from++)
-            for (size_t k = 0; k < 3; k++)
-                cracked.vertices[3 * v + k] +=
-                    (from == v ? 0.998 : 0.001) * mesh->vertices[3 * mesh->triangles[from] + k];
-    }
-    return cracked;
-}
-
 static void report(bench *b, const char *name, const char *measure, double value)
 {
     char key[64];
@@ -103,7 +86,7 @@ void run_benchmark(bench *b)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SPHERE);
     shape.cells[0] = shape.cells[1] = shape.cells[2] = 76;
-    palpa_mesh mesh = bench_mesh(b, &shape), cracked = crack(&mesh);
+    palpa_mesh mesh = bench_mesh(b, &shape), cracked = bench_crack(&mesh);
     job j = {.context = b->context,
              .points = bench_allocate(MANY, 3 * sizeof(float)),
              .inside = bench_allocate(MANY, sizeof(uint32_t))};

@@ -38,6 +38,9 @@ palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise);
 /* For a mesh from elsewhere: reports its counts, and saves it as bench_mesh() does. */
 void bench_use_mesh(bench *b, const palpa_mesh *mesh);
 
+/* A copy in which each triangle has shrunk a little, so that every edge is open. */
+palpa_mesh bench_crack(const palpa_mesh *mesh);
+
 /* With --save FILE, writes FILE.EXTENSION, so that a peer gets the same numbers. */
 void bench_save_array(const bench *b, const char *extension, const void *bytes, size_t size);
 

@@ -96,3 +96,20 @@ palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise)
     bench_use_mesh(b, &mesh);
     return mesh;
 }
+
+palpa_mesh bench_crack(const palpa_mesh *mesh)
+{
+    const size_t count = mesh->triangle_count;
+    palpa_mesh cracked = {.vertices = bench_allocate(9 * count, sizeof(double)),
+                          .triangles = bench_allocate(3 * count, sizeof(uint32_t)),
+                          .vertex_count = 3 * count,
+                          .triangle_count = count};
+    for (size_t v = 0; v < 3 * count; v++) {
+        cracked.triangles[v] = (uint32_t)v;
+        for (size_t from = v - v % 3; from < v - v % 3 + 3; from++)
+            for (size_t k = 0; k < 3; k++)
+                cracked.vertices[3 * v + k] +=
+                    (from == v ? 0.998 : 0.001) * mesh->vertices[3 * mesh->triangles[from] + k];
+    }
+    return cracked;
+}
