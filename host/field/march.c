@@ -17,10 +17,13 @@
 #define QUICK_TICK PAL_BRICK
 #define FEW_TILES 512
 
+#define TILES_AN_ITEM                                                                              \
+    2048 /* of the box, on a CPU, so that enough are due at once to fill its lanes */
+
 extern const pal_text pal_sweep_program[], pal_march_program[];
 
-static const pal_kernel sweep_kernel = {"sweep_tiles", pal_sweep_program, "sufffbbbb", PAL_IN_LANES,
-                                        sizeof(pal_tiling)};
+static const pal_kernel sweep_kernel = {"sweep_tiles", pal_sweep_program, "suuuufffbbbb",
+                                        PAL_IN_LANES, sizeof(pal_tiling)};
 static const pal_kernel next_kernel = {"find_next_due", pal_march_program, "sbb", PAL_SCALAR,
                                        sizeof(pal_tiling)};
 static const pal_kernel seed_kernel = {"seed_from_levels", pal_march_program, "sbuubbbb",
@@ -97,11 +100,33 @@ static palpa_status find_next_due(palpa_context *context, pal_march *march, floa
     return PALPA_OK;
 }
 
+/* Of each colour's slots, those of the box, and how many of them make an element. */
+typedef struct slot_span {
+    size_t start, end, run;
+} slot_span;
+
+static palpa_status find_span(palpa_context *context, const pal_tiling *tiling, slot_span *span)
+{
+    pal_parameters tuning;
+    PAL_TRY(pal_get_parameters(context, &sweep_kernel, &tuning));
+    const size_t layer = (size_t)(tiling->tiles[1] | 1) * (tiling->tiles[2] | 1);
+    span->start = tiling->low[0] * layer / 2 / 16 * 16;
+    span->end = pal_padded(pal_blocks(tiling->high[0] * layer, 2));
+    const size_t items = pal_blocks(pal_tiles_in_box(tiling), TILES_AN_ITEM);
+    const palpa_device_info *device = palpa_context_device(context);
+    const bool shared =
+        device->type == PALPA_CPU && tuning.lanes > 1 && items >= 2 * (size_t)device->compute_units;
+    span->run = shared ? pal_blocks(span->end - span->start, items * tuning.lanes) : 1;
+    return PALPA_OK;
+}
+
 palpa_status pal_run_march(palpa_context *context, pal_march *march, const pal_march_run *run)
 {
     const pal_tiling *tiling = &march->tiling;
     const float rise = run->slack > 0 ? run->slack : PAL_FAR;
     const double usual = (double)pal_tiles_in_box(tiling);
+    slot_span span;
+    PAL_TRY(find_span(context, tiling, &span));
     double now = 0;
     for (bool begun = false;; begun = true) {
         const uint32_t before = march->report.sweeps;
@@ -117,9 +142,10 @@ palpa_status pal_run_march(palpa_context *context, pal_march *march, const pal_m
         const bool few = begun && sweeps - before < FEW_TILES * TURNS_BETWEEN_WAITS;
         for (int turn = 0; turn < TURNS_BETWEEN_WAITS; turn++) {
             now += few ? QUICK_TICK : TICK;
-            PAL_TRY(PAL_LAUNCH(context, &sweep_kernel, tiling->slots, PAL_STRUCT(*tiling),
-                               PAL_UINT(turn % 2), PAL_FLOAT(now), PAL_FLOAT(run->slack),
-                               PAL_FLOAT(rise), PAL_MARCH(march)));
+            PAL_TRY(PAL_LAUNCH(context, &sweep_kernel, pal_blocks(span.end - span.start, span.run),
+                               PAL_STRUCT(*tiling), PAL_UINT(turn % 2), PAL_UINT(span.start),
+                               PAL_UINT(span.end), PAL_UINT(span.run), PAL_FLOAT(now),
+                               PAL_FLOAT(run->slack), PAL_FLOAT(rise), PAL_MARCH(march)));
         }
     }
 }

@@ -194,30 +194,36 @@ static inline void sweep_batch(pal_tiling t, march m, const int3 *tiles, uint co
     }
 }
 
-/* One element is a slot of one colour. Sweeps the tiles of the box that are due by `now`. */
-__kernel IN_LANES void sweep_tiles(range all, pal_tiling t, uint colour, float now, float fall,
-                                   float rise, __global float *times, __global uint *due,
-                                   __global uint *marks, __global pal_march_report *report)
+/* One element is `run` slots of one colour, from `start` to before `end`. Sweeps the tiles of the
+ * box that are due by `now`. */
+__kernel IN_LANES void sweep_tiles(range all, pal_tiling t, uint colour, uint start, uint end,
+                                   uint run, float now, float fall, float rise,
+                                   __global float *times, __global uint *due, __global uint *marks,
+                                   __global pal_march_report *report)
 {
     const march m = {times, due, marks, fall, rise};
     int3 tiles[2 * LANES];
     uint count = 0, swept = 0;
-    FOR_EACH (first, all) {
-        const lane_array when = {load_real((__global float *)due + colour * t.slots + first)};
-        if (any_lane(when.all <= now)) {
-            for (uint lane = 0; lane < LANES; lane++) {
-                if (when.lane[lane] <= now) {
-                    tiles[count] = tile_in_slot(t, colour, first + lane);
-                    count += is_within(tiles[count], TRIPLE(t.low), TRIPLE(t.high));
+    FOR_EACH (i, all) {
+        const uint stop = min(start + (i + LANES) * run, end);
+        const bool last_run = i + (uint)get_local_size(0) * LANES >= i_end;
+        for (uint first = start + i * run; first < stop; first += LANES) {
+            const lane_array when = {load_real((__global float *)due + colour * t.slots + first)};
+            if (any_lane(when.all <= now)) {
+                for (uint lane = 0; lane < LANES; lane++) {
+                    if (when.lane[lane] <= now) {
+                        tiles[count] = tile_in_slot(t, colour, first + lane);
+                        count += is_within(tiles[count], TRIPLE(t.low), TRIPLE(t.high));
+                    }
                 }
             }
-        }
-        const bool last = first + (uint)get_local_size(0) * LANES >= first_end;
-        while (count >= LANES || (last && count > 0)) {
-            const uint taken = min(count, (uint)LANES);
-            count -= taken;
-            sweep_batch(t, m, tiles + count, taken);
-            swept += taken;
+            const bool last = last_run && first + LANES >= stop;
+            while (count >= LANES || (last && count > 0)) {
+                const uint taken = min(count, (uint)LANES);
+                count -= taken;
+                sweep_batch(t, m, tiles + count, taken);
+                swept += taken;
+            }
         }
     }
     if (swept)
