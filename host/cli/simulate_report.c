@@ -3,8 +3,10 @@
 
 #include "simulate.h"
 
-static const char *const type_names[] = {
-    [PALPA_SOFT] = "soft", [PALPA_STATIC] = "static", [PALPA_KINEMATIC] = "kinematic"};
+static const char *const type_names[] = {[PALPA_SOFT] = "soft",
+                                         [PALPA_STATIC] = "static",
+                                         [PALPA_KINEMATIC] = "kinematic",
+                                         [PALPA_CLOTH] = "cloth"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)
@@ -21,9 +23,10 @@ cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
         CLI_TRY(read_state(call, scene, name, &s));
         fprintf(stderr, "%s: %s, %.4g x %.4g x %.4g m, ", name, type_names[s.type],
                 s.max[0] - s.min[0], s.max[1] - s.min[1], s.max[2] - s.min[2]);
-        if (s.type == PALPA_SOFT)
-            fprintf(stderr, "mass %.4g kg, %zu tets, %zu of %zu vertices pinned\n", s.mass,
-                    s.tet_count, s.pinned_count, s.vertex_count);
+        if (s.type == PALPA_SOFT || s.type == PALPA_CLOTH)
+            fprintf(stderr, "mass %.4g kg, %zu %s, %zu of %zu vertices pinned\n", s.mass,
+                    s.tet_count ? s.tet_count : s.triangle_count,
+                    s.tet_count ? "tets" : "triangles", s.pinned_count, s.vertex_count);
         else
             fprintf(stderr, "%zu triangles\n", s.triangle_count);
     }

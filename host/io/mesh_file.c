@@ -172,8 +172,8 @@ static palpa_status check_mesh(const palpa_mesh *mesh, bool single, palpa_error 
     return PALPA_OK;
 }
 
-static palpa_status check_array(const palpa_vertex_values *arrays, size_t i, size_t vertex_count,
-                                palpa_error *error)
+static palpa_status check_array(const palpa_vertex_values *arrays, size_t i, size_t count,
+                                const char *item, palpa_error *error)
 {
     const palpa_vertex_values *array = &arrays[i];
     if (!array->name || !pal_is_printable(array->name))
@@ -187,35 +187,40 @@ static palpa_status check_array(const palpa_vertex_values *arrays, size_t i, siz
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "array \"%s\" needs values, and 1 to %d components", array->name,
                         MAX_COMPONENTS);
-    const size_t wild = find_wild_value(array->values, vertex_count * array->components, DBL_MAX);
-    if (wild < vertex_count * array->components)
-        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "array \"%s\" is not finite at vertex %zu",
-                        array->name, wild / array->components);
+    const size_t wild = find_wild_value(array->values, count * array->components, DBL_MAX);
+    if (wild < count * array->components)
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "array \"%s\" is not finite at %s %zu",
+                        array->name, item, wild / array->components);
     return PALPA_OK;
 }
 
 /* Checks the call. A solid that comes without its boundary gets one if the format needs it. */
-static palpa_status prepare(const char *path, palpa_mesh *mesh, const palpa_vertex_values *arrays,
-                            size_t count, palpa_error *error)
+static palpa_status prepare(const char *path, palpa_mesh *mesh, pal_mesh_values values,
+                            palpa_error *error)
 {
     const format *kind = find_format(path);
     const bool vtu = has_extension(path, ".vtu");
     if (!vtu && !(kind && kind->write))
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "the extension must be .vtu, .ply, .obj or .stl");
-    if (!vtu && count > 0)
-        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "only .vtu holds values at vertices");
+    if (!vtu && values.vertex_arrays + values.cell_arrays > 0)
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "only .vtu holds values at vertices or in cells");
     PAL_TRY(check_mesh(mesh, has_extension(path, ".stl"), error));
-    for (size_t i = 0; i < count; i++)
-        PAL_TRY(check_array(arrays, i, mesh->vertex_count, error));
+    for (size_t i = 0; i < values.vertex_arrays; i++)
+        PAL_TRY(check_array(values.at_vertices, i, mesh->vertex_count, "vertex", error));
+    for (size_t i = 0; i < values.cell_arrays; i++)
+        PAL_TRY(check_array(values.in_cells, i,
+                            mesh->tet_count ? mesh->tet_count : mesh->triangle_count, "cell",
+                            error));
     if (vtu || mesh->triangle_count > 0)
         return PALPA_OK;
     mesh->triangles = NULL;
     return palpa_find_boundary(mesh, error);
 }
 
-static palpa_status write_file(const char *path, const palpa_mesh *mesh,
-                               const palpa_vertex_values *arrays, size_t count, palpa_error *error)
+static palpa_status write_file(const char *path, const palpa_mesh *mesh, pal_mesh_values values,
+                               palpa_error *error)
 {
     pal_output output;
     PAL_TRY(pal_begin_output(&output, path, error));
@@ -223,31 +228,40 @@ static palpa_status write_file(const char *path, const palpa_mesh *mesh,
     if (kind && kind->write)
         kind->write(output.stream, mesh);
     else
-        pal_write_vtu(output.stream, mesh, arrays, count);
+        pal_write_vtu(output.stream, mesh, values);
     return pal_end_output(&output, PALPA_OK, error);
 }
 
-palpa_status palpa_write_mesh_with_values(const char *path, const palpa_mesh *mesh,
-                                          const palpa_vertex_values *arrays, size_t count,
-                                          palpa_error *error)
+palpa_status palpa_write_mesh_with_cell_values(const char *path, const palpa_mesh *mesh,
+                                               const palpa_vertex_values *arrays, size_t count,
+                                               const palpa_cell_values *cell_arrays,
+                                               size_t cell_count, palpa_error *error)
 {
-    if (!path || !mesh || (count > 0 && !arrays))
+    if (!path || !mesh || (count > 0 && !arrays) || (cell_count > 0 && !cell_arrays))
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "palpa_write_mesh: path, mesh or arrays is NULL");
     const locale_t callers = pal_enter_c_locale();
     if (!callers)
         return PAL_NO_MEMORY(error);
+    const pal_mesh_values values = {arrays, cell_arrays, count, cell_count};
     palpa_mesh whole = *mesh;
     palpa_error cause;
-    palpa_status status = prepare(path, &whole, arrays, count, &cause);
+    palpa_status status = prepare(path, &whole, values, &cause);
     if (status == PALPA_OK)
-        status = write_file(path, &whole, arrays, count, error);
+        status = write_file(path, &whole, values, error);
     else
         pal_set_message(error, "%s: cannot write: %s", path, cause.message);
     if (whole.triangles != mesh->triangles)
         free(whole.triangles);
     pal_leave_c_locale(callers);
     return status;
+}
+
+palpa_status palpa_write_mesh_with_values(const char *path, const palpa_mesh *mesh,
+                                          const palpa_vertex_values *arrays, size_t count,
+                                          palpa_error *error)
+{
+    return palpa_write_mesh_with_cell_values(path, mesh, arrays, count, NULL, 0, error);
 }
 
 palpa_status palpa_write_mesh(const char *path, const palpa_mesh *mesh, palpa_error *error)

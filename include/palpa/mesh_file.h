@@ -28,4 +28,13 @@ PALPA_API palpa_status palpa_write_mesh_with_values(const char *path, const palp
                                                     const palpa_vertex_values *arrays, size_t count,
                                                     palpa_error *error);
 
+/* The same with values for each tet, or for each triangle if there are no tets: its cell data. */
+typedef palpa_vertex_values palpa_cell_values;
+
+PALPA_API palpa_status palpa_write_mesh_with_cell_values(const char *path, const palpa_mesh *mesh,
+                                                         const palpa_vertex_values *arrays,
+                                                         size_t count,
+                                                         const palpa_cell_values *cell_arrays,
+                                                         size_t cell_count, palpa_error *error);
+
 #endif

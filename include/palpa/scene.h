@@ -51,7 +51,7 @@ PALPA_API palpa_wrench palpa_scene_wrench(const palpa_scene *scene, const char *
 typedef struct palpa_recording palpa_recording;
 
 typedef enum palpa_frame_format {
-    PALPA_FRAMES_VTU, /* tets or triangles, and a soft body's displacement and velocity */
+    PALPA_FRAMES_VTU, /* tets or triangles, and how a soft body moves and is stressed */
     PALPA_FRAMES_PLY  /* every vertex, and the triangles of the surface */
 } palpa_frame_format;
 

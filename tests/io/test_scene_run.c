@@ -321,6 +321,43 @@ START_TEST(names_stay_text_and_numbers_keep_their_points)
 }
 END_TEST
 
+/* The cube of 0.1 m has its upper half three times as dense, and stands on its base. */
+START_TEST(regions_cloth_and_preloads_reach_the_world_and_its_frames)
+{
+    palpa_scene *scene = start(
+        "{'duration': 0.05, 'bodies': [{" CUBE ", 'preloaded': true, 'pin': [{" BASE "}], "
+        "'material': {'model': 'neo_hookean'}, 'regions': [{'min': [-1, -1, 0], 'max': [1, 1, 1], "
+        "'material': {'density': 3000}}]}, {'name': 'flag', 'type': 'cloth', 'sheet': {'size': "
+        "[0.4, 0.1]}, 'position': [0, 0, 1], 'material': {'thickness': 0.001, 'density': 200}, "
+        "'pin': [{'min': [-1, -1, 0], 'max': [-0.2, 1, 2]}]}]}");
+    run_to(scene, 5);
+    ck_assert_double_eq_tol(state_of(scene, "cube").mass, 2, 1e-9);
+    ck_assert_double_eq_tol(state_of(scene, "cube").max[2], 0.05, 1e-6);
+    const palpa_body_state flag = state_of(scene, "flag");
+    ck_assert(flag.type == PALPA_CLOTH && flag.pinned_count == 9 && flag.min[2] < 0.99);
+    ck_assert_double_eq_tol(flag.mass, 0.04 * 0.001 * 200, 1e-12);
+
+    palpa_recording_def def = palpa_default_recording_def();
+    def.folder = scratch_path("stressed");
+    palpa_recording *recording;
+    MUST(palpa_begin_recording(scene, &def, &recording, &error));
+    MUST(palpa_end_recording(recording, &error));
+    static char text[1 << 18];
+    for (int i = 0; i < 2; i++) {
+        FILE *frame =
+            fopen(scratch_path(i ? "stressed/flag_0000.vtu" : "stressed/cube_0000.vtu"), "r");
+        ck_assert_ptr_nonnull(frame);
+        text[fread(text, 1, sizeof text - 1, frame)] = 0;
+        fclose(frame);
+        ck_assert(strstr(
+            text,
+            "<CellData>\n<DataArray type=\"Float64\" Name=\"stress\" NumberOfComponents=\"6\""));
+        ck_assert(strstr(text, "Name=\"strain\"") && strstr(text, "Name=\"von_mises\""));
+    }
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "running scenes");
@@ -331,6 +368,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, the_callers_rounding_mode_changes_nothing);
     tcase_add_test(group, pins_follow_their_offsets);
     tcase_add_test(group, a_force_is_the_total_on_its_box);
+    tcase_add_test(group, regions_cloth_and_preloads_reach_the_world_and_its_frames);
     tcase_add_test(group, the_worlds_refusal_names_the_file);
     tcase_add_test(group, frames_are_in_world_coordinates_and_the_inputs_order);
     tcase_add_test(group, a_shorter_run_replaces_a_longer_and_spares_other_files);

@@ -24,7 +24,13 @@ void pal_read_tetgen_elements(pal_reader *reader);
 void pal_write_obj(FILE *stream, const palpa_mesh *mesh);
 void pal_write_ply(FILE *stream, const palpa_mesh *mesh);
 void pal_write_stl(FILE *stream, const palpa_mesh *mesh);
-void pal_write_vtu(FILE *stream, const palpa_mesh *mesh, const palpa_vertex_values *arrays,
-                   size_t count);
+
+typedef struct pal_mesh_values {
+    const palpa_vertex_values *at_vertices;
+    const palpa_cell_values *in_cells;
+    size_t vertex_arrays, cell_arrays;
+} pal_mesh_values;
+
+void pal_write_vtu(FILE *stream, const palpa_mesh *mesh, pal_mesh_values values);
 
 #endif

@@ -6,9 +6,9 @@ enum {
     BATCH_CELLS = 1024
 };
 
-static void write_values(pal_vtk_writer *out, const palpa_vertex_values *array, size_t vertex_count)
+static void write_values(pal_vtk_writer *out, const palpa_vertex_values *array, size_t count)
 {
-    const size_t size = vertex_count * array->components * sizeof(double);
+    const size_t size = count * array->components * sizeof(double);
     pal_begin_vtk_array(out, "Float64", array->name, array->components, size);
     pal_write_vtk_data(out, array->values, size);
     pal_end_vtk_array(out);
@@ -38,8 +38,7 @@ static void write_cells(pal_vtk_writer *out, const uint32_t *cells, size_t count
     pal_end_vtk_array(out);
 }
 
-void pal_write_vtu(FILE *stream, const palpa_mesh *mesh, const palpa_vertex_values *arrays,
-                   size_t count)
+void pal_write_vtu(FILE *stream, const palpa_mesh *mesh, pal_mesh_values values)
 {
     pal_vtk_writer out;
     pal_begin_vtk(&out, stream, "UnstructuredGrid");
@@ -49,9 +48,16 @@ void pal_write_vtu(FILE *stream, const palpa_mesh *mesh, const palpa_vertex_valu
             "<UnstructuredGrid>\n"
             "<Piece NumberOfPoints=\"%zu\" NumberOfCells=\"%zu\">\n<PointData>\n",
             mesh->vertex_count, cell_count);
-    for (size_t i = 0; i < count; i++)
-        write_values(&out, &arrays[i], mesh->vertex_count);
-    fputs("</PointData>\n<Points>\n", stream);
+    for (size_t i = 0; i < values.vertex_arrays; i++)
+        write_values(&out, &values.at_vertices[i], mesh->vertex_count);
+    fputs("</PointData>\n", stream);
+    if (values.cell_arrays > 0) {
+        fputs("<CellData>\n", stream);
+        for (size_t i = 0; i < values.cell_arrays; i++)
+            write_values(&out, &values.in_cells[i], cell_count);
+        fputs("</CellData>\n", stream);
+    }
+    fputs("<Points>\n", stream);
     write_values(&out, &(palpa_vertex_values){"Points", mesh->vertices, 3}, mesh->vertex_count);
     fputs("</Points>\n<Cells>\n", stream);
     write_cells(&out, solid ? mesh->tets : mesh->triangles, cell_count, solid ? 4 : 3);

@@ -24,7 +24,7 @@ struct pal_film {
 
 static size_t reel_bytes(const pal_scene_body *body)
 {
-    if (body->type == PALPA_SOFT)
+    if (pal_deforms(body))
         return 3 * body->mesh.vertex_count * sizeof(double);
     return body->type == PALPA_KINEMATIC ? sizeof(palpa_pose) : 0;
 }
@@ -50,7 +50,7 @@ palpa_status pal_create_film(palpa_recording *recording, palpa_error *error)
     if (!film->picture.pixels || !film->farthest || !film->models)
         return PAL_NO_MEMORY(error);
     for (size_t b = 0; b < scene->body_count; b++) {
-        film->has_soft |= scene->bodies[b].type == PALPA_SOFT;
+        film->has_soft |= pal_deforms(&scene->bodies[b]);
         film->frame_bytes += reel_bytes(&scene->bodies[b]);
     }
 
@@ -86,7 +86,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     const palpa_scene *scene = recording->scene;
     const pal_scene_body *source = &scene->bodies[body];
     const size_t corners =
-        source->type == PALPA_SOFT || !film->has_soft ? 3 * source->mesh.triangle_count : 0;
+        pal_deforms(source) || !film->has_soft ? 3 * source->mesh.triangle_count : 0;
     for (size_t i = 0; i < corners; i++) {
         const uint32_t v = source->mesh.triangles[i];
         film->min = dvec_min(film->min, dvec_at(recording->positions, v));
@@ -99,8 +99,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     if (source->type == PALPA_KINEMATIC)
         PAL_TRY(pal_relay(scene->context, palpa_read_body_state(scene->running[body].body, &state),
                           error));
-    const void *data =
-        source->type == PALPA_SOFT ? (const void *)recording->positions : &state.pose;
+    const void *data = pal_deforms(source) ? (const void *)recording->positions : &state.pose;
     /* The seek writes over what a frame that failed has left. */
     if ((body == 0 &&
          fseeko(film->reel, (off_t)(recording->frame_count * film->frame_bytes), SEEK_SET) != 0) ||
@@ -116,7 +115,7 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
     palpa_model_def def = palpa_default_model_def();
     def.vertices = palpa_doubles(source->start, count);
     def.triangles = palpa_indices(source->mesh.triangles, source->mesh.triangle_count);
-    if (source->type == PALPA_SOFT) {
+    if (pal_deforms(source)) {
         def.gloss = 0.7;
         def.crease_angle = 1.1;
     } else if (source->type == PALPA_KINEMATIC) {
@@ -156,7 +155,7 @@ static palpa_status play_body(const palpa_recording *recording, size_t frame, si
 {
     FILE *reel = recording->film->reel;
     const pal_scene_body *source = &recording->scene->bodies[body];
-    void *data = source->type == PALPA_SOFT ? (void *)recording->positions : pose;
+    void *data = pal_deforms(source) ? (void *)recording->positions : pose;
     if ((frame == 0 && body == 0 && fseeko(reel, 0, SEEK_SET) != 0) ||
         fread(data, 1, reel_bytes(source), reel) != reel_bytes(source))
         return fail_reel(recording, error);
@@ -168,7 +167,7 @@ static palpa_status show_body(const palpa_recording *recording, size_t frame, si
 {
     palpa_pose pose = palpa_pose_at(0, 0, 0);
     PAL_TRY(play_body(recording, frame, body, &pose, error));
-    const bool soft = recording->scene->bodies[body].type == PALPA_SOFT;
+    const bool soft = pal_deforms(&recording->scene->bodies[body]);
     return pal_relay(recording->scene->context,
                      soft ? show_soft_body(recording, body)
                           : palpa_move_model(recording->film->models[body], pose),
@@ -191,8 +190,7 @@ static palpa_status choose_camera(const palpa_recording *recording, palpa_camera
             const palpa_mesh *mesh = &scene->bodies[b].mesh;
             palpa_pose pose;
             PAL_TRY(play_body(recording, frame, b, &pose, error));
-            for (size_t i = 0; scene->bodies[b].type == PALPA_SOFT && i < 3 * mesh->triangle_count;
-                 i++)
+            for (size_t i = 0; pal_deforms(&scene->bodies[b]) && i < 3 * mesh->triangle_count; i++)
                 pal_frame_point(&framing, dvec_at(recording->positions, mesh->triangles[i]));
         }
     }

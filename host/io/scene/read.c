@@ -96,8 +96,8 @@ static bool seems_in_millimetres(const pal_scene_body *body, double longest_soft
 {
     const double longest = longest_side(body);
     return longest > largest_likely_body &&
-           (body->type == PALPA_SOFT || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
-                                         longest > 30 * longest_soft));
+           (pal_deforms(body) || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
+                                  longest > 30 * longest_soft));
 }
 
 static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
@@ -106,7 +106,7 @@ static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
     size_t soft_count = 0;
     double longest_soft = 0;
     for (const pal_scene_body *body = scene->bodies; body < end; body++) {
-        if (body->type == PALPA_SOFT) {
+        if (pal_deforms(body)) {
             soft_count++;
             longest_soft = fmax(longest_soft, longest_side(body));
         }
@@ -203,6 +203,7 @@ void palpa_destroy_scene(palpa_scene *scene)
         free(body->mesh_path);
         palpa_free_mesh(&body->mesh);
         free(body->start);
+        free(body->region_values);
         free_path(&body->path);
         free_selections(body->pins, body->pin_count);
         free_selections(body->forces, body->force_count);

@@ -21,4 +21,7 @@ palpa_status pal_read_pin_path(const pal_value *box, pal_path *path);
 /* Reads a placed soft body's `pin` and `forces`, and finds their vertices. */
 palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body);
 
+/* Reads its `regions`, and gives each element its material. */
+palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body);
+
 #endif

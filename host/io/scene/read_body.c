@@ -32,6 +32,8 @@ static const pal_key body_keys[] = {
     {"path", NULL},
     {"pin", NULL},
     {"forces", NULL},
+    {"regions", NULL},
+    {"preloaded", NULL},
     {"model", IN_MATERIAL},
     {"young", IN_MATERIAL},
     {"poisson", IN_MATERIAL},
@@ -39,10 +41,11 @@ static const pal_key body_keys[] = {
     {"damping", IN_MATERIAL},
     {"viscosity", IN_MATERIAL},
     {"friction", IN_MATERIAL},
+    {"thickness", IN_MATERIAL},
+    {"bending", IN_MATERIAL},
     {"tet_size", PAL_NOT_SUPPORTED "; fill the surface with tets first, with TetGen or Gmsh"},
     {"attachments", PAL_NOT_SUPPORTED},
     {"ignore", PAL_NOT_SUPPORTED},
-    {"regions", PAL_NOT_SUPPORTED},
     {"urdf", PAL_NOT_SUPPORTED},
     {"srdf", PAL_NOT_SUPPORTED},
     {"chain", PAL_NOT_SUPPORTED},
@@ -53,12 +56,12 @@ static const pal_key body_keys[] = {
     {"levels", PAL_NOT_SUPPORTED},
     {0}};
 
-#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, static and kinematic bodies"
+#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, static and kinematic bodies"
 
 static const pal_key types[] = {[PALPA_SOFT] = {"soft", NULL},
                                 [PALPA_STATIC] = {"static", NULL},
                                 [PALPA_KINEMATIC] = {"kinematic", NULL},
-                                {"cloth", OTHER_TYPE},
+                                [PALPA_CLOTH] = {"cloth", NULL},
                                 {"rigid", OTHER_TYPE},
                                 {"articulated", OTHER_TYPE},
                                 {"layered", OTHER_TYPE},
@@ -88,6 +91,39 @@ static palpa_status allow_only_for(const pal_value *object, const char *key, pal
     return PALPA_OK;
 }
 
+static palpa_status allow_if_deforming(const pal_value *object, const char *key,
+                                       const pal_scene_body *body)
+{
+    const pal_value value = pal_member(object, key);
+    if (value.json && !pal_deforms(body))
+        return PAL_REFUSE(&value, "only a soft body or a cloth takes this key, and this one is %s",
+                          types[body->type].name);
+    return PALPA_OK;
+}
+
+static void use_default_material(pal_scene_body *body)
+{
+    const palpa_cloth_def cloth = palpa_default_cloth_def();
+    body->material = palpa_default_soft_body_def();
+    if (body->type != PALPA_CLOTH)
+        return;
+    body->material.young = cloth.young;
+    body->material.poisson = cloth.poisson;
+    body->material.density = cloth.density;
+    body->thickness = cloth.thickness;
+    body->bending = cloth.bending;
+}
+
+static palpa_status read_preloaded(const pal_value *owner, pal_scene_body *body)
+{
+    const pal_value value = pal_member(owner, "preloaded");
+    PAL_TRY(allow_only_for(owner, "preloaded", PALPA_SOFT, body));
+    if (value.json && !json_is_boolean(value.json))
+        return PAL_EXPECT(&value, "true or false");
+    body->material.preloaded = json_is_true(value.json);
+    return PALPA_OK;
+}
+
 static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
 {
     static const pal_key keys[] = {{"friction", NULL},
@@ -97,7 +133,9 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
                                    {"density", NULL},
                                    {"damping", NULL},
                                    {"viscosity", NULL},
-                                   {"thickness", PAL_NOT_SUPPORTED},
+                                   {"thickness", NULL},
+                                   {"bending", NULL},
+                                   {"preloaded", "belongs beside the body's \"material\""},
                                    {0}};
     static const pal_key models[] = {[PALPA_SPRINGS] = {"springs", NULL},
                                      [PALPA_COROTATED] = {"corotated", NULL},
@@ -108,8 +146,13 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
     if (!value.json)
         return PALPA_OK;
     PAL_TRY(pal_check_keys(&value, keys));
+    PAL_TRY(allow_only_for(&value, "model", PALPA_SOFT, body));
+    PAL_TRY(allow_only_for(&value, "thickness", PALPA_CLOTH, body));
+    PAL_TRY(allow_only_for(&value, "bending", PALPA_CLOTH, body));
     for (const pal_key *key = keys + 1; key->name; key++)
-        PAL_TRY(allow_only_for(&value, key->name, PALPA_SOFT, body));
+        PAL_TRY(allow_if_deforming(&value, key->name, body));
+    PAL_TRY(pal_read_number(&value, "thickness", PAL_POSITIVE, &body->thickness));
+    PAL_TRY(pal_read_number(&value, "bending", PAL_NOT_NEGATIVE, &body->bending));
     size_t index = def->model;
     if (model.json)
         PAL_TRY(pal_read_choice(&model, models, &index));
@@ -141,9 +184,10 @@ static palpa_status read_field_resolution(const pal_value *owner, pal_scene_body
     const double cells = json_number_value(value.json);
     if (!value.json)
         return PALPA_OK;
-    if (body->type == PALPA_SOFT)
+    if (pal_deforms(body))
         return PAL_REFUSE(&value,
-                          "only a static or kinematic body takes this key, and this one is soft");
+                          "only a static or kinematic body takes this key, and this one is %s",
+                          types[body->type].name);
     if (!(cells >= 1 && cells <= UINT32_MAX && cells == floor(cells)))
         return PAL_EXPECT(&value, "a whole number of cells, above 0");
     body->field_resolution = (size_t)cells;
@@ -181,20 +225,23 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(pal_check_keys(value, body_keys));
     PAL_TRY(pal_require(value, "type"));
     PAL_TRY(read_name(value, scene, body));
-    PAL_TRY(allow_only_for(value, "pin", PALPA_SOFT, body));
-    PAL_TRY(allow_only_for(value, "forces", PALPA_SOFT, body));
+    PAL_TRY(allow_if_deforming(value, "pin", body));
+    PAL_TRY(allow_if_deforming(value, "forces", body));
+    PAL_TRY(allow_if_deforming(value, "regions", body));
     PAL_TRY(allow_only_for(value, "path", PALPA_KINEMATIC, body));
 
     body->scale = 1;
-    body->material = palpa_default_soft_body_def();
+    use_default_material(body);
     PAL_TRY(pal_read_number(value, "scale", PAL_POSITIVE, &body->scale));
     PAL_TRY(pal_read_number(value, "contact_thickness", PAL_NOT_NEGATIVE,
                             &body->material.contact_thickness));
     PAL_TRY(read_contact_method(value, body));
     PAL_TRY(read_field_resolution(value, body));
     PAL_TRY(read_material(value, body));
+    PAL_TRY(read_preloaded(value, body));
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));
     PAL_TRY(place_body(value, body));
-    return body->type == PALPA_SOFT ? pal_read_selections(value, body) : PALPA_OK;
+    PAL_TRY(pal_read_regions(value, body));
+    return pal_deforms(body) ? pal_read_selections(value, body) : PALPA_OK;
 }

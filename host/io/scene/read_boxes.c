@@ -1,10 +1,11 @@
-/* The boxes that choose a soft body's vertices, to pin them or to push them. */
+/* The boxes that choose a soft body's vertices, to pin them or to push them, or its elements, to
+ * give them a material. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "io/scene/read.h"
 
-/* What each vertex is. One that no tet uses has no mass, so no box selects it. */
+/* What each vertex is. One that no element uses has no mass, so no box selects it. */
 enum {
     UNUSED,
     FREE,
@@ -40,6 +41,16 @@ static bool is_inside(const double *p, const double min[3], const double max[3])
            p[2] <= max[2];
 }
 
+static palpa_status refuse_empty(const pal_value *box, const pal_scene_body *body, const char *what)
+{
+    return PAL_REFUSE(box,
+                      "the box selects no %s; it is in world coordinates, where the body "
+                      "spans min [%g, %g, %g] to max [%g, %g, %g] m; check its \"scale\" and "
+                      "\"position\"",
+                      what, body->min[0], body->min[1], body->min[2], body->max[0], body->max[1],
+                      body->max[2]);
+}
+
 static palpa_status select_vertices(const pal_value *box, const pal_scene_body *body,
                                     const uint8_t *roles, pal_selection *selection)
 {
@@ -49,12 +60,7 @@ static palpa_status select_vertices(const pal_value *box, const pal_scene_body *
     for (size_t v = 0; v < body->mesh.vertex_count; v++)
         count += roles[v] != UNUSED && is_inside(body->start + 3 * v, min, max);
     if (count == 0)
-        return PAL_REFUSE(box,
-                          "the box selects no vertex; it is in world coordinates, where the body "
-                          "spans min [%g, %g, %g] to max [%g, %g, %g] m; check its \"scale\" and "
-                          "\"position\"",
-                          body->min[0], body->min[1], body->min[2], body->max[0], body->max[1],
-                          body->max[2]);
+        return refuse_empty(box, body, "vertex");
     selection->vertices = calloc(count, sizeof *selection->vertices);
     if (!selection->vertices)
         return PAL_NO_MEMORY(box->error);
@@ -118,8 +124,9 @@ palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body)
     uint8_t *roles = calloc(body->mesh.vertex_count, sizeof *roles);
     if (!roles)
         return PAL_NO_MEMORY(value->error);
-    for (size_t i = 0; i < 4 * body->mesh.tet_count; i++)
-        roles[body->mesh.tets[i]] = FREE;
+    const pal_cells cells = pal_cells_of(body);
+    for (size_t i = 0; i < cells.width * cells.count; i++)
+        roles[cells.corners[i]] = FREE;
     palpa_status status =
         read_list(pal_member(value, "pin"), read_pin, body, roles, &body->pins, &body->pin_count);
     if (status == PALPA_OK)
@@ -127,4 +134,68 @@ palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body)
                            &body->force_count);
     free(roles);
     return status;
+}
+
+static const pal_key region_settings[] = {
+    {"young", NULL}, {"poisson", NULL}, {"density", NULL}, {0}};
+
+/* Sets one of them in each element whose centre is in the box. */
+static palpa_status fill_region(const pal_value *box, pal_scene_body *body, size_t setting,
+                                double number)
+{
+    const pal_cells cells = pal_cells_of(body);
+    double min[3] = {0}, max[3] = {0}, *values = body->region_values + setting * cells.count;
+    PAL_TRY(read_corners(box, body, min, max));
+    palpa_soft_body_def *def = &body->material;
+    palpa_array *array = (palpa_array *[]){&def->youngs, &def->poissons, &def->densities}[setting];
+    for (size_t i = 0; i < cells.count && array->count == 0; i++)
+        values[i] = (double[]){def->young, def->poisson, def->density}[setting];
+    *array = palpa_doubles(values, cells.count);
+    size_t inside = 0;
+    for (size_t i = 0; i < cells.count; i++) {
+        double centre[3] = {0};
+        for (size_t k = 0; k < 3 * cells.width; k++)
+            centre[k % 3] +=
+                body->start[3 * (size_t)cells.corners[cells.width * i + k / 3] + k % 3] /
+                (double)cells.width;
+        if (is_inside(centre, min, max)) {
+            values[i] = number;
+            inside++;
+        }
+    }
+    return inside ? PALPA_OK : refuse_empty(box, body, "element's centre");
+}
+
+static palpa_status read_region(const pal_value *box, pal_scene_body *body)
+{
+    static const pal_key keys[] = {{"min", NULL}, {"max", NULL}, {"material", NULL}, {0}};
+    PAL_TRY(pal_check_keys(box, keys));
+    PAL_TRY(pal_require(box, "material"));
+    const pal_value material = pal_member(box, "material");
+    PAL_TRY(pal_check_keys(&material, region_settings));
+    for (size_t k = 0; region_settings[k].name; k++) {
+        double number = NAN;
+        PAL_TRY(pal_read_number(&material, region_settings[k].name,
+                                k == 1 ? PAL_ANY_NUMBER : PAL_POSITIVE, &number));
+        if (!isnan(number))
+            PAL_TRY(fill_region(box, body, k, number));
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body)
+{
+    const pal_value list = pal_member(value, "regions");
+    if (!list.json)
+        return PALPA_OK;
+    if (!json_is_array(list.json))
+        return PAL_EXPECT(&list, "a list of boxes, in [ ]");
+    body->region_values = calloc(pal_cells_of(body).count, 3 * sizeof(double));
+    if (!body->region_values)
+        return PAL_NO_MEMORY(value->error);
+    for (size_t i = 0; i < json_array_size(list.json); i++) {
+        const pal_value box = pal_item(&list, i);
+        PAL_TRY(read_region(&box, body));
+    }
+    return PALPA_OK;
 }

@@ -6,6 +6,10 @@
 #include "palpa/mesh_file.h"
 #include "palpa/shapes.h"
 
+enum {
+    CLOTH_CELLS = 32 /* along a sheet of cloth, unless the scene says */
+};
+
 typedef struct shape_format {
     const char *name;
     size_t axes;
@@ -41,6 +45,9 @@ static palpa_status read_mesh(const pal_value *value, const char *scene_path, pa
             "it with Gmsh or TetGen (`palpa convert IN surface.stl`, then `tetgen -pq "
             "surface.stl`, gives surface.1.node), or make the body static or kinematic",
             body->mesh_path);
+    /* Cloth that is given a solid is its skin. */
+    if (body->type == PALPA_CLOTH)
+        body->mesh.tet_count = 0;
     return PALPA_OK;
 }
 
@@ -77,6 +84,10 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
     PAL_TRY(pal_read_number(&value, "length", PAL_POSITIVE, &def.length));
     PAL_TRY(read_cells(&value, format->axes, def.cells));
     PAL_TRY(read_cells(owner, format->axes, def.cells));
+    const double longest = fmax(def.extent[0], def.extent[1]);
+    if (body->type == PALPA_CLOTH && shape == PALPA_SHEET && def.cells[0] == 0 && longest > 0)
+        for (size_t k = 0; k < 2; k++)
+            def.cells[k] = (uint32_t)fmax(round(CLOTH_CELLS * def.extent[k] / longest), 1);
     return pal_at_value(owner, palpa_make_shape(&def, &body->mesh, owner->error));
 }
 

@@ -141,6 +141,32 @@ palpa_status palpa_begin_recording(palpa_scene *scene, const palpa_recording_def
     return status;
 }
 
+static palpa_status write_with_stresses(const palpa_recording *recording, size_t index,
+                                        const char *path, const palpa_mesh *mesh,
+                                        palpa_error *error)
+{
+    const palpa_scene *scene = recording->scene;
+    const size_t count = pal_cells_of(&scene->bodies[index]).count;
+    double *stresses = malloc(13 * count * sizeof *stresses);
+    if (!stresses)
+        return PAL_NO_MEMORY(error);
+    double *strains = stresses + 6 * count, *von_mises = strains + 6 * count;
+    const palpa_vertex_values points[] = {{"displacement", recording->displacements, 3},
+                                          {"velocity", recording->velocities, 3}};
+    const palpa_cell_values cells[] = {
+        {"stress", stresses, 6}, {"strain", strains, 6}, {"von_mises", von_mises, 1}};
+    palpa_status status = pal_relay(
+        scene->context,
+        palpa_read_stresses(scene->running[index].body, palpa_doubles(stresses, count),
+                            palpa_doubles(strains, count), palpa_doubles(von_mises, count)),
+        error);
+    if (status == PALPA_OK)
+        status = palpa_write_mesh_with_cell_values(path, mesh, points, PAL_LENGTH(points), cells,
+                                                   PAL_LENGTH(cells), error);
+    free(stresses);
+    return status;
+}
+
 static palpa_status write_body(const palpa_recording *recording, size_t index, palpa_error *error)
 {
     const palpa_scene *scene = recording->scene;
@@ -158,14 +184,12 @@ static palpa_status write_body(const palpa_recording *recording, size_t index, p
     palpa_mesh mesh = source->mesh;
     mesh.vertices = recording->positions;
     const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count);
-    if (source->type != PALPA_SOFT || recording->def.format == PALPA_FRAMES_PLY)
+    if (!pal_deforms(source) || recording->def.format == PALPA_FRAMES_PLY)
         return palpa_write_mesh(path.text, &mesh, error);
     PAL_TRY(pal_relay(scene->context,
                       palpa_read_velocities(body, palpa_doubles(recording->velocities, count)),
                       error));
-    const palpa_vertex_values arrays[] = {{"displacement", recording->displacements, 3},
-                                          {"velocity", recording->velocities, 3}};
-    return palpa_write_mesh_with_values(path.text, &mesh, arrays, PAL_LENGTH(arrays), error);
+    return write_with_stresses(recording, index, path.text, &mesh, error);
 }
 
 palpa_status palpa_record_frame(palpa_recording *recording, palpa_error *error)

@@ -36,6 +36,8 @@ typedef struct pal_scene_body {
     double *start; /* the vertices in the world at time 0 */
     double min[3], max[3];
     palpa_soft_body_def material; /* a rigid body takes its friction and contact thickness */
+    double thickness, bending;    /* of cloth, which takes the rest from `material` too */
+    double *region_values;        /* what the arrays in `material` point to */
     size_t field_resolution;
     pal_path path;
     pal_selection *pins, *forces;
@@ -69,6 +71,24 @@ struct palpa_scene {
     size_t frame;
     double now, next; /* the world's time, and the end of the world's step that is under way */
 };
+
+static inline bool pal_deforms(const pal_scene_body *body)
+{
+    return body->type == PALPA_SOFT || body->type == PALPA_CLOTH;
+}
+
+/* The tets of a soft body, or the triangles of a cloth. */
+typedef struct pal_cells {
+    const uint32_t *corners;
+    size_t count, width;
+} pal_cells;
+
+static inline pal_cells pal_cells_of(const pal_scene_body *body)
+{
+    const palpa_mesh *mesh = &body->mesh;
+    return mesh->tet_count ? (pal_cells){mesh->tets, mesh->tet_count, 4}
+                           : (pal_cells){mesh->triangles, mesh->triangle_count, 3};
+}
 
 /* Keys nearer to each other or to a frame than this count as one time: a millionth of a step, but
  * more than the nanosecond that is a world's shortest. */

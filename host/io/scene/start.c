@@ -35,6 +35,32 @@ static palpa_status apply_forces(const pal_scene_body *source, palpa_context *co
     return pal_relay(context, status, error);
 }
 
+static palpa_status add_cloth(const pal_scene_body *source, const palpa_soft_body_def *like,
+                              palpa_world *world, palpa_body **body)
+{
+    palpa_cloth_def def = {.size = sizeof def,
+                           .name = like->name,
+                           .vertices = like->vertices,
+                           .triangles =
+                               palpa_indices(source->mesh.triangles, source->mesh.triangle_count),
+                           .scale = like->scale,
+                           .pose = like->pose,
+                           .thickness = source->thickness,
+                           .young = like->young,
+                           .poisson = like->poisson,
+                           .density = like->density,
+                           .bending = source->bending,
+                           .damping = like->damping,
+                           .viscosity = like->viscosity,
+                           .friction = like->friction,
+                           .contact_thickness = like->contact_thickness,
+                           .youngs = like->youngs,
+                           .poissons = like->poissons,
+                           .densities = like->densities};
+    memcpy(def.velocity, like->velocity, sizeof def.velocity);
+    return palpa_add_cloth(world, &def, body);
+}
+
 static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *world,
                                   palpa_body **body)
 {
@@ -44,7 +70,8 @@ static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *wor
     def.tets = palpa_indices(source->mesh.tets, source->mesh.tet_count);
     def.scale = source->scale;
     def.pose = source->pose;
-    PAL_TRY(palpa_add_soft_body(world, &def, body));
+    PAL_TRY(source->type == PALPA_CLOTH ? add_cloth(source, &def, world, body)
+                                        : palpa_add_soft_body(world, &def, body));
     for (size_t i = 0; i < source->pin_count; i++)
         PAL_TRY(palpa_pin_vertices(*body,
                                    palpa_indices(source->pins[i].vertices, source->pins[i].count)));
@@ -103,7 +130,7 @@ static palpa_status build_world(palpa_scene *scene, palpa_context *context, palp
         const pal_scene_body *source = &scene->bodies[i];
         palpa_body **body = &running[i].body;
         PAL_TRY(pal_relay(context,
-                          source->type == PALPA_SOFT
+                          pal_deforms(source)
                               ? add_soft_body(source, *world, body)
                               : add_rigid_body(source, context, *world, body, build_ms),
                           error));
