@@ -125,7 +125,8 @@ static palpa_status pin_box(palpa_body *body, dvec min, dvec max, const state_sl
 {
     const pal_soft *soft = &body->soft;
     /* So that a box which ends exactly on a face of the body takes it, however scaling rounded. */
-    const double slack = 1e-7 * soft->unit;
+    const double slack =
+        soft->meshing ? PALPA_PIN_SLACK * soft->meshing->tet_size : 1e-7 * soft->unit;
     dvec low = {INFINITY, INFINITY, INFINITY}, high = dvec_scale(low, -1);
     size_t count = 0;
     for (uint32_t v = 0; v < body->vertex_count; v++) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/display.h"
 #include "dynamics/elements/masses.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/slices.h"
@@ -60,10 +61,10 @@ static palpa_status take_cells(palpa_body *body, palpa_array given, uint32_t **c
     const char *cell = is_cloth ? "triangle" : "tet";
     const size_t corners = is_cloth ? 3 : 4;
     if (given.count == 0)
-        return PAL_REFUSE_BODY(body, "%s",
-                               is_cloth ? "a cloth needs triangles, and it has none"
-                                        : "a soft body needs tets, and it has none; fill a "
-                                          "surface with a mesher such as TetGen or Gmsh");
+        return PAL_REFUSE_BODY(
+            body, "%s",
+            is_cloth ? "a cloth needs triangles, and it has none"
+                     : "a soft body needs tets, or triangles to fill, and it has neither");
     /* A triangle brings up to three hinges. */
     const size_t taken = body->world->shared.elements.count * SLICE;
     if (given.count > MAX_ELEMENTS || taken + given.count * (is_cloth ? 4 : 1) > MAX_ELEMENTS)
@@ -247,6 +248,11 @@ static palpa_status build(palpa_body *body, const palpa_soft_body_def *def, uint
     return pal_check_substep(body);
 }
 
+static palpa_status build_solid(palpa_body *body, const palpa_soft_body_def *def)
+{
+    return build(body, def, &body->soft.tets);
+}
+
 static palpa_status make(palpa_world *world, const void *given, palpa_body **body)
 {
     const palpa_soft_body_def *def = given;
@@ -254,10 +260,9 @@ static palpa_status make(palpa_world *world, const void *given, palpa_body **bod
                            "start from palpa_default_soft_body_def()"));
     PAL_TRY(
         pal_new_body(world, PALPA_SOFT, def->name, def->friction, def->contact_thickness, body));
-    uint32_t *tets = NULL;
-    const palpa_status status = build(*body, def, &tets);
-    free(tets);
-    return status;
+    if (def->tets.count == 0 && def->triangles.count > 0)
+        return pal_build_from_surface(*body, def, build_solid);
+    return build_solid(*body, def);
 }
 
 palpa_status palpa_add_soft_body(palpa_world *world, const palpa_soft_body_def *def,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/display.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
@@ -67,6 +68,9 @@ static void free_body(palpa_body *body)
     free(body->rigid.points);
     free(body->soft.rest);
     free(body->soft.slots);
+    free(body->soft.tets);
+    free(body->soft.meshing);
+    pal_free_display(body);
     free(body->soft.masses);
     free(body->soft.pins);
     free(body->soft.targets);

@@ -30,6 +30,8 @@ typedef enum pal_pin {
     PAL_COASTING /* reached one in the last step, and has yet to stop */
 } pal_pin;
 
+typedef struct pal_display pal_display;
+
 typedef struct pal_soft {
     uint32_t index;         /* among the soft bodies */
     double unit, mass_unit; /* the world's */
@@ -57,6 +59,10 @@ typedef struct pal_soft {
 
     pal_bins *bins;     /* its spherical hash, or NULL if it has none */
     uint64_t hashed_at; /* the anchor_stamp for which they hold, or 0 before the first */
+
+    uint32_t *tets;                /* as they were given */
+    palpa_meshing_report *meshing; /* NULL unless they were made from a surface */
+    pal_display *display;          /* NULL if it has none */
 
     pal_soft_status now, at_span_start, at_step_start;
 } pal_soft;

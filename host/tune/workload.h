@@ -33,6 +33,7 @@ extern const pal_workload pal_sampling_workload;
 extern const pal_workload pal_marching_workload;
 extern const pal_workload pal_dynamics_workload;
 extern const pal_workload pal_tet_field_workload;
+extern const pal_workload pal_display_workload;
 extern const pal_workload pal_render_workload;
 
 /* Both lists end with NULL, and so does each table. */

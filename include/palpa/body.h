@@ -4,6 +4,7 @@
 #define PALPA_BODY_H
 
 #include "palpa/array.h"
+#include "palpa/meshing.h"
 #include "palpa/pose.h"
 #include "palpa/world.h"
 
@@ -34,7 +35,11 @@ typedef struct palpa_soft_body_def {
     const char *name;     /* for messages; may be NULL */
     palpa_array vertices; /* the rest shape; 3 numbers each */
     palpa_array tets;     /* 4 indices each, in any order */
-    double scale;         /* applied to the vertices before the pose; default 1 */
+    /* Used if there are no tets: a surface, 3 indices each, that is filled as in palpa/meshing.h
+     * and kept as the body's display mesh. The body's vertices are then those of the new tets. */
+    palpa_array triangles;
+    double tet_size; /* m; 0, the default, has it chosen, and refuses to lose a whole part */
+    double scale;    /* applied to the vertices before the pose; default 1 */
     palpa_pose pose;
     double velocity[3];         /* m/s */
     palpa_material_model model; /* default PALPA_COROTATED */
@@ -120,7 +125,8 @@ PALPA_API palpa_status palpa_move_body(palpa_body *body, palpa_pose pose);
 /* Holds vertices of a soft body where they are now. */
 PALPA_API palpa_status palpa_pin_vertices(palpa_body *body, palpa_array indices);
 
-/* Pins the vertices that are in a box now. A box that holds none is an error. */
+/* Pins the vertices that are in a box now. A box that holds none is an error. For a body that was
+ * given as a surface, the box is grown by PALPA_PIN_SLACK cells. */
 PALPA_API palpa_status palpa_pin_box(palpa_body *body, const double min[3], const double max[3]);
 
 PALPA_API palpa_status palpa_unpin_vertices(palpa_body *body, palpa_array indices);
@@ -145,6 +151,13 @@ PALPA_API palpa_status palpa_read_positions(palpa_body *body, palpa_array positi
 PALPA_API palpa_status palpa_read_velocities(palpa_body *body, palpa_array velocities);
 PALPA_API palpa_status palpa_read_masses(palpa_body *body, palpa_array masses);
 PALPA_API palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles);
+
+/* One item for each tet, as they were given or made. */
+PALPA_API palpa_status palpa_read_tets(palpa_body *body, palpa_array tets);
+
+/* How well the tets follow the surface that a body was given as, once scaled and before its pose.
+ * NULL for any other body. Lives as long as the body. */
+PALPA_API const palpa_meshing_report *palpa_body_meshing(const palpa_body *body);
 
 /* Each array may be empty, or has one item for each tet, or for each triangle of a cloth: Cauchy's
  * elastic stress (Pa) in the world's axes, Green's strain in those of the rest shape, and von

@@ -9,6 +9,9 @@
 #define PALPA_MAX_MESHED_TETS 4000000
 #define PALPA_MIN_DIHEDRAL_DEGREES 8
 
+/* Cells: about how far from the surface the vertices of the tets' boundary lie. */
+#define PALPA_PIN_SLACK 0.1
+
 typedef struct palpa_meshing_def {
     size_t size;
     /* The side of the lattice's cells, which is about the longest edge of a tet. The default, 0,

@@ -8,6 +8,7 @@
 #include "palpa/collider.h"
 #include "palpa/contact.h"
 #include "palpa/context.h"
+#include "palpa/display.h"
 #include "palpa/field.h"
 #include "palpa/hierarchy.h"
 #include "palpa/impact.h"
