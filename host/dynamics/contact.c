@@ -110,7 +110,7 @@ void pal_describe_trouble(const palpa_world *world, const pal_scene *scene, uint
                         firm, yielding);
     else
         pal_set_message(cause,
-                        "%s and %s meet too fast, or the second leaves no room; move them more "
-                        "slowly, or raise contact_thickness",
+                        "%s and %s meet too fast, or are caught against a pin or another body with "
+                        "no room; move them more slowly, or raise contact_thickness",
                         yielding, firm);
 }

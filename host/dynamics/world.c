@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/display.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
@@ -76,6 +77,9 @@ static void free_body(palpa_body *body)
     free(body->rigid.points);
     free(body->soft.rest);
     free(body->soft.slots);
+    free(body->soft.tets);
+    free(body->soft.meshing);
+    pal_free_display(body);
     free(body->soft.masses);
     free(body->soft.pins);
     free(body->soft.targets);
@@ -206,11 +210,11 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
         return PALPA_INVALID_ARGUMENT;
     if (body->type == type || (type == PALPA_SOFT && pal_is_soft(body)))
         return PALPA_OK;
-    return PAL_REFUSE_BODY(body, "this call needs a body that is %s",
-                           type == PALPA_SOFT       ? "soft"
-                           : type == PALPA_RIGID    ? "free rigid"
-                           : type == PALPA_ANIMATED ? "animated"
-                                                    : "kinematic");
+    return PAL_REFUSE_BODY(body, "this call needs %s body",
+                           type == PALPA_SOFT       ? "a soft"
+                           : type == PALPA_RIGID    ? "a free rigid"
+                           : type == PALPA_ANIMATED ? "an animated"
+                                                    : "a kinematic");
 }
 
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,

@@ -33,6 +33,8 @@ typedef enum pal_pin {
     PAL_COASTING /* reached one in the last step, and has yet to stop */
 } pal_pin;
 
+typedef struct pal_display pal_display;
+
 typedef struct pal_soft {
     uint32_t index;         /* among the world's bodies */
     double unit, mass_unit; /* the world's */
@@ -56,6 +58,10 @@ typedef struct pal_soft {
     uint32_t first_slot, slot_count, first_face, face_count;
     pal_bins *bins; /* its spherical hash, or NULL if it has none */
     bool is_binned; /* whether that has ever been filled */
+
+    uint32_t *tets;                /* as they were given */
+    palpa_meshing_report *meshing; /* NULL unless they were made from a surface */
+    pal_display *display;          /* NULL if it has none */
 
     pal_soft_status now, at_span_start, at_step_start;
 } pal_soft;

@@ -148,6 +148,7 @@ START_TEST(the_order_of_a_tets_corners_changes_nothing)
     static const double points[] = {0, 0, 0, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1};
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *bodies[24];
+    double *starts[24];
     size_t count = 0;
     for (uint32_t code = 0; code < 256; code++) {
         const uint32_t tet[4] = {code & 3, code >> 2 & 3, code >> 4 & 3, code >> 6};
@@ -156,7 +157,10 @@ START_TEST(the_order_of_a_tets_corners_changes_nothing)
         palpa_soft_body_def def = palpa_default_soft_body_def();
         def.vertices = palpa_doubles(points, 4);
         def.tets = palpa_indices(tet, 1);
-        OK(palpa_add_soft_body(world, &def, &bodies[count++]));
+        def.pose = palpa_pose_at(0, 0.25 * (double)count, 0);
+        OK(palpa_add_soft_body(world, &def, &bodies[count]));
+        starts[count] = positions_of(bodies[count]);
+        count++;
     }
     ck_assert_uint_eq(count, 24);
     run_for(world, 1, 0.01);
@@ -165,7 +169,8 @@ START_TEST(the_order_of_a_tets_corners_changes_nothing)
         ASSERT_NEAR(state.volume, 1.0 / 6000, 1e-9);
         ASSERT_NEAR(state.mass, 1.0 / 6, 1e-9);
         ASSERT_NEAR(state.center[0], 0.025, 1e-6);
-        ck_assert(state.inverted_tets == 0 && distance_from(bodies[i], points) == 0);
+        ck_assert(state.inverted_tets == 0 && distance_from(bodies[i], starts[i]) == 0);
+        free(starts[i]);
     }
     palpa_destroy_world(world);
 }
@@ -212,7 +217,9 @@ END_TEST
 START_TEST(inverted_tets_turn_back)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
-    palpa_body *body = add_soft(world, cube(0.05), material(1e4, 0.45, 50));
+    palpa_soft_body_def def = material(1e4, 0.45, 50);
+    def.self_contact = false;
+    palpa_body *body = add_soft(world, cube(0.05), def);
     const size_t count = state_of(body).vertex_count;
     double *positions = positions_of(body);
     for (size_t v = 0; v < count; v++)
