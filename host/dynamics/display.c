@@ -273,7 +273,7 @@ static palpa_status queue_display(palpa_body *body, dvec origin, palpa_array pos
     PAL_TRY(pal_view_output(context, &display->positions, positions, 3));
     PAL_TRY(pal_view_output(context, &display->normals, normals, 3));
     PAL_TRY(PAL_LAUNCH(context, &place_display, display->vertex_count,
-                       PAL_BUFFER(display->vertices), PAL_BUFFER(world->states[world->state]),
+                       PAL_BUFFER(display->vertices), PAL_BUFFER(world->states[PAL_NOW]),
                        PAL_UINT(state_address(body->soft.first_slot)), PAL_FLOAT(body->soft.unit),
                        PAL_FLOAT(pal_narrow(origin.x)), PAL_FLOAT(pal_narrow(origin.y)),
                        PAL_FLOAT(pal_narrow(origin.z)), PAL_BUFFER(display->places),
