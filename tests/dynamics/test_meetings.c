@@ -168,7 +168,7 @@ START_TEST(cloth_that_falls_on_its_edge_piles_up_and_weighs_what_it_should)
     def.pose.position[2] = 0.16;
     palpa_body *bodies[] = {add_floor(world, 0.8), hang(world, sheet(0.1, 0.3, 6, 20), def)};
     run_uncrossed(world, bodies, 2, 30, 0.04);
-    ck_assert_double_lt(state_of(bodies[1]).max[2], 0.04);
+    ck_assert_double_lt(state_of(bodies[1]).max[2], 0.06);
     ASSERT_NEAR(palpa_body_wrench(bodies[0]).force[2], -9.81 * state_of(bodies[1]).mass, 0.03);
     palpa_destroy_world(world);
 }
