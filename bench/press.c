@@ -17,10 +17,7 @@ enum {
 static palpa_body *add_probe(bench *b, palpa_world *world, palpa_pose pose)
 {
     const palpa_shape_def shape = palpa_default_shape_def(PALPA_TOOL);
-    palpa_mesh mesh;
-    palpa_error error;
-    if (palpa_make_shape(&shape, &mesh, &error) != PALPA_OK)
-        bench_fail("%s", error.message);
+    palpa_mesh mesh = bench_shape(&shape);
     palpa_rigid_body_def def = palpa_default_rigid_body_def();
     def.type = PALPA_KINEMATIC;
     def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
@@ -91,16 +88,10 @@ void run_benchmark(bench *b)
     const outcome plain = press(b, &mesh, box, PALPA_BVH);
     palpa_world *world = plain.world;
     report_hashed(b, press(b, &mesh, box, PALPA_SPHERICAL), world);
-    const palpa_world_stats stats = bench_stats(b, world);
     bench_report(b, "real_time_factor", plain.real_time_factor);
     bench_report(b, "slowest_step_ms", plain.slowest);
     bench_report(b, "peak_force", plain.peak);
-    bench_report(b, "substeps", (double)stats.substeps);
-    bench_report(b, "integrate_ms", stats.integrate_ms);
-    bench_report(b, "contact_ms", stats.contact_ms);
-    bench_report(b, "search_ms", stats.search_ms);
-    bench_report(b, "other_ms", stats.other_ms);
-    bench_report_world_hash(b, world);
+    bench_report_stages(b, world);
     palpa_destroy_world(world);
     palpa_free_mesh(&mesh);
 }

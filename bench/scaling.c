@@ -28,10 +28,7 @@ static void measure(bench *b, uint32_t cells, const char *size)
         shape.cells[k] = cells;
         shape.extent[k] = 0.004 * cells;
     }
-    palpa_mesh mesh;
-    palpa_error error;
-    if (palpa_make_shape(&shape, &mesh, &error) != PALPA_OK)
-        bench_fail("%s", error.message);
+    palpa_mesh mesh = bench_shape(&shape);
     const double tets = (double)mesh.tet_count;
 
     const double heap = heap_in_use(), device = (double)palpa_context_memory(b->context);

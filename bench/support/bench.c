@@ -102,6 +102,9 @@ int main(int argc, const char **argv)
         {"large", 0, POPT_ARG_NONE, &b.large, 0, "run the slow sizes, if it has any", NULL},
         {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame of a mesh that moves", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
+        {"step", 0, POPT_ARG_DOUBLE, &b.step, 0, "the step of a scene that is simulated", "S"},
+        {"reference", 0, POPT_ARG_STRING, &b.reference_file, 0,
+         "report the error against this converged run, which is made if it is missing", "FILE"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);
@@ -129,6 +132,7 @@ int main(int argc, const char **argv)
     free(device);
     free(b.save_file);
     free(b.end_file);
+    free(b.reference_file);
     poptFreeContext(parser);
     return EXIT_SUCCESS;
 }

@@ -15,8 +15,10 @@ typedef struct bench {
     const char *mesh_file; /* NULL if none was given */
     char *end_file;        /* the mesh's next frame, or NULL */
     int subdivisions;
-    int large;       /* whether to run the slow sizes, in a benchmark that has some */
-    char *save_file; /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
+    int large;            /* whether to run the slow sizes, in a benchmark that has some */
+    char *save_file;      /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
+    double step;          /* s, of a trial's world; 0 for one step a frame */
+    char *reference_file; /* where a trial keeps its converged run, or NULL */
     palpa_context *context;
     json_t *result;
 } bench;
@@ -31,6 +33,8 @@ void bench_check(const bench *b, palpa_status status);
 /* Zeroed, and never NULL. */
 void *bench_allocate(size_t count, size_t size);
 
+palpa_mesh bench_shape(const palpa_shape_def *shape);
+
 /* The mesh that was given, or else the shape; a surface is then subdivided as was asked. If the
  * shape is a solid, the mesh must be one too. Reports its counts. */
 palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise);
@@ -40,6 +44,8 @@ void bench_use_mesh(bench *b, const palpa_mesh *mesh);
 
 /* A copy in which each triangle has shrunk a little, so that every edge is open. */
 palpa_mesh bench_crack(const palpa_mesh *mesh);
+
+void bench_write_file(const char *path, const void *bytes, size_t size);
 
 /* With --save FILE, writes FILE.EXTENSION, so that a peer gets the same numbers. */
 void bench_save_array(const bench *b, const char *extension, const void *bytes, size_t size);

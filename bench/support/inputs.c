@@ -52,13 +52,18 @@ void bench_scatter_points(const palpa_mesh *mesh, double deviation, float *point
     }
 }
 
+void bench_write_file(const char *path, const void *bytes, size_t size)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
+        bench_fail("%s: cannot write", path);
+}
+
 void bench_save_array(const bench *b, const char *extension, const void *bytes, size_t size)
 {
     if (!b->save_file)
         return;
     char path[4096];
     snprintf(path, sizeof path, "%s.%s", b->save_file, extension);
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
-        bench_fail("%s: cannot write", path);
+    bench_write_file(path, bytes, size);
 }

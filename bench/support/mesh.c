@@ -82,6 +82,15 @@ void bench_use_mesh(bench *b, const palpa_mesh *mesh)
     bench_report(b, "tets", (double)mesh->tet_count);
 }
 
+palpa_mesh bench_shape(const palpa_shape_def *shape)
+{
+    palpa_mesh mesh;
+    palpa_error error;
+    if (palpa_make_shape(shape, &mesh, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+    return mesh;
+}
+
 palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise)
 {
     palpa_mesh mesh;

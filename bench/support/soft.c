@@ -69,3 +69,17 @@ void bench_report_world_hash(bench *b, palpa_world *world)
     bench_check(b, palpa_hash_world(world, &hash));
     bench_report_hash(b, "hash", hash);
 }
+
+void bench_report_stages(bench *b, palpa_world *world)
+{
+    const palpa_world_stats stats = bench_stats(b, world);
+    bench_report(b, "substeps", (double)stats.substeps);
+    bench_report(b, "repeated_substeps", (double)stats.repeated_substeps);
+    bench_report(b, "searches", (double)stats.searches);
+    bench_report(b, "pairs", (double)stats.pairs);
+    bench_report(b, "integrate_ms", stats.integrate_ms);
+    bench_report(b, "contact_ms", stats.contact_ms);
+    bench_report(b, "search_ms", stats.search_ms);
+    bench_report(b, "other_ms", stats.other_ms);
+    bench_report_world_hash(b, world);
+}

@@ -18,4 +18,7 @@ palpa_soft_body_def bench_tissue(const palpa_mesh *mesh);
 palpa_world_stats bench_stats(bench *b, const palpa_world *world);
 void bench_report_world_hash(bench *b, palpa_world *world);
 
+/* What its steps have done, where their time went, and its hash. */
+void bench_report_stages(bench *b, palpa_world *world);
+
 #endif
