@@ -3,6 +3,7 @@
 #define PAL_DYNAMICS_CONTACT_H
 
 #include "dynamics/contact_layout.h"
+#include "dynamics/features.h"
 #include "dynamics/tracks.h"
 
 /* Sets `sum` to J u, where U(slot) gives a vec3 and may use the slot more than once. */
@@ -36,6 +37,33 @@ static inline void add_impulse(__global contact *c, float time)
     store_point(
         c->moment,
         flush3(add3(spread_point(c->moment), cross3(spread_point(c->point), impulse)), 0x1p-100f));
+}
+
+enum {
+    MOST_ITEMS = 256 /* in a group */
+};
+
+/* Lists the active pairs, rising, and returns their count. Every work-item calls it. */
+INLINED uint list_active(__global const pair_word *words, uint first, uint end, __global uint *list,
+                         __local uint *counts)
+{
+    const uint item = get_local_id(0), items = get_local_size(0);
+    const uint each = (end - first + items - 1) / items;
+    const uint start = min(first + item * each, end), stop = min(start + each, end);
+    uint own = 0, place = 0, total = 0;
+    for (uint w = start; w < stop; w++)
+        own += popcount(words[w].active);
+    counts[item] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint k = 0; k < items; k++) {
+        place += k < item ? counts[k] : 0;
+        total += counts[k];
+    }
+    for (uint w = start; w < stop; w++)
+        for (uint left = words[w].active; left; left &= left - 1)
+            list[place++] = w * WORD_PAIRS + lowest_bit(left);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    return total;
 }
 
 #endif

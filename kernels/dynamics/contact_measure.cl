@@ -135,7 +135,9 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
         r.trouble = check_last_substep(s, past, from, now);
     if (now.distance < touching || only_checks)
         return r;
-    const float least = NEAREST * lesser(now.distance, s.pair->kept);
+    /* Iterates may close a pair many times over, but never to where it would count as in touch. */
+    const float least = greater(NEAREST * lesser(now.distance, s.pair->kept),
+                                implicit ? lesser(2.0f * touching, 0.999f * now.distance) : 0.0f);
     if (!(now.distance + g.distance - move > 2.0f * least))
         r.share = free_share_of(from, change, edges, least);
     if (r.share < 1.0f)
@@ -288,7 +290,9 @@ static inline bool is_measured(__global const scene_state *scene, uint i, bool i
 {
     if (scene->count == 0 || scene->is_implicit != implicit)
         return false;
-    return implicit || (i == NOTHING ? scene->taken == scene->count : i < scene->taken);
+    if (implicit)
+        return !scene->strayed;
+    return i == NOTHING ? scene->taken == scene->count : i < scene->taken;
 }
 
 /* One element for each pair. Under the explicit integrator, it also checks the substep before

@@ -10,7 +10,6 @@
 
 enum {
     MAX_SWEEPS = 64,
-    MOST_ITEMS = 256,
     UNSETTLED = 1,
     IN_DOUBT = 2 /* so unsettled that a gap may be closing */
 };
@@ -150,29 +149,6 @@ static inline void correct_slot(__global state_slice *state, uint slot, bool is_
         const uint base = slot - SPIN_SLOT + BASE_SLOT;
         store_velocity(state, base, add_fine(load_velocity(state, base), scale3(pushed, response)));
     }
-}
-
-/* Lists the active pairs, rising, and returns their count. Every work-item calls it. */
-INLINED uint list_active(__global const pair_word *words, uint first, uint end, __global uint *list,
-                         __local uint *counts)
-{
-    const uint item = get_local_id(0), items = get_local_size(0);
-    const uint each = (end - first + items - 1) / items;
-    const uint start = min(first + item * each, end), stop = min(start + each, end);
-    uint own = 0, place = 0, total = 0;
-    for (uint w = start; w < stop; w++)
-        own += popcount(words[w].active);
-    counts[item] = own;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint k = 0; k < items; k++) {
-        place += k < item ? counts[k] : 0;
-        total += counts[k];
-    }
-    for (uint w = start; w < stop; w++)
-        for (uint left = words[w].active; left; left &= left - 1)
-            list[place++] = w * WORD_PAIRS + lowest_bit(left);
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    return total;
 }
 
 enum {

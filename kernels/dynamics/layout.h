@@ -25,6 +25,8 @@ typedef struct state_slice {
     /* The contact force in the last substep. While it is being found, the fourth is the velocity
      * that a unit of it adds. */
     float pushed[SLICE][4];
+    /* What the last implicit substep added to the shift, and to the velocity. */
+    float last_move[3][SLICE], last_gain[3][SLICE];
 } state_slice;
 
 /* Springs and elements name a vertex by the place of its shift, counted in fours of floats. Its
@@ -119,7 +121,7 @@ typedef struct corner_row {
 typedef struct body_span {
     float substep;
     float elastic; /* its shear modulus */
-    float viscosity;
+    float viscosity, damping;
     float gravity[3];
     float gain[2]; /* velocity gained from unit acceleration */
     float loss[2]; /* share of the velocity lost to drag */

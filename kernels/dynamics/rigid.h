@@ -4,6 +4,10 @@
 
 #include "dynamics/tracks.h"
 
+/* A free body's turn goes into its quaternion once it is this long. Shorter ones would be lost in
+ * the quaternion's rounding. */
+#define LONGEST_TURN 0x1p-9f
+
 /* Three points, or the rows of a matrix. */
 typedef struct corners {
     vec3 a, b, c;

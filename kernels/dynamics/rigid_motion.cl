@@ -2,10 +2,6 @@
 #include "common/launch.h"
 #include "dynamics/rigid.h"
 
-/* A free body's turn goes into its quaternion once it is this long. Shorter ones would be lost in
- * the quaternion's rounding. */
-#define LONGEST_TURN 0x1p-9f
-
 /* As advance_tracks(). */
 static inline void advance_body_track(__global track_slice *tracks, __global const body_facts *body,
                                       placement now, placement ahead, __global scene_state *scene,

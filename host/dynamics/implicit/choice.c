@@ -1,0 +1,122 @@
+/* Which integrator a scene takes, and what the implicit one needs before it can start. */
+#include <stdlib.h>
+
+#include "dynamics/implicit/attempt.h"
+#include "dynamics/implicit/implicit.h"
+#include "dynamics/implicit/kernels.h"
+#include "dynamics/motion.h"
+#include "dynamics/pairs.h"
+#include "dynamics/rigid_motion.h"
+#include "dynamics/state.h"
+
+/* An implicit substep costs about as much as so many explicit ones. A scene that has gone implicit
+ * stays so down to half of that, lest it go back and forth. */
+#define IMPLICIT_COST 150.0
+
+static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
+{
+    bool has_soft = false, has_rigid = false;
+    double stable = INFINITY;
+    FOR_EACH_BODY (body, scene) {
+        has_soft |= pal_is_soft(body);
+        has_rigid |= body->type == PALPA_RIGID;
+        if (pal_is_soft(body))
+            stable = fmin(stable, body->soft.now.stable_substep);
+    }
+    if (!has_soft && !has_rigid)
+        return false;
+    if (world->implicit.settles || world->def.integrator != PALPA_AUTOMATIC)
+        return world->implicit.settles || world->def.integrator == PALPA_IMPLICIT;
+    const double margin = scene->first->soft.now.history.is_implicit ? 2 : 1;
+    return !has_soft ||
+           stable < margin * fmax(world->def.max_substep / IMPLICIT_COST, 2 * world->def.min_substep);
+}
+
+static palpa_status level_vertices(palpa_body *body, double *velocities, state_slice **state)
+{
+    PAL_TRY(pal_fetch_velocities(body, velocities));
+    PAL_TRY(pal_fetch_state(body, state));
+    for (size_t v = 0; v < body->vertex_count; v++)
+        if (body->soft.slots[v] != PAL_NO_SLOT && !body->soft.pins[v])
+            pal_put_velocity(&body->soft, *state, v, dvec_at(velocities, v));
+    return pal_store_state(body, *state);
+}
+
+/* Leapfrog leaves velocities half a substep behind. */
+static palpa_status level_body(palpa_body *body)
+{
+    if (body->type == PALPA_RIGID) {
+        dvec velocity, spin;
+        PAL_TRY(pal_fetch_motion(body, &velocity, &spin));
+        return pal_put_rigid(body, body->soft.now.pose, velocity, spin);
+    }
+    state_slice *state = NULL;
+    double *velocities = calloc(body->vertex_count, 3 * sizeof *velocities);
+    const palpa_status status = velocities ? level_vertices(body, velocities, &state)
+                                           : PAL_NO_MEMORY(pal_error(body->world->context));
+    free(velocities);
+    free(state);
+    return status;
+}
+
+static palpa_status switch_scene(palpa_world *world, pal_scene *scene)
+{
+    if (scene->first && scene->first->soft.now.history.is_implicit != scene->is_implicit)
+        pal_forget_contacts(world, scene);
+    FOR_EACH_BODY (body, scene) {
+        pal_soft_status *now = &body->soft.now;
+        if (!scene->is_implicit) {
+            now->history = (pal_history){0};
+            continue;
+        }
+        if (now->last_substep > 0 && pal_is_movable(body))
+            PAL_TRY(level_body(body));
+        now->last_substep = 0;
+    }
+    return PALPA_OK;
+}
+
+static palpa_status make_ready(palpa_world *world)
+{
+    palpa_context *context = world->context;
+    pal_implicit *implicit = &world->implicit;
+    if (implicit->linear.is_built)
+        return pal_build_linear(world);
+    PAL_TRY(pal_prepare_kernels(context, pal_linear_kernels));
+    PAL_TRY(pal_prepare_kernels(context, pal_newton_kernels));
+    free(implicit->attempts);
+    free(implicit->own_newtons);
+    implicit->attempts = calloc(world->scene_count, sizeof(pal_attempt));
+    implicit->own_newtons = calloc(world->scene_count, sizeof(newton_state));
+    if (!implicit->attempts || !implicit->own_newtons)
+        return PAL_NO_MEMORY(pal_error(context));
+    PAL_TRY(pal_reserve(context, &implicit->newtons, world->scene_count * sizeof(newton_state)));
+    PAL_TRY(pal_reserve_filled(context, &implicit->iterates,
+                               world->shared.vertices.count * sizeof(newton_slice), 0));
+    PAL_TRY(pal_reserve_filled(context, &implicit->moves, pal_slot_count(world) * sizeof(float[4]), 0));
+    return pal_build_linear(world);
+}
+
+palpa_status pal_choose_integrators(palpa_world *world, bool for_step)
+{
+    bool any = false;
+    FOR_EACH_SCENE (scene, world) {
+        scene->is_implicit = wants_implicit(world, scene);
+        any |= scene->is_implicit;
+        if (for_step)
+            PAL_TRY(switch_scene(world, scene));
+    }
+    return any ? make_ready(world) : PALPA_OK;
+}
+
+void pal_free_implicit(palpa_world *world)
+{
+    pal_implicit *implicit = &world->implicit;
+    pal_buffer *buffers[] = {&implicit->newtons, &implicit->iterates, &implicit->moves,
+                             &implicit->grips};
+    for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
+        pal_release(world->context, buffers[i]);
+    free(implicit->attempts);
+    free(implicit->own_newtons);
+    pal_free_linear(world);
+}

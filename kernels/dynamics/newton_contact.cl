@@ -1,0 +1,343 @@
+/* Rigid bodies and contacts in an implicit substep.
+ *
+ * Contact is an augmented Lagrangian. At u, a contact's force is its last one, less a stiffness
+ * times what J u falls short by, cut back to Coulomb's cone. The linear solve sees the derivative
+ * of that, and the force that it arrives at is the next iterate's last one. The stiffness changes
+ * how fast this converges, and not what to. */
+#include "dynamics/contact.h"
+#include "dynamics/newton.h"
+#include "dynamics/rigid.h"
+
+/* A contact is so many times as stiff as its nodes. Conjugate gradients pay for more, which they
+ * hardly notice among rigid bodies. */
+#define SOFT_STIFFNESS 4.0f
+#define RIGID_STIFFNESS 64.0f
+
+static inline corners blend_corners(corners from, corners to, float left)
+{
+    return make_corners(along3(to.a, sub3(from.a, to.a), left),
+                        along3(to.b, sub3(from.b, to.b), left),
+                        along3(to.c, sub3(from.c, to.c), left));
+}
+
+static inline void track_rigid(__global track_slice *tracks, __global const body_facts *body,
+                               __global newton_state *newton, __global scene_state *scene,
+                               placement start, placement to, vec3 move, vec3 turn)
+{
+    const uint slot = body->first_slot;
+    const float movable = body->kind & BODY_MOVABLE ? 1.0f : 0.0f;
+    if (newton->action != NEWTON_MOVE) {
+        store_placement(QUAD(tracks, past, slot), start, 0.0f);
+        store_placement(QUAD(tracks, from, slot), start, movable);
+    } else if (newton->blend > 0.0f) {
+        const placement from = load_placement(QUAD(tracks, from, slot)),
+                        old = load_placement(QUAD(tracks, to, slot));
+        const float left = 1.0f - newton->blend;
+        const placement between = {along3(old.centre, sub3(from.centre, old.centre), left),
+                                   blend_corners(from.rotation, old.rotation, left)};
+        store_placement(QUAD(tracks, from, slot), between, movable);
+    }
+    store_placement(QUAD(tracks, to, slot), to, 0.0f);
+    store_points(QUAD(tracks, move, slot), move);
+    store_points(QUAD(tracks, move, slot + SPIN_SLOT), turn);
+    if (body->kind & BODY_MOVABLE)
+        raise_to(&newton->travel, way_between(start, to, spread_point(newton->way), body->radius));
+    if (body_leaves_ball(tracks, body, to, spread_point(scene->drifted)))
+        atomic_or(&scene->strayed, 1U);
+}
+
+static inline void set_node(__global node_slice *nodes, uint v, float weight, float mass, mat3 own)
+{
+    *ROW(nodes, weight, v) = weight;
+    *ROW(nodes, mass, v) = mass;
+    store_symmetric(ROWS(nodes, own, v), own);
+}
+
+/* A body that nothing touches gets the angular momentum that its equation asks for, and so keeps it
+ * exactly. */
+static inline void accept_rigid(__global state_slice *state, __global const body_facts *body,
+                                __global const newton_state *newton, __global const node_slice *nodes,
+                                __global const body_span *span, vec3 move, vec3 turn, vec3 spin,
+                                vec3 momentum)
+{
+    const uint slot = body->first_slot;
+    store_shift(state, slot, add_fine(load_shift(state, slot), move));
+    store_shift(state, slot + SPIN_SLOT, add_fine(load_shift(state, slot + SPIN_SLOT), turn));
+    if (!(body->kind & BODY_MOVABLE))
+        return;
+    if (largest3(load_shift(state, slot + SPIN_SLOT).high) > LONGEST_TURN) {
+        const fine3 none = {zero3(), zero3()};
+        store_base(state, slot, normalised(orientation_of(state, slot)));
+        store_shift(state, slot + SPIN_SLOT, none);
+    }
+    if (*ROW(nodes, first_end, slot) == NOTHING)
+        momentum = scale3(coasting(newton, state, slot + BASE_SLOT),
+                          divide(newton->per_time, newton->per_time + span->damping));
+    accept_slot(state, slot, move,
+                flush3(scale3(velocity_after(newton, state, slot, move), newton->kept), 0x1p-40f));
+    accept_slot(state, slot + SPIN_SLOT, turn, flush3(scale3(spin, newton->kept), 0x1p-40f));
+    accept_slot(state, slot + BASE_SLOT, zero3(), flush3(scale3(momentum, newton->kept), 0x1p-60f));
+}
+
+/* One element for each body: does for a posed one what place_vertices() and balance_nodes() do.
+ * The inertia turns with the iterate, which gives the gyroscopic torque. */
+__kernel void place_rigids(range all, __global const body_facts *bodies,
+                           __global const body_span *spans, __global newton_state *newtons,
+                           __global scene_state *scenes, __global state_slice *state,
+                           __global newton_slice *iterates, __global node_slice *nodes,
+                           __global float4 *moves, __global const float4 *solution,
+                           __global track_slice *tracks)
+{
+    FOR_EACH (b, all) {
+        __global const body_facts *body = bodies + b;
+        __global newton_state *newton = newtons + body->scene;
+        if (!(body->kind & BODY_POSED) || newton->action == NEWTON_IDLE)
+            continue;
+        const uint slot = body->first_slot, spin_slot = slot + SPIN_SLOT;
+        const bool is_free = body->kind & BODY_MOVABLE, accepts = newton->action == NEWTON_ACCEPT;
+        const vec3 move = accepts ? load_points(moves + slot)
+                                  : next_move(newton, state, iterates, moves, solution, slot, is_free);
+        const vec3 turn =
+            accepts ? load_points(moves + spin_slot)
+                    : next_move(newton, state, iterates, moves, solution, spin_slot, is_free);
+        const placement start = placement_of(state, slot);
+        const placement to = {add3(start.centre, move),
+                              rotation_of(turned(load_base(state, slot),
+                                                 add3(load_shift(state, spin_slot).high, turn)))};
+        const corners inertia = turn_tensor(body->inertia, to.rotation, 1.0f);
+        const vec3 spin = velocity_after(newton, state, spin_slot, turn),
+                   momentum = apply(inertia, spin);
+        if (accepts) {
+            accept_rigid(state, body, newton, nodes, spans + b, move, turn, spin, momentum);
+            continue;
+        }
+        track_rigid(tracks, body, newton, scenes + body->scene, start, to, move, turn);
+        if (!is_free)
+            continue;
+        const float mass = divide(1.0f, body->mobility), rate = inertia_rate(newton, spans + b);
+        const vec3 acceleration =
+            add3(spread_point(spans[b].gravity),
+                 resistance(newton, spans + b, state, slot, velocity_after(newton, state, slot, move)));
+        STORE3(iterates, force, slot, flush3(scale3(acceleration, mass), LEAST_FORCE));
+        STORE3(iterates, force, spin_slot,
+               flush3(resistance(newton, spans + b, state, slot + BASE_SLOT, momentum), LEAST_FORCE));
+        set_node(nodes, slot, 1.0f, mass * rate, diagonal33(mass * rate));
+        set_node(nodes, spin_slot, body->radius * body->radius, 0.0f,
+                 scale33(make33(inertia.a, inertia.b, inertia.c), rate));
+    }
+}
+
+#define MOVE_OF(slot) load_points(moves + (slot))
+
+/* Whether the contact will stop a motion that was under way. BDF2 would send that back. */
+static inline bool is_impact(__global const contact *c, __global const state_slice *state,
+                             __global const float4 *moves, float time)
+{
+#define VELOCITY_OF(slot) load_velocity(state, slot).high
+    const vec3 normal = spread_point(c->normal);
+    vec3 move, velocity;
+    RELATIVE_MOVE(velocity, c, VELOCITY_OF);
+    if (c->kind == CONTACT_TIE || dot3(normal, velocity) * time > -0.125f * c->distance)
+        return false;
+    RELATIVE_MOVE(move, c, MOVE_OF);
+    return dot3(normal, move) < c->least || largest3(spread_point(c->force)) > 0.0f;
+}
+
+/* One group for each scene: lists its active contacts, and adds up its tiles' sums. */
+__kernel void survey_scenes(range all, __global const scene_state *scenes,
+                            __global const solve_state *solves, __global newton_state *newtons,
+                            __global const pair_word *words, __global const contact *contacts,
+                            __global uint *lists, __global const state_slice *state,
+                            __global const float4 *moves, __global float *sums, uint adds_up)
+{
+    __local uint counts[MOST_ITEMS];
+    const uint own = (uint)get_group_id(0);
+    __global newton_state *newton = newtons + own;
+    const bool runs = all.count && (newton->action == NEWTON_START || newton->action == NEWTON_MOVE);
+    const uint first = runs ? scenes[own].first_pair : 0, end = runs ? scenes[own].end_pair : 0;
+    const uint count = list_active(words, first / WORD_PAIRS, end / WORD_PAIRS, lists + first, counts);
+    bool is_struck = false;
+    FOR_EACH_SHARED (k, 0, runs && newton->kept > 0.0f && !scenes[own].strayed ? count : 0)
+        is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, newton->time);
+    if (is_struck)
+        atomic_or(&newton->is_struck, 1U);
+    const uint first_tile = runs && adds_up ? solves[own].first_tile : 0,
+               end_tile = runs && adds_up ? solves[own].end_tile : 0;
+    fold_sums(sums, first_tile, end_tile);
+    if (!runs || get_local_id(0) != 0)
+        return;
+    newton->active = count;
+    if (!adds_up)
+        return;
+    const float8 total = add_up(sums, first_tile, end_tile);
+    newton->slope = total.s0, newton->correction = total.s1;
+    newton->motion = total.s2, newton->shift = total.s3;
+}
+
+static inline uint scene_of_coupling(__global const solve_state *solves, uint count, uint i)
+{
+    uint low = 0, high = count - 1;
+    while (low < high) {
+        const uint middle = (low + high) / 2;
+        if (solves[middle].end_coupling <= i)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static inline float give_along(__global const node_slice *nodes, uint v, vec3 direction)
+{
+    return dot3(direction, apply33(load_symmetric(ROWS(nodes, give, v)), direction));
+}
+
+/* Copies J for the nodes that can move, and returns the contact's stiffness, or 0 if none can. */
+static inline float couple_nodes(__global coupling *made, __global const contact *c,
+                                 __global const node_slice *nodes, __global solve_state *solve)
+{
+    const vec3 normal = c->kind == CONTACT_TIE ? spread3(0.6f, 0.6f, 0.6f) : spread_point(c->normal);
+    float give = 0.0f, soft_give = 0.0f, balance = 0.0f;
+    uint count = 0;
+    for (uint k = 0; k < c->node_count; k++) {
+        if (c->weight[k] == 0.0f || *ROW(nodes, weight, c->node[k]) == 0.0f)
+            continue;
+        made->node[count] = c->node[k];
+        made->weight[count++] = c->weight[k];
+        balance += c->weight[k];
+        const float own = c->weight[k] * c->weight[k] * give_along(nodes, c->node[k], normal);
+        if (c->node[k] + SPIN_SLOT == c->spin[0] || c->node[k] + SPIN_SLOT == c->spin[1])
+            give += own;
+        else
+            soft_give += own;
+    }
+    for (uint side = 0; side < 2; side++) {
+        if (c->spin[side] == NOTHING || *ROW(nodes, weight, c->spin[side]) == 0.0f)
+            continue;
+        const vec3 arm = spread_point(c->arm[side]);
+        made->node[CONTACT_NODES + side] = c->spin[side];
+        store_points((__global float4 *)made->arm[side], arm);
+        give += give_along(nodes, c->spin[side], cross3(arm, normal));
+    }
+    made->count = count;
+    if (magnitude(balance) > 0x1p-12f && !solve->is_anchored)
+        atomic_or(&solve->is_anchored, 1U);
+    give = give * divide(1.0f, RIGID_STIFFNESS) + soft_give * divide(1.0f, SOFT_STIFFNESS);
+    /* A light body may bear a heavy one, of which its own blocks know nothing. */
+    const float load = length3(spread_point(c->force));
+    return count ? greater(divide(1.0f, give + 0x1p-60f), divide(8.0f * load, c->distance)) : 0.0f;
+}
+
+static inline void uncouple(__global coupling *made)
+{
+    made->count = 0;
+    for (uint k = 0; k < COUPLING_ENDS; k++)
+        made->node[k] = NOTHING;
+}
+
+/* A force, and minus its derivative by J u. */
+typedef struct linear_force {
+    vec3 force;
+    mat3 stiffness;
+} linear_force;
+
+/* Coulomb's limit follows the last normal force, which keeps the derivative symmetric. A contact
+ * that would slide against its last friction sticks first: else it would flip back and forth. */
+static inline linear_force touch_at(__global const contact *c, vec3 move, float k, float caution)
+{
+    const vec3 normal = spread_point(c->normal), last = spread_point(c->force);
+    const float pushed = dot3(last, normal), along = dot3(move, normal);
+    const float push = pushed - k * (along - c->least), limit = c->friction * pushed;
+    const mat3 head_on = outer33(normal, normal);
+    linear_force f = {scale3(normal, push), scale33(head_on, k)};
+    if (!(push > LEAST_FORCE)) {
+        f.force = zero3(), f.stiffness = diagonal33(0.0f);
+        return f;
+    }
+    if (!(limit > LEAST_FORCE))
+        return f;
+    const vec3 last_friction = along3(last, normal, -pushed);
+    const vec3 wanted = flush3(along3(last_friction, along3(move, normal, -along), -k), LEAST_FORCE);
+    const float size = largest3(wanted) > 0.0f ? dot3(wanted, direction3(wanted)) : 0.0f;
+    if (size <= limit || (dot3(wanted, last_friction) < 0.0f &&
+                          dot3(last_friction, last_friction) > 0.25f * limit * limit)) {
+        f.force = add3(f.force, wanted), f.stiffness = diagonal33(k);
+        return f;
+    }
+    const vec3 way = scale3(wanted, divide(1.0f, size));
+    const mat3 sideways = along33(sub33(diagonal33(1.0f), head_on), outer33(way, way), caution - 1.0f);
+    f.force = along3(f.force, way, limit);
+    f.stiffness = along33(f.stiffness, sideways, k * divide(limit, size));
+    return f;
+}
+
+/* One element for each active contact of the scenes that solve: makes its coupling, and notes how
+ * far it is from being met. */
+__kernel void grip_contacts(range all, __global const scene_state *scenes, uint scene_count,
+                            __global solve_state *solves, __global newton_state *newtons,
+                            __global const contact *contacts, __global const uint *lists,
+                            __global const node_slice *nodes, __global const float4 *moves,
+                            __global coupling *couplings, __global grip *grips)
+{
+    FOR_EACH (i, all) {
+        const uint scene = scene_of_coupling(solves, scene_count, i);
+        const uint pair = lists[scenes[scene].first_pair + i - solves[scene].first_coupling];
+        __global const contact *c = contacts + pair;
+        __global coupling *made = couplings + i;
+        __global newton_state *newton = newtons + scene;
+        vec3 move;
+        RELATIVE_MOVE(move, c, MOVE_OF);
+        const vec3 last = spread_point(c->force), normal = spread_point(c->normal);
+        const float shortfall = c->least - dot3(move, normal);
+        made->scene = scene;
+        grips[i].pair = pair;
+        uncouple(made);
+        if (c->kind == CONTACT_TOUCH && shortfall <= 0.0f && largest3(last) == 0.0f)
+            continue;
+
+        const float k = couple_nodes(made, c, nodes, solves + scene);
+        linear_force f = {along3(last, sub3(normal, move), k), diagonal33(k)};
+        float miss = largest3(sub3(normal, move));
+        if (c->kind == CONTACT_TOUCH) {
+            f = touch_at(c, move, k, newton->caution);
+            miss = magnitude(greater(shortfall, -divide(dot3(last, normal), k + 0x1p-60f)));
+        }
+        if (k > 0.0f) {
+            atomic_max(&newton->miss, as_uint(flush(miss, LEAST_MOVE)));
+            atomic_max(&newton->missed, as_uint(flush(divide(miss, c->distance), LEAST_MOVE)));
+        }
+        if (trace33(f.stiffness) == 0.0f)
+            uncouple(made);
+        f.force = flush3(f.force, LEAST_FORCE);
+        store_point(grips[i].force, f.force);
+        store_points((__global float4 *)made->pull, f.force);
+        store_points((__global float4 *)made->stiffness[0], flush3(f.stiffness.x, 0x1p-60f));
+        store_points((__global float4 *)made->stiffness[1], flush3(f.stiffness.y, 0x1p-60f));
+        store_points((__global float4 *)made->stiffness[2], flush3(f.stiffness.z, 0x1p-60f));
+    }
+}
+
+/* One element for each coupling of the last solve: its contact takes the force that was found. */
+__kernel void update_contacts(range all, __global const newton_state *newtons,
+                              __global const coupling *couplings, __global const grip *grips,
+                              __global const float4 *solution, __global contact *contacts)
+{
+    FOR_EACH (i, all) {
+        __global const coupling *made = couplings + i;
+        __global const newton_state *newton = newtons + made->scene;
+        __global contact *c = contacts + grips[i].pair;
+        if (!newton->takes_forces)
+            continue;
+        vec3 force = zero3();
+        if (made->count) {
+            const float4 change = coupled_force(made, coupled_move(made, solution));
+            force = along3(spread_point(grips[i].force), make3(change.x, change.y, change.z),
+                           -newton->advance);
+            force = c->kind == CONTACT_TIE ? force
+                                           : clamp_to_cone(force, spread_point(c->normal), c->friction);
+        }
+        store_point(c->force, flush3(force, 0x1p-50f));
+        if (made->count && newton->action == NEWTON_ACCEPT)
+            add_impulse(c, newton->duration);
+    }
+}
