@@ -91,6 +91,13 @@ static cli_code record_to_end(palpa_scene *scene, progress_bar *bar, cli_scene_t
     return end_code;
 }
 
+static void print_new_warnings(const palpa_scene *scene)
+{
+    static size_t printed;
+    for (; palpa_scene_warning(scene, printed); printed++)
+        cli_report(CLI_DONE, "warning: %s", palpa_scene_warning(scene, printed));
+}
+
 static cli_code start_world(const cli_call *call, palpa_scene *scene, bool first, progress_bar *bar,
                             cli_scene_times *times)
 {
@@ -99,6 +106,7 @@ static cli_code start_world(const cli_call *call, palpa_scene *scene, bool first
     CLI_TRY(cli_check(
         palpa_start_scene(scene, call->context, (palpa_progress){show_progress, bar}, &error),
         error.message));
+    print_new_warnings(scene);
     if (first)
         CLI_TRY(cli_introduce_bodies(call, scene));
     if (palpa_prepare_world(palpa_scene_world(scene)) != PALPA_OK)
@@ -158,8 +166,7 @@ static cli_code run(cli_call *call)
     palpa_scene *scene;
     palpa_error error;
     CLI_TRY(cli_check(palpa_read_scene(call->operands[0], &scene, &error), error.message));
-    for (size_t i = 0; palpa_scene_warning(scene, i); i++)
-        cli_report(CLI_DONE, "warning: %s", palpa_scene_warning(scene, i));
+    print_new_warnings(scene);
     cli_code code = cli_open_context(call);
     if (code == CLI_DONE)
         code = run_scene(call, scene);

@@ -183,24 +183,24 @@ static palpa_status send_fans(attaching *work)
     return pal_upload(context, &display->fans, ((size_t)kept + 1) * 8, work->fans);
 }
 
-static palpa_status attach(attaching *work, const palpa_display_def *def, double reach)
+static palpa_status attach(attaching *work, const palpa_display_def *def)
 {
     work->display = calloc(1, sizeof *work->display);
     if (!work->display)
         return PAL_NO_MEMORY(pal_error(work->body->world->context));
     PAL_TRY(take_mesh(work, def));
     PAL_TRY(embed_vertices(work));
-    PAL_TRY(check_reach(work, reach));
+    PAL_TRY(check_reach(work, def->max_gap > 0 ? def->max_gap : work->body->soft.size / 2));
     PAL_TRY(send_vertices(work));
     PAL_TRY(send_fans(work));
     return pal_prepare_kernels(work->body->world->context, pal_display_kernels);
 }
 
-palpa_status pal_attach_display(palpa_body *body, const palpa_display_def *def, double reach)
+static palpa_status replace_display(palpa_body *body, const palpa_display_def *def)
 {
     attaching work = {.body = body};
     const bool is_empty = def->vertices.count == 0 && def->triangles.count == 0;
-    const palpa_status status = is_empty ? PALPA_OK : attach(&work, def, reach);
+    const palpa_status status = is_empty ? PALPA_OK : attach(&work, def);
     if (status == PALPA_OK) {
         pal_free_display(body);
         body->soft.display = work.display;
@@ -223,8 +223,10 @@ palpa_status palpa_attach_display(palpa_body *body, const palpa_display_def *def
                            "start from palpa_default_display_def()"));
     if (!body->tet_count)
         return PAL_REFUSE_BODY(body, "%s", "a display mesh needs tets, and cloth has none");
+    if (!(def->max_gap >= 0))
+        return PAL_REFUSE_BODY(body, "max_gap is %g, but must not be negative", def->max_gap);
     const fenv_t callers = pal_enter_default_mode();
-    return pal_leave_default_mode(&callers, pal_attach_display(body, def, body->soft.size / 2));
+    return pal_leave_default_mode(&callers, replace_display(body, def));
 }
 
 size_t palpa_display_vertex_count(const palpa_body *body)

@@ -6,9 +6,6 @@
 #include "palpa/display.h"
 #include "runtime/kernel.h"
 
-/* As palpa_attach_display(), for a mesh that may reach so far from the tets, in m. */
-palpa_status pal_attach_display(palpa_body *body, const palpa_display_def *def, double reach);
-
 /* Frees the body's display mesh, if it has one. */
 void pal_free_display(palpa_body *body);
 

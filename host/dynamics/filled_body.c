@@ -48,9 +48,9 @@ palpa_status pal_build_from_surface(palpa_body *body, const palpa_soft_body_def 
     }
     palpa_free_mesh(&mesh);
     PAL_TRY(status);
-    const palpa_display_def display = {sizeof display, def->vertices, def->triangles, def->scale,
-                                       def->pose};
-    return pal_attach_display(body, &display, INFINITY);
+    const palpa_display_def display = {sizeof display, def->vertices, def->triangles,
+                                       def->scale,     def->pose,     INFINITY};
+    return palpa_attach_display(body, &display);
 }
 
 palpa_status palpa_read_tets(palpa_body *body, palpa_array tets)

@@ -13,13 +13,15 @@ typedef struct palpa_display_def {
      * Give the body's own, if both meshes are in the same coordinates. */
     double scale; /* default 1 */
     palpa_pose pose;
+    /* m: a mesh that reaches farther from the tets is refused, as being in another unit or place.
+     * The default, 0, is half of the diagonal of the body's box. */
+    double max_gap;
 } palpa_display_def;
 
 PALPA_API palpa_display_def palpa_default_display_def(void);
 
 /* Ties each vertex to the tet that holds it, or else to a nearest one. Copies the arrays, and
- * replaces any display mesh that the body had; no vertices at all remove it. A mesh that reaches
- * farther from the body than half of the body's size is refused, and so is cloth. */
+ * replaces any display mesh that the body had; no vertices at all remove it. Cloth is refused. */
 PALPA_API palpa_status palpa_attach_display(palpa_body *body, const palpa_display_def *def);
 
 /* Both are 0 if the body has no display mesh. */

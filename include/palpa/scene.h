@@ -13,7 +13,8 @@ PALPA_API palpa_status palpa_read_scene(const char *path, palpa_scene **scene, p
 /* Destroys its world too, so comes before the context's end. Accepts NULL. */
 PALPA_API void palpa_destroy_scene(palpa_scene *scene);
 
-/* Things in the file that are allowed but probably not meant, from index 0; NULL past the last. */
+/* Things in the file that are allowed but probably not meant, from index 0; NULL past the last.
+ * The first start adds one for each surface that its tets do not follow. */
 PALPA_API const char *palpa_scene_warning(const palpa_scene *scene, size_t index);
 
 /* Builds the scene's world at time 0, in place of any earlier one. `progress` is told the
@@ -47,7 +48,8 @@ PALPA_API palpa_body *palpa_scene_body(const palpa_scene *scene, const char *nam
 PALPA_API palpa_wrench palpa_scene_wrench(const palpa_scene *scene, const char *name);
 
 /* Writes one run of a scene into a folder: NAME_0000.vtu onwards for each body, scene.pvd and
- * forces.csv, and with pictures frame_0000.png onwards and forces.png. */
+ * forces.csv, and with pictures frame_0000.png onwards and forces.png. Display meshes go into
+ * display/NAME_0000.vtu onwards, display.pvd and the pictures. */
 typedef struct palpa_recording palpa_recording;
 
 typedef enum palpa_frame_format {

@@ -77,7 +77,11 @@ static const struct {
     {WITH("'name': 'a', 'type': 'soft', 'organ': {'cells': [2, 2, 2.5]}"), "whole numbers"},
     {WITH("'name': 'a', 'type': 'soft', 'organ': {'cells': 9999}"), "the limit is"},
     {WITH("'name': 'a', 'type': 'soft', 'mesh': 'absent.msh'"), "absent.msh: cannot read"},
-    {WITH("'name': 'a', 'type': 'soft', 'mesh': 'skin.obj'"), "skin.obj is only a surface"}};
+    {WITH("'name': 'a', 'type': 'soft', 'mesh': 'skin.obj', 'tet_size': 0"), "tet_size: is 0"},
+    {WITH("'name': 'a', 'type': 'soft', 'mesh': 'skin.obj', 'pin': [{}]"), "\"min\" is missing"},
+    {WITH(CUBE ", 'tet_size': 0.01"), "has its tets already"},
+    {WITH(CUBE ", 'display': 'absent.obj'"), "absent.obj: cannot read"},
+    {WITH(BLOCK ", 'display': 'skin.obj'"), "only a soft body"}};
 
 static void assert_refused(const char *path, const char *message)
 {

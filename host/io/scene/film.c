@@ -25,7 +25,7 @@ struct pal_film {
 static size_t reel_bytes(const pal_scene_body *body)
 {
     if (pal_deforms(body))
-        return 3 * body->mesh.vertex_count * sizeof(double);
+        return 3 * pal_shown(body)->mesh.vertex_count * sizeof(double);
     return body->type == PALPA_KINEMATIC ? sizeof(palpa_pose) : 0;
 }
 
@@ -84,7 +84,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
 {
     pal_film *film = recording->film;
     const palpa_scene *scene = recording->scene;
-    const pal_scene_body *source = &scene->bodies[body];
+    const pal_scene_body *source = pal_shown(&scene->bodies[body]);
     const size_t corners =
         pal_deforms(source) || !film->has_soft ? 3 * source->mesh.triangle_count : 0;
     for (size_t i = 0; i < corners; i++) {
@@ -110,7 +110,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
 
 static palpa_status add_model(const palpa_recording *recording, size_t body)
 {
-    const pal_scene_body *source = &recording->scene->bodies[body];
+    const pal_scene_body *source = pal_shown(&recording->scene->bodies[body]);
     const size_t count = source->mesh.vertex_count;
     palpa_model_def def = palpa_default_model_def();
     def.vertices = palpa_doubles(source->start, count);
@@ -136,13 +136,14 @@ static palpa_status show_soft_body(const palpa_recording *recording, size_t body
 {
     const pal_film *film = recording->film;
     const pal_scene_body *source = &recording->scene->bodies[body];
-    const size_t count = source->mesh.vertex_count;
+    const size_t count = pal_shown(source)->mesh.vertex_count;
+    const double *start = pal_shown(source)->start;
     PAL_TRY(palpa_deform_model(film->models[body], palpa_doubles(recording->positions, count)));
     if (source->pin_count == 0)
         return PALPA_OK;
     for (size_t v = 0; v < count; v++)
         recording->displacements[v] =
-            dvec_length(dvec_sub(dvec_at(recording->positions, v), dvec_at(source->start, v)));
+            dvec_length(dvec_sub(dvec_at(recording->positions, v), dvec_at(start, v)));
     const double barely =
         0.01 * dvec_length(dvec_sub(dvec_at(source->max, 0), dvec_at(source->min, 0)));
     return palpa_paint_model(film->models[body], palpa_doubles(recording->displacements, count), 0,
@@ -187,7 +188,7 @@ static palpa_status choose_camera(const palpa_recording *recording, palpa_camera
         palpa_frame_box(min, max, NULL, film->picture.width, film->picture.height));
     for (size_t frame = 0; frame < recording->frame_count; frame++) {
         for (size_t b = 0; b < scene->body_count; b++) {
-            const palpa_mesh *mesh = &scene->bodies[b].mesh;
+            const palpa_mesh *mesh = &pal_shown(&scene->bodies[b])->mesh;
             palpa_pose pose;
             PAL_TRY(play_body(recording, frame, b, &pose, error));
             for (size_t i = 0; pal_deforms(&scene->bodies[b]) && i < 3 * mesh->triangle_count; i++)

@@ -1,9 +1,9 @@
-/* The two files that span all frames of a recording. */
+/* The files that span all frames of a recording. */
 #include "io/scene/recording.h"
 #include "io/text.h"
 #include "runtime/file.h"
 
-static void print_collection(FILE *stream, const palpa_recording *recording)
+static void print_collection(FILE *stream, const palpa_recording *recording, bool displays)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<VTKFile type=\"Collection\" version=\"0.1\">\n  <Collection>\n",
@@ -14,11 +14,23 @@ static void print_collection(FILE *stream, const palpa_recording *recording)
                     recording->times[frame], b);
             pal_write_escaped(stream, recording->scene->bodies[b].name);
             fputs("\" file=\"", stream);
+            if (displays && recording->scene->bodies[b].display)
+                fputs(PAL_DISPLAY_FOLDER, stream);
             pal_write_escaped(stream, pal_mesh_frame_name(recording, b, frame).text);
             fputs("\"/>\n", stream);
         }
     }
     fputs("  </Collection>\n</VTKFile>\n", stream);
+}
+
+static void print_bodies(FILE *stream, const palpa_recording *recording)
+{
+    print_collection(stream, recording, false);
+}
+
+static void print_displays(FILE *stream, const palpa_recording *recording)
+{
+    print_collection(stream, recording, true);
 }
 
 /* An apostrophe in front keeps a spreadsheet from running the name as a formula. */
@@ -68,7 +80,9 @@ palpa_status pal_write_indexes(const palpa_recording *recording, palpa_error *er
     const locale_t callers = pal_enter_c_locale();
     if (!callers)
         return PAL_NO_MEMORY(error);
-    palpa_status status = write_index(recording, "scene.pvd", print_collection, error);
+    palpa_status status = write_index(recording, "scene.pvd", print_bodies, error);
+    if (status == PALPA_OK && pal_has_displays(recording->scene))
+        status = write_index(recording, "display.pvd", print_displays, error);
     if (status == PALPA_OK)
         status = write_index(recording, "forces.csv", print_forces, error);
     pal_leave_c_locale(callers);

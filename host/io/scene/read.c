@@ -193,6 +193,15 @@ static void free_selections(pal_selection *selections, size_t count)
     free(selections);
 }
 
+void pal_free_shape(pal_scene_body *body)
+{
+    palpa_free_mesh(&body->mesh);
+    free(body->start);
+    free(body->region_values);
+    free_selections(body->pins, body->pin_count);
+    free_selections(body->forces, body->force_count);
+}
+
 void palpa_destroy_scene(palpa_scene *scene)
 {
     if (!scene)
@@ -201,12 +210,13 @@ void palpa_destroy_scene(palpa_scene *scene)
     for (size_t i = 0; i < scene->body_count; i++) {
         pal_scene_body *body = &scene->bodies[i];
         free(body->mesh_path);
-        palpa_free_mesh(&body->mesh);
-        free(body->start);
-        free(body->region_values);
         free_path(&body->path);
-        free_selections(body->pins, body->pin_count);
-        free_selections(body->forces, body->force_count);
+        pal_free_shape(body);
+        if (body->display) {
+            free(body->display->mesh_path);
+            pal_free_shape(body->display);
+            free(body->display);
+        }
     }
     free(scene->bodies);
     free(scene->running);

@@ -24,4 +24,21 @@ palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body);
 /* Reads its `regions`, and gives each element its material. */
 palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body);
 
+/* The file that `value` names, as the body's mesh. */
+palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
+                                pal_scene_body *body);
+
+/* Finds where the mesh's vertices start. */
+palpa_status pal_place_body(const pal_value *value, pal_scene_body *body);
+
+/* Reads `tet_size` and `display`, once the shape has been. */
+palpa_status pal_read_surface_keys(const pal_value *value, const char *scene_path,
+                                   pal_scene_body *body);
+
+/* Gives tets to each body that awaits them, and only then finds what its boxes select. */
+palpa_status pal_fill_surfaces(palpa_scene *scene, palpa_context *context, palpa_error *error);
+
+/* Frees the body's mesh, and all that was found from it. */
+void pal_free_shape(pal_scene_body *body);
+
 #endif

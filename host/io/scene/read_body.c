@@ -11,50 +11,50 @@ enum {
 
 #define IN_MATERIAL "belongs inside the body's \"material\""
 
-static const pal_key body_keys[] = {
-    {"name", NULL},
-    {"type", NULL},
-    {"mesh", NULL},
-    {"box", NULL},
-    {"sphere", NULL},
-    {"sheet", NULL},
-    {"organ", NULL},
-    {"tool", NULL},
-    {"cells", NULL},
-    {"scale", NULL},
-    {"rotation", NULL},
-    {"position", NULL},
-    {"velocity", NULL},
-    {"material", NULL},
-    {"contact_thickness", NULL},
-    {"contact_method", NULL},
-    {"field_resolution", NULL},
-    {"path", NULL},
-    {"pin", NULL},
-    {"forces", NULL},
-    {"regions", NULL},
-    {"preloaded", NULL},
-    {"model", IN_MATERIAL},
-    {"young", IN_MATERIAL},
-    {"poisson", IN_MATERIAL},
-    {"density", IN_MATERIAL},
-    {"damping", IN_MATERIAL},
-    {"viscosity", IN_MATERIAL},
-    {"friction", IN_MATERIAL},
-    {"thickness", IN_MATERIAL},
-    {"bending", IN_MATERIAL},
-    {"tet_size", PAL_NOT_SUPPORTED "; fill the surface with tets first, with TetGen or Gmsh"},
-    {"attachments", PAL_NOT_SUPPORTED},
-    {"ignore", PAL_NOT_SUPPORTED},
-    {"urdf", PAL_NOT_SUPPORTED},
-    {"srdf", PAL_NOT_SUPPORTED},
-    {"chain", PAL_NOT_SUPPORTED},
-    {"active", PAL_NOT_SUPPORTED},
-    {"base", PAL_NOT_SUPPORTED},
-    {"q", PAL_NOT_SUPPORTED},
-    {"layer", PAL_NOT_SUPPORTED},
-    {"levels", PAL_NOT_SUPPORTED},
-    {0}};
+static const pal_key body_keys[] = {{"name", NULL},
+                                    {"type", NULL},
+                                    {"mesh", NULL},
+                                    {"box", NULL},
+                                    {"sphere", NULL},
+                                    {"sheet", NULL},
+                                    {"organ", NULL},
+                                    {"tool", NULL},
+                                    {"cells", NULL},
+                                    {"tet_size", NULL},
+                                    {"display", NULL},
+                                    {"scale", NULL},
+                                    {"rotation", NULL},
+                                    {"position", NULL},
+                                    {"velocity", NULL},
+                                    {"material", NULL},
+                                    {"contact_thickness", NULL},
+                                    {"contact_method", NULL},
+                                    {"field_resolution", NULL},
+                                    {"path", NULL},
+                                    {"pin", NULL},
+                                    {"forces", NULL},
+                                    {"regions", NULL},
+                                    {"preloaded", NULL},
+                                    {"model", IN_MATERIAL},
+                                    {"young", IN_MATERIAL},
+                                    {"poisson", IN_MATERIAL},
+                                    {"density", IN_MATERIAL},
+                                    {"damping", IN_MATERIAL},
+                                    {"viscosity", IN_MATERIAL},
+                                    {"friction", IN_MATERIAL},
+                                    {"thickness", IN_MATERIAL},
+                                    {"bending", IN_MATERIAL},
+                                    {"attachments", PAL_NOT_SUPPORTED},
+                                    {"ignore", PAL_NOT_SUPPORTED},
+                                    {"urdf", PAL_NOT_SUPPORTED},
+                                    {"srdf", PAL_NOT_SUPPORTED},
+                                    {"chain", PAL_NOT_SUPPORTED},
+                                    {"active", PAL_NOT_SUPPORTED},
+                                    {"base", PAL_NOT_SUPPORTED},
+                                    {"q", PAL_NOT_SUPPORTED},
+                                    {"layer", PAL_NOT_SUPPORTED},
+                                    {"levels", PAL_NOT_SUPPORTED},
+                                    {0}};
 
 #define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, static and kinematic bodies"
 
@@ -194,7 +194,7 @@ static palpa_status read_field_resolution(const pal_value *owner, pal_scene_body
     return PALPA_OK;
 }
 
-static palpa_status place_body(const pal_value *value, pal_scene_body *body)
+palpa_status pal_place_body(const pal_value *value, pal_scene_body *body)
 {
     const size_t count = body->mesh.vertex_count;
     body->start = malloc(3 * count * sizeof *body->start);
@@ -228,6 +228,8 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(allow_if_deforming(value, "pin", body));
     PAL_TRY(allow_if_deforming(value, "forces", body));
     PAL_TRY(allow_if_deforming(value, "regions", body));
+    PAL_TRY(allow_only_for(value, "tet_size", PALPA_SOFT, body));
+    PAL_TRY(allow_only_for(value, "display", PALPA_SOFT, body));
     PAL_TRY(allow_only_for(value, "path", PALPA_KINEMATIC, body));
 
     body->scale = 1;
@@ -241,7 +243,8 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(read_preloaded(value, body));
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));
-    PAL_TRY(place_body(value, body));
+    PAL_TRY(pal_place_body(value, body));
+    PAL_TRY(pal_read_surface_keys(value, scene->path, body));
     PAL_TRY(pal_read_regions(value, body));
     return pal_deforms(body) ? pal_read_selections(value, body) : PALPA_OK;
 }

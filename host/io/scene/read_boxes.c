@@ -56,6 +56,12 @@ static palpa_status select_vertices(const pal_value *box, const pal_scene_body *
 {
     double min[3] = {0}, max[3] = {0};
     PAL_TRY(read_corners(box, body, min, max));
+    if (pal_awaits_tets(body))
+        return PALPA_OK;
+    for (int k = 0; k < 3; k++) {
+        min[k] -= body->slack;
+        max[k] += body->slack;
+    }
     size_t count = 0;
     for (size_t v = 0; v < body->mesh.vertex_count; v++)
         count += roles[v] != UNUSED && is_inside(body->start + 3 * v, min, max);
@@ -146,6 +152,8 @@ static palpa_status fill_region(const pal_value *box, pal_scene_body *body, size
     const pal_cells cells = pal_cells_of(body);
     double min[3] = {0}, max[3] = {0}, *values = body->region_values + setting * cells.count;
     PAL_TRY(read_corners(box, body, min, max));
+    if (pal_awaits_tets(body))
+        return PALPA_OK;
     palpa_soft_body_def *def = &body->material;
     palpa_array *array = (palpa_array *[]){&def->youngs, &def->poissons, &def->densities}[setting];
     for (size_t i = 0; i < cells.count && array->count == 0; i++)
@@ -190,7 +198,7 @@ palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body)
         return PALPA_OK;
     if (!json_is_array(list.json))
         return PAL_EXPECT(&list, "a list of boxes, in [ ]");
-    body->region_values = calloc(pal_cells_of(body).count, 3 * sizeof(double));
+    body->region_values = calloc(pal_cells_of(body).count + 1, 3 * sizeof(double));
     if (!body->region_values)
         return PAL_NO_MEMORY(value->error);
     for (size_t i = 0; i < json_array_size(list.json); i++) {

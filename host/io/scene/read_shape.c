@@ -24,7 +24,8 @@ static const shape_format formats[] = {
     [PALPA_ORGAN] = {"organ", 3, NULL, {{"size", NULL}, {"cells", NULL}}},
     [PALPA_TOOL] = {"tool", 2, NULL, {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}}};
 
-static palpa_status read_mesh(const pal_value *value, const char *scene_path, pal_scene_body *body)
+palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
+                                pal_scene_body *body)
 {
     const char *name = json_string_value(value->json), *slash = strrchr(scene_path, '/');
     if (!name || !*name)
@@ -38,13 +39,6 @@ static palpa_status read_mesh(const pal_value *value, const char *scene_path, pa
     PAL_TRY(pal_at_value(value, palpa_read_mesh(body->mesh_path, &body->mesh, value->error)));
     if (body->mesh.triangle_count == 0)
         return PAL_REFUSE(value, "%s has no faces", body->mesh_path);
-    if (body->type == PALPA_SOFT && body->mesh.tet_count == 0)
-        return PAL_REFUSE(
-            value,
-            "%s is only a surface, but a soft body needs a solid of tetrahedra; fill "
-            "it with Gmsh or TetGen (`palpa convert IN surface.stl`, then `tetgen -pq "
-            "surface.stl`, gives surface.1.node), or make the body static or kinematic",
-            body->mesh_path);
     /* Cloth that is given a solid is its skin. */
     if (body->type == PALPA_CLOTH)
         body->mesh.tet_count = 0;
@@ -111,5 +105,5 @@ palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_
     if (mesh.json && json_object_get(value->json, "cells"))
         return PAL_REFUSE(value,
                           "only a generated shape takes \"cells\", and this body has a mesh");
-    return mesh.json ? read_mesh(&mesh, scene_path, body) : generate(value, shape, body);
+    return mesh.json ? pal_read_mesh_file(&mesh, scene_path, body) : generate(value, shape, body);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "palpa/display.h"
 #include "palpa/mesh_file.h"
 #include "runtime/file.h"
 
@@ -40,9 +41,22 @@ pal_file_path pal_in_folder(const palpa_recording *recording, const char *name)
     return path;
 }
 
-static pal_file_path mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame)
+static pal_file_path mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame,
+                                     bool of_display)
 {
-    return pal_in_folder(recording, pal_mesh_frame_name(recording, body, frame).text);
+    pal_file_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s%s", recording->def.folder,
+             of_display ? PAL_DISPLAY_FOLDER : "",
+             pal_mesh_frame_name(recording, body, frame).text);
+    return path;
+}
+
+bool pal_has_displays(const palpa_scene *scene)
+{
+    for (size_t b = 0; b < scene->body_count; b++)
+        if (scene->bodies[b].display)
+            return true;
+    return false;
 }
 
 static palpa_status check_def(const palpa_scene *scene, const palpa_recording_def *def,
@@ -75,9 +89,9 @@ static palpa_status protect_input(const palpa_recording *recording, const char *
     struct stat read, written;
     if (!number || stat(input, &read) != 0)
         return PALPA_OK;
-    for (size_t b = 0; b < recording->scene->body_count; b++)
-        if (stat(mesh_frame_path(recording, b, strtoul(number + 1, NULL, 10)).text, &written) ==
-                0 &&
+    const size_t frame = strtoul(number + 1, NULL, 10);
+    for (size_t i = 0; i < 2 * recording->scene->body_count; i++)
+        if (stat(mesh_frame_path(recording, i / 2, frame, i % 2).text, &written) == 0 &&
             written.st_dev == read.st_dev && written.st_ino == read.st_ino)
             return PAL_FAIL(error, PALPA_FILE_ERROR,
                             "%s: the scene reads this mesh, and a frame would replace it; write "
@@ -90,9 +104,11 @@ static palpa_status set_up(palpa_recording *recording, palpa_error *error)
 {
     const palpa_scene *scene = recording->scene;
     size_t largest = 1;
-    for (size_t b = 0; b < scene->body_count; b++)
-        if (scene->bodies[b].mesh.vertex_count > largest)
-            largest = scene->bodies[b].mesh.vertex_count;
+    for (size_t i = 0; i < 2 * scene->body_count; i++) {
+        const pal_scene_body *body = &scene->bodies[i / 2];
+        const size_t count = (i % 2 ? pal_shown(body) : body)->mesh.vertex_count;
+        largest = count > largest ? count : largest;
+    }
     recording->def.folder = strdup(recording->def.folder);
     recording->times = calloc(scene->step_count + 1, sizeof *recording->times);
     recording->wrenches =
@@ -104,9 +120,12 @@ static palpa_status set_up(palpa_recording *recording, palpa_error *error)
     recording->displacements = recording->positions + 3 * largest;
     recording->velocities = recording->positions + 6 * largest;
 
-    for (size_t b = 0; b < scene->body_count; b++)
+    for (size_t b = 0; b < scene->body_count; b++) {
         PAL_TRY(protect_input(recording, scene->bodies[b].mesh_path, error));
-    PAL_TRY(pal_make_parent_folders(pal_in_folder(recording, "").text, error));
+        PAL_TRY(protect_input(recording, pal_shown(&scene->bodies[b])->mesh_path, error));
+    }
+    const char *deepest = pal_has_displays(scene) ? PAL_DISPLAY_FOLDER : "";
+    PAL_TRY(pal_make_parent_folders(pal_in_folder(recording, deepest).text, error));
     if (recording->def.pictures)
         PAL_TRY(pal_create_film(recording, error));
     return palpa_record_frame(recording, error);
@@ -178,18 +197,41 @@ static palpa_status write_body(const palpa_recording *recording, size_t index, p
                       error));
     for (size_t i = 0; i < 3 * count; i++)
         recording->displacements[i] = recording->positions[i] - source->start[i];
-    if (recording->film)
+    if (recording->film && !source->display)
         PAL_TRY(pal_film_body(recording, index, error));
 
     palpa_mesh mesh = source->mesh;
     mesh.vertices = recording->positions;
-    const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count);
+    const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count, false);
     if (!pal_deforms(source) || recording->def.format == PALPA_FRAMES_PLY)
         return palpa_write_mesh(path.text, &mesh, error);
     PAL_TRY(pal_relay(scene->context,
                       palpa_read_velocities(body, palpa_doubles(recording->velocities, count)),
                       error));
     return write_with_stresses(recording, index, path.text, &mesh, error);
+}
+
+static palpa_status write_display(const palpa_recording *recording, size_t index,
+                                  palpa_error *error)
+{
+    const palpa_scene *scene = recording->scene;
+    const pal_scene_body *display = scene->bodies[index].display;
+    palpa_mesh mesh = display->mesh;
+    mesh.vertices = recording->positions;
+    PAL_TRY(pal_relay(scene->context,
+                      palpa_read_display(scene->running[index].body,
+                                         palpa_doubles(mesh.vertices, mesh.vertex_count),
+                                         (palpa_array){0}),
+                      error));
+    for (size_t i = 0; i < 3 * mesh.vertex_count; i++)
+        recording->displacements[i] = mesh.vertices[i] - display->start[i];
+    if (recording->film)
+        PAL_TRY(pal_film_body(recording, index, error));
+    const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count, true);
+    if (recording->def.format == PALPA_FRAMES_PLY)
+        return palpa_write_mesh(path.text, &mesh, error);
+    const palpa_vertex_values moves = {"displacement", recording->displacements, 3};
+    return palpa_write_mesh_with_values(path.text, &mesh, &moves, 1, error);
 }
 
 palpa_status palpa_record_frame(palpa_recording *recording, palpa_error *error)
@@ -208,6 +250,8 @@ palpa_status palpa_record_frame(palpa_recording *recording, palpa_error *error)
     for (size_t b = 0; b < scene->body_count; b++) {
         recording->wrenches[frame * scene->body_count + b] = scene->running[b].wrench;
         PAL_TRY(write_body(recording, b, error));
+        if (scene->bodies[b].display)
+            PAL_TRY(write_display(recording, b, error));
     }
     recording->frame_count++;
     /* At 1, 2, 4... frames: a process that is killed leaves indexes of its own, at linear cost. */
@@ -217,9 +261,9 @@ palpa_status palpa_record_frame(palpa_recording *recording, palpa_error *error)
 /* Programs that open numbered files as one series would run on into those of a longer run. */
 static void remove_further_frames(const palpa_recording *recording)
 {
-    for (size_t b = 0; b < recording->scene->body_count; b++)
+    for (size_t i = 0; i < 2 * recording->scene->body_count; i++)
         for (size_t frame = recording->frame_count;
-             unlink(mesh_frame_path(recording, b, frame).text) == 0;)
+             unlink(mesh_frame_path(recording, i / 2, frame, i % 2).text) == 0;)
             frame++;
 }
 

@@ -6,6 +6,8 @@
 
 #include "io/scene/scene.h"
 
+#define PAL_DISPLAY_FOLDER "display/" /* for the frames of display meshes */
+
 typedef struct pal_film pal_film;
 
 struct palpa_recording {
@@ -30,14 +32,17 @@ pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body,
 pal_file_name pal_picture_name(size_t frame);
 pal_file_path pal_in_folder(const palpa_recording *recording, const char *name);
 
-/* Writes scene.pvd and forces.csv for the frames so far. */
+bool pal_has_displays(const palpa_scene *scene);
+
+/* Writes scene.pvd, forces.csv and any display.pvd for the frames so far. */
 palpa_status pal_write_indexes(const palpa_recording *recording, palpa_error *error);
 
 /* A film keeps every frame in a nameless file until the pictures are drawn. */
 palpa_status pal_create_film(palpa_recording *recording, palpa_error *error);
 void pal_destroy_film(pal_film *film);
 
-/* Takes the body's positions and displacements from the recording. Give each body in turn. */
+/* Takes the positions and displacements of what is shown of the body from the recording. Give each
+ * body in turn. */
 palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_error *error);
 
 palpa_status pal_draw_film(const palpa_recording *recording, palpa_error *error);

@@ -42,7 +42,21 @@ typedef struct pal_scene_body {
     pal_path path;
     pal_selection *pins, *forces;
     size_t pin_count, force_count;
+    double slack; /* m: by which the boxes of those are grown, if its tets were made here */
+    struct pal_scene_body *display; /* only a placed mesh; NULL if it has none */
 } pal_scene_body;
+
+/* Whether it is a surface that will be filled when the scene starts. */
+static inline bool pal_awaits_tets(const pal_scene_body *body)
+{
+    return body->type == PALPA_SOFT && body->mesh.tet_count == 0;
+}
+
+/* What pictures show of it. */
+static inline const pal_scene_body *pal_shown(const pal_scene_body *body)
+{
+    return body->display ? body->display : body;
+}
 
 typedef struct pal_running_body {
     palpa_body *body;

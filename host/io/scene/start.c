@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "geometry/vector.h"
-#include "io/scene/scene.h"
+#include "io/scene/read.h"
+#include "palpa/display.h"
 #include "palpa/hierarchy.h"
 #include "runtime/clock.h"
 #include "runtime/float_mode.h"
@@ -61,6 +62,17 @@ static palpa_status add_cloth(const pal_scene_body *source, const palpa_soft_bod
     return palpa_add_cloth(world, &def, body);
 }
 
+static palpa_status attach_display(const pal_scene_body *display, palpa_body *body)
+{
+    palpa_display_def def = palpa_default_display_def();
+    def.vertices = palpa_doubles(display->mesh.vertices, display->mesh.vertex_count);
+    def.triangles = palpa_indices(display->mesh.triangles, display->mesh.triangle_count);
+    def.scale = display->scale;
+    def.pose = display->pose;
+    def.max_gap = display->mesh_path ? def.max_gap : INFINITY; /* a lost part was warned of */
+    return palpa_attach_display(body, &def);
+}
+
 static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *world,
                                   palpa_body **body)
 {
@@ -72,6 +84,8 @@ static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *wor
     def.pose = source->pose;
     PAL_TRY(source->type == PALPA_CLOTH ? add_cloth(source, &def, world, body)
                                         : palpa_add_soft_body(world, &def, body));
+    if (source->display)
+        PAL_TRY(attach_display(source->display, *body));
     for (size_t i = 0; i < source->pin_count; i++)
         PAL_TRY(palpa_pin_vertices(*body,
                                    palpa_indices(source->pins[i].vertices, source->pins[i].count)));
@@ -144,6 +158,7 @@ static palpa_status start_scene(palpa_scene *scene, palpa_context *context, palp
 {
     if (!scene || !context)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "the scene or the context is NULL");
+    PAL_TRY(pal_fill_surfaces(scene, context, error));
     palpa_world *world = NULL;
     double build_ms = 0;
     pal_running_body *running = calloc(scene->body_count, sizeof *running);
