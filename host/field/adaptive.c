@@ -53,14 +53,15 @@ palpa_status pal_choose_adaptive_grid(palpa_hierarchy *tree, const palpa_field_d
 {
     PAL_TRY(palpa_choose_grid(tree, def->resolution, grid));
     const extent e = extent_of(tree, grid);
-    const double across = grid->spacing * (double)def->resolution;
-    const double cells = ceil(across * WIDEST_DOUBT / (DOUBT * (def->tolerance - e.rounding)));
-    PAL_TRY(check_tolerance(tree->context, def->tolerance, e));
-    if (cells > PALPA_MAX_GRID_SIDE)
+    const double across = grid->spacing * (double)def->resolution * WIDEST_DOUBT / DOUBT;
+    const double least = across / PALPA_MAX_GRID_SIDE + e.rounding;
+    if (def->tolerance < least && least > LEAST_ROUNDINGS * e.rounding)
         return PAL_REFUSE(tree->context,
-                          "a tolerance of %g needs %.0f cells across this mesh, but a grid has at "
-                          "most %d; raise the tolerance",
-                          def->tolerance, cells, PALPA_MAX_GRID_SIDE);
+                          "a tolerance of %g needs more than the %d cells that a grid may have "
+                          "across this mesh; it must be at least %.3g",
+                          def->tolerance, PALPA_MAX_GRID_SIDE, 1.01 * least);
+    PAL_TRY(check_tolerance(tree->context, def->tolerance, e));
+    const double cells = fmin(ceil(across / (def->tolerance - e.rounding)), PALPA_MAX_GRID_SIDE);
     return cells > (double)def->resolution ? palpa_choose_grid(tree, (size_t)cells, grid)
                                            : PALPA_OK;
 }

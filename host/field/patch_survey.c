@@ -9,11 +9,18 @@
 
 enum {
     SLOTS = 4 * PAL_BRICKS_AT_ONCE,
-    FEWEST_FORECAST = 512 /* patches on the surface, from which the finer levels are foreseen */
+    FEWEST_FORECAST = 512 /* patches on a sheet, from which the finer levels are foreseen */
 };
 
-/* A build measures at least about so many patches for each of the finest on the surface. */
+/* A build measures at least about so many patches for each of the finest on the surface, and for
+ * each of those in which the sign jumps. */
 #define PATCHES_PER_CROSSED 2
+#define PATCHES_PER_JUMPED (4.0 / 3)
+
+/* The patches on the surface, or on a jump: of this level so far, and of the one above. */
+typedef struct sheet {
+    size_t patches, above;
+} sheet;
 
 /* The bricks within a cube of twice their side. Listed together, they share the work on signs. */
 typedef struct family {
@@ -30,7 +37,7 @@ typedef struct batch {
     family families[PAL_BRICKS_AT_ONCE];
     uint32_t family_count, brick_count;
     uint32_t slots[SLOTS]; /* a hash table of 1 + a family's number */
-    size_t crossed[2];     /* patches on the surface: of this level so far, and of the one above */
+    sheet crossed, jumped;
     pal_buffer on_device[4];
 } batch;
 
@@ -146,7 +153,8 @@ static palpa_status split_batch(pal_patch_job *job, batch *b)
 {
     for (size_t i = 0; i < b->count; i++, job->surveyed++) {
         const pal_patch_survey survey = b->surveys[i];
-        b->crossed[0] += survey.crossed;
+        b->crossed.patches += survey.crossed;
+        b->jumped.patches += survey.jumps > 0;
         job->jumps += job->patches[job->surveyed].level == 0 ? survey.jumps : 0;
         for (unsigned eighth = 0; eighth < 8; eighth++)
             if (survey.split >> eighth & 1)
@@ -162,17 +170,23 @@ static double halvings_left(const pal_patch_job *job, unsigned level)
     return fmin(fmax(ceil(log2(doubt / job->limits.doubt)), 0), level);
 }
 
-/* Refuses early what will be too large, once a level is done. The patches on the surface are taken
- * to go on spreading as they did from the level before, but no faster than over a plane. */
+/* Ends a level. Gives the sheet's patches after so many more halvings, if they go on spreading as
+ * they did from the level before, but no faster than over a plane; or 0 if it is too soon. */
+static double foresee_sheet(sheet *s, double halvings)
+{
+    const double patches = (double)s->patches, above = fmax((double)s->above, 1);
+    *s = (sheet){.above = s->patches};
+    return patches < FEWEST_FORECAST ? 0 : patches * pow(fmin(patches / above, 4), halvings);
+}
+
+/* Refuses early what will be too large, once a level is done. A jump is followed down to the grid's
+ * own cells, whatever the tolerance. */
 static palpa_status foresee_room(const pal_patch_job *job, batch *b, unsigned level)
 {
-    const double crossed = (double)b->crossed[0], before = fmax((double)b->crossed[1], 1);
-    b->crossed[1] = b->crossed[0];
-    b->crossed[0] = 0;
-    if (crossed < FEWEST_FORECAST)
-        return PALPA_OK;
-    return pal_check_patch_room(job, PATCHES_PER_CROSSED * crossed *
-                                         pow(fmin(crossed / before, 4), halvings_left(job, level)));
+    const double crossed = foresee_sheet(&b->crossed, halvings_left(job, level));
+    const double jumped = foresee_sheet(&b->jumped, level);
+    return pal_check_patch_room(job,
+                                fmax(PATCHES_PER_CROSSED * crossed, PATCHES_PER_JUMPED * jumped));
 }
 
 static palpa_status make_room(pal_patch_job *job, const batch *b)

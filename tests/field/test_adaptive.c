@@ -282,20 +282,66 @@ END_TEST
 START_TEST(bad_and_huge_requests_are_refused_with_their_cause)
 {
     static const struct {
-        double tolerance, band;
+        double tolerance, band, shift;
         const char *cause;
-    } cases[] = {{-1, 0, "a length above 0"},
-                 {NAN, 0, "a length above 0"},
-                 {0.1, 3, "no band"},
-                 {1e-7, 0, "too fine for float32"},
-                 {4e-5, 0, "cells across this mesh"},
-                 {1e-4, 0, "bytes while it is built"}};
+    } cases[] = {{-1, 0, 0, "a length above 0"},
+                 {NAN, 0, 0, "a length above 0"},
+                 {0.1, 3, 0, "no band"},
+                 {1e-4, 0, 100, "too fine for float32"},
+                 {4e-5, 0, 0, "cells that a grid may have"},
+                 {1.5e-4, 0, 0, "bytes while it is built"}};
     subject s = shape_of(PALPA_BOX, 1, cases[_i].tolerance);
+    turn(&s.mesh, 1, cases[_i].shift);
     s.def.band = cases[_i].band;
     s.tree = tree_of_mesh(test_context(), &s.mesh);
     ck_assert_int_ne(palpa_create_field(s.tree, &s.def, &s.field), PALPA_OK);
     ck_assert_ptr_null(s.field);
     ASSERT_CONTAINS(palpa_context_message(test_context()), cases[_i].cause);
+    free_subject(&s);
+}
+END_TEST
+
+START_TEST(a_refusal_names_a_tolerance_that_gets_a_grid)
+{
+    subject s = shape_of(PALPA_BOX, 1, 1e-9);
+    turn(&s.mesh, 1, 100 * _i);
+    s.tree = tree_of_mesh(test_context(), &s.mesh);
+    palpa_grid grid;
+    ck_assert_int_eq(palpa_choose_field_grid(s.tree, &s.def, &grid), PALPA_INVALID_ARGUMENT);
+    const char *message = palpa_context_message(test_context());
+    ASSERT_CONTAINS(message, "must be at least");
+    s.def.tolerance = strtod(strrchr(message, ' '), NULL);
+    ASSERT_OK(test_context(), palpa_choose_field_grid(s.tree, &s.def, &grid));
+    s.def.tolerance *= 0.97;
+    ck_assert_int_eq(palpa_choose_field_grid(s.tree, &s.def, &grid), PALPA_INVALID_ARGUMENT);
+    free_subject(&s);
+}
+END_TEST
+
+static bool stop_unless_early(void *unused, double fraction)
+{
+    (void)unused;
+    return fraction < 0.01;
+}
+
+/* The tolerance alone would need few patches, but the jump across the missing face spans
+ * the grid, and needs more than any device may have. */
+START_TEST(a_hole_in_a_huge_grid_is_refused_early)
+{
+    subject s = shape_of(PALPA_BOX, 1, 0.05);
+    s.mesh.triangle_count -= 2;
+    s.def.grid.spacing = 0.9 / PALPA_MAX_GRID_SIDE;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const uint32_t *face = s.mesh.triangles + 3 * s.mesh.triangle_count;
+        s.def.grid.shape[axis] = PALPA_MAX_GRID_SIDE;
+        s.def.grid.origin[axis] = -0.44;
+        for (int k = 0; k < 6; k++)
+            s.def.grid.origin[axis] += s.mesh.vertices[3 * (size_t)face[k] + axis] / 6;
+    }
+    s.def.progress.report = stop_unless_early;
+    s.tree = tree_of_mesh(test_context(), &s.mesh);
+    ck_assert_int_eq(palpa_create_field(s.tree, &s.def, &s.field), PALPA_OUT_OF_MEMORY);
+    ASSERT_CONTAINS(palpa_context_message(test_context()), "bytes while it is built");
     free_subject(&s);
 }
 END_TEST
@@ -313,4 +359,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, an_update_gives_the_bits_of_a_new_field_unless_it_is_cancelled, 0,
                         2);
     tcase_add_loop_test(group, bad_and_huge_requests_are_refused_with_their_cause, 0, 6);
+    tcase_add_loop_test(group, a_refusal_names_a_tolerance_that_gets_a_grid, 0, 2);
+    tcase_add_test(group, a_hole_in_a_huge_grid_is_refused_early);
 }
