@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "dynamics/kernels.h"
+#include "dynamics/elements/tangles.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
 #include "runtime/array.h"
@@ -122,6 +122,7 @@ static palpa_status put_positions(palpa_body *body, const double *positions, sta
         state[i / SLICE].shift[i % SLICE][3] = 0;
     }
     body->world->parted = false;
+    soft->elements.was_set = true;
     return PALPA_OK;
 }
 
@@ -175,29 +176,6 @@ palpa_wrench palpa_body_wrench(const palpa_body *body)
     return body ? body->wrench : (palpa_wrench){{0}, {0}};
 }
 
-static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
-{
-    palpa_world *world = body->world;
-    const pal_soft *soft = &body->soft;
-    const size_t batches = (body->tet_count + TET_BATCH - 1) / TET_BATCH;
-    const size_t size = batches * sizeof(tet_summary);
-    PAL_TRY(pal_stage(world, &world->staged_summaries, size));
-    PAL_TRY(pal_reserve(world->context, &world->summaries, size));
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_tets, batches,
-                       PAL_BUFFER(world->shared.elements.buffer), PAL_UINT(soft->elements.first),
-                       PAL_UINT(soft->elements.first + body->tet_count),
-                       PAL_BUFFER(world->states[world->state]), PAL_BUFFER(world->summaries)));
-    tet_summary *summaries = world->staged_summaries.bytes;
-    PAL_TRY(pal_read(world->context, world->summaries, 0, size, summaries));
-    double growth = 0;
-    for (size_t i = 0; i < batches; i++) {
-        growth += summaries[i].growth;
-        state->inverted_tets += summaries[i].inverted;
-    }
-    state->volume = soft->rest_volume + growth / 6 * soft->unit * soft->unit * soft->unit;
-    return PALPA_OK;
-}
-
 /* `vectors` has room for three doubles a vertex. */
 static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state *state)
 {
@@ -225,7 +203,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     PAL_TRY(get_velocities(body, vectors));
     for (size_t v = 0; v < body->vertex_count; v++)
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
-    return body->tet_count ? measure_tets(body, state) : PALPA_OK;
+    return body->tet_count ? pal_measure_tets(body, state) : PALPA_OK;
 }
 
 palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)

@@ -2,6 +2,7 @@
 #include "dynamics/contact.h"
 #include "dynamics/couple.h"
 #include "dynamics/elements/forces.h"
+#include "dynamics/elements/tangles.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
@@ -77,6 +78,7 @@ static palpa_status prepare(palpa_world *world)
 {
     if (!world->compiled)
         PAL_TRY(compile(world));
+    PAL_TRY(pal_watch_tangles(world));
     if (!world->parted) {
         PAL_TRY(pal_list_couples(world));
         pal_forget_pairs(world);

@@ -21,7 +21,7 @@ typedef enum palpa_body_type {
 typedef enum palpa_material_model {
     PALPA_SPRINGS,    /* a spring on each edge and a volume term in each tet */
     PALPA_COROTATED,  /* linear elasticity that turns with each tet */
-    PALPA_NEO_HOOKEAN /* like rubber: keeps its volume however far it is deformed */
+    PALPA_NEO_HOOKEAN /* like rubber: softer when stretched far, and harder when pressed */
 } palpa_material_model;
 
 /* How the faces of a soft body that are near a rigid one are found. The result is the same. */
@@ -44,7 +44,7 @@ typedef struct palpa_soft_body_def {
     double velocity[3];         /* m/s */
     palpa_material_model model; /* default PALPA_COROTATED */
     double young;               /* Pa; default 1e4 */
-    double poisson;             /* from -0.2, or 0.25 for springs, and below 0.5; default 0.45 */
+    double poisson;             /* from 0, or 0.25 for springs, and below 0.5; default 0.45 */
     double density;             /* kg/m^3; default 1000 */
     double damping;   /* 1/s: drag, under which a lone body's speed decays as e^(-damping t) */
     double viscosity; /* s: damps deformation in proportion to stiffness, and keeps momentum */
@@ -69,7 +69,7 @@ typedef struct palpa_cloth_def {
     double velocity[3]; /* m/s */
     double thickness;   /* m; default 5e-4 */
     double young;       /* Pa; default 1e6 */
-    double poisson;     /* from -0.2, and below 0.5; default 0.3 */
+    double poisson;     /* from 0, and below 0.5; default 0.3 */
     double density;     /* kg/m^3; default 400 */
     double bending;     /* N m; the default, -1, means young thickness^3 / (12 (1 - poisson^2)) */
     double damping, viscosity, friction; /* as for a soft body */

@@ -23,7 +23,7 @@ INLINED hessian hessian_of(cluster own, __global const element_slice *elements,
 {
     const mat3 none = diagonal33((real)0.0f);
     hessian h = {{zero3(), none, zero3(), zero3()}, none, none, (real)1.0f > 0.0f};
-    moduli m = moduli_of(elements, e);
+    moduli m = moduli_of(own, elements, e);
     if (has_one_measure(own))
         h.gradients = measure_element(own, elements, e, change).gradients;
     if (own.kind == HINGES)

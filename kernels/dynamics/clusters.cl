@@ -18,7 +18,7 @@ INLINED mat3 stress_forces(cluster own, __global const element_slice *elements,
                            __global const state_slice *state, float viscosity)
 {
     const deformed d = deform(own, elements, preloads, e, edge_changes(elements, e, state));
-    const moduli m = moduli_of(elements, e);
+    const moduli m = moduli_of(own, elements, e);
     const response r = respond(own, d.strain, m);
     mat3 stress = r.stress;
     if (viscosity > 0.0f) {

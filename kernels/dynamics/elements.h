@@ -35,9 +35,10 @@ INLINED mat3 edge_rates(__global const element_slice *elements, uint e,
     return corner_differences(elements, e, (__global const float4 *)state + SLICE);
 }
 
-INLINED moduli moduli_of(__global const element_slice *elements, uint e)
+INLINED moduli moduli_of(cluster own, __global const element_slice *elements, uint e)
 {
-    const moduli m = {load_real(ROW(elements, mu, e)), load_real(ROW(elements, lambda, e))};
+    const moduli m = {load_real(ROW(elements, mu, e)),
+                      own.is_tangled ? (real)0.0f : load_real(ROW(elements, lambda, e))};
     return m;
 }
 
@@ -129,7 +130,7 @@ INLINED vec3 balance_of(mat3 others)
 /* This group's cluster, which is empty in a launch over none. */
 static inline cluster own_cluster(uint count, __global const cluster *clusters, uint first)
 {
-    cluster own = {0, 0, 0, 0, 0, 0, 0, 0};
+    cluster own = {0, 0, 0, 0, 0, 0, 0, 0, 0};
     if (count)
         own = clusters[first + get_group_id(0)];
     return own;

@@ -107,6 +107,7 @@ typedef struct cluster {
     uint first, count; /* of elements */
     uint first_share, share_count;
     uint body, kind;
+    uint is_tangled;                  /* whether lambda counts as 0 for now */
     uint is_preloaded, first_preload; /* of preload_slice */
 } cluster;
 

@@ -2,10 +2,14 @@
  * compile for the host too. With singular values s, of which the least is negative if the element
  * is inverted, J = det F and R the rotation nearest to F, the energies for each unit of volume are
  *
- *   corotated, and the membrane in two dimensions: mu |F - R|^2 + lambda / 2 (sum of s - 1)^2
+ *   corotated:   mu |F - R|^2 + lambda / 2 (J - 1)^2
  *   neo-Hookean: 2/3 mu (|F|^2 - log(|F|^2 + 1)) - mu J + (lambda + 5/6 mu) / 2 (J - 1)^2
+ *   membrane:    mu |F - R|^2 + lambda / 2 (s1 + s2 - 2)^2, in two dimensions
  *
- * Both are linear elasticity at small strains. Every stress is formed from quantities that vanish
+ * The corotated law often has the sum of s - 1 for J - 1. But a tet that is stretched far then
+ * loses its volume, and one that is inverted swells.
+ *
+ * All are linear elasticity at small strains. Every stress is formed from quantities that vanish
  * at rest, and never as a difference of two near 1, so that it keeps its precision however small
  * it is. */
 #ifndef PAL_DYNAMICS_MATERIALS_H
@@ -66,22 +70,31 @@ INLINED strain strain_sheet(vec3 u, vec3 v, vec3 du, vec3 dv)
  */
 #define LEAST_STRETCH 0.125f
 
-/* `unturned` is F - R, and `swell` the sum of s - 1. Tension stiffens the element against turning,
- * by at most `leverage` times itself. */
-INLINED response corotated_response(mat3 f, mat3 unturned, real swell, real leverage, moduli m)
+INLINED real over_stretch(real a, real stretch)
 {
-    const mat3 turn = sub33(f, unturned);
-    const real tension = m.lambda * swell;
-    const response r = {along33(scale33(unturned, 2.0f * m.mu), turn, tension), turn,
-                        2.0f * m.mu + leverage * greater(tension - 2.0f * m.mu, (real)0.0f),
-                        greater(m.lambda, (real)0.0f)};
-    return r;
+    return divide(a, greater(stretch, (real)LEAST_STRETCH));
 }
 
-/* The sum of the singular values is the greatest root of a quartic in F's invariants, and R is its
- * gradient. Newton's method comes down on that root in one to three steps, at a tenth of the cost
- * of a decomposition. That is kept for an element so crushed that the root is nearly double. */
-INLINED response corotated(strain s, moduli m)
+/* Past this change of volume the pressure rises no further, and the term in (J - 1)^2 goes on as a
+ * straight line. Its sixth power of length would blow a scrambled mesh apart. */
+#define MOST_GROWTH 2.0f
+
+INLINED real felt_growth(real growth)
+{
+    return lesser(greater(growth, (real)-MOST_GROWTH), (real)MOST_GROWTH);
+}
+
+/* A bound on the second derivatives of J, given |F|^2. */
+INLINED real volume_bend(real squares)
+{
+    return root(greater(squares, (real)0x1p-20f) * 0x1.555556p0f);
+}
+
+/* F - R. The sum of the singular values is the greatest root of a quartic in F's invariants, and R
+ * is its gradient. Newton's method comes down on that root in one to three steps, at a tenth of the
+ * cost of a decomposition. That is kept for an element so crushed that the root is nearly double.
+ */
+INLINED mat3 without_turn(strain s)
 {
     const mat3 g = s.metric;
     const real first = trace33(g), second = trace33(cofactors33(g));
@@ -96,7 +109,7 @@ INLINED response corotated(strain s, moduli m)
         swell = pick(going, swell - step, swell);
     }
     curve = ((4.0f * swell + 36.0f) * swell + 2.0f * c2) * swell;
-    real slope = curve + c1; /* 8 times the product of the sums of two singular values */
+    const real slope = curve + c1; /* 8 times the product of the sums of two singular values */
     const real sum = 3.0f + swell, inverse = divide((real)8.0f, greater(slope, (real)1.0f));
     const real own = 0.125f * curve - (0.5f * swell + 4.0f) * swell - 2.0f * first - s.growth;
     mat3 unturned = scale33(along33(times33(s.f, raise33(g, own)), s.excess, -sum), inverse);
@@ -104,29 +117,36 @@ INLINED response corotated(strain s, moduli m)
     const mask sure = (magnitude(step) <= 0x1p-12f) & (slope > 2.0f + 0.25f * sum * sum * sum);
     if (any_lane(!sure)) {
         const singular parts = decompose(s.f);
-        const vec3 v = parts.values;
         unturned =
             pick33(sure, unturned, sub33(s.f, times33(parts.left, transpose33(parts.right))));
-        swell = pick(sure, swell, v.x + v.y + v.z - 3.0f);
-        slope = pick(sure, slope, 8.0f * (v.x + v.y) * (v.y + v.z) * (v.z + v.x));
     }
-    /* The two greater sums add up to no more than this, which bounds the least from below. */
-    const real others = 3.0f + swell + root(greater(3.0f + first, (real)0x1p-20f));
-    const real least = divide(0.5f * slope, others * others);
-    return corotated_response(s.f, unturned, swell,
-                              divide((real)2.0f, greater(least, (real)LEAST_STRETCH)), m);
+    return unturned;
 }
 
-/* The corotated law in two dimensions, where the root has a closed form. */
+INLINED response corotated(strain s, moduli m)
+{
+    const mat3 areas = add33(s.f, s.excess);
+    const real pressure = m.lambda * felt_growth(s.growth);
+    const response r = {along33(scale33(without_turn(s), 2.0f * m.mu), areas, pressure), areas,
+                        2.0f * m.mu + magnitude(pressure) * volume_bend(3.0f + trace33(s.metric)),
+                        m.lambda};
+    return r;
+}
+
+/* In two dimensions the sum of the singular values has a closed form. */
 INLINED response membrane(strain s, moduli m)
 {
     const real squared = trace33(s.metric) + 2.0f * s.growth;
     const real sum = root(greater(4.0f + squared, (real)0x1p-16f));
-    const real swell = divide(squared, sum + 2.0f);
+    const real swell = divide(squared, sum + 2.0f), tension = m.lambda * swell;
     const mat3 unturned = scale33(sub33(scale33(s.f, swell), s.excess), divide((real)1.0f, sum));
-    const real least = divide(1.0f + s.growth, sum);
-    return corotated_response(s.f, unturned, swell,
-                              divide((real)1.0f, greater(least, (real)LEAST_STRETCH)), m);
+    const mat3 turn = sub33(s.f, unturned);
+    /* Tension stiffens it against turning, the more as its lesser singular value is small. */
+    const real taut =
+        over_stretch(greater(tension - 2.0f * m.mu, (real)0.0f), divide(1.0f + s.growth, sum));
+    const response r = {along33(scale33(unturned, 2.0f * m.mu), turn, tension), turn,
+                        2.0f * m.mu + taut, m.lambda};
+    return r;
 }
 
 /* The neo-Hookean stress is (mu + harder) F + (pressure - mu) cof F. */
@@ -140,18 +160,17 @@ INLINED rubber strain_rubber(real spread, real growth, moduli m)
 {
     const real inverse = divide((real)1.0f, 4.0f + spread), third = m.mu * 0x1.555556p-2f;
     const real bulk = m.lambda + 2.5f * third;
-    const rubber r = {third * spread * inverse, 8.0f * third * inverse * inverse, bulk * growth,
-                      bulk};
+    const rubber r = {third * spread * inverse, 8.0f * third * inverse * inverse,
+                      bulk * felt_growth(growth), bulk};
     return r;
 }
 
 INLINED response neo_hookean(strain s, moduli m)
 {
-    const real spread = trace33(s.metric), squares = greater(3.0f + spread, (real)0x1p-20f);
+    const real spread = trace33(s.metric), squares = 3.0f + spread;
     const rubber r = strain_rubber(spread, s.growth, m);
-    /* No second derivative of J is above the root of 4/3 |F|^2. */
     const real firm = m.mu + r.harder + r.hardening * squares +
-                      magnitude(r.pressure - m.mu) * root(squares * 0x1.555556p0f);
+                      magnitude(r.pressure - m.mu) * volume_bend(squares);
     const response answer = {
         along33(scale33(s.f, r.harder + r.pressure), s.excess, r.pressure - m.mu),
         add33(s.f, s.excess), greater(firm, 2.0f * m.mu), r.bulk};
@@ -165,7 +184,7 @@ INLINED mat3 viscous_stress(strain s, response r, mat3 rate, moduli m)
     const mat3 half_rate = times33(transpose33(s.f), rate);
     const real shear = divide(m.mu, 1.0f + root(dot33(s.metric, s.metric) + 0x1p-100f));
     return along33(scale33(times33(s.f, add33(half_rate, transpose33(half_rate))), shear),
-                   r.swelling, greater(m.lambda, (real)0.0f) * dot33(r.swelling, rate));
+                   r.swelling, m.lambda * dot33(r.swelling, rate));
 }
 
 /* An energy's derivatives in the axes of F's singular values. Its Hessian has the eigenvalues of
@@ -176,24 +195,17 @@ typedef struct curvature {
     vec3 twist, shear;
 } curvature;
 
-INLINED real over_stretch(real a, real stretch)
+INLINED curvature membrane_curvature(vec3 s, moduli m)
 {
-    return divide(a, greater(stretch, (real)LEAST_STRETCH));
-}
-
-INLINED curvature corotated_curvature(vec3 s, moduli m, bool is_sheet)
-{
-    const real two = 2.0f * m.mu, rest = is_sheet ? (real)2.0f : (real)3.0f;
-    const real offset = m.lambda * (s.x + s.y + s.z - rest) - two;
+    const real two = 2.0f * m.mu, offset = m.lambda * (s.x + s.y - 2.0f) - two;
     curvature c;
     c.slope = along3(make3(offset, offset, offset), s, two);
     c.scaling = raise33(
         symmetric33(make3(m.lambda, m.lambda, m.lambda), m.lambda, m.lambda, m.lambda), two);
-    /* A sheet has no third value to share the turn of its plane. */
-    const real shared = is_sheet ? offset : 2.0f * offset;
-    c.twist = make3(two + over_stretch(shared, s.y + s.z), two + over_stretch(shared, s.z + s.x),
+    /* Out of its plane, a twist and a shear are the same. */
+    c.twist = make3(two + over_stretch(offset, s.y), two + over_stretch(offset, s.x),
                     two + over_stretch(2.0f * offset, s.x + s.y));
-    c.shear = make3(is_sheet ? c.twist.x : two, is_sheet ? c.twist.y : two, two);
+    c.shear = make3(c.twist.x, c.twist.y, two);
     return c;
 }
 
@@ -213,13 +225,26 @@ INLINED curvature volume_curvature(vec3 s, real a, real hardening, real p, real 
 /* For any kind of element but a hinge. Among springs, lambda is the modulus of the volume term. */
 INLINED curvature curvature_of(uint kind, vec3 s, moduli m)
 {
-    if (kind == COROTATED_TETS || kind == TRIANGLES)
-        return corotated_curvature(s, m, kind == TRIANGLES);
+    if (kind == TRIANGLES)
+        return membrane_curvature(s, m);
     const real growth = s.x * s.y * s.z - 1.0f;
     if (kind == SPRING_TETS)
         return volume_curvature(s, (real)0.0f, (real)0.0f, m.lambda * growth, m.lambda);
-    const rubber r = strain_rubber(dot3(s, s) - 3.0f, growth, m);
-    return volume_curvature(s, m.mu + r.harder, r.hardening, r.pressure - m.mu, r.bulk);
+    const mask is_felt = magnitude(growth) < MOST_GROWTH;
+    if (kind == NEO_HOOKEAN_TETS) {
+        const rubber r = strain_rubber(dot3(s, s) - 3.0f, growth, m);
+        return volume_curvature(s, m.mu + r.harder, r.hardening, r.pressure - m.mu,
+                                pick(is_felt, r.bulk, (real)0.0f));
+    }
+    /* The corotated stress has -2 mu R too, which only a twist changes. */
+    const real two = 2.0f * m.mu;
+    curvature c = volume_curvature(s, two, (real)0.0f, m.lambda * felt_growth(growth),
+                                   pick(is_felt, m.lambda, (real)0.0f));
+    c.slope = sub3(c.slope, make3(two, two, two));
+    c.twist = sub3(c.twist,
+                   make3(over_stretch(2.0f * two, s.y + s.z), over_stretch(2.0f * two, s.z + s.x),
+                         over_stretch(2.0f * two, s.x + s.y)));
+    return c;
 }
 
 /* Raises every negative eigenvalue of the Hessian to zero. */

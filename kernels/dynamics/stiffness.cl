@@ -84,7 +84,7 @@ bound_clusters(range all, __global const cluster *clusters, __global const eleme
     FOR_EACH_IN_GROUP (i, own.count) {
         const uint e = own.first + i;
         const mat3 change = edge_changes(elements, e, state);
-        const moduli m = moduli_of(elements, e);
+        const moduli m = moduli_of(own, elements, e);
         mat3 gradients;
         real stiffness = m.lambda, turning = (real)0.0f;
         if (has_one_measure(own)) {

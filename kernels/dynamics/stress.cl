@@ -12,7 +12,7 @@ __kernel void measure_stresses(range all, cluster own, __global const element_sl
     FOR_EACH (i, all) {
         const uint e = own.first + i;
         const deformed d = deform(own, elements, preloads, e, edge_changes(elements, e, state));
-        moduli m = moduli_of(elements, e);
+        moduli m = moduli_of(own, elements, e);
         /* Springs have no stress of their own: this is that of the solid which they stand for. */
         if (own.kind == SPRING_TETS)
             m.lambda = m.mu + volume_modulus(elements, e);

@@ -23,18 +23,29 @@ static void pin_lowest_tenth(palpa_body *body)
 START_TEST(real_bars_stretch_as_elasticity_predicts)
 {
     const char *names[] = {"volumes/bar.msh", "volumes/bar_binary.msh", "volumes/bimetal.msh"};
-    const double stretch =
-        hanging_stretch(real_mesh(names[_i % 3], 0.01), 0.1, 1e5, _i < 3 ? 0.25 : 0.45);
+    const double stretch = hanging_stretch(real_mesh(names[_i % 3], 0.01), 0.1, PALPA_SPRINGS, 1e5,
+                                           _i < 3 ? 0.25 : 0.45);
     ASSERT_NEAR(stretch, 1000 * 9.81 * 0.01 / 2e5, 0.15);
+}
+END_TEST
+
+/* Case S1: with no sideways contraction the clamp changes nothing. */
+START_TEST(finite_elements_stretch_a_real_bar_by_just_that)
+{
+    const double young = _i < 2 ? 1e5 : 2e5;
+    const double stretch = hanging_stretch(real_mesh("volumes/bar_binary.msh", 0.01), 0.1,
+                                           _i % 2 ? PALPA_NEO_HOOKEAN : PALPA_COROTATED, young, 0);
+    ASSERT_NEAR(stretch, 1000 * 9.81 * 0.01 / (2 * young), 0.02);
 }
 END_TEST
 
 START_TEST(no_modulus_makes_the_liver_explode)
 {
     palpa_world *world = world_with_gravity(0, 0, -9.81);
-    palpa_body *liver =
-        add_soft(world, real_mesh("volumes/liver.msh", 0.03),
-                 material((double[]){1e3, 1e5, 1e7}[_i / 2], _i % 2 ? 0.49 : 0.3, 0));
+    palpa_soft_body_def def =
+        material((double[]){1e3, 1e5, 1e7}[_i % 6 / 2], _i % 2 ? 0.49 : 0.3, 0);
+    def.model = (palpa_material_model)(_i / 6);
+    palpa_body *liver = add_soft(world, real_mesh("volumes/liver.msh", 0.03), def);
     pin_lowest_tenth(liver);
     const double start = state_of(liver).center[2];
     for (int i = 0; i < 200; i++) {
@@ -44,6 +55,26 @@ START_TEST(no_modulus_makes_the_liver_explode)
         ck_assert_double_le(state.center[2], start);
     }
     palpa_destroy_world(world);
+}
+END_TEST
+
+START_TEST(a_preloaded_liver_keeps_its_shape)
+{
+    double moved[2];
+    for (int preloaded = 0; preloaded < 2; preloaded++) {
+        palpa_world *world = world_with_gravity(0, 0, -9.81);
+        palpa_soft_body_def def = material(3e4, 0.45, 10);
+        def.preloaded = preloaded;
+        palpa_body *liver = add_soft(world, real_mesh("volumes/liver.msh", 0.03), def);
+        pin_lowest_tenth(liver);
+        double *rest = positions_of(liver);
+        run_for(world, 0.2, 0.01);
+        moved[preloaded] = distance_from(liver, rest);
+        free(rest);
+        palpa_destroy_world(world);
+    }
+    ck_assert_double_gt(moved[0], 0.01);
+    ck_assert_double_lt(moved[1], 1e-5);
 }
 END_TEST
 
@@ -135,7 +166,9 @@ void add_tests(Suite *suite)
         return;
     TCase *group = add_group(suite, "bodies");
     tcase_add_loop_test(group, real_bars_stretch_as_elasticity_predicts, 0, 6);
-    tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 0, 6);
+    tcase_add_loop_test(group, finite_elements_stretch_a_real_bar_by_just_that, 0, 4);
+    tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 0, 6 * MODELS);
+    tcase_add_test(group, a_preloaded_liver_keeps_its_shape);
     tcase_add_test(group, a_real_cube_rests_with_its_weight);
     tcase_add_test(group, a_rod_dents_a_real_cube_the_same_way_every_time);
     tcase_add_test(group, a_mesh_with_an_unused_vertex_falls_as_a_whole);

@@ -95,11 +95,12 @@ static double energy_of(int kind, const double *now)
     deformation(now, tet, 3, f);
     const dvec s = singular_values(f), off = dvec_sub(s, (dvec){1, 1, 1});
     const double volume = 0.1 * 0.09 * 0.08 / 6, j = s.x * s.y * s.z, squares = dvec_dot(s, s);
+    const double swelling = fabs(j - 1) < 2 ? pow(j - 1, 2) / 2 : 2 * fabs(j - 1) - 2;
     if (kind == PALPA_COROTATED)
-        return volume * (MU * dvec_dot(off, off) + LAMBDA / 2 * pow(off.x + off.y + off.z, 2));
+        return volume * (MU * dvec_dot(off, off) + LAMBDA * swelling);
     if (kind == PALPA_NEO_HOOKEAN)
         return volume * (2 * MU / 3 * (squares - log(squares + 1)) - MU * j +
-                         (LAMBDA + 5 * MU / 6) / 2 * pow(j - 1, 2));
+                         (LAMBDA + 5 * MU / 6) * swelling);
     double springs = 0;
     for (size_t a = 0; a < 4; a++)
         for (size_t b = 0; b < a; b++)

@@ -57,6 +57,16 @@ palpa_body *add_soft(palpa_world *world, palpa_mesh mesh, palpa_soft_body_def de
     return body;
 }
 
+palpa_body *add_cloth(palpa_world *world, palpa_mesh mesh, palpa_cloth_def def)
+{
+    def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
+    def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
+    palpa_body *body = NULL;
+    OK(palpa_add_cloth(world, &def, &body));
+    palpa_free_mesh(&mesh);
+    return body;
+}
+
 palpa_body *add_rigid(palpa_world *world, palpa_mesh mesh, palpa_body_type type, palpa_pose pose,
                       double friction)
 {
@@ -128,6 +138,51 @@ double *velocities_of(palpa_body *body)
     return vectors_of(body, palpa_read_velocities);
 }
 
+momenta momenta_of(palpa_body *body)
+{
+    const palpa_body_state state = state_of(body);
+    double *positions = positions_of(body), *velocities = velocities_of(body);
+    double *masses = calloc(state.vertex_count, sizeof *masses);
+    OK(palpa_read_masses(body, palpa_doubles(masses, state.vertex_count)));
+    momenta sum = {.kinetic = 0};
+    for (size_t v = 0; v < state.vertex_count; v++) {
+        const dvec momentum = dvec_scale(dvec_at(velocities, v), masses[v]);
+        const dvec arm = dvec_sub(dvec_at(positions, v), dvec_at(state.center, 0));
+        sum.linear = dvec_add(sum.linear, momentum);
+        sum.angular = dvec_add(sum.angular, dvec_cross(arm, momentum));
+        sum.kinetic += dvec_dot(momentum, dvec_at(velocities, v)) / 2;
+    }
+    free(positions);
+    free(velocities);
+    free(masses);
+    return sum;
+}
+
+void throw_body(palpa_body *body, dvec velocity, dvec spin, double shaking)
+{
+    const palpa_body_state state = state_of(body);
+    double *vectors = positions_of(body);
+    uint64_t seed = 7;
+    for (size_t v = 0; v < state.vertex_count; v++) {
+        const dvec arm = dvec_sub(dvec_at(vectors, v), dvec_at(state.center, 0));
+        dvec_put(vectors, v, dvec_add(velocity, dvec_cross(spin, arm)));
+        for (size_t k = 0; k < 3; k++)
+            vectors[3 * v + k] += random_between(&seed, -shaking, shaking);
+    }
+    OK(palpa_set_velocities(body, palpa_doubles(vectors, state.vertex_count)));
+    free(vectors);
+}
+
+double *stresses_of(palpa_body *body)
+{
+    const palpa_body_state state = state_of(body);
+    const size_t count = state.tet_count ? state.tet_count : state.triangle_count;
+    double *stresses = calloc(count, 6 * sizeof *stresses);
+    OK(palpa_read_stresses(body, palpa_doubles(stresses, count), (palpa_array){0},
+                           (palpa_array){0}));
+    return stresses;
+}
+
 double distance_from(palpa_body *body, const double *positions)
 {
     double *now = positions_of(body), farthest = 0;
@@ -139,12 +194,15 @@ double distance_from(palpa_body *body, const double *positions)
     return farthest;
 }
 
-double hanging_stretch(palpa_mesh bar, double length, double young, double poisson)
+double hanging_stretch(palpa_mesh bar, double length, palpa_material_model model, double young,
+                       double poisson)
 {
     /* Drag of twice the lowest frequency damps it critically. */
     const double frequency = M_PI / (2 * length) * sqrt(young / 1000);
     palpa_world *world = world_with_gravity(9.81, 0, 0);
-    palpa_body *body = add_soft(world, bar, material(young, poisson, 2 * frequency));
+    palpa_soft_body_def def = material(young, poisson, 2 * frequency);
+    def.model = model;
+    palpa_body *body = add_soft(world, bar, def);
     double *rest = positions_of(body);
     pin_between(body, (dvec){-1, -1, -1}, (dvec){1e-6 * length, 1, 1});
     run_for(world, 12 / frequency, 1 / frequency);

@@ -26,8 +26,12 @@ palpa_mesh shape_mesh(palpa_shape_def shape);
 
 palpa_soft_body_def material(double young, double poisson, double damping);
 
+/* Tests loop over these, from 0. */
+#define MODELS (PALPA_NEO_HOOKEAN + 1)
+
 /* These free the mesh. */
 palpa_body *add_soft(palpa_world *world, palpa_mesh mesh, palpa_soft_body_def def);
+palpa_body *add_cloth(palpa_world *world, palpa_mesh mesh, palpa_cloth_def def);
 palpa_body *add_rigid(palpa_world *world, palpa_mesh mesh, palpa_body_type type, palpa_pose pose,
                       double friction);
 
@@ -45,12 +49,26 @@ uint64_t world_hash(palpa_world *world);
 double *positions_of(palpa_body *body);
 double *velocities_of(palpa_body *body);
 
+/* Xx, yy, zz, xy, yz, xz of each element's stress, from malloc. */
+double *stresses_of(palpa_body *body);
+
+typedef struct momenta {
+    dvec linear, angular; /* the second about the centre of mass */
+    double kinetic;
+} momenta;
+
+momenta momenta_of(palpa_body *body);
+
+/* Sets each vertex going with the body's rigid motion, and at random by up to `shaking`. */
+void throw_body(palpa_body *body, dvec velocity, dvec spin, double shaking);
+
 /* The greatest distance of a vertex from its place in `positions`. */
 double distance_from(palpa_body *body, const double *positions);
 
 /* How far a bar that lies along x from 0 has grown, on average over its far end. Pins its near
  * end, and lets it settle under a gravity of 9.81 along x. Frees the mesh. */
-double hanging_stretch(palpa_mesh bar, double length, double young, double poisson);
+double hanging_stretch(palpa_mesh bar, double length, palpa_material_model model, double young,
+                       double poisson);
 
 /* By brute force, in doubles: whether an edge of either surface meets a triangle of the other. */
 bool surfaces_meet(palpa_body *a, palpa_body *b);

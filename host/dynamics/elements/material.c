@@ -8,9 +8,6 @@
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
-/* Below it, a neo-Hookean tet that has been crushed could stay so. */
-#define LEAST_POISSON (-0.2)
-
 /* How far an element's modulus or density may be from its body's. */
 #define WIDEST_RATIO 1e9
 
@@ -21,7 +18,7 @@ static bool has_springs(const palpa_body *body)
 
 static palpa_status check_poisson(const palpa_body *body, const char *setting, double poisson)
 {
-    const double least = has_springs(body) ? 0.25 : LEAST_POISSON;
+    const double least = has_springs(body) ? 0.25 : 0;
     if (poisson >= least && poisson < 0.5)
         return PALPA_OK;
     return PAL_REFUSE_BODY(body,

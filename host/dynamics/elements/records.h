@@ -24,6 +24,7 @@ typedef struct pal_elements {
     /* Its part of the shared arrays, padding included. */
     uint32_t first, count, first_cluster, cluster_count, first_preload;
 
+    bool was_set, is_tangled; /* see dynamics/elements/tangles.h */
     bool is_preloaded;
     dvec *supports; /* for each slot, the way in which it is held up; NULL until preloaded */
 } pal_elements;

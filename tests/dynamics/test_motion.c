@@ -9,61 +9,30 @@ static palpa_mesh cube(double cell)
     return box_mesh((dvec){0, 0, 0}, (dvec){0.1, 0.1, 0.1}, cell);
 }
 
-typedef struct momenta {
-    dvec linear, angular; /* the second about the centre of mass */
-    double kinetic;
-} momenta;
-
-static momenta momenta_of(palpa_body *body)
+/* For a test that loops over the models. */
+static palpa_soft_body_def modelled(int turn, double young, double poisson, double damping)
 {
-    const palpa_body_state state = state_of(body);
-    double *positions = positions_of(body), *velocities = velocities_of(body);
-    double *masses = calloc(state.vertex_count, sizeof *masses);
-    OK(palpa_read_masses(body, palpa_doubles(masses, state.vertex_count)));
-    momenta sum = {.kinetic = 0};
-    for (size_t v = 0; v < state.vertex_count; v++) {
-        const dvec momentum = dvec_scale(dvec_at(velocities, v), masses[v]);
-        const dvec arm = dvec_sub(dvec_at(positions, v), dvec_at(state.center, 0));
-        sum.linear = dvec_add(sum.linear, momentum);
-        sum.angular = dvec_add(sum.angular, dvec_cross(arm, momentum));
-        sum.kinetic += dvec_dot(momentum, dvec_at(velocities, v)) / 2;
-    }
-    free(positions);
-    free(velocities);
-    free(masses);
-    return sum;
-}
-
-/* Sets each vertex going with the body's rigid motion, and at random by up to `shaking`. */
-static void throw_body(palpa_body *body, dvec velocity, dvec spin, double shaking)
-{
-    const palpa_body_state state = state_of(body);
-    double *vectors = positions_of(body);
-    uint64_t seed = 7;
-    for (size_t v = 0; v < state.vertex_count; v++) {
-        const dvec arm = dvec_sub(dvec_at(vectors, v), dvec_at(state.center, 0));
-        dvec_put(vectors, v, dvec_add(velocity, dvec_cross(spin, arm)));
-        for (size_t k = 0; k < 3; k++)
-            vectors[3 * v + k] += random_between(&seed, -shaking, shaking);
-    }
-    OK(palpa_set_velocities(body, palpa_doubles(vectors, state.vertex_count)));
-    free(vectors);
+    palpa_soft_body_def def = material(young, poisson, damping);
+    def.model = (palpa_material_model)(turn % MODELS);
+    return def;
 }
 
 START_TEST(a_hanging_bar_stretches_as_elasticity_predicts)
 {
-    const double poisson = (double[]){0.25, 0.35, 0.45}[_i];
+    const double poisson = (double[]){0.25, 0.35, 0.45}[_i / MODELS];
     const palpa_mesh bar = box_mesh((dvec){0, 0, 0}, (dvec){0.1, 0.01, 0.01}, 0.0034);
-    /* rho g L^2 / (2 E); springs match a continuum only roughly. */
-    ASSERT_NEAR(hanging_stretch(bar, 0.1, 1e5, poisson), 1000 * 9.81 * 0.01 / 2e5, 0.15);
+    /* rho g L^2 / (2 E); springs match a continuum only roughly, and the clamp holds the rest back.
+     */
+    ASSERT_NEAR(hanging_stretch(bar, 0.1, _i % MODELS, 1e5, poisson), 1000 * 9.81 * 0.01 / 2e5,
+                _i % MODELS == PALPA_SPRINGS ? 0.15 : 0.05);
 }
 END_TEST
 
 START_TEST(a_strain_of_one_in_ten_million_is_not_lost_to_rounding)
 {
     const dvec end = {0.1, 0.02, 0.02};
-    const double soft = hanging_stretch(box_mesh((dvec){0}, end, 0.02), 0.1, 1e6, 0.3);
-    const double stiff = hanging_stretch(box_mesh((dvec){0}, end, 0.02), 0.1, 1e10, 0.3);
+    const double soft = hanging_stretch(box_mesh((dvec){0}, end, 0.02), 0.1, _i, 1e6, 0.3);
+    const double stiff = hanging_stretch(box_mesh((dvec){0}, end, 0.02), 0.1, _i, 1e10, 0.3);
     ASSERT_NEAR(stiff, soft * 1e-4, 0.005);
 }
 END_TEST
@@ -98,8 +67,8 @@ END_TEST
 
 START_TEST(free_flight_keeps_momentum)
 {
-    const bool viscous = _i;
-    palpa_soft_body_def def = material(1e4, 0.45, 0);
+    const bool viscous = _i >= MODELS;
+    palpa_soft_body_def def = modelled(_i, 1e4, 0.45, 0);
     def.viscosity = viscous ? 0.002 : 0;
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *body = add_soft(world, cube(0.025), def);
@@ -128,7 +97,7 @@ END_TEST
  * creeps to its end with a time constant of about the viscosity itself. */
 START_TEST(a_viscous_bar_creeps_with_the_viscosity_as_its_time_constant)
 {
-    palpa_soft_body_def def = material(1e6, 0.4, 0);
+    palpa_soft_body_def def = modelled(_i, 1e6, 0.4, 0);
     def.viscosity = 0.02;
     palpa_world *world = world_with_gravity(9.81, 0, 0);
     palpa_body *body = add_soft(world, box_mesh((dvec){0}, (dvec){0.1, 0.1, 0.1}, 0.1), def);
@@ -153,7 +122,7 @@ START_TEST(the_order_of_a_tets_corners_changes_nothing)
         const uint32_t tet[4] = {code & 3, code >> 2 & 3, code >> 4 & 3, code >> 6};
         if ((1U << tet[0] | 1U << tet[1] | 1U << tet[2] | 1U << tet[3]) != 15)
             continue;
-        palpa_soft_body_def def = palpa_default_soft_body_def();
+        palpa_soft_body_def def = modelled(_i, 1e4, 0.45, 0);
         def.vertices = palpa_doubles(points, 4);
         def.tets = palpa_indices(tet, 1);
         OK(palpa_add_soft_body(world, &def, &bodies[count++]));
@@ -192,7 +161,8 @@ START_TEST(a_sliver_does_not_set_the_substep)
     uint64_t substeps[2];
     for (int i = 0; i < 2; i++) {
         palpa_world *world = world_with_gravity(0, 0, 0);
-        palpa_body *body = add_soft(world, cube_with_sliver(i ? 1e-4 : 1), material(1e5, 0.45, 0));
+        palpa_body *body =
+            add_soft(world, cube_with_sliver(i ? 1e-4 : 1), modelled(_i, 1e5, 0.45, 0));
         throw_body(body, (dvec){0}, (dvec){0}, 0.01);
         const double energy = momenta_of(body).kinetic;
         run_for(world, 0.1, 0.05);
@@ -212,7 +182,7 @@ END_TEST
 START_TEST(inverted_tets_turn_back)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
-    palpa_body *body = add_soft(world, cube(0.05), material(1e4, 0.45, 50));
+    palpa_body *body = add_soft(world, cube(0.05), modelled(_i, 1e4, 0.45, 50));
     const size_t count = state_of(body).vertex_count;
     double *positions = positions_of(body);
     for (size_t v = 0; v < count; v++)
@@ -286,7 +256,7 @@ START_TEST(any_positive_material_runs_stably_or_is_refused_with_a_reason)
 {
     uint64_t seed = 100 + (uint64_t)_i;
     const double decades = _i % 4 ? 5 : 40;
-    palpa_soft_body_def def = material(pow(10, 4 + random_between(&seed, -decades, decades)),
+    palpa_soft_body_def def = modelled(_i, pow(10, 4 + random_between(&seed, -decades, decades)),
                                        0.5 - 0.25 * pow(10, random_between(&seed, -3, 0)),
                                        pow(10, random_between(&seed, -decades, decades)));
     def.density = pow(10, 3 + random_between(&seed, -decades, decades) / 2);
@@ -321,18 +291,19 @@ END_TEST
 
 void add_tests(Suite *suite)
 {
-    TCase *group = add_group(suite, "springs");
-    tcase_add_loop_test(group, a_hanging_bar_stretches_as_elasticity_predicts, 0, 3);
-    tcase_add_test(group, a_strain_of_one_in_ten_million_is_not_lost_to_rounding);
+    TCase *group = add_group(suite, "motion");
+    tcase_add_loop_test(group, a_hanging_bar_stretches_as_elasticity_predicts, 0, 3 * MODELS);
+    tcase_add_loop_test(group, a_strain_of_one_in_ten_million_is_not_lost_to_rounding, 0, MODELS);
     tcase_add_loop_test(group, a_body_falls_as_galileo_says, 0, 2);
     tcase_add_test(group, drag_slows_a_lone_body_exponentially);
-    tcase_add_loop_test(group, free_flight_keeps_momentum, 0, 2);
-    tcase_add_test(group, a_viscous_bar_creeps_with_the_viscosity_as_its_time_constant);
-    tcase_add_test(group, the_order_of_a_tets_corners_changes_nothing);
-    tcase_add_test(group, a_sliver_does_not_set_the_substep);
-    tcase_add_test(group, inverted_tets_turn_back);
+    tcase_add_loop_test(group, free_flight_keeps_momentum, 0, 2 * MODELS);
+    tcase_add_loop_test(group, a_viscous_bar_creeps_with_the_viscosity_as_its_time_constant, 0,
+                        MODELS);
+    tcase_add_loop_test(group, the_order_of_a_tets_corners_changes_nothing, 0, MODELS);
+    tcase_add_loop_test(group, a_sliver_does_not_set_the_substep, 0, MODELS);
+    tcase_add_loop_test(group, inverted_tets_turn_back, 0, MODELS);
     tcase_add_test(group, pins_reach_their_targets_and_carry_the_body);
     tcase_add_test(group, forces_give_their_impulse_until_they_are_replaced);
     tcase_add_loop_test(group, any_positive_material_runs_stably_or_is_refused_with_a_reason, 0,
-                        32);
+                        32 * MODELS);
 }
