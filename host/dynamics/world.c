@@ -8,6 +8,7 @@
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
+#include "dynamics/scenes.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
@@ -37,8 +38,17 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
         return PAL_REFUSE(context, "min_substep is %g s, but must be from 1e-10 to 1e-4",
                           def->min_substep);
     *world = calloc(1, sizeof **world);
-    if (!*world)
+    pal_scene *scene = malloc(sizeof *scene);
+    if (!*world || !scene) {
+        free(*world);
+        free(scene);
+        *world = NULL;
         return PAL_NO_MEMORY(pal_error(context));
+    }
+    *scene = pal_empty_scene();
+    (*world)->scenes = scene;
+    (*world)->scene_count = 1;
+    (*world)->pairs.broad.context = context;
     (*world)->context = context;
     (*world)->def = *def;
     (*world)->stats.size = sizeof(palpa_world_stats);
@@ -46,15 +56,15 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
 }
 
 enum {
-    SHARED_ARRAYS = 11
+    SHARED_ARRAYS = 10
 };
 
 static pal_shared *shared_array(pal_shared_arrays *shared, size_t i)
 {
     pal_shared *arrays[SHARED_ARRAYS] = {
-        &shared->vertices,     &shared->springs,     &shared->corner_rows,  &shared->elements,
-        &shared->share_rows,   &shared->clusters,    &shared->share_slices, &shared->faces,
-        &shared->rigid_points, &shared->rigid_faces, &shared->preloads};
+        &shared->vertices,     &shared->springs,  &shared->corner_rows,  &shared->elements,
+        &shared->share_rows,   &shared->clusters, &shared->share_slices, &shared->faces,
+        &shared->rigid_points, &shared->preloads};
     return arrays[i];
 }
 
@@ -62,7 +72,6 @@ static void free_body(palpa_body *body)
 {
     if (!body)
         return;
-    palpa_destroy_hierarchy(body->rigid.tree);
     pal_free_hash(body);
     pal_free_elements(&body->soft.elements);
     free(body->rigid.points);
@@ -90,7 +99,9 @@ void palpa_destroy_world(palpa_world *world)
 
     for (size_t i = 0; i < SHARED_ARRAYS; i++)
         pal_release(world->context, &shared_array(&world->shared, i)->buffer);
-    pal_buffer *buffers[] = {&world->shares, &world->body_spans, &world->summaries, &world->edits};
+    pal_buffer *buffers[] = {&world->shares,       &world->body_spans, &world->summaries,
+                             &world->edits,        &world->tracks,     &world->facts,
+                             &world->scene_states, &world->reports};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(world->context, buffers[i]);
     for (size_t i = 0; i < PAL_STATES; i++)
@@ -98,9 +109,12 @@ void palpa_destroy_world(palpa_world *world)
     pal_free_pairs(world->context, &world->pairs);
     pal_free_matrix(world);
     free(world->staged_spans.bytes);
-    free(world->staged_frames.bytes);
+    free(world->staged_scenes.bytes);
+    free(world->staged_reports.bytes);
+    free(world->staged_aims.bytes);
+    free(world->scenes);
     free(world->staged_summaries.bytes);
-    free(world->staged_block_summaries.bytes);
+    free(world->staged_sums.bytes);
     free(world);
 }
 
@@ -196,8 +210,11 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
         return PALPA_INVALID_ARGUMENT;
     if (body->type == type || (type == PALPA_SOFT && pal_is_soft(body)))
         return PALPA_OK;
-    return PAL_REFUSE_BODY(body, "this call needs a %s body",
-                           type == PALPA_SOFT ? "soft" : "kinematic");
+    return PAL_REFUSE_BODY(body, "this call needs %s body",
+                           type == PALPA_SOFT       ? "a soft"
+                           : type == PALPA_RIGID    ? "a free rigid"
+                           : type == PALPA_ANIMATED ? "an animated"
+                                                    : "a kinematic");
 }
 
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
@@ -209,6 +226,7 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
         return PAL_NO_MEMORY(pal_error(world->context));
     *made =
         (palpa_body){.world = world, .type = type, .friction = friction, .thickness = thickness};
+    made->soft.index = (uint32_t)world->body_count;
     if (name) {
         /* A long name is cut between characters, not inside one. */
         size_t length = strnlen(name, sizeof made->name - 8);
@@ -231,7 +249,8 @@ static palpa_status enrol(palpa_body *body)
     world->bodies = bodies;
     bodies[world->body_count++] = body;
     world->soft_count += pal_is_soft(body);
-    world->compiled = world->parted = world->summarised = false;
+    pal_join_scene(body);
+    world->compiled = world->laid_out = world->summarised = false;
     world->matrix.is_built = false;
     return PALPA_OK;
 }

@@ -167,7 +167,7 @@ static palpa_status shake(palpa_body *body, uint64_t *hash)
 static palpa_status hash_matrix(palpa_world *world, uint64_t *hash)
 {
     PAL_TRY(pal_queue_constants(world, 0));
-    PAL_TRY(pal_queue_blocks(world, world->states[world->state]));
+    PAL_TRY(pal_queue_blocks(world, world->states[PAL_NOW]));
     const size_t size = world->matrix.row_count * sizeof(block_row);
     void *blocks = calloc(size, 1);
     if (!blocks)

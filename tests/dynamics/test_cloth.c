@@ -114,6 +114,7 @@ START_TEST(a_curved_and_untidy_shell_rests_and_keeps_its_momentum)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_cloth_def def = fabric(1e5, 0.3, 3e-3, 0);
+    def.self_contact = false;
     def.viscosity = _i ? 1e-3 : 0;
     palpa_body *shell = add_cloth(world, untidy_shell(), def);
     double *rest = positions_of(shell);
@@ -139,6 +140,7 @@ START_TEST(an_undamped_sheet_swings_from_its_corners_without_gaining_energy)
     palpa_world *world = world_with_gravity(0, 0, -9.81);
     palpa_cloth_def def = palpa_default_cloth_def();
     def.bending = _i ? 0 : -1;
+    def.self_contact = false;
     palpa_body *cloth = add_cloth(world, sheet(0.5, 0.5, 16, 16), def);
     pin_between(cloth, (dvec){-1, -1, -1}, (dvec){0, 0, 1});
     pin_between(cloth, (dvec){-1, 0.5, -1}, (dvec){0, 1, 1});

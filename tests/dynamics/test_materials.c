@@ -73,7 +73,9 @@ START_TEST(a_crushed_cube_returns_to_its_shape)
     const int way = _i / 2 % 3; /* flattened, mirrored or scrambled */
     palpa_world *world = world_with_gravity(0, 0, 0);
     const double poisson = (double[]){0, 0.3, 0.45, 0.49}[_i / 6 % 4];
-    palpa_body *body = add_soft(world, cube(0.025), solid(_i, 1e4, poisson, 30));
+    palpa_soft_body_def def = solid(_i, 1e4, poisson, 30);
+    def.self_contact = false;
+    palpa_body *body = add_soft(world, cube(0.025), def);
     const size_t count = state_of(body).vertex_count;
     double *rest = positions_of(body), *now = positions_of(body);
     uint64_t seed = (uint64_t)_i;

@@ -96,6 +96,7 @@ START_TEST(a_refused_body_names_the_cause_and_changes_nothing)
             ck_assert_ptr_null(body);
         }
         def = tet_def();
+        def.pose = palpa_pose_at(1, 0, 0);
         OK(palpa_add_soft_body(world, &def, NULL));
         run_for(world, 0.02, 0.01);
         ck_assert_uint_eq(stats_of(world).springs, 12);

@@ -51,7 +51,7 @@ static palpa_status queue_bounds(palpa_world *world, pal_buffer state, size_t fi
 
 palpa_status pal_queue_stiffness(palpa_world *world)
 {
-    return queue_bounds(world, world->states[world->state], 0, world->shared.clusters.count, 0,
+    return queue_bounds(world, world->states[PAL_NOW], 0, world->shared.clusters.count, 0,
                         pal_slot_count(world));
 }
 

@@ -154,12 +154,12 @@ static palpa_status lump(const pal_ordered_mesh *mesh, weighing all, double *sum
 static palpa_status queue_rest_stiffness(const palpa_body *body)
 {
     palpa_world *world = body->world;
-    unsigned spare = 0;
-    PAL_TRY(pal_spare_state(world, &spare));
-    PAL_TRY(pal_fill(world->context, world->states[spare],
+    PAL_TRY(pal_reserve(world->context, &world->states[PAL_OTHER],
+                        world->shared.vertices.count * sizeof(state_slice)));
+    PAL_TRY(pal_fill(world->context, world->states[PAL_OTHER],
                      body->soft.first_slot / SLICE * sizeof(state_slice),
                      body->soft.slot_count / SLICE * sizeof(state_slice), 0));
-    return pal_queue_body_stiffness(body, world->states[spare]);
+    return pal_queue_body_stiffness(body, world->states[PAL_OTHER]);
 }
 
 static palpa_status settle(const pal_ordered_mesh *mesh, weighing all, double *sums)

@@ -27,7 +27,7 @@ static palpa_status measure(palpa_body *body, measured *all)
         status = PAL_LAUNCH(world->context, &pal_measure_stresses, count, PAL_STRUCT(whole),
                             PAL_BUFFER(world->shared.elements.buffer),
                             PAL_BUFFER(world->shared.preloads.buffer),
-                            PAL_BUFFER(world->states[world->state]), PAL_BUFFER(tensors));
+                            PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(tensors));
     if (status == PALPA_OK)
         status = pal_read(world->context, tensors, 0, count * sizeof *all, all);
     pal_release(world->context, &tensors);

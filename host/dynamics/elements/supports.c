@@ -88,8 +88,7 @@ static palpa_status find_supports(const survey *s)
     for (size_t v = 0; v < body->vertex_count; v++)
         if (soft->slots[v] != PAL_NO_SLOT)
             dvec_put(s->points, v, dvec_sub(dvec_at(soft->rest, v), soft->origin));
-    for (size_t i = 0; i < body->world->body_count; i++) {
-        palpa_body *other = body->world->bodies[i];
+    FOR_EACH_BODY (other, pal_scene_of(body)) {
         if (other->type != PALPA_STATIC && other->type != PALPA_KINEMATIC)
             continue;
         double *corners = calloc(other->vertex_count, 3 * sizeof *corners);

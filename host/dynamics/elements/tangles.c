@@ -21,7 +21,7 @@ palpa_status pal_measure_tets(palpa_body *body, palpa_body_state *state)
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_tets, batches,
                        PAL_BUFFER(world->shared.elements.buffer), PAL_UINT(soft->elements.first),
                        PAL_UINT(soft->elements.first + body->tet_count),
-                       PAL_BUFFER(world->states[world->state]), PAL_BUFFER(world->summaries)));
+                       PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));
     tet_summary *summaries = world->staged_summaries.bytes;
     PAL_TRY(pal_read(world->context, world->summaries, 0, size, summaries));
     double growth = 0;
