@@ -18,7 +18,7 @@ void run_benchmark(bench *b)
                          .density = 1000,
                          .clamped = true,
                          .frames = 40,
-                         .converged_step = 1e-4};
+                         .converged_step = 2.5e-6};
     const palpa_mesh_measures box = bench_resize(&trial.mesh, 0.2);
     bench_place(&trial.mesh, &box, (double[]){0, 0, 0});
     bench_run_trial(b, &trial);

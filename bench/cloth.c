@@ -22,7 +22,7 @@ void run_benchmark(bench *b)
                          .contact_thickness = 5e-4,
                          .radius = RADIUS,
                          .center = {0, 0, -RADIUS - 0.002},
-                         .frames = 50,
-                         .converged_step = 2e-5};
+                         .frames = 40,
+                         .converged_step = 4e-5};
     bench_run_trial(b, &trial);
 }

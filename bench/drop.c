@@ -34,15 +34,15 @@ void run_benchmark(bench *b)
 {
     const palpa_shape_def shape = palpa_default_shape_def(PALPA_ORGAN);
     bench_trial trial = {.mesh = bench_mesh(b, &shape),
-                         .young = 5e4,
+                         .young = 1e5,
                          .poisson = 0.4,
                          .density = 1000,
-                         .damping = 2,
+                         .damping = 5,
                          .friction = 0.5,
                          .contact_thickness = 3e-4,
                          .floor = true,
                          .radius = RADIUS,
-                         .center = {0.125, 0.055, 0},
+                         .center = {0.135, 0.055, 0},
                          .stroke = HEIGHT + DEPTH,
                          .stroke_frame = 10,
                          .frames = 50,
