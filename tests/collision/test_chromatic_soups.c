@@ -1,5 +1,5 @@
 /* PALPA_CHROMATIC on triangles that only just touch, have no area, or differ vastly in size. */
-#include "crowds.h"
+#include "crowd_scenes.h"
 #include "support/cullings.h"
 
 /* Frees the mesh. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "crowds.h"
+#include "crowd_scenes.h"
 #include "runtime/error.h"
 #include "support/jobs.h"
 

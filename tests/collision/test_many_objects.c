@@ -1,7 +1,7 @@
 /* Heaps of objects whose boxes all overlap, so that their pairs come in parts. */
 #include <stdlib.h>
 
-#include "crowds.h"
+#include "crowd_scenes.h"
 
 typedef struct heap {
     palpa_hierarchy *slope;

@@ -166,7 +166,7 @@ static double *find_matrix(palpa_body *body, const double *now)
     const size_t n = 3 * body->vertex_count;
     OK(palpa_set_positions(body, palpa_doubles(now, body->vertex_count)));
     OK(pal_queue_constants(world, 0));
-    OK(pal_queue_blocks(world, world->states[world->state]));
+    OK(pal_queue_blocks(world, world->states[PAL_NOW]));
     matrix_slice *slices = download(world->matrix.slices);
     neighbour_row *neighbours = download(world->matrix.neighbours);
     block_row *blocks = download(world->matrix.blocks);

@@ -1,6 +1,6 @@
 /* Lists of objects, and checks of their intersections against testing every two triangles. */
-#ifndef TESTS_COLLISION_CROWDS_H
-#define TESTS_COLLISION_CROWDS_H
+#ifndef TESTS_COLLISION_CROWD_SCENES_H
+#define TESTS_COLLISION_CROWD_SCENES_H
 
 #include "tangles.h"
 

@@ -1,4 +1,4 @@
-#include "crowds.h"
+#include "crowd_scenes.h"
 
 #include <math.h>
 #include <stdlib.h>
