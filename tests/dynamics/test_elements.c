@@ -5,7 +5,6 @@
 
 #include "dynamics/elements/forces.h"
 #include "dynamics/elements/matrix.h"
-#include "dynamics/motion.h"
 #include "support/worlds.h"
 
 #define YOUNG 1e4
@@ -116,6 +115,7 @@ static palpa_body *add_mesh(palpa_world *world, int kind, palpa_mesh mesh, doubl
     soft.vertices = cloth.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
     soft.viscosity = cloth.viscosity = viscosity;
     soft.tets = palpa_indices(mesh.tets, mesh.tet_count);
+    soft.self_contact = cloth.self_contact = false;
     soft.model = (palpa_material_model)kind;
     cloth.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
     cloth.young = YOUNG;
@@ -165,11 +165,12 @@ static double *find_matrix(palpa_body *body, const double *now)
     palpa_world *world = body->world;
     const size_t n = 3 * body->vertex_count;
     OK(palpa_set_positions(body, palpa_doubles(now, body->vertex_count)));
-    OK(pal_queue_constants(world, 0));
+    free(velocities_of(body)); /* which leaves the constants with every other body idle */
     OK(pal_queue_blocks(world, world->states[PAL_NOW]));
     matrix_slice *slices = download(world->matrix.slices);
     neighbour_row *neighbours = download(world->matrix.neighbours);
     block_row *blocks = download(world->matrix.blocks);
+    ck_assert(body->soft.first_slot > 0 && blocks[0].column[0][0][0] == 0);
     double *k = calloc(n * n, sizeof *k);
     for (size_t v = 0; v < body->vertex_count; v++) {
         const uint32_t slot = body->soft.slots[v], first = slices[slot / SLICE].first_row;
