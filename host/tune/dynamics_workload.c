@@ -139,6 +139,7 @@ static palpa_status add_cloth(palpa_context *context, palpa_world *world, uint32
     def.pose.position[2] = 1;
     def.young = 2000;
     def.viscosity = 1e-5;
+    def.self_contact = false;
     const palpa_status status = palpa_add_cloth(world, &def, body);
     palpa_free_mesh(&mesh);
     return status;
@@ -164,9 +165,14 @@ static palpa_status shake(palpa_body *body, uint64_t *hash)
     return status;
 }
 
+static bool any_scene(const pal_scene *scene)
+{
+    return scene != NULL;
+}
+
 static palpa_status hash_matrix(palpa_world *world, uint64_t *hash)
 {
-    PAL_TRY(pal_queue_constants(world, 0));
+    PAL_TRY(pal_queue_constants(world, any_scene));
     PAL_TRY(pal_queue_blocks(world, world->states[PAL_NOW]));
     const size_t size = world->matrix.row_count * sizeof(block_row);
     void *blocks = calloc(size, 1);
@@ -188,6 +194,7 @@ static palpa_status crumple(palpa_context *context, palpa_world *world, pal_job_
         def.young = 3000;
         def.poisson = 0.3;
         def.viscosity = 1e-5;
+        def.self_contact = false;
         def.preloaded = model == PALPA_COROTATED;
         def.pose.position[0] = 0.3 * model;
         PAL_TRY(add_block(context, world, size == PAL_TINY ? 1 : 6, 0.1, def, &bodies[model]));
