@@ -66,6 +66,16 @@ double pal_horizon_of(const pal_scene *scene, bool use_gaps)
     return horizon_of(scene, &all, use_gaps);
 }
 
+dvec pal_drift_of(const pal_scene *scene)
+{
+    return gather_crowd(scene).drift;
+}
+
+double pal_finest_stride(const pal_scene *scene)
+{
+    return gather_crowd(scene).finest;
+}
+
 /* m: at least how far the body's slots are, over the horizon, from where they were summarised. */
 static double travel_of(const palpa_body *body)
 {

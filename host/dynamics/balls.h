@@ -9,6 +9,12 @@
  * depends on the state alone, and so may decide a substep. */
 double pal_horizon_of(const pal_scene *scene, bool use_gaps);
 
+/* m/s: the common velocity of all that forces can move there, if that is most of its motion. */
+dvec pal_drift_of(const pal_scene *scene);
+
+/* m: the least such fraction of a triangle. */
+double pal_finest_stride(const pal_scene *scene);
+
 /* Fills in a body_search for each body, and starts each scene's drift anew. With `at_rest`, the
  * balls hold only the present. */
 void pal_plan_balls(palpa_world *world, bool at_rest, body_search *searches);

@@ -48,6 +48,7 @@ static body_span constants_for(const palpa_body *body, double substep)
     body_span span = {.substep = (float)substep,
                       .elastic = pal_narrow(soft->shear * world->unit / world->mass_unit),
                       .viscosity = pal_narrow(soft->viscosity),
+                      .damping = pal_narrow(soft->damping),
                       .thickness = (float)(body->thickness / world->unit),
                       .has_forces = soft->forces != NULL,
                       .scene = body->scene};

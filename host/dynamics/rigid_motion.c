@@ -128,6 +128,7 @@ palpa_status pal_put_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dve
 {
     palpa_world *world = body->world;
     PAL_TRY(pal_stage(world, &world->staged_aims, sizeof(rigid_aim)));
+    body->soft.now.history.substep = 0;
     *(rigid_aim *)world->staged_aims.bytes = aim_at(body, pose, velocity, spin);
     return pal_wait_after(world->context, queue_staged_aims(world, 1));
 }

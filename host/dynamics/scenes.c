@@ -45,7 +45,7 @@ static palpa_status upload_facts(palpa_world *world)
     return status;
 }
 
-static palpa_status reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,
+palpa_status pal_reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,
                                    uint32_t word)
 {
     PAL_TRY(pal_reserve(context, buffer, size));
@@ -62,14 +62,15 @@ palpa_status pal_lay_out(palpa_world *world)
     PAL_TRY(pal_stage(world, &world->staged_scenes, world->scene_count * sizeof(scene_state)));
     PAL_TRY(pal_reserve(context, &world->scene_states, world->scene_count * sizeof(scene_state)));
     for (unsigned i = PAL_OTHER; i < PAL_STATES; i++)
-        PAL_TRY(reserve_filled(context, &world->states[i], size, 0));
+        PAL_TRY(pal_reserve_filled(context, &world->states[i], size, 0));
     if (world->tracking) {
-        PAL_TRY(reserve_filled(context, &world->tracks, slices * sizeof(track_slice), 0));
-        PAL_TRY(reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
+        PAL_TRY(pal_reserve_filled(context, &world->tracks, slices * sizeof(track_slice), 0));
+        PAL_TRY(pal_reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
                                NOTHING));
     }
     PAL_TRY(pal_place_immovables(world));
     world->pairs.found = false;
+    world->implicit.linear.is_built = false;
     world->laid_out = true;
     return PALPA_OK;
 }

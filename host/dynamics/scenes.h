@@ -9,6 +9,10 @@ pal_scene pal_empty_scene(void);
 /* Adds the body to the end of the scene that it names. */
 void pal_join_scene(palpa_body *body);
 
+/* Makes room, and fills it with a word. */
+palpa_status pal_reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,
+                                uint32_t word);
+
 /* After bodies have come or changed: uploads their facts, and makes room for all that has an item
  * for each slot. */
 palpa_status pal_lay_out(palpa_world *world);

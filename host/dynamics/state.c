@@ -72,6 +72,7 @@ palpa_status pal_store_state(palpa_body *body, const state_slice *slices)
 {
     palpa_world *world = body->world;
     world->summarised = false;
+    body->soft.now.history.substep = 0;
     return pal_write(world->context, world->states[PAL_NOW],
                      body->soft.first_slot / SLICE * sizeof *slices,
                      body->soft.slot_count / SLICE * sizeof *slices, slices);

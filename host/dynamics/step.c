@@ -3,6 +3,7 @@
 #include "dynamics/elements/tangles.h"
 #include "dynamics/explicit.h"
 #include "dynamics/hashed.h"
+#include "dynamics/implicit/implicit.h"
 #include "dynamics/kernels.h"
 #include "dynamics/pairs.h"
 #include "dynamics/parting.h"
@@ -99,10 +100,12 @@ static palpa_status step(palpa_world *world, double dt)
     const double began = pal_now_ms();
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
     world->pairs.fell_back = false;
-    stats->contact_residual = 0;
+    stats->contact_residual = stats->solver_residual = 0;
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
+    PAL_TRY(pal_choose_integrators(world, true));
     PAL_TRY(pal_step_explicitly(world, dt));
+    PAL_TRY(pal_step_implicitly(world, dt));
     stats->other_ms += pal_now_ms() - began -
                        (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
     return PALPA_OK;
@@ -149,7 +152,7 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
         scene->parted |= !has_failed(scene);
         scene->is_stepping = false;
     }
-    if (failures < world->scene_count && dt > 0) {
+    if (failures < world->scene_count && dt > 0 && !world->implicit.settles) {
         world->stats.time += dt;
         world->stats.steps++;
         world->stats.fallback_steps += world->pairs.fell_back;
@@ -180,6 +183,8 @@ static palpa_status advance(palpa_world *world, double dt)
     palpa_status status = prepare(world);
     if (status == PALPA_OK && dt > 0)
         status = step(world, dt);
+    else if (status == PALPA_OK)
+        status = pal_choose_integrators(world, false);
     return conclude(world, dt, status);
 }
 
@@ -199,4 +204,16 @@ palpa_status palpa_step_world(palpa_world *world, double dt)
         return PAL_REFUSE(world->context, "the step is %g s, but must be from 1e-9 to 1e6", dt);
     const fenv_t callers = pal_enter_default_mode();
     return pal_leave_default_mode(&callers, advance(world, dt));
+}
+
+/* As a step of 1 s for pins and kinematic bodies, in which no time passes. */
+palpa_status palpa_settle_world(palpa_world *world)
+{
+    if (!world)
+        return PALPA_INVALID_ARGUMENT;
+    const fenv_t callers = pal_enter_default_mode();
+    world->implicit.settles = true;
+    const palpa_status status = advance(world, 1);
+    world->implicit.settles = false;
+    return pal_leave_default_mode(&callers, status);
 }

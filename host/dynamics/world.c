@@ -7,6 +7,7 @@
 #include "dynamics/display.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
+#include "dynamics/implicit/implicit.h"
 #include "dynamics/pairs.h"
 #include "dynamics/scenes.h"
 #include "runtime/array.h"
@@ -15,7 +16,7 @@
 palpa_world_def palpa_default_world_def(void)
 {
     return (palpa_world_def){
-        .size = sizeof(palpa_world_def), .gravity = {0, 0, -9.81}, .min_substep = 1e-7};
+        .size = sizeof(palpa_world_def), .gravity = {0, 0, -9.81}, .min_substep = 1e-7, .max_substep = 5e-3, .tolerance = 0.01};
 }
 
 palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *def,
@@ -37,6 +38,7 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
     if (!(def->min_substep >= 1e-10 && def->min_substep <= 1e-4))
         return PAL_REFUSE(context, "min_substep is %g s, but must be from 1e-10 to 1e-4",
                           def->min_substep);
+    PAL_TRY(pal_check_integrator(context, def));
     *world = calloc(1, sizeof **world);
     pal_scene *scene = malloc(sizeof *scene);
     if (!*world || !scene) {
@@ -108,6 +110,7 @@ void palpa_destroy_world(palpa_world *world)
         pal_release(world->context, &world->states[i]);
     pal_free_pairs(world->context, &world->pairs);
     pal_free_matrix(world);
+    pal_free_implicit(world);
     free(world->staged_spans.bytes);
     free(world->staged_scenes.bytes);
     free(world->staged_reports.bytes);

@@ -6,6 +6,7 @@
 #include "collision/broad_phase.h"
 #include "dynamics/contact_layout.h"
 #include "dynamics/elements/records.h"
+#include "dynamics/implicit/records.h"
 #include "dynamics/layout.h"
 #include "geometry/pose.h"
 #include "palpa/body.h"
@@ -23,6 +24,7 @@ typedef struct pal_soft_status {
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
+    pal_history history;
     bool out_of_range;
 } pal_soft_status;
 
@@ -221,6 +223,7 @@ struct palpa_world {
         staged_aims;
     pal_pairs pairs;
     pal_matrix matrix;
+    pal_implicit implicit;
 
     bool compiled;
     bool laid_out;   /* whether the facts, and the sizes of buffers, are for the present bodies */

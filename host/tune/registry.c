@@ -6,6 +6,7 @@
 #include "dynamics/display.h"
 #include "dynamics/elements/kernels.h"
 #include "dynamics/hashed.h"
+#include "dynamics/implicit/kernels.h"
 #include "dynamics/kernels.h"
 #include "field/field.h"
 #include "field/tet_field.h"
@@ -23,7 +24,7 @@ const pal_kernel *const *const pal_kernel_tables[] = {
     pal_tet_field_kernels, pal_element_kernels,
     pal_dynamics_kernels,  pal_contact_kernels,
     pal_display_kernels,   pal_render_kernels,
-    pal_patch_kernels,     NULL,
+    pal_patch_kernels, pal_linear_kernels, pal_newton_kernels,     NULL,
 };
 
 const pal_workload *const pal_workloads[] = {

@@ -117,11 +117,15 @@ pal_substance pal_substance_of(const pal_soft *soft, size_t i)
                                : soft->density};
 }
 
+/* s: the implicit integrator has no use for a stable substep, but floats hold no stiffer body. */
+#define STIFFEST 1e-13
+
 palpa_status pal_check_substep(const palpa_body *body)
 {
     const pal_soft *soft = &body->soft;
     const double least = body->world->def.min_substep;
-    if (soft->now.stable_substep >= least)
+    if (soft->now.stable_substep >= least ||
+        (body->world->def.integrator != PALPA_EXPLICIT && soft->now.stable_substep >= STIFFEST))
         return PALPA_OK;
     return PAL_REFUSE_BODY(body,
                            "to be stable it needs substeps of %.2g s, but min_substep is %g s; use "

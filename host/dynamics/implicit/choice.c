@@ -1,6 +1,7 @@
 /* Which integrator a scene takes, and what the implicit one needs before it can start. */
 #include <stdlib.h>
 
+#include "dynamics/scenes.h"
 #include "dynamics/implicit/attempt.h"
 #include "dynamics/implicit/implicit.h"
 #include "dynamics/implicit/kernels.h"
@@ -8,10 +9,26 @@
 #include "dynamics/pairs.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/state.h"
+#include "dynamics/summary.h"
 
 /* An implicit substep costs about as much as so many explicit ones. A scene that has gone implicit
  * stays so down to half of that, lest it go back and forth. */
 #define IMPLICIT_COST 150.0
+
+palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def *def)
+{
+    if ((unsigned)def->integrator > PALPA_IMPLICIT)
+        return PAL_REFUSE(context,
+                          "integrator is %d, but must be PALPA_AUTOMATIC, PALPA_EXPLICIT or "
+                          "PALPA_IMPLICIT",
+                          (int)def->integrator);
+    if (!(def->max_substep >= def->min_substep && def->max_substep <= 1))
+        return PAL_REFUSE(context, "max_substep is %g s, but must be from min_substep (%g) to 1",
+                          def->max_substep, def->min_substep);
+    if (!(def->tolerance >= 1e-5 && def->tolerance <= 0.25))
+        return PAL_REFUSE(context, "tolerance is %g, but must be from 1e-5 to 0.25", def->tolerance);
+    return PALPA_OK;
+}
 
 static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
 {
@@ -100,12 +117,16 @@ static palpa_status make_ready(palpa_world *world)
 palpa_status pal_choose_integrators(palpa_world *world, bool for_step)
 {
     bool any = false;
+    PAL_TRY(pal_summarise(world));
     FOR_EACH_SCENE (scene, world) {
-        scene->is_implicit = wants_implicit(world, scene);
-        any |= scene->is_implicit;
-        if (for_step)
-            PAL_TRY(switch_scene(world, scene));
+        const bool is_implicit = wants_implicit(world, scene);
+        any |= is_implicit;
+        if (!for_step)
+            continue;
+        scene->is_implicit = is_implicit;
+        PAL_TRY(switch_scene(world, scene));
     }
+    PAL_TRY(pal_summarise(world));
     return any ? make_ready(world) : PALPA_OK;
 }
 

@@ -2,6 +2,7 @@
  * those that its attempt is waiting for. Each phase ends with a wait. */
 #include "dynamics/implicit/implicit.h"
 
+#include "collision/internal.h"
 #include "dynamics/contact.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/elements/matrix.h"

@@ -4,8 +4,11 @@
 
 #include "dynamics/world.h"
 
-/* Sets each scene's `is_implicit` from its summarised state, and makes all ready for those that
- * are. With `for_step`, it also levels their velocities. */
+/* Refuses settings of the integrators that are out of range. */
+palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def *def);
+
+/* Makes all ready for the scenes whose state calls for the implicit integrator. With `for_step`, it
+ * also sets each scene's `is_implicit`, and levels the velocities of those that switch. */
 palpa_status pal_choose_integrators(palpa_world *world, bool for_step);
 
 /* Takes the implicit scenes through a step, or with implicit.settles to rest. A scene that fails

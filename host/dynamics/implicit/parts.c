@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
+#include "dynamics/scenes.h"
 #include "dynamics/implicit/linear.h"
 
 enum {
