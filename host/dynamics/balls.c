@@ -21,7 +21,8 @@ static crowd gather_crowd(const pal_scene *scene)
     crowd all = {far, dvec_scale(far, -1), {0, 0, 0}, INFINITY};
     dvec slowest = all.min, fastest = all.max;
     FOR_EACH_BODY (body, scene) {
-        if (!pal_is_movable(body))
+        /* The state of a scene that has failed may be wild, and it needs no pairs. */
+        if (!pal_is_movable(body) || scene->status != PALPA_OK)
             continue;
         const pal_soft_status *now = &body->soft.now;
         all.min = dvec_min(all.min, now->min), all.max = dvec_max(all.max, now->max);

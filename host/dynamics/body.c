@@ -1,29 +1,36 @@
 /* Reading and setting the state of bodies. */
-#include <stdlib.h>
-#include <xxhash.h>
+#include "dynamics/body.h"
 
+#include <stdlib.h>
+
+#include "dynamics/choice.h"
 #include "dynamics/kernels.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
-/* Each fills in three doubles a vertex. */
-typedef palpa_status (*vertex_getter)(palpa_body *body, double *vectors);
+/* Each fills in three doubles for each vertex of each of the peers, of which there is at least one.
+ */
+typedef palpa_status (*vertex_getter)(pal_bodies peers, double *vectors);
 
-static palpa_status get_positions(palpa_body *body, double *positions)
+static palpa_status get_positions(pal_bodies peers, double *positions)
 {
-    if (pal_is_posed(body)) {
+    const palpa_body *model = peers.bodies[0];
+    const size_t count = model->vertex_count;
+    state_slice *states = NULL;
+    const palpa_status status =
+        pal_is_posed(model) ? PALPA_OK : pal_fetch_states(model->world, peers, PAL_NOW, &states);
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++) {
+        const palpa_body *body = peers.bodies[i];
         const pal_transform placement = pal_pose_transform(body->pose);
-        for (size_t v = 0; v < body->vertex_count; v++)
-            dvec_put(positions, v, pal_transform_point(&placement, dvec_at(body->rigid.points, v)));
-        return PALPA_OK;
+        for (size_t v = 0; v < count; v++)
+            dvec_put(positions, i * count + v,
+                     states ? pal_get_position(&body->soft,
+                                               states + i * body->soft.slot_count / SLICE, v)
+                            : pal_transform_point(&placement, dvec_at(body->rigid.points, v)));
     }
-    state_slice *state = NULL;
-    const palpa_status status = pal_fetch_state(body, &state);
-    for (size_t v = 0; v < body->vertex_count && status == PALPA_OK; v++)
-        dvec_put(positions, v, pal_get_position(&body->soft, state, v));
-    free(state);
+    free(states);
     return status;
 }
 
@@ -33,67 +40,94 @@ static dvec pivot_of(const palpa_body *body)
     return pal_is_movable(body) ? body->rigid.centre : (dvec){0};
 }
 
-static palpa_status get_motion(palpa_body *body, dvec *velocity, dvec *spin)
+palpa_status pal_get_motions(pal_bodies peers, double *motions)
 {
-    *velocity = body->rigid.last_velocity;
-    *spin = body->rigid.last_spin;
-    return pal_is_movable(body) ? pal_fetch_motion(body, velocity, spin) : PALPA_OK;
-}
-
-static palpa_status get_velocities(palpa_body *body, double *velocities)
-{
-    if (!pal_is_posed(body))
-        return pal_fetch_velocities(body, velocities);
-    dvec velocity, spin;
-    PAL_TRY(get_motion(body, &velocity, &spin));
-    const pal_transform placement = pal_pose_transform(body->pose);
-    for (size_t v = 0; v < body->vertex_count; v++) {
-        const dvec arm = pal_transform_vector(
-            &placement, dvec_sub(dvec_at(body->rigid.points, v), pivot_of(body)));
-        dvec_put(velocities, v, dvec_add(velocity, dvec_cross(spin, arm)));
+    if (peers.count > 0 && pal_is_movable(peers.bodies[0]))
+        return pal_fetch_motions(peers, motions);
+    for (size_t i = 0; i < peers.count; i++) {
+        dvec_put(motions, 2 * i, peers.bodies[i]->rigid.last_velocity);
+        dvec_put(motions, 2 * i + 1, peers.bodies[i]->rigid.last_spin);
     }
     return PALPA_OK;
 }
 
-static palpa_status get_masses(palpa_body *body, double *masses)
+static void spread_motion(const palpa_body *body, const double motion[6], double *velocities)
 {
-    for (size_t v = 0; v < body->vertex_count; v++)
-        masses[3 * v] = pal_is_soft(body) ? body->soft.masses[v] * pal_mass_unit(&body->soft) : 0;
+    const pal_transform placement = pal_pose_transform(body->pose);
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        const dvec arm = pal_transform_vector(
+            &placement, dvec_sub(dvec_at(body->rigid.points, v), pivot_of(body)));
+        dvec_put(velocities, v, dvec_add(dvec_at(motion, 0), dvec_cross(dvec_at(motion, 1), arm)));
+    }
+}
+
+static palpa_status get_velocities(pal_bodies peers, double *velocities)
+{
+    const palpa_body *model = peers.bodies[0];
+    if (!pal_is_posed(model))
+        return pal_fetch_velocities(peers, velocities);
+    double *motions = calloc(peers.count, sizeof(double[6]));
+    const palpa_status status =
+        motions ? pal_get_motions(peers, motions) : PAL_NO_MEMORY(pal_error(model->world->context));
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
+        spread_motion(peers.bodies[i], motions + 6 * i, velocities + 3 * i * model->vertex_count);
+    free(motions);
+    return status;
+}
+
+static palpa_status get_masses(pal_bodies peers, double *masses)
+{
+    for (size_t i = 0; i < peers.count; i++) {
+        const palpa_body *body = peers.bodies[i];
+        for (size_t v = 0; v < body->vertex_count; v++, masses += 3)
+            *masses = pal_is_soft(body) ? body->soft.masses[v] * pal_mass_unit(&body->soft) : 0;
+    }
     return PALPA_OK;
 }
 
-static palpa_status read_vertices(palpa_body *body, vertex_getter get, size_t width, palpa_array to)
+static palpa_status read_vertices(palpa_body *model, pal_bodies peers, vertex_getter get,
+                                  size_t width, palpa_array to)
 {
-    if (!body)
+    if (!model)
         return PALPA_INVALID_ARGUMENT;
-    palpa_context *context = body->world->context;
-    double *vectors = calloc(body->vertex_count, 3 * sizeof *vectors);
+    palpa_context *context = model->world->context;
+    const size_t count = peers.count * model->vertex_count;
+    double *vectors = calloc(count + 1, 3 * sizeof *vectors);
     if (!vectors)
         return PAL_NO_MEMORY(pal_error(context));
     const fenv_t callers = pal_enter_default_mode();
-    palpa_status status = get(body, vectors);
+    palpa_status status = peers.count > 0 ? get(peers, vectors) : PALPA_OK;
     if (status == PALPA_OK)
-        status = pal_deliver(
-            context,
-            palpa_host_array(vectors, PALPA_FLOAT64, body->vertex_count, 3 * sizeof *vectors), to,
-            width, body->name);
+        status = pal_deliver(context,
+                             palpa_host_array(vectors, PALPA_FLOAT64, count, 3 * sizeof *vectors),
+                             to, width, model->name);
     free(vectors);
     return pal_leave_default_mode(&callers, status);
 }
 
+palpa_status pal_read_positions(palpa_body *model, pal_bodies peers, palpa_array positions)
+{
+    return read_vertices(model, peers, get_positions, 3, positions);
+}
+
+palpa_status pal_read_velocities(palpa_body *model, pal_bodies peers, palpa_array velocities)
+{
+    return read_vertices(model, peers, get_velocities, 3, velocities);
+}
+
 palpa_status palpa_read_positions(palpa_body *body, palpa_array positions)
 {
-    return read_vertices(body, get_positions, 3, positions);
+    return pal_read_positions(body, (pal_bodies){&body, 1}, positions);
 }
 
 palpa_status palpa_read_velocities(palpa_body *body, palpa_array velocities)
 {
-    return read_vertices(body, get_velocities, 3, velocities);
+    return pal_read_velocities(body, (pal_bodies){&body, 1}, velocities);
 }
 
 palpa_status palpa_read_masses(palpa_body *body, palpa_array masses)
 {
-    return read_vertices(body, get_masses, 1, masses);
+    return read_vertices(body, (pal_bodies){&body, 1}, get_masses, 1, masses);
 }
 
 palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
@@ -104,22 +138,32 @@ palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
                        triangles, 3, body->name);
 }
 
-/* Each checks three doubles a vertex, and puts them in the body's state. */
-typedef palpa_status (*vertex_setter)(palpa_body *body, const double *vectors, state_slice *state);
+/* Each takes three doubles a vertex. `put` may count on what `check` has passed. */
+typedef struct vertex_setter {
+    palpa_status (*check)(const palpa_body *body, const double *vectors);
+    void (*put)(palpa_body *body, const double *vectors, state_slice *state);
+} vertex_setter;
 
-static palpa_status put_positions(palpa_body *body, const double *positions, state_slice *state)
+static dvec mean_shift(const palpa_body *body, const double *positions)
 {
-    pal_soft *soft = &body->soft;
-    dvec mean = {0};
+    dvec sum = {0};
     size_t used = 0;
     for (size_t v = 0; v < body->vertex_count; v++) {
-        if (soft->slots[v] == PAL_NO_SLOT)
+        if (body->soft.slots[v] == PAL_NO_SLOT)
             continue;
-        PAL_TRY(pal_check_position(body, v, dvec_at(positions, v)));
-        mean = dvec_add(mean, dvec_sub(dvec_at(positions, v), dvec_at(soft->rest, v)));
+        sum = dvec_add(sum, dvec_sub(dvec_at(positions, v), dvec_at(body->soft.rest, v)));
         used++;
     }
-    mean = dvec_scale(mean, 1 / (double)used);
+    return dvec_scale(sum, 1 / (double)used);
+}
+
+static palpa_status check_positions(const palpa_body *body, const double *positions)
+{
+    const pal_soft *soft = &body->soft;
+    for (size_t v = 0; v < body->vertex_count; v++)
+        if (soft->slots[v] != PAL_NO_SLOT)
+            PAL_TRY(pal_check_position(body, v, dvec_at(positions, v)));
+    const dvec mean = mean_shift(body, positions);
     for (size_t v = 0; v < body->vertex_count; v++) {
         const dvec shift = dvec_sub(dvec_sub(dvec_at(positions, v), dvec_at(soft->rest, v)), mean);
         if (soft->slots[v] != PAL_NO_SLOT && dvec_length(shift) > 100 * soft->size)
@@ -128,7 +172,13 @@ static palpa_status put_positions(palpa_body *body, const double *positions, sta
                                    "%g m across; check the units",
                                    v, dvec_length(shift), soft->size);
     }
-    soft->now.offset = mean;
+    return PALPA_OK;
+}
+
+static void put_positions(palpa_body *body, const double *positions, state_slice *state)
+{
+    pal_soft *soft = &body->soft;
+    soft->now.offset = mean_shift(body, positions);
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (soft->slots[v] == PAL_NO_SLOT)
             continue;
@@ -137,52 +187,73 @@ static palpa_status put_positions(palpa_body *body, const double *positions, sta
         pal_put_floats(state[i / SLICE].pushed[i % SLICE], 1, (dvec){0});
     }
     pal_scene_of(body)->parted = false;
-    return PALPA_OK;
 }
 
-static palpa_status put_velocities(palpa_body *body, const double *velocities, state_slice *state)
+static palpa_status check_velocities(const palpa_body *body, const double *velocities)
 {
-    pal_soft *soft = &body->soft;
-    for (size_t v = 0; v < body->vertex_count; v++) {
+    for (size_t v = 0; v < body->vertex_count; v++)
         if (!(dvec_length(dvec_at(velocities, v)) <= PAL_MAX_SPEED))
             return PAL_REFUSE_BODY(body, "vertex %zu is faster than the limit of %g m/s", v,
                                    PAL_MAX_SPEED);
-        if (soft->slots[v] != PAL_NO_SLOT && soft->pins[v] == PAL_UNPINNED)
-            pal_put_velocity(soft, state, v, dvec_at(velocities, v));
-    }
-    soft->now.last_substep = 0;
     return PALPA_OK;
 }
 
-static palpa_status set_vertices(palpa_body *body, vertex_setter put, palpa_array from)
+static void put_velocities(palpa_body *body, const double *velocities, state_slice *state)
 {
-    PAL_TRY(pal_require_type(body, PALPA_SOFT));
-    if (from.count != body->vertex_count)
-        return PAL_REFUSE_BODY(body, "the array has %zu items, but there are %zu vertices",
-                               from.count, body->vertex_count);
+    pal_soft *soft = &body->soft;
+    for (size_t v = 0; v < body->vertex_count; v++)
+        if (soft->slots[v] != PAL_NO_SLOT && soft->pins[v] == PAL_UNPINNED)
+            pal_put_velocity(soft, state, v, dvec_at(velocities, v));
+    soft->now.last_substep = 0;
+}
+
+static palpa_status set_vertices(palpa_body *model, pal_bodies peers, vertex_setter setter,
+                                 palpa_array from)
+{
+    PAL_TRY(pal_require_type(model, PALPA_SOFT));
+    palpa_world *world = model->world;
+    const size_t each = 3 * model->vertex_count;
+    if (from.count != peers.count * model->vertex_count)
+        return PAL_REFUSE_BODY(model, "the array has %zu items, but there are %zu vertices",
+                               from.count, peers.count * model->vertex_count);
     const fenv_t callers = pal_enter_default_mode();
     double *vectors = NULL;
-    state_slice *state = NULL;
-    palpa_status status = pal_copy_reals(body->world->context, from, 3, body->name, &vectors);
+    state_slice *states = NULL;
+    palpa_status status = pal_copy_reals(world->context, from, 3, model->name, &vectors);
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
+        status = pal_in_scene(world, peers.bodies[i]->scene,
+                              setter.check(peers.bodies[i], vectors + i * each));
     if (status == PALPA_OK)
-        status = pal_fetch_state(body, &state);
+        status = pal_fetch_states(world, peers, PAL_NOW, &states);
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
+        setter.put(peers.bodies[i], vectors + i * each,
+                   states + i * model->soft.slot_count / SLICE);
     if (status == PALPA_OK)
-        status = put(body, vectors, state);
-    if (status == PALPA_OK)
-        status = pal_store_state(body, state);
+        status = pal_store_states(world, peers, states);
     free(vectors);
-    free(state);
+    free(states);
     return pal_leave_default_mode(&callers, status);
+}
+
+palpa_status pal_set_positions(palpa_body *model, pal_bodies peers, palpa_array positions)
+{
+    return set_vertices(model, peers, (vertex_setter){check_positions, put_positions}, positions);
+}
+
+palpa_status pal_set_velocities(palpa_body *model, pal_bodies peers, palpa_array velocities)
+{
+    return set_vertices(model, peers, (vertex_setter){check_velocities, put_velocities},
+                        velocities);
 }
 
 palpa_status palpa_set_positions(palpa_body *body, palpa_array positions)
 {
-    return set_vertices(body, put_positions, positions);
+    return pal_set_positions(body, (pal_bodies){&body, 1}, positions);
 }
 
 palpa_status palpa_set_velocities(palpa_body *body, palpa_array velocities)
 {
-    return set_vertices(body, put_velocities, velocities);
+    return pal_set_velocities(body, (pal_bodies){&body, 1}, velocities);
 }
 
 palpa_wrench palpa_body_wrench(const palpa_body *body)
@@ -216,11 +287,11 @@ static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
 static palpa_status measure_motion(palpa_body *body, palpa_body_state *state)
 {
     const pal_transform placement = pal_pose_transform(body->pose);
-    dvec velocity, spin;
-    PAL_TRY(get_motion(body, &velocity, &spin));
+    double motion[6];
+    PAL_TRY(pal_get_motions((pal_bodies){&body, 1}, motion));
     dvec_put(state->center, 0, pal_transform_point(&placement, pivot_of(body)));
-    dvec_put(state->velocity, 0, velocity);
-    dvec_put(state->spin, 0, spin);
+    dvec_put(state->velocity, 0, dvec_at(motion, 0));
+    dvec_put(state->spin, 0, dvec_at(motion, 1));
     for (size_t i = 0; i < 3; i++)
         for (size_t j = 0; j < 3; j++)
             state->inertia[i][j] = body->rigid.inertia[i == j ? i : 6 - i - j];
@@ -232,7 +303,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
 {
     const pal_soft *soft = &body->soft;
     const bool is_soft = pal_is_soft(body);
-    PAL_TRY(get_positions(body, vectors));
+    PAL_TRY(get_positions((pal_bodies){&body, 1}, vectors));
     dvec min = {INFINITY, INFINITY, INFINITY}, max = dvec_scale(min, -1), moment = {0};
     for (size_t i = 0; i < 3 * body->triangle_count; i++) {
         min = dvec_min(min, dvec_at(vectors, body->triangles[i]));
@@ -251,7 +322,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     state->mass = soft->mass;
     state->volume = is_soft ? soft->rest_volume : body->rigid.volume;
 
-    PAL_TRY(get_velocities(body, vectors));
+    PAL_TRY(get_velocities((pal_bodies){&body, 1}, vectors));
     for (size_t v = 0; v < body->vertex_count; v++)
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
     if (pal_is_posed(body))
@@ -279,39 +350,5 @@ palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)
     const fenv_t callers = pal_enter_default_mode();
     const palpa_status status = measure(body, vectors, state);
     free(vectors);
-    return pal_leave_default_mode(&callers, status);
-}
-
-static palpa_status hash_body(palpa_body *body, uint64_t *hash)
-{
-    if (pal_is_posed(body) && !pal_is_movable(body)) {
-        *hash = XXH3_64bits_withSeed(&body->pose, sizeof body->pose, *hash);
-        return PALPA_OK;
-    }
-    state_slice *state = NULL;
-    const palpa_status status = pal_fetch_state(body, &state);
-    if (status == PALPA_OK) {
-        const double frame[] = {body->soft.unit, pal_frame_origin(&body->soft).x,
-                                pal_frame_origin(&body->soft).y, pal_frame_origin(&body->soft).z};
-        *hash = XXH3_64bits_withSeed(frame, sizeof frame, *hash);
-        *hash = XXH3_64bits_withSeed(pal_is_posed(body) ? body->rigid.points : body->soft.rest,
-                                     3 * body->vertex_count * sizeof(double), *hash);
-        for (size_t i = 0; i < body->soft.slot_count / SLICE; i++)
-            *hash = XXH3_64bits_withSeed(&state[i], offsetof(state_slice, pushed), *hash);
-    }
-    free(state);
-    return status;
-}
-
-palpa_status palpa_hash_world(palpa_world *world, uint64_t *hash)
-{
-    if (!world || !hash)
-        return world ? PAL_REFUSE(world->context, "the place for the hash is NULL")
-                     : PALPA_INVALID_ARGUMENT;
-    const fenv_t callers = pal_enter_default_mode();
-    palpa_status status = PALPA_OK;
-    *hash = 0;
-    for (size_t i = 0; i < world->body_count && status == PALPA_OK; i++)
-        status = hash_body(world->bodies[i], hash);
     return pal_leave_default_mode(&callers, status);
 }

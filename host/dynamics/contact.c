@@ -80,14 +80,14 @@ static const pal_couple *find_culprit(const palpa_world *world, const pal_scene 
     double most = -1;
     if (number < world->pairs.couple_count)
         return world->pairs.couples + number;
-    for (const pal_couple *c = world->pairs.couples;
-         c < world->pairs.couples + world->pairs.couple_count; c++) {
+    FOR_EACH_COUPLE(c, world, scene)
+    {
         const palpa_body_type type = c->sides[1]->type;
         const double blame =
             c->pair_count + (type == PALPA_KINEMATIC || type == PALPA_ANIMATED ? 2e9
                              : c->sides[0] != c->sides[1]                      ? 1e9
                                                                                : 0);
-        if (pal_scene_of(c->sides[0]) == scene && blame > most)
+        if (blame > most)
             culprit = c, most = blame;
     }
     return culprit;

@@ -16,6 +16,7 @@ enum {
 };
 
 struct pal_display {
+    size_t sharers; /* copies of its first body: nothing in it lasts but the mesh */
     size_t vertex_count, triangle_count;
     uint32_t *triangles;
     pal_buffer vertices, first, fans, places; /* as the kernels take them */
@@ -39,7 +40,7 @@ palpa_display_def palpa_default_display_def(void)
 
 static void free_display(palpa_context *context, pal_display *display)
 {
-    if (!display)
+    if (!display || display->sharers-- > 0)
         return;
     pal_buffer *buffers[] = {
         &display->vertices,          &display->first,          &display->fans, &display->places,
@@ -48,6 +49,12 @@ static void free_display(palpa_context *context, pal_display *display)
         pal_release(context, buffers[i]);
     free(display->triangles);
     free(display);
+}
+
+void pal_share_display(const palpa_body *copy)
+{
+    if (copy->soft.display)
+        copy->soft.display->sharers++;
 }
 
 void pal_free_display(palpa_body *body)

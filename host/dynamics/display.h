@@ -9,6 +9,9 @@
 /* As palpa_attach_display(), for a mesh that may reach so far from the tets, in m. */
 palpa_status pal_attach_display(palpa_body *body, const palpa_display_def *def, double reach);
 
+/* For a body that has taken its pointer to a display mesh from another. */
+void pal_share_display(const palpa_body *copy);
+
 /* Frees the body's display mesh, if it has one. */
 void pal_free_display(palpa_body *body);
 

@@ -170,8 +170,7 @@ static void repeat_span(palpa_world *world, pal_scene *scene, const palpa_error 
     pal_forget_contacts(world, scene);
     if (scene->caution.substep < world->def.min_substep)
         PAL_FAIL_SCENE(scene, "at %.6g s, %s (no substep down to min_substep, %g s, will do)",
-                       world->stats.time + scene->span.start, cause->message,
-                       world->def.min_substep);
+                       scene->time + scene->span.start, cause->message, world->def.min_substep);
 }
 
 static void accept_span(pal_scene *scene)

@@ -13,6 +13,7 @@ ROW(summarise_tets, upkeep, "buubb", PAL_SCALAR);
 ROW(shift_vertices, upkeep, "bufff", PAL_SCALAR);
 ROW(aim_pins, upkeep, "bb", PAL_SCALAR);
 ROW(edit_words, upkeep, "bb", PAL_SCALAR);
+ROW(copy_words, upkeep, "bbb", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 ROW(move_rigids, rigid_motion, "bbbbbbu", PAL_SCALAR);
 ROW(aim_rigids, rigid_motion, "bb", PAL_SCALAR);
 ROW(report_rigids, rigid_motion, "bbb", PAL_SCALAR);
@@ -42,8 +43,13 @@ const pal_kernel *const pal_contact_kernels[] = {&pal_move_rigids,
 
 const pal_kernel *const pal_dynamics_kernels[] = {
 
-    &pal_move_vertices,      &pal_move_viscous_vertices,
+    &pal_move_vertices,
+    &pal_move_viscous_vertices,
 
-    &pal_summarise_vertices, &pal_summarise_tets,
-    &pal_shift_vertices,     &pal_aim_pins,
-    &pal_edit_words,         NULL};
+    &pal_summarise_vertices,
+    &pal_summarise_tets,
+    &pal_shift_vertices,
+    &pal_aim_pins,
+    &pal_edit_words,
+    &pal_copy_words,
+    NULL};

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "collision/internal.h"
+#include "dynamics/choice.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"
+#include "dynamics/summary.h"
 
 /* The bound on the frequency is never tight for a mesh of tets, so little margin is needed. */
 #define STABLE_SHARE 0.98
@@ -60,9 +62,8 @@ static body_span constants_for(const palpa_body *body, double substep)
     return span;
 }
 
-/* With `only`, that body takes a substep of no length, and all others are idle. */
-static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen,
-                                    const palpa_body *only)
+/* With `levels`, every body takes a substep of no length. */
+static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen, bool levels)
 {
     const size_t size = world->body_count * sizeof(body_span);
     PAL_TRY(pal_stage(world, &world->staged_spans, size));
@@ -71,15 +72,15 @@ static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen
     for (size_t i = 0; i < world->body_count; i++) {
         const palpa_body *body = world->bodies[i];
         const pal_scene *scene = pal_scene_of(body);
-        spans[i] = constants_for(body, only ? 0 : scene->span.substep);
-        spans[i].idle = only ? body != only : !is_chosen(scene);
+        spans[i] = constants_for(body, levels ? 0 : scene->span.substep);
+        spans[i].idle = !levels && !is_chosen(scene);
     }
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);
 }
 
 palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen)
 {
-    return queue_constants(world, is_chosen, NULL);
+    return queue_constants(world, is_chosen, false);
 }
 
 palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
@@ -103,52 +104,61 @@ palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
 }
 
 /* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half, in
- * PAL_OTHER. The caller adds contact, which is taken to push as it last did. */
-static palpa_status level_velocities(palpa_body *body, state_slice **before)
+ * PAL_OTHER and in the reports, for all bodies at once, so that reading each of many costs no more.
+ * The caller adds contact, which is taken to push as it last did. */
+static palpa_status level_velocities(palpa_world *world)
 {
-    palpa_world *world = body->world;
     PAL_TRY(pal_lay_out(world));
-    PAL_TRY(pal_fetch_state(body, before));
+    PAL_TRY(pal_summarise(world));
+    if (world->levelled)
+        return PALPA_OK;
     FOR_EACH_SCENE (scene, world)
         pal_clear_scene_state(world, scene)->is_first = 1;
     PAL_TRY(pal_queue_scene_states(world));
-    PAL_TRY(queue_constants(world, NULL, body));
-    return pal_queue_substep(world, 0);
+    PAL_TRY(queue_constants(world, NULL, true));
+    PAL_TRY(pal_queue_substep(world, 0));
+    PAL_TRY(pal_wait_after(world->context, pal_queue_reports(world, PAL_OTHER)));
+    world->levelled = true;
+    return PALPA_OK;
 }
 
-palpa_status pal_fetch_motion(palpa_body *body, dvec *velocity, dvec *spin)
+static void get_motion(const palpa_body *body, const state_slice *before, double motion[6])
 {
-    palpa_world *world = body->world;
+    const palpa_world *world = body->world;
+    const double gain = pal_kick_gain(&body->soft, body->soft.now.last_substep / 2);
+    dvec velocity, spin;
+    pal_reported_motion(body, &velocity, &spin);
+    dvec_put(
+        motion, 0,
+        dvec_add(velocity, dvec_scale(pal_get_floats(before->pushed[CENTRE_SLOT], 1),
+                                      gain * world->unit * world->mass_unit / body->soft.mass)));
+    const dvec torque = pal_get_floats(before->pushed[SPIN_SLOT], 1);
+    const dvec kick = {dvec_dot(pal_get_floats(before->pushed[BASE_SLOT], 1), torque),
+                       dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 1], 1), torque),
+                       dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 2], 1), torque)};
+    dvec_put(motion, 1, dvec_add(spin, dvec_scale(kick, gain > 0 ? 0.5 : 0)));
+}
+
+palpa_status pal_fetch_motions(pal_bodies peers, double *motions)
+{
+    palpa_world *world = peers.bodies[0]->world;
     state_slice *before = NULL;
-    palpa_status status = level_velocities(body, &before);
+    palpa_status status = level_velocities(world);
     if (status == PALPA_OK)
-        status = pal_wait_after(world->context, pal_queue_reports(world, PAL_OTHER));
-    if (status == PALPA_OK) {
-        const double gain = pal_kick_gain(&body->soft, body->soft.now.last_substep / 2);
-        pal_reported_motion(body, velocity, spin);
-        *velocity = dvec_add(*velocity,
-                             dvec_scale(pal_get_floats(before->pushed[CENTRE_SLOT], 1),
-                                        gain * world->unit * world->mass_unit / body->soft.mass));
-        const dvec torque = pal_get_floats(before->pushed[SPIN_SLOT], 1);
-        const dvec kick = {dvec_dot(pal_get_floats(before->pushed[BASE_SLOT], 1), torque),
-                           dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 1], 1), torque),
-                           dvec_dot(pal_get_floats(before->pushed[BASE_SLOT + 2], 1), torque)};
-        *spin = dvec_add(*spin, dvec_scale(kick, gain > 0 ? 0.5 : 0));
-    }
+        status = pal_fetch_states(world, peers, PAL_NOW, &before);
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
+        get_motion(peers.bodies[i], before + i * peers.bodies[i]->soft.slot_count / SLICE,
+                   motions + 6 * i);
     free(before);
     return status;
 }
 
-palpa_status pal_fetch_velocities(palpa_body *body, double *velocities)
+static palpa_status get_velocities(const palpa_body *body, const state_slice *before,
+                                   const state_slice *after, double *velocities)
 {
     const pal_soft *soft = &body->soft;
-    state_slice *before = NULL, *after = NULL;
-    palpa_status status = level_velocities(body, &before);
-    if (status == PALPA_OK)
-        status = pal_fetch_state_from(body, PAL_OTHER, &after);
-
     const double gain = soft->unit * pal_kick_gain(soft, soft->now.last_substep / 2);
-    for (size_t v = 0; v < body->vertex_count && status == PALPA_OK; v++) {
+    for (size_t v = 0; v < body->vertex_count; v++) {
         dvec velocity = {0};
         if (soft->slots[v] != PAL_NO_SLOT)
             velocity = dvec_add(pal_get_velocity(soft, after, v),
@@ -156,7 +166,26 @@ palpa_status pal_fetch_velocities(palpa_body *body, double *velocities)
                                            soft->pins[v] ? 0 : gain / soft->masses[v]));
         dvec_put(velocities, v, velocity);
         if (!dvec_is_finite(velocity))
-            status = PAL_REFUSE_BODY(body, "the force on vertex %zu is too large for a float", v);
+            return PAL_REFUSE_BODY(body, "the force on vertex %zu is too large for a float", v);
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_fetch_velocities(pal_bodies peers, double *velocities)
+{
+    palpa_world *world = peers.bodies[0]->world;
+    state_slice *before = NULL, *after = NULL;
+    palpa_status status = level_velocities(world);
+    if (status == PALPA_OK)
+        status = pal_fetch_states(world, peers, PAL_NOW, &before);
+    if (status == PALPA_OK)
+        status = pal_fetch_states(world, peers, PAL_OTHER, &after);
+    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++) {
+        const palpa_body *body = peers.bodies[i];
+        const size_t first = i * body->soft.slot_count / SLICE;
+        status = pal_in_scene(world, body->scene,
+                              get_velocities(body, before + first, after + first,
+                                             velocities + 3 * i * body->vertex_count));
     }
     free(before);
     free(after);

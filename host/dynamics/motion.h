@@ -16,10 +16,11 @@ palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen);
 /* Queues substep i of a run, without contact. The even ones go from PAL_NOW to PAL_OTHER. */
 palpa_status pal_queue_substep(palpa_world *world, uint32_t i);
 
-/* Each vertex's velocity at the time of its position, into an array of three doubles each. */
-palpa_status pal_fetch_velocities(palpa_body *body, double *velocities);
+/* For a body's counterparts, at least one: each vertex's velocity at the time of its position, into
+ * an array of three doubles each. */
+palpa_status pal_fetch_velocities(pal_bodies peers, double *velocities);
 
-/* The same for a free rigid body's centre, and its spin. */
-palpa_status pal_fetch_motion(palpa_body *body, dvec *velocity, dvec *spin);
+/* The same for free rigid bodies: the velocity of each one's centre, and its spin. */
+palpa_status pal_fetch_motions(pal_bodies peers, double *motions);
 
 #endif

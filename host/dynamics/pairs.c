@@ -4,6 +4,7 @@
 
 #include "collision/records.h"
 #include "dynamics/candidates.h"
+#include "dynamics/held.h"
 #include "dynamics/kernels.h"
 #include "runtime/timer.h"
 
@@ -164,20 +165,27 @@ static palpa_status write_pairs(palpa_world *world, size_t count)
     return PALPA_OK;
 }
 
-static void adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
+static void drop_held(pal_scene *scene)
+{
+    free(scene->held.items);
+    scene->held = (pal_held_list){0};
+}
+
+void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
 {
     free(world->pairs.couples);
     world->pairs.couples = couples;
     world->pairs.couple_count = count;
     FOR_EACH_SCENE (scene, world)
-        scene->first_pair = scene->end_pair = 0;
+        scene->first_pair = scene->end_pair = scene->first_couple = scene->end_couple = 0;
     for (const pal_couple *c = couples; c < couples + count; c++) {
         pal_scene *scene = pal_scene_of(c->sides[0]);
         scene->first_pair = scene->end_pair ? scene->first_pair : c->first_pair;
         scene->end_pair = c->first_pair + c->pair_count;
+        scene->first_couple = scene->end_couple ? scene->first_couple : (uint32_t)(c - couples);
+        scene->end_couple = (uint32_t)(c - couples) + 1;
+        drop_held(scene);
     }
-    world->pairs.found = true;
-    world->stats.searches++;
 }
 
 palpa_status pal_find_pairs(palpa_world *world)
@@ -187,23 +195,28 @@ palpa_status pal_find_pairs(palpa_world *world)
     size_t count = 0;
     palpa_status status = pal_find_candidates(world, false);
     if (status == PALPA_OK)
+        status = pal_revive_contacts(world);
+    if (status == PALPA_OK)
         status = pal_list_couples(world, &couples, &count);
     if (status == PALPA_OK)
         status = write_pairs(
             world, count ? couples[count - 1].first_pair + couples[count - 1].pair_count : 0);
     if (status == PALPA_OK)
-        adopt_couples(world, couples, count);
+        pal_adopt_couples(world, couples, count);
     else
         free(couples);
+    world->pairs.found = status == PALPA_OK;
+    world->stats.searches++;
     world->stats.search_ms += pal_now_ms() - began;
     return status;
 }
 
-void pal_forget_contacts(palpa_world *world, const pal_scene *scene)
+void pal_forget_contacts(palpa_world *world, pal_scene *scene)
 {
-    for (size_t i = 0; i < world->pairs.couple_count; i++)
-        if (pal_scene_of(world->pairs.couples[i].sides[0]) == scene)
-            world->pairs.couples[i].pair_count = 0;
+    FOR_EACH_COUPLE(c, world, scene)
+    c->pair_count = 0;
+    scene->first_couple = scene->end_couple = 0;
+    drop_held(scene);
     world->pairs.found = false;
 }
 

@@ -9,7 +9,10 @@
 palpa_status pal_find_pairs(palpa_world *world);
 
 /* Drops the scene's contacts, which belong to a state that has been given up. */
-void pal_forget_contacts(palpa_world *world, const pal_scene *scene);
+void pal_forget_contacts(palpa_world *world, pal_scene *scene);
+
+/* The world takes these in place of its couples, and of the held contacts of their scenes. */
+void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count);
 
 /* Numbers the candidates' couples and pairs, and uploads both candidates and couples. The caller
  * frees *couples. */

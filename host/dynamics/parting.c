@@ -124,30 +124,40 @@ static palpa_status refuse_overlap(const touch *t)
                       now->min.x, now->min.y, now->min.z, now->max.x, now->max.y, now->max.z);
 }
 
+static void clear_shortfalls(palpa_world *world)
+{
+    for (size_t i = 0; i < world->body_count; i++)
+        if (!pal_scene_of(world->bodies[i])->parted)
+            world->bodies[i]->soft.now.short_by = 0;
+}
+
 palpa_status pal_part_bodies(palpa_world *world)
 {
     const pal_pairs *pairs = &world->pairs;
-    bool any = world->body_count > world->scene_count;
+    bool any = false;
+    FOR_EACH_SCENE (scene, world)
+        any |= !scene->parted && scene->first != scene->last;
+    clear_shortfalls(world);
     for (int round = 0; any; round++) {
         any = false;
         PAL_TRY(measure_at_rest(world));
         const candidate *list = pairs->candidates;
-        for (size_t i = 0; i < world->body_count; i++)
-            if (!pal_scene_of(world->bodies[i])->parted)
-                world->bodies[i]->soft.now.short_by = 0;
+        clear_shortfalls(world);
         for (size_t first = 0, end = 0; first < pairs->candidate_count; first = end) {
             double nearness = 1;
             for (; end < pairs->candidate_count && list[end].couple == list[first].couple; end++)
                 nearness = fmin(nearness, list[end].nearness);
             const touch t = {world->bodies[list[first].body[0]], world->bodies[list[first].body[1]],
                              list + first, end - first};
-            if (pal_scene_of(t.body)->parted)
+            pal_scene *scene = pal_scene_of(t.body);
+            if (scene->parted || scene->status != PALPA_OK)
                 continue;
             t.body->soft.now.short_by = fmax(t.body->soft.now.short_by, 1 - nearness);
             if (nearness > 0)
                 continue;
-            PAL_TRY(round < ROUNDS ? retreat(&t, round) : refuse_overlap(&t));
-            any = true;
+            PAL_TRY(round < ROUNDS ? retreat(&t, round)
+                                   : pal_blame_scene(world, scene, refuse_overlap(&t)));
+            any |= round < ROUNDS;
         }
     }
     return PALPA_OK;

@@ -212,12 +212,10 @@ palpa_status palpa_move_vertices(palpa_body *body, palpa_array positions)
     return status;
 }
 
-static palpa_status launch_pins_of(palpa_body *body, double dt)
+/* Returns the count of aims. */
+static size_t aim_pins_of(const palpa_body *body, double dt, pin_aim *aims)
 {
     const pal_soft *soft = &body->soft;
-    pin_aim *aims = malloc(body->vertex_count * sizeof *aims);
-    if (!aims)
-        return PAL_NO_MEMORY(pal_error(body->world->context));
     size_t count = 0;
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (soft->slots[v] == PAL_NO_SLOT || soft->pins[v] < PAL_AIMED)
@@ -229,20 +227,26 @@ static palpa_status launch_pins_of(palpa_body *body, double dt)
         }
         count++;
     }
-    const palpa_status status = apply_aims(body->world, aims, count);
-    free(aims);
-    return status;
+    return count;
 }
 
 palpa_status pal_launch_pins(palpa_world *world, double dt)
 {
-    for (size_t i = 0; i < world->body_count; i++) {
-        if (!world->bodies[i]->soft.pins_move)
-            continue;
-        world->summarised = false;
-        PAL_TRY(launch_pins_of(world->bodies[i], dt));
-    }
-    return PALPA_OK;
+    size_t room = 0, count = 0;
+    for (size_t i = 0; i < world->body_count; i++)
+        room += world->bodies[i]->soft.pins_move ? world->bodies[i]->vertex_count : 0;
+    if (room == 0)
+        return PALPA_OK;
+    pin_aim *aims = malloc(room * sizeof *aims);
+    if (!aims)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    for (size_t i = 0; i < world->body_count; i++)
+        if (world->bodies[i]->soft.pins_move)
+            count += aim_pins_of(world->bodies[i], dt, aims + count);
+    world->summarised = false;
+    const palpa_status status = apply_aims(world, aims, count);
+    free(aims);
+    return status;
 }
 
 void pal_land_pins(const pal_scene *scene)

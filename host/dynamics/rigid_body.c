@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/choice.h"
 #include "dynamics/faces.h"
 #include "dynamics/inertia.h"
 #include "dynamics/rigid_motion.h"
@@ -164,9 +165,11 @@ static palpa_status build_posed(palpa_body *body, const palpa_rigid_body_def *de
     PAL_TRY(append_slots(body, slices, VERTEX_BATCH));
     PAL_TRY(def->field_resolution > 0 ? pal_append_solid(body, def->field_resolution)
                                       : append_points(body));
-    return is_free
-               ? pal_put_rigid(body, body->pose, dvec_at(def->velocity, 0), dvec_at(def->spin, 0))
-               : PALPA_OK;
+    double motion[6];
+    dvec_put(motion, 0, dvec_at(def->velocity, 0));
+    dvec_put(motion, 1, dvec_at(def->spin, 0));
+    return is_free ? pal_put_rigids(body->world, (pal_bodies){&body, 1}, &body->pose, motion)
+                   : PALPA_OK;
 }
 
 /* Each of its vertices is a pin. They count as having mass only so that summaries see them. */
@@ -231,20 +234,35 @@ palpa_status palpa_move_body(palpa_body *body, palpa_pose pose)
     return PALPA_OK;
 }
 
-static palpa_status place(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin)
+palpa_status pal_require_posed(const palpa_body *body)
 {
-    if (!pal_is_posed(body))
-        return PAL_REFUSE_BODY(body, "%s", "this call needs a rigid body");
+    return pal_is_posed(body) ? PALPA_OK
+                              : PAL_REFUSE_BODY(body, "%s", "this call needs a rigid body");
+}
+
+static palpa_status check_placing(const palpa_body *body, palpa_pose pose, const double *motion)
+{
     PAL_TRY(pal_check_pose(pose, body->name, pal_error(body->world->context)));
-    PAL_TRY(check_motion(body, velocity, spin));
-    if (!pal_is_movable(body))
-        velocity = spin = (dvec){0};
-    if (body->world->mass_unit > 0)
-        PAL_TRY(pal_put_rigid(body, pose, velocity, spin));
-    body->pose = body->rigid.target = pose;
-    body->rigid.last_velocity = body->rigid.last_spin = (dvec){0};
-    body->soft.now.last_substep = 0;
-    pal_scene_of(body)->parted = false;
+    return motion ? check_motion(body, dvec_at(motion, 0), dvec_at(motion, 1)) : PALPA_OK;
+}
+
+palpa_status pal_place_bodies(palpa_body *model, pal_bodies peers, const palpa_pose *poses,
+                              const double *motions)
+{
+    palpa_world *world = model->world;
+    PAL_TRY(pal_require_posed(model));
+    for (size_t i = 0; i < peers.count; i++)
+        PAL_TRY(pal_in_scene(world, peers.bodies[i]->scene,
+                             check_placing(model, poses[i], motions ? motions + 6 * i : NULL)));
+    if (world->mass_unit > 0)
+        PAL_TRY(pal_put_rigids(world, peers, poses, pal_is_movable(model) ? motions : NULL));
+    for (size_t i = 0; i < peers.count; i++) {
+        palpa_body *body = peers.bodies[i];
+        body->pose = body->rigid.target = poses[i];
+        body->rigid.last_velocity = body->rigid.last_spin = (dvec){0};
+        body->soft.now.last_substep = 0;
+        pal_scene_of(body)->parted = false;
+    }
     return PALPA_OK;
 }
 
@@ -253,8 +271,10 @@ palpa_status palpa_place_body(palpa_body *body, palpa_pose pose, const double ve
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
+    double motion[6];
+    dvec_put(motion, 0, velocity ? dvec_at(velocity, 0) : (dvec){0});
+    dvec_put(motion, 1, spin ? dvec_at(spin, 0) : (dvec){0});
     const fenv_t callers = pal_enter_default_mode();
     return pal_leave_default_mode(&callers,
-                                  place(body, pose, velocity ? dvec_at(velocity, 0) : (dvec){0},
-                                        spin ? dvec_at(spin, 0) : (dvec){0}));
+                                  pal_place_bodies(body, (pal_bodies){&body, 1}, &pose, motion));
 }

@@ -7,4 +7,12 @@
 /* Uploads a posed body's points, each drawn in along its normal by the `inset` of its status. */
 palpa_status pal_upload_points(palpa_body *body);
 
+/* Refuses a body that is not free, static or kinematic. */
+palpa_status pal_require_posed(const palpa_body *body);
+
+/* As palpa_place_body(), for counterparts of `model`. `motions` has a velocity and a spin for each,
+ * or is NULL. */
+palpa_status pal_place_bodies(palpa_body *model, pal_bodies peers, const palpa_pose *poses,
+                              const double *motions);
+
 #endif

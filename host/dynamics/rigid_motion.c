@@ -124,12 +124,16 @@ static palpa_status queue_staged_aims(palpa_world *world, size_t count)
                       PAL_BUFFER(world->states[PAL_NOW]));
 }
 
-palpa_status pal_put_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin)
+palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose *poses,
+                            const double *motions)
 {
-    palpa_world *world = body->world;
-    PAL_TRY(pal_stage(world, &world->staged_aims, sizeof(rigid_aim)));
-    *(rigid_aim *)world->staged_aims.bytes = aim_at(body, pose, velocity, spin);
-    return pal_wait_after(world->context, queue_staged_aims(world, 1));
+    PAL_TRY(pal_stage(world, &world->staged_aims, all.count * sizeof(rigid_aim)));
+    rigid_aim *aims = world->staged_aims.bytes;
+    for (size_t i = 0; i < all.count; i++)
+        aims[i] = aim_at(all.bodies[i], poses[i], motions ? dvec_at(motions, 2 * i) : (dvec){0},
+                         motions ? dvec_at(motions, 2 * i + 1) : (dvec){0});
+    world->summarised = false;
+    return pal_wait_after(world->context, queue_staged_aims(world, all.count));
 }
 
 palpa_status pal_place_immovables(palpa_world *world)
@@ -138,7 +142,8 @@ palpa_status pal_place_immovables(palpa_world *world)
     rigid_aim *aims = world->staged_aims.bytes;
     size_t count = 0;
     for (size_t i = 0; i < world->body_count; i++)
-        if (pal_is_posed(world->bodies[i]) && !pal_is_movable(world->bodies[i]))
+        if (pal_is_posed(world->bodies[i]) && !pal_is_movable(world->bodies[i]) &&
+            !pal_scene_of(world->bodies[i])->parted)
             aims[count++] = aim_at(world->bodies[i], world->bodies[i]->pose, (dvec){0}, (dvec){0});
     return pal_wait_after(world->context, queue_staged_aims(world, count));
 }

@@ -16,10 +16,12 @@ void pal_bound_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin
 /* The same for the scene's kinematic bodies, as far as its span has got in a step of `dt`. */
 void pal_bound_kinematics(const pal_scene *scene, double dt);
 
-/* As pal_bound_rigid(), and sets its state on the device. Waits. */
-palpa_status pal_put_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin);
+/* As pal_bound_rigid() for each, and sets their states on the device. `motions` has a velocity and
+ * a spin for each, or is NULL for rest. Waits. */
+palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose *poses,
+                            const double *motions);
 
-/* Does that for all static and kinematic bodies, at rest. */
+/* Does that for the static and kinematic bodies of scenes that are not parted, at rest. */
 palpa_status pal_place_immovables(palpa_world *world);
 
 /* Sends the kinematic bodies of each scene that `is_chosen` along its span, of a step of `dt`: the

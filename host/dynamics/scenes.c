@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/removal.h"
 #include "dynamics/rigid_motion.h"
 
 pal_scene pal_empty_scene(void)
@@ -9,9 +10,35 @@ pal_scene pal_empty_scene(void)
     return (pal_scene){.caution = {INFINITY, INFINITY, 0}, .widening = 1};
 }
 
+void pal_free_scene(pal_scene *scene)
+{
+    free(scene->held.items);
+}
+
+void pal_copy_history(pal_scene *to, const pal_scene *from)
+{
+    to->is_implicit = from->is_implicit;
+    to->parted = from->parted;
+    to->age = from->age;
+    to->substep = from->substep;
+    to->caution = from->caution;
+    to->time = from->time;
+}
+
+palpa_status pal_blame_scene(palpa_world *world, pal_scene *scene, palpa_status status)
+{
+    if (status != PALPA_INVALID_ARGUMENT)
+        return status;
+    scene->is_stepping = false;
+    scene->status = status;
+    scene->failure = *pal_error(world->context);
+    return PALPA_OK;
+}
+
 void pal_join_scene(palpa_body *body)
 {
     pal_scene *scene = pal_scene_of(body);
+    body->rank = pal_body_count(scene);
     *(scene->last ? &scene->last->next : &scene->first) = body;
     scene->last = body;
     scene->parted = false;
@@ -31,10 +58,11 @@ static body_facts facts_of(const palpa_body *body)
 
 static palpa_status upload_facts(palpa_world *world)
 {
-    body_facts *facts = malloc(world->body_count * sizeof *facts);
+    body_facts *facts = malloc((world->body_count + 1) * sizeof *facts);
     if (!facts)
         return PAL_NO_MEMORY(pal_error(world->context));
-    world->tracking = world->body_count > 1 || world->scene_count > 1;
+    /* It stays on when bodies go, since their pushes are still in the state. */
+    world->tracking |= world->body_count > 1 || world->scene_count > 1;
     for (size_t i = 0; i < world->body_count; i++) {
         facts[i] = facts_of(world->bodies[i]);
         world->tracking |= world->bodies[i]->meets_self || pal_is_posed(world->bodies[i]);
@@ -55,9 +83,10 @@ static palpa_status reserve_filled(palpa_context *context, pal_buffer *buffer, s
 palpa_status pal_lay_out(palpa_world *world)
 {
     palpa_context *context = world->context;
-    const size_t slices = world->shared.vertices.count, size = slices * sizeof(state_slice);
     if (world->laid_out)
         return PALPA_OK;
+    PAL_TRY(pal_close_gaps(world));
+    const size_t slices = world->shared.vertices.count, size = slices * sizeof(state_slice);
     PAL_TRY(upload_facts(world));
     PAL_TRY(pal_stage(world, &world->staged_scenes, world->scene_count * sizeof(scene_state)));
     PAL_TRY(pal_reserve(context, &world->scene_states, world->scene_count * sizeof(scene_state)));
@@ -68,8 +97,7 @@ palpa_status pal_lay_out(palpa_world *world)
         PAL_TRY(reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
                                NOTHING));
     }
-    PAL_TRY(pal_place_immovables(world));
-    world->pairs.found = false;
+    world->pairs.found = world->levelled = false;
     world->laid_out = true;
     return PALPA_OK;
 }

@@ -6,6 +6,15 @@
 
 pal_scene pal_empty_scene(void);
 
+/* All that it owns but its bodies. */
+void pal_free_scene(pal_scene *scene);
+
+/* What a scene's own numbers have to say in later steps. Snapshots hold the same. */
+void pal_copy_history(pal_scene *to, const pal_scene *from);
+
+/* If `status` is a refusal, it ends this scene's step and not the others', and PALPA_OK returns. */
+palpa_status pal_blame_scene(palpa_world *world, pal_scene *scene, palpa_status status);
+
 /* Adds the body to the end of the scene that it names. */
 void pal_join_scene(palpa_body *body);
 

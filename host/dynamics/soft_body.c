@@ -13,9 +13,6 @@
 #include "palpa/mesh.h"
 #include "runtime/array.h"
 
-/* In a world, so that their corners can be numbered in 32 bits. */
-#define MAX_ELEMENTS 100000000U
-
 palpa_soft_body_def palpa_default_soft_body_def(void)
 {
     return (palpa_soft_body_def){.size = sizeof(palpa_soft_body_def),
@@ -69,9 +66,10 @@ static palpa_status take_cells(palpa_body *body, palpa_array given, uint32_t **c
                      : "a soft body needs tets, or triangles to fill, and it has neither");
     /* A triangle brings up to three hinges. */
     const size_t taken = body->world->shared.elements.count * SLICE;
-    if (given.count > MAX_ELEMENTS || taken + given.count * (is_cloth ? 4 : 1) > MAX_ELEMENTS)
+    if (given.count > PAL_MAX_ELEMENTS ||
+        taken + given.count * (is_cloth ? 4 : 1) > PAL_MAX_ELEMENTS)
         return PAL_REFUSE_BODY(body, "its %zu %ss take the world past its limit of %u elements",
-                               given.count, cell, MAX_ELEMENTS);
+                               given.count, cell, PAL_MAX_ELEMENTS);
     palpa_error what;
     pal_set_message(&what, "%s: %ss", body->name, cell);
     PAL_TRY(pal_copy_indices(body->world->context, given, corners, body->vertex_count, what.message,

@@ -7,26 +7,18 @@
 palpa_status pal_copy_states(palpa_world *world, unsigned to, unsigned from,
                              pal_scene_test is_chosen)
 {
-    /* Bodies lie in their order, so neighbours take one copy. */
-    size_t first = 0, end = 0;
-    for (size_t i = 0; i <= world->body_count; i++) {
-        palpa_body *body = i < world->body_count ? world->bodies[i] : NULL;
-        if (body && !is_chosen(pal_scene_of(body)))
+    pal_copies copies = {0};
+    for (size_t i = 0; i < world->body_count; i++) {
+        palpa_body *body = world->bodies[i];
+        const pal_part part = body->parts[PAL_VERTICES];
+        if (!is_chosen(pal_scene_of(body)))
             continue;
-        const size_t start = body ? body->soft.first_slot / SLICE * sizeof(state_slice) : SIZE_MAX;
-        if (start != end) {
-            PAL_TRY(pal_copy(world->context, world->states[to], first, world->states[from], first,
-                             end - first));
-            first = start;
-        }
-        if (!body)
-            break;
-        end = start + body->soft.slot_count / SLICE * sizeof(state_slice);
+        pal_plan_copy(&copies, part.first, part.first, part.count, sizeof(state_slice), NULL);
         pal_soft_status *statuses[PAL_STATES] = {
             &body->soft.now, &body->soft.now, &body->soft.at_span_start, &body->soft.at_step_start};
         *statuses[to] = *statuses[from];
     }
-    return PALPA_OK;
+    return pal_queue_copies(world, &copies, world->states[to], world->states[from]);
 }
 
 palpa_status pal_follow_body(palpa_body *body)
@@ -52,29 +44,47 @@ palpa_status pal_follow_body(palpa_body *body)
     return PALPA_OK;
 }
 
-palpa_status pal_fetch_state(const palpa_body *body, state_slice **slices)
+size_t pal_plan_packing(pal_copies *copies, pal_bodies all, size_t slice_size, bool packs)
 {
-    return pal_fetch_state_from(body, PAL_NOW, slices);
+    size_t packed = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        const size_t first = all.bodies[i]->soft.first_slot / SLICE,
+                     count = all.bodies[i]->soft.slot_count / SLICE;
+        pal_plan_copy(copies, packs ? packed : first, packs ? first : packed, count, slice_size,
+                      NULL);
+        packed += count;
+    }
+    return packed * slice_size;
 }
 
-palpa_status pal_fetch_state_from(const palpa_body *body, unsigned state, state_slice **slices)
+palpa_status pal_fetch_states(palpa_world *world, pal_bodies all, unsigned state,
+                              state_slice **slices)
 {
-    palpa_world *world = body->world;
-    const size_t size = body->soft.slot_count / SLICE * sizeof **slices;
-    *slices = malloc(size);
-    if (!*slices)
-        return PAL_NO_MEMORY(pal_error(world->context));
-    return pal_read(world->context, world->states[state],
-                    body->soft.first_slot / SLICE * sizeof **slices, size, *slices);
+    pal_copies copies = {0};
+    const size_t size = pal_plan_packing(&copies, all, sizeof **slices, true);
+    *slices = malloc(size + 1);
+    if (*slices)
+        return pal_gather(world, &copies, *slices, size, world->states[state]);
+    free(copies.list);
+    return PAL_NO_MEMORY(pal_error(world->context));
+}
+
+palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_slice *slices)
+{
+    pal_copies copies = {0};
+    const size_t size = pal_plan_packing(&copies, all, sizeof *slices, false);
+    world->summarised = false;
+    return pal_scatter(world, &copies, world->states[PAL_NOW], slices, size);
+}
+
+palpa_status pal_fetch_state(palpa_body *body, state_slice **slices)
+{
+    return pal_fetch_states(body->world, (pal_bodies){&body, 1}, PAL_NOW, slices);
 }
 
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices)
 {
-    palpa_world *world = body->world;
-    world->summarised = false;
-    return pal_write(world->context, world->states[PAL_NOW],
-                     body->soft.first_slot / SLICE * sizeof *slices,
-                     body->soft.slot_count / SLICE * sizeof *slices, slices);
+    return pal_store_states(body->world, (pal_bodies){&body, 1}, slices);
 }
 
 static dvec get_fine(const float high[4], const float low[3][SLICE], size_t lane)

@@ -2,7 +2,7 @@
 #ifndef PAL_DYNAMICS_STATE_H
 #define PAL_DYNAMICS_STATE_H
 
-#include "dynamics/world.h"
+#include "dynamics/copies.h"
 
 #define PAL_MAX_SPEED 1e6 /* m/s */
 
@@ -14,9 +14,16 @@ palpa_status pal_copy_states(palpa_world *world, unsigned to, unsigned from,
 palpa_status pal_follow_body(palpa_body *body);
 
 /* The state of one body, from its first slot, in memory from malloc. */
-palpa_status pal_fetch_state(const palpa_body *body, state_slice **slices);
-palpa_status pal_fetch_state_from(const palpa_body *body, unsigned state, state_slice **slices);
+palpa_status pal_fetch_state(palpa_body *body, state_slice **slices);
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices);
+
+/* The same for many bodies, one after another, in one transfer. */
+palpa_status pal_fetch_states(palpa_world *world, pal_bodies all, unsigned state,
+                              state_slice **slices);
+palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_slice *slices);
+
+/* Plans that, for any array with an item for each slice of vertices. Returns the packed bytes. */
+size_t pal_plan_packing(pal_copies *copies, pal_bodies all, size_t slice_size, bool packs);
 
 /* Vertex v, in the caller's numbering, among those slices; in the world's frame and units. */
 dvec pal_get_position(const pal_soft *soft, const state_slice *slices, size_t v);

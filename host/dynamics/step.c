@@ -7,6 +7,7 @@
 #include "dynamics/parting.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
+#include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
@@ -26,6 +27,8 @@ static palpa_status compile(palpa_world *world)
             PAL_TRY(pal_prepare_kernels(world->context, pal_hashed_kernels));
         }
     world->compiled = true;
+    FOR_EACH_SCENE (scene, world) /* a preload that has failed is tried again */
+        world->compiled &= scene->status == PALPA_OK;
     return PALPA_OK;
 }
 
@@ -49,12 +52,13 @@ static palpa_status prepare(palpa_world *world)
     FOR_EACH_SCENE (scene, world) {
         if (scene->parted)
             continue;
-        PAL_TRY(pal_check_sizes(scene));
+        PAL_TRY(pal_blame_scene(world, scene, pal_check_sizes(scene)));
         pal_forget_contacts(world, scene);
         parted = false;
     }
     if (parted)
         return PALPA_OK;
+    PAL_TRY(pal_place_immovables(world));
     PAL_TRY(pal_summarise(world));
     return pal_part_bodies(world);
 }
@@ -89,6 +93,7 @@ static void end_step(pal_scene *scene, double dt)
     }
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
+    scene->time += dt;
 }
 
 static palpa_status step(palpa_world *world, double dt)
@@ -171,6 +176,7 @@ static palpa_status advance(palpa_world *world, double dt)
         if (dt > 0)
             begin_step(scene, dt);
     }
+    world->levelled = false;
     if (world->unit == 0)
         return conclude(world, dt, PALPA_OK);
     PAL_TRY(pal_lay_out(world));

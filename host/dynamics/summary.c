@@ -60,6 +60,7 @@ void pal_take_summary(palpa_world *world)
             take_body_summary(soft, summaries + soft->first_slot / VERTEX_BATCH);
     }
     world->summarised = true;
+    world->levelled = false;
 }
 
 palpa_status pal_summarise(palpa_world *world)

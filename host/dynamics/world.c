@@ -8,6 +8,7 @@
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
+#include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
@@ -55,20 +56,7 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
     return PALPA_OK;
 }
 
-enum {
-    SHARED_ARRAYS = 10
-};
-
-static pal_shared *shared_array(pal_shared_arrays *shared, size_t i)
-{
-    pal_shared *arrays[SHARED_ARRAYS] = {
-        &shared->vertices,     &shared->springs,  &shared->corner_rows,  &shared->elements,
-        &shared->share_rows,   &shared->clusters, &shared->share_slices, &shared->faces,
-        &shared->rigid_points, &shared->preloads};
-    return arrays[i];
-}
-
-static void free_body(palpa_body *body)
+void pal_free_body(palpa_body *body)
 {
     if (!body)
         return;
@@ -94,14 +82,14 @@ void palpa_destroy_world(palpa_world *world)
         return;
     palpa_finish(world->context);
     for (size_t i = 0; i < world->body_count; i++)
-        free_body(world->bodies[i]);
+        pal_free_body(world->bodies[i]);
     free(world->bodies);
 
-    for (size_t i = 0; i < SHARED_ARRAYS; i++)
-        pal_release(world->context, &shared_array(&world->shared, i)->buffer);
-    pal_buffer *buffers[] = {&world->shares,       &world->body_spans, &world->summaries,
-                             &world->edits,        &world->tracks,     &world->facts,
-                             &world->scene_states, &world->reports};
+    for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++)
+        pal_release(world->context, &pal_shared_array(&world->shared, i)->buffer);
+    pal_buffer *buffers[] = {
+        &world->shares, &world->body_spans,   &world->summaries, &world->edits,  &world->tracks,
+        &world->facts,  &world->scene_states, &world->reports,   &world->copies, &world->packed};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(world->context, buffers[i]);
     for (size_t i = 0; i < PAL_STATES; i++)
@@ -112,6 +100,8 @@ void palpa_destroy_world(palpa_world *world)
     free(world->staged_scenes.bytes);
     free(world->staged_reports.bytes);
     free(world->staged_aims.bytes);
+    FOR_EACH_SCENE (scene, world)
+        pal_free_scene(scene);
     free(world->scenes);
     free(world->staged_summaries.bytes);
     free(world->staged_sums.bytes);
@@ -227,6 +217,8 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
     *made =
         (palpa_body){.world = world, .type = type, .friction = friction, .thickness = thickness};
     made->soft.index = (uint32_t)world->body_count;
+    made->scene = world->open_scene;
+    made->lineage = world->added_count;
     if (name) {
         /* A long name is cut between characters, not inside one. */
         size_t length = strnlen(name, sizeof made->name - 8);
@@ -234,24 +226,48 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
             length--;
         snprintf(made->name, sizeof made->name, "body \"%.*s\"", (int)length, name);
     } else {
-        snprintf(made->name, sizeof made->name, "body %zu", world->body_count);
+        snprintf(made->name, sizeof made->name, "body %llu", (unsigned long long)made->lineage);
     }
     PAL_TRY(pal_check_setting(made, "friction", friction, 0));
     return pal_check_setting(made, "contact_thickness", thickness, 0);
 }
 
-static palpa_status enrol(palpa_body *body)
+palpa_status pal_make_room_for_bodies(palpa_world *world, size_t count)
 {
-    palpa_world *world = body->world;
-    palpa_body **bodies = realloc(world->bodies, (world->body_count + 1) * sizeof(palpa_body *));
+    const size_t room = 2 * world->body_count + count;
+    if (world->body_count + count <= world->body_room)
+        return PALPA_OK;
+    palpa_body **bodies = realloc(world->bodies, room * sizeof(palpa_body *));
     if (!bodies)
         return PAL_NO_MEMORY(pal_error(world->context));
     world->bodies = bodies;
-    bodies[world->body_count++] = body;
+    world->body_room = room;
+    return PALPA_OK;
+}
+
+void pal_enrol(palpa_body *body)
+{
+    palpa_world *world = body->world;
+    world->bodies[world->body_count++] = body;
+    world->shared.spring_count += body->soft.spring_count;
     world->soft_count += pal_is_soft(body);
     pal_join_scene(body);
     world->compiled = world->laid_out = world->summarised = false;
     world->matrix.is_built = false;
+}
+
+/* Its parts are what the shared arrays have gained. */
+static palpa_status adopt(palpa_body *body, pal_shared_arrays *before)
+{
+    palpa_world *world = body->world;
+    PAL_TRY(pal_make_room_for_bodies(world, 1));
+    for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++) {
+        const size_t first = pal_shared_array(before, i)->count;
+        body->parts[i] = (pal_part){(uint32_t)first,
+                                    (uint32_t)(pal_shared_array(&world->shared, i)->count - first)};
+    }
+    world->added_count++;
+    pal_enrol(body);
     return PALPA_OK;
 }
 
@@ -266,15 +282,15 @@ palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *d
     const fenv_t callers = pal_enter_default_mode();
     palpa_status status = pal_leave_default_mode(&callers, make(world, def, &made));
     if (status == PALPA_OK)
-        status = enrol(made);
+        status = adopt(made, &restored);
     if (body)
         *body = status == PALPA_OK ? made : NULL;
     if (status == PALPA_OK)
         return PALPA_OK;
-    free_body(made);
+    pal_free_body(made);
 
-    for (size_t i = 0; i < SHARED_ARRAYS; i++)
-        shared_array(&restored, i)->buffer = shared_array(&world->shared, i)->buffer;
+    for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++)
+        pal_shared_array(&restored, i)->buffer = pal_shared_array(&world->shared, i)->buffer;
     world->shared = restored;
     world->unit = unit;
     world->mass_unit = mass_unit;

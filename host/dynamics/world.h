@@ -12,6 +12,9 @@
 
 #define PAL_NO_SLOT UINT32_MAX
 
+/* In a world, so that their corners can be numbered in 32 bits. */
+#define PAL_MAX_ELEMENTS 100000000U
+
 /* What the host knows of a soft body's present state, in world units. */
 typedef struct pal_soft_status {
     dvec offset;         /* of its frame, since it was added */
@@ -41,6 +44,7 @@ typedef struct pal_soft {
     dvec origin;            /* of its frame, when it was added */
     double shear, density, damping, viscosity;
     double rest_volume, mass;
+    size_t spring_count;
     pal_elements elements;
     double size;            /* the diagonal of its box at rest */
     double area, mean_edge; /* of its surface at rest */
@@ -82,6 +86,26 @@ typedef struct pal_rigid {
     dvec last_velocity, last_spin; /* during the last one that was taken */
 } pal_rigid;
 
+/* The arrays of pal_shared_arrays. */
+enum {
+    PAL_VERTICES,
+    PAL_SPRING_ROWS,
+    PAL_SHARE_ROWS,
+    PAL_ELEMENTS,
+    PAL_PRELOADS,
+    PAL_CLUSTERS,
+    PAL_SHARE_SLICES,
+    PAL_CORNER_ROWS,
+    PAL_FACES,
+    PAL_RIGID_POINTS,
+    PAL_SHARED_ARRAYS
+};
+
+/* A body's items in one of those. */
+typedef struct pal_part {
+    uint32_t first, count;
+} pal_part;
+
 struct palpa_body {
     palpa_world *world;
     palpa_body_type type;
@@ -94,9 +118,18 @@ struct palpa_body {
     bool meets_self;
     uint32_t scene;
     palpa_body *next; /* in its scene */
+    uint32_t rank;    /* likewise */
+    uint64_t lineage; /* the count of bodies added before it, or before what it is a copy of */
+    bool is_removed;  /* see dynamics/removal.h */
+    pal_part parts[PAL_SHARED_ARRAYS];
     pal_soft soft;
     pal_rigid rigid;
 };
+
+typedef struct pal_bodies {
+    palpa_body **bodies;
+    size_t count;
+} pal_bodies;
 
 /* A device array that bodies are appended to. */
 typedef struct pal_shared {
@@ -133,6 +166,18 @@ typedef struct pal_caution {
     double next_substep;   /* the same, once a span has got as far as the trouble; or 0 */
 } pal_caution;
 
+/* All that lasts of an active contact: see dynamics/held.h. */
+typedef struct pal_held_contact {
+    uint32_t body[2], face[2], feature; /* its key: ranks, and faces counted within the bodies */
+    float force[3];
+    float weight[3]; /* of its face's corners, where the search of a field goes on from */
+} pal_held_contact;
+
+typedef struct pal_held_list {
+    pal_held_contact *items; /* rising by key */
+    size_t count;
+} pal_held_list;
+
 /* Bodies that can touch each other. Nothing in one scene changes a bit of another. */
 typedef struct pal_scene {
     palpa_body *first, *last;
@@ -141,6 +186,8 @@ typedef struct pal_scene {
     double age;     /* s since then, at the step's start, and at most 1 */
     double substep; /* the longest that has proved stable, kept while it stays so */
     pal_caution caution;
+    double time;        /* s that it has been stepped */
+    pal_held_list held; /* its contacts, if it has no couples */
 
     /* Of the step under way, or the last. */
     bool is_stepping;
@@ -157,7 +204,7 @@ typedef struct pal_scene {
      * least how far either of those is, less the drift, from the boxes of its bodies. */
     dvec way;
     double travel;
-    uint32_t first_pair, end_pair;
+    uint32_t first_pair, end_pair, first_couple, end_couple;
 } pal_scene;
 
 typedef bool (*pal_scene_test)(const pal_scene *scene);
@@ -166,6 +213,11 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 #define FOR_EACH_SCENE(scene, world)                                                               \
     for (pal_scene *scene = (world)->scenes; scene < (world)->scenes + (world)->scene_count;       \
          scene++)
+
+#define FOR_EACH_COUPLE(c, world, scene)                                                           \
+    for (pal_couple *c = (scene)->end_couple ? (world)->pairs.couples + (scene)->first_couple      \
+                                             : NULL;                                               \
+         c && c < (world)->pairs.couples + (scene)->end_couple; c++)
 
 /* As a couple on the device. */
 typedef struct pal_couple {
@@ -206,16 +258,20 @@ struct palpa_world {
     palpa_context *context;
     palpa_world_def def;
     palpa_body **bodies;
-    size_t body_count, soft_count;
+    size_t body_count, soft_count, body_room;
+    uint64_t added_count;
+    size_t removed_size; /* bytes in the shared arrays, of bodies that are gone */
     pal_scene *scenes;
     size_t scene_count;
+    uint32_t open_scene;    /* which new bodies join */
     double unit, mass_unit; /* m and kg in a 1 on the device; 0 until a body has mass */
 
     pal_shared_arrays shared;
     pal_buffer states[PAL_STATES];                   /* state_slice */
     pal_buffer tracks, facts, scene_states, reports; /* as in scene_layout.h */
-    pal_buffer shares;     /* a float4 for each, and then another for each */
-    pal_buffer body_spans; /* body_span */
+    pal_buffer shares;         /* a float4 for each, and then another for each */
+    pal_buffer body_spans;     /* body_span */
+    pal_buffer copies, packed; /* see dynamics/copies.h */
     pal_buffer summaries, edits;
     pal_staging staged_spans, staged_scenes, staged_summaries, staged_reports, staged_sums,
         staged_aims;
@@ -226,6 +282,7 @@ struct palpa_world {
     bool laid_out;   /* whether the facts, and the sizes of buffers, are for the present bodies */
     bool tracking;   /* whether anything can touch */
     bool summarised; /* whether each pal_soft_status describes the present state */
+    bool levelled;   /* whether, while it is summarised, PAL_OTHER has its velocities level */
     palpa_world_stats stats;
 };
 
@@ -242,6 +299,13 @@ typedef palpa_status (*pal_body_maker)(palpa_world *world, const void *def, palp
 /* The world takes the body that `make` made, or else is left as it was. `body` may be NULL. */
 palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *def,
                           palpa_body **body);
+
+/* The world takes a body whose parts are in its arrays, once it has made room for so many more. */
+palpa_status pal_make_room_for_bodies(palpa_world *world, size_t count);
+void pal_enrol(palpa_body *body);
+
+/* Accepts NULL. */
+void pal_free_body(palpa_body *body);
 
 /* For makers: a body with nothing but what all kinds share. */
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
@@ -294,6 +358,20 @@ static inline uint32_t pal_kind_of(const palpa_body *body)
 static inline pal_scene *pal_scene_of(const palpa_body *body)
 {
     return body->world->scenes + body->scene;
+}
+
+static inline uint32_t pal_body_count(const pal_scene *scene)
+{
+    return scene->last ? scene->last->rank + 1 : 0;
+}
+
+/* For a rank below that count. */
+static inline palpa_body *pal_body_at(const pal_scene *scene, uint32_t rank)
+{
+    palpa_body *body = scene->first;
+    while (body->rank < rank)
+        body = body->next;
+    return body;
 }
 
 /* The host's copy of the scene's scene_state. */

@@ -1,10 +1,10 @@
-/* Four worlds: a probe presses a block between a floor and a field, a viscous block flies with a
- * moving pin, a block is damped to rest, and one body of each material is crumpled. */
+/* Four worlds: a probe presses a block between a floor and a field, a viscous block and its copy
+ * fly with a moving pin, a block is damped to rest, and one body of each material is crumpled. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
 #include "dynamics/motion.h"
-#include "palpa/body.h"
+#include "palpa/batch.h"
 #include "palpa/shapes.h"
 #include "tune/workload.h"
 
@@ -105,6 +105,7 @@ static palpa_status drag(palpa_context *context, palpa_world *world, pal_job_siz
     PAL_TRY(palpa_pin_vertices(block, palpa_indices(&corner, 1)));
     PAL_TRY(palpa_move_pins(block, palpa_indices(&corner, 1), palpa_doubles(target, 1)));
     PAL_TRY(palpa_set_forces(block, palpa_indices(&other, 1), palpa_doubles(force, 1)));
+    PAL_TRY(palpa_grow_batch(world, 0, 1));
     PAL_TRY(palpa_step_world(world, 0.003));
     return hash_results(world, block, hash);
 }

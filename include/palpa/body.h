@@ -116,6 +116,9 @@ PALPA_API palpa_status palpa_add_cloth(palpa_world *world, const palpa_cloth_def
 PALPA_API palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigid_body_def *def,
                                             palpa_body **body);
 
+/* Frees the body, with its ties and its contacts. The others go on as they were. */
+PALPA_API palpa_status palpa_remove_body(palpa_body *body);
+
 /* What may change of a soft body's or a cloth's material, as in its definition. */
 typedef struct palpa_material {
     size_t size;

@@ -3,6 +3,7 @@
 #define PALPA_H
 
 #include "palpa/array.h"
+#include "palpa/batch.h"
 #include "palpa/body.h"
 #include "palpa/chromatic.h"
 #include "palpa/collider.h"

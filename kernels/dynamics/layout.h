@@ -153,4 +153,19 @@ typedef struct word_edit {
     float value;
 } word_edit;
 
+enum {
+    MOST_PATCHES = 4
+};
+
+/* Adds `change` to some words of an item. */
+typedef struct word_patch {
+    uint first, end, change;
+} word_patch;
+
+/* All in words. `item` is the size of what is patched, or 0 if nothing is. */
+typedef struct word_copy {
+    uint to, from, count, item;
+    word_patch patches[MOST_PATCHES];
+} word_copy;
+
 #endif

@@ -93,3 +93,30 @@ __kernel void edit_words(range all, __global const word_edit *edits, __global fl
     FOR_EACH (i, all)
         words[edits[i].place] = edits[i].value;
 }
+
+static inline void copy_piece(__global const word_copy *copy, __global const uint *from,
+                              __global uint *to)
+{
+    const uint count = copy->count, item = copy->item, items = (uint)get_local_size(0);
+    for (uint i = (uint)get_local_id(0); i < count && item == 0; i += items)
+        to[i] = from[i];
+    for (uint i = (uint)get_local_id(0); i < count && item != 0; i += items) {
+        const uint place = i % item;
+        uint word = from[i];
+#pragma unroll
+        for (uint k = 0; k < MOST_PATCHES; k++) {
+            __global const word_patch *patch = copy->patches + k;
+            word += place >= patch->first && place < patch->end ? patch->change : 0;
+        }
+        to[i] = word;
+    }
+}
+
+/* One group for each copy. */
+__kernel void copy_words(range all, __global const word_copy *copies, __global const uint *from,
+                         __global uint *to)
+{
+    __global const word_copy *copy = copies + get_group_id(0);
+    if (get_group_id(0) < all.count)
+        copy_piece(copy, from + copy->from, to + copy->to);
+}

@@ -3,6 +3,7 @@
 #include "dynamics/elements/kernels.h"
 #include "dynamics/elements/preload.h"
 #include "dynamics/kernels.h"
+#include "dynamics/scenes.h"
 
 #define SHARE_ARGUMENTS(world)                                                                     \
     PAL_BUFFER((world)->shared.share_slices.buffer),                                               \
@@ -17,13 +18,15 @@ palpa_status pal_prepare_elements(palpa_world *world)
                                          &pal_shift_vertices,
                                          &pal_aim_pins,
                                          &pal_edit_words,
+                                         &pal_copy_words,
                                          NULL};
     if (world->soft_count > 0)
         PAL_TRY(pal_prepare_kernels(world->context, kernels));
     for (size_t i = 0; i < world->body_count; i++) {
         const pal_elements *elements = &world->bodies[i]->soft.elements;
         if (elements->is_preloaded && !elements->supports)
-            PAL_TRY(pal_preload(world->bodies[i]));
+            PAL_TRY(pal_blame_scene(world, pal_scene_of(world->bodies[i]),
+                                    pal_preload(world->bodies[i])));
     }
     return PALPA_OK;
 }

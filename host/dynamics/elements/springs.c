@@ -121,7 +121,7 @@ static palpa_status append_vertices(layout *l)
                                  mesh->error));
         PAL_TRY(pal_list_neighbours(mesh->cells, 4, &l->corners, mesh->used, &l->neighbours,
                                     mesh->error));
-        shared->spring_count += l->neighbours.first[mesh->used] / 2;
+        mesh->body->soft.spring_count = l->neighbours.first[mesh->used] / 2;
     }
     size_t spring_rows = shared->springs.count, share_rows = shared->share_rows.count;
     plan_slices(l, &spring_rows, &share_rows);

@@ -1,0 +1,107 @@
+#include "dynamics/removal.h"
+
+#include <stdlib.h>
+
+#include "dynamics/held.h"
+#include "dynamics/pairs.h"
+#include "dynamics/parts.h"
+
+static void drop_body(palpa_body *body)
+{
+    palpa_world *world = body->world;
+    world->soft_count -= pal_is_soft(body);
+    pal_free_body(body);
+}
+
+/* Returns the count of moves. */
+static size_t assign_places(palpa_world *world, pal_move *moves)
+{
+    size_t ends[PAL_SHARED_ARRAYS] = {0}, kept = 0, count = 0;
+    for (size_t i = 0; i < world->body_count; i++) {
+        palpa_body *body = world->bodies[i];
+        if (body->is_removed) {
+            drop_body(body);
+            continue;
+        }
+        moves[count] = pal_assign_parts(body, kept, ends);
+        count += kept != i;
+        world->bodies[kept++] = body;
+    }
+    for (size_t a = 0; a < PAL_SHARED_ARRAYS; a++)
+        pal_shared_array(&world->shared, a)->count = ends[a];
+    world->body_count = kept;
+    world->removed_size = 0;
+    world->summarised = world->laid_out = world->matrix.is_built = false;
+    return count;
+}
+
+static palpa_status close_gaps(palpa_world *world, pal_move *moves, pal_buffer *spare)
+{
+    pal_choice all;
+    palpa_status status = pal_choose_scenes(world, NULL, false, &all);
+    if (status == PALPA_OK)
+        status = pal_hold_contacts(world, all);
+    free(all.scenes);
+    PAL_TRY(status);
+    /* From here on, only a fault of the device can stop it. */
+    PAL_TRY(pal_reserve(world->context, spare, pal_largest_tail(world)));
+    pal_adopt_couples(world, NULL, 0);
+    world->pairs.pair_count = 0;
+    return pal_move_parts(world, moves, assign_places(world, moves), spare);
+}
+
+palpa_status pal_close_gaps(palpa_world *world)
+{
+    if (world->removed_size == 0)
+        return PALPA_OK;
+    pal_move *moves = malloc(world->body_count * sizeof *moves);
+    pal_buffer spare = {0};
+    const palpa_status status =
+        moves ? close_gaps(world, moves, &spare) : PAL_NO_MEMORY(pal_error(world->context));
+    pal_release(world->context, &spare);
+    free(moves);
+    return status;
+}
+
+static void drop_contacts(pal_held_list *list, uint32_t rank)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        pal_held_contact held = list->items[i];
+        if (held.body[0] == rank || held.body[1] == rank)
+            continue;
+        held.body[0] -= held.body[0] > rank;
+        held.body[1] -= held.body[1] > rank;
+        list->items[kept++] = held;
+    }
+    list->count = kept;
+}
+
+static void leave_scene(palpa_body *body)
+{
+    pal_scene *scene = pal_scene_of(body);
+    palpa_body *before = body->rank ? pal_body_at(scene, body->rank - 1) : NULL;
+    *(before ? &before->next : &scene->first) = body->next;
+    if (!body->next)
+        scene->last = before;
+    for (palpa_body *after = body->next; after; after = after->next)
+        after->rank--;
+    drop_contacts(&scene->held, body->rank);
+}
+
+palpa_status palpa_remove_body(palpa_body *body)
+{
+    if (!body)
+        return PALPA_INVALID_ARGUMENT;
+    palpa_world *world = body->world;
+    /* Without steps between, gaps would otherwise grow for ever. */
+    if (2 * world->removed_size > pal_size_of_parts(world, NULL))
+        PAL_TRY(pal_close_gaps(world));
+    PAL_TRY(pal_hold_contacts(world, (pal_choice){&body->scene, 1}));
+    leave_scene(body);
+    body->is_removed = true;
+    world->shared.spring_count -= body->soft.spring_count;
+    world->removed_size += pal_size_of_parts(world, body);
+    world->laid_out = false;
+    return PALPA_OK;
+}
