@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "dynamics/choice.h"
-#include "dynamics/kernels.h"
+#include "dynamics/elements/tangles.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
 #include "runtime/array.h"
@@ -187,6 +187,7 @@ static void put_positions(palpa_body *body, const double *positions, state_slice
         pal_put_floats(state[i / SLICE].pushed[i % SLICE], 1, (dvec){0});
     }
     pal_scene_of(body)->parted = false;
+    soft->elements.was_set = true;
 }
 
 static palpa_status check_velocities(const palpa_body *body, const double *velocities)
@@ -261,29 +262,6 @@ palpa_wrench palpa_body_wrench(const palpa_body *body)
     return body ? body->wrench : (palpa_wrench){{0}, {0}};
 }
 
-static palpa_status measure_tets(palpa_body *body, palpa_body_state *state)
-{
-    palpa_world *world = body->world;
-    const pal_soft *soft = &body->soft;
-    const size_t batches = (body->tet_count + TET_BATCH - 1) / TET_BATCH;
-    const size_t size = batches * sizeof(tet_summary);
-    PAL_TRY(pal_stage(world, &world->staged_summaries, size));
-    PAL_TRY(pal_reserve(world->context, &world->summaries, size));
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_tets, batches,
-                       PAL_BUFFER(world->shared.elements.buffer), PAL_UINT(soft->elements.first),
-                       PAL_UINT(soft->elements.first + body->tet_count),
-                       PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));
-    tet_summary *summaries = world->staged_summaries.bytes;
-    PAL_TRY(pal_read(world->context, world->summaries, 0, size, summaries));
-    double growth = 0;
-    for (size_t i = 0; i < batches; i++) {
-        growth += summaries[i].growth;
-        state->inverted_tets += summaries[i].inverted;
-    }
-    state->volume = soft->rest_volume + growth / 6 * soft->unit * soft->unit * soft->unit;
-    return PALPA_OK;
-}
-
 static palpa_status measure_motion(palpa_body *body, palpa_body_state *state)
 {
     const pal_transform placement = pal_pose_transform(body->pose);
@@ -327,7 +305,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
     if (pal_is_posed(body))
         return measure_motion(body, state);
-    return body->tet_count ? measure_tets(body, state) : PALPA_OK;
+    return body->tet_count ? pal_measure_tets(body, state) : PALPA_OK;
 }
 
 palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)

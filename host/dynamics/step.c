@@ -1,5 +1,6 @@
 /* Stepping the world: what comes before and after an integrator. */
 #include "dynamics/elements/forces.h"
+#include "dynamics/elements/tangles.h"
 #include "dynamics/explicit.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
@@ -48,6 +49,7 @@ static palpa_status prepare(palpa_world *world)
 {
     if (!world->compiled)
         PAL_TRY(compile(world));
+    PAL_TRY(pal_watch_tangles(world));
     bool parted = true;
     FOR_EACH_SCENE (scene, world) {
         if (scene->parted)
