@@ -135,11 +135,13 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
         r.trouble = check_last_substep(s, past, from, now);
     if (now.distance < touching || only_checks)
         return r;
-    /* Iterates may close a pair many times over, but never to where it would count as in touch. */
-    const float least = greater(NEAREST * lesser(now.distance, s.pair->kept),
-                                implicit ? lesser(2.0f * touching, 0.999f * now.distance) : 0.0f);
+    const float least = NEAREST * lesser(now.distance, s.pair->kept);
     if (!(now.distance + g.distance - move > 2.0f * least))
         r.share = free_share_of(from, change, edges, least);
+    /* Iterates may close a pair many times over, but never to where it would count as in touch. */
+    if (implicit && now.distance < 16.0f * touching &&
+        (r.share < 1.0f || g.distance < lesser(4.0f * touching, 0.95f * now.distance)))
+        r.share = 0.0f;
     if (r.share < 1.0f)
         g = measure_gap(move_polygon(from, change, r.share), edges, touching);
     /* At an edge's end, the corner there has a contact of its own. */

@@ -51,7 +51,7 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
 
 static palpa_status level_vertices(palpa_body *body, double *velocities, state_slice **state)
 {
-    PAL_TRY(pal_fetch_velocities(body, velocities));
+    PAL_TRY(pal_fetch_velocities((pal_bodies){&body, 1}, velocities));
     PAL_TRY(pal_fetch_state(body, state));
     for (size_t v = 0; v < body->vertex_count; v++)
         if (body->soft.slots[v] != PAL_NO_SLOT && !body->soft.pins[v])
@@ -63,9 +63,9 @@ static palpa_status level_vertices(palpa_body *body, double *velocities, state_s
 static palpa_status level_body(palpa_body *body)
 {
     if (body->type == PALPA_RIGID) {
-        dvec velocity, spin;
-        PAL_TRY(pal_fetch_motion(body, &velocity, &spin));
-        return pal_put_rigid(body, body->soft.now.pose, velocity, spin);
+        double motion[6];
+        PAL_TRY(pal_fetch_motions((pal_bodies){&body, 1}, motion));
+        return pal_put_rigids(body->world, (pal_bodies){&body, 1}, &body->pose, motion);
     }
     state_slice *state = NULL;
     double *velocities = calloc(body->vertex_count, 3 * sizeof *velocities);
