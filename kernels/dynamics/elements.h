@@ -72,9 +72,9 @@ INLINED deformed deform_triangle(__global const element_slice *elements, uint e,
 }
 
 INLINED deformed deform_tet(cluster own, __global const element_slice *elements,
-                            __global const preload_slice *preloads, uint e, mat3 change)
+                            __global const preload_slice *preloads, uint e, mat3 given)
 {
-    mat3 rest = rest_edges(elements, e);
+    mat3 rest = rest_edges(elements, e), change = given;
     if (own.is_preloaded) {
         const uint p = own.first_preload * SLICE + (e - own.first);
         const mat3 preload = make33(LOAD3(preloads, edge[0], p), LOAD3(preloads, edge[1], p),

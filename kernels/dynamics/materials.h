@@ -248,8 +248,9 @@ INLINED curvature curvature_of(uint kind, vec3 s, moduli m)
 }
 
 /* Raises every negative eigenvalue of the Hessian to zero. */
-INLINED curvature make_convex(curvature c)
+INLINED curvature make_convex(curvature given)
 {
+    curvature c = given;
     c.twist = greater3(c.twist, zero3());
     c.shear = greater3(c.shear, zero3());
     const mat3 a = c.scaling;

@@ -43,10 +43,9 @@ INLINED real angle_of(real x, real y)
 
 /* How far two triangles have turned about the edge from corner 0 to 1, which they share. Its length
  * at rest is 1 / `inverse`. */
-INLINED measure measure_bend(mat3 rest, mat3 change, real inverse)
+INLINED measure measure_bend(mat3 edges, mat3 changes, real inverse)
 {
-    rest = scale33(rest, inverse);
-    change = scale33(change, inverse);
+    const mat3 rest = scale33(edges, inverse), change = scale33(changes, inverse);
     const mat3 now = add33(rest, change);
     const vec3 first_was = cross3(rest.x, rest.y), second_was = cross3(rest.z, rest.x);
     const vec3 first_change = add3(cross3(change.x, now.y), cross3(rest.x, change.y));

@@ -137,12 +137,12 @@ INLINED mat3 swap_last(mat3 m, mask swap)
 }
 
 /* By one-sided Jacobi rotations, which stay accurate for a matrix that is nearly flat. */
-static inline singular decompose(mat3 m)
+static inline singular decompose(mat3 given)
 {
     mat3 right = diagonal33((real)1.0f);
-    const real size =
-        greater(largest3(make3(largest3(m.x), largest3(m.y), largest3(m.z))), (real)0x1p-100f);
-    m = scale33(m, divide((real)1.0f, size));
+    const real size = greater(
+        largest3(make3(largest3(given.x), largest3(given.y), largest3(given.z))), (real)0x1p-100f);
+    mat3 m = scale33(given, divide((real)1.0f, size));
     for (int turn = 0; turn < 12; turn++) {
         const real across = flush(2.0f * dot3(m.x, m.y), 0x1p-50f);
         const real apart = dot3(m.y, m.y) - dot3(m.x, m.x);
