@@ -2,6 +2,9 @@
 
 #define LONGEST_HORIZON 0.05 /* s */
 
+/* Contact may add a thickness to a point's way. A ball has room for so many. */
+#define GUARD 1.1
+
 /* What is known of all that forces can move in a scene. */
 typedef struct crowd {
     dvec min, max;
@@ -9,10 +12,13 @@ typedef struct crowd {
     double finest; /* m: the least of their strides */
 } crowd;
 
-/* m: the farthest that a ball can reach without bringing in many more pairs than the nearest. */
+/* m: how far a slot may go between searches without bringing in many more pairs than the nearest.
+ * On a surface that meets itself, balls should not reach across a triangle. */
 static double stride_of(const palpa_body *body)
 {
-    return fmax(0.25 * fmin(body->soft.mean_edge, 0.2 * body->soft.size), 4 * body->thickness);
+    const double edge = fmin(body->soft.mean_edge, 0.2 * body->soft.size);
+    const double room = 0.55 * edge - 2 * (ACTIVE_WITHIN + GUARD) * body->thickness;
+    return body->meets_self ? fmax(room, 0.2 * edge) : fmax(0.6 * edge, 4 * body->thickness);
 }
 
 static crowd gather_crowd(const pal_scene *scene)
@@ -76,7 +82,8 @@ static double travel_of(const palpa_body *body)
 
 double pal_widest_ball(const palpa_body *body, const body_search *search)
 {
-    return search->margin * body->world->unit + travel_of(body);
+    return fmax(search->margin * body->world->unit + travel_of(body),
+                search->least_radius * body->world->unit);
 }
 
 static body_search plan_body(const palpa_body *body, const crowd *all, bool at_rest,
@@ -85,7 +92,7 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
     const palpa_world *world = body->world;
     const pal_scene *scene = pal_scene_of(body);
     const double stride = pal_is_movable(body) ? stride_of(body) : all->finest;
-    const double spare = at_rest || body->type == PALPA_STATIC ? 0 : 0.4 * scene->widening * stride;
+    const double spare = at_rest || body->type == PALPA_STATIC ? 0 : scene->widening * stride;
     body_search search = {
         .kind = pal_kind_of(body),
         .first_slot = body->soft.first_slot,
@@ -96,7 +103,9 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
         .reach = (float)((scene->is_implicit ? HELD_WITHIN : ACTIVE_WITHIN) * body->thickness /
                          world->unit),
         /* A posed body that drift carries along its ball must not leave it by rounding. */
-        .margin = (float)((1.5 * body->thickness + spare + 1e-5 * travel_of(body)) / world->unit),
+        .margin =
+            (float)((GUARD * body->thickness + 0.1 * spare + 1e-5 * travel_of(body)) / world->unit),
+        .least_radius = (float)((GUARD * body->thickness + 0.5 * spare) / world->unit),
         .lead = at_rest || scene->is_implicit || scene->span.substep == 0
                     ? 0.0F
                     : (float)(scene->horizon / scene->span.substep)};
@@ -122,11 +131,10 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
     const bool moves = !at_rest && all.finest < INFINITY && scene->span.substep > 0;
     const double gravity = dvec_length(dvec_at(world->def.gravity, 0));
     scene->drift = moves ? all.drift : (dvec){0};
-    scene->horizon =
-        !moves
-            ? 0
-            : fmax(fmin(horizon_of(scene, &all, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
-                   2 * scene->span.substep);
+    scene->horizon = !moves ? 0
+                            : fmax(fmin(0.8 * horizon_of(scene, &all, true),
+                                        sqrt(8 * all.finest / fmax(gravity, 1e-9))),
+                                   2 * scene->span.substep);
     scene->drifted = (dvec){0};
     scene->since = 0;
 

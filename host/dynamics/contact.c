@@ -18,7 +18,8 @@ palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit)
                       PAL_BUFFER(pairs->pairs), PAL_BUFFER(pairs->couple_records),
                       PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer),
                       PAL_BUFFER(world->scene_states), PAL_BUFFER(pairs->words),
-                      PAL_BUFFER(pairs->contacts), PAL_UINT(i), PAL_UINT(implicit));
+                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->screens), PAL_UINT(i),
+                      PAL_UINT(implicit));
 }
 
 palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state)

@@ -17,7 +17,7 @@
 #define RIGID_TOLERANCE 0x1p-12F
 
 enum {
-    SHORTEST_RUN = 16 /* substeps that are queued, though the balls may not last */
+    SHORTEST_RUN = 4 /* substeps that are queued, though the balls may not last */
 };
 
 static bool is_running(const pal_scene *scene)
@@ -132,7 +132,11 @@ static palpa_status queue_run(palpa_world *world, uint32_t length, pal_stamp sta
     } else if (length % 2) {
         PAL_TRY(pal_copy_states(world, PAL_NOW, PAL_OTHER, is_running));
     }
-    PAL_TRY(pal_queue_summary(world));
+    /* The bound on stiffness costs a few substeps, and is read only at the end of a span. */
+    bool ends_span = false;
+    FOR_EACH_SCENE (scene, world)
+        ends_span |= is_running(scene) && scene->span.count - scene->span.done <= length;
+    PAL_TRY(pal_queue_summary(world, ends_span));
     return palpa_finish(context);
 }
 

@@ -44,6 +44,9 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                          pal_is_posed(second) ? second->soft.first_slot : NOTHING},
                 .field = second->rigid.field,
                 .is_self = first == second,
+                .has_screens = !pal_is_posed(first) &&
+                               (!pal_is_posed(second) ||
+                                (second->type == PALPA_STATIC && !second->rigid.field)),
                 .eased = first == second ? 1 : (float)(1 - first->soft.now.short_by),
                 .per_metre = (float)per_metre,
                 .thickness = (float)(thickness * per_metre),
@@ -148,6 +151,8 @@ static palpa_status write_pairs(palpa_world *world, size_t count)
                         count, MAX_PAIRS);
     PAL_TRY(make_room(context, &pairs->old_pairs, count * sizeof(pair)));
     PAL_TRY(make_room(context, &pairs->old_contacts, count * sizeof(contact)));
+    PAL_TRY(make_room(context, &pairs->old_screens, count * sizeof(screen)));
+    PAL_TRY(pal_fill(context, pairs->old_screens, 0, count * sizeof(screen), 0));
     PAL_TRY(make_room(context, &pairs->words, count / WORD_PAIRS * sizeof(pair_word)));
     PAL_TRY(make_room(context, &pairs->sums, count / WORD_PAIRS * sizeof(word_sums)));
     PAL_TRY(make_room(context, &pairs->lists, count * sizeof(uint32_t[3])));
@@ -157,7 +162,9 @@ static palpa_status write_pairs(palpa_world *world, size_t count)
                        PAL_BUFFER(pairs->couple_records), PAL_BUFFER(world->shared.faces.buffer),
                        PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(pairs->pairs),
                        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->old_pairs),
-                       PAL_BUFFER(pairs->old_contacts), PAL_BUFFER(pairs->words)));
+                       PAL_BUFFER(pairs->old_contacts), PAL_BUFFER(pairs->words),
+                       PAL_BUFFER(pairs->screens), PAL_BUFFER(pairs->old_screens)));
+    swap(&pairs->screens, &pairs->old_screens);
     swap(&pairs->pairs, &pairs->old_pairs);
     swap(&pairs->contacts, &pairs->old_contacts);
     pairs->pair_count = (uint32_t)count;
@@ -209,12 +216,12 @@ void pal_forget_contacts(palpa_world *world, const pal_scene *scene)
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
 {
-    pal_buffer *buffers[] = {&pairs->couple_records, &pairs->pairs,        &pairs->contacts,
-                             &pairs->old_pairs,      &pairs->old_contacts, &pairs->words,
-                             &pairs->sums,           &pairs->lists,        &pairs->claims,
-                             &pairs->searches,       &pairs->shuns,        &pairs->exempt,
-                             &pairs->counter,        &pairs->listed,       &pairs->boxes,
-                             &pairs->masks,          &pairs->chosen};
+    pal_buffer *buffers[] = {
+        &pairs->screens,  &pairs->old_screens, &pairs->couple_records, &pairs->pairs,
+        &pairs->contacts, &pairs->old_pairs,   &pairs->old_contacts,   &pairs->words,
+        &pairs->sums,     &pairs->lists,       &pairs->claims,         &pairs->searches,
+        &pairs->shuns,    &pairs->exempt,      &pairs->counter,        &pairs->listed,
+        &pairs->boxes,    &pairs->masks,       &pairs->chosen};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     pal_release_broad_phase(&pairs->broad);

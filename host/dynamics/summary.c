@@ -5,13 +5,14 @@
 #include "dynamics/motion.h"
 #include "dynamics/rigid_motion.h"
 
-palpa_status pal_queue_summary(palpa_world *world)
+palpa_status pal_queue_summary(palpa_world *world, bool with_stiffness)
 {
     const size_t batches = pal_slot_count(world) / VERTEX_BATCH;
     const size_t size = batches * sizeof(vertex_summary);
     PAL_TRY(pal_stage(world, &world->staged_summaries, size));
     PAL_TRY(pal_reserve(world->context, &world->summaries, size));
-    PAL_TRY(pal_queue_stiffness(world));
+    if (with_stiffness)
+        PAL_TRY(pal_queue_stiffness(world));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_vertices, batches,
                        PAL_BUFFER(world->shared.vertices.buffer),
                        PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));
@@ -66,7 +67,7 @@ palpa_status pal_summarise(palpa_world *world)
 {
     if (world->summarised)
         return PALPA_OK;
-    PAL_TRY(pal_queue_summary(world));
+    PAL_TRY(pal_queue_summary(world, true));
     PAL_TRY(palpa_finish(world->context));
     pal_take_summary(world);
     return PALPA_OK;

@@ -184,6 +184,7 @@ typedef struct pal_pairs {
     bool fell_back; /* whether a spherical hash has, in the step under way */
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
+    pal_buffer screens, old_screens;
     pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen;
     palpa_broad_phase broad;
 } pal_pairs;

@@ -45,8 +45,9 @@ typedef struct body_search {
     uint kind, first_slot, scene, field; /* `field` as in a couple */
     uint groups, ignores;                /* as in palpa/overlap.h */
     float per_metre, radius;
-    float reach;    /* its share of the distance within which pairs act */
-    float margin;   /* the least radius of its balls */
+    float reach;  /* its share of the distance within which pairs act */
+    float margin; /* of a ball, beyond the way that it covers */
+    float least_radius;
     float lead;     /* they cover so many times each slot's move, or for 0 the way to `to` */
     float drift[3]; /* the scene's, over that way */
     float place[3]; /* of its frame */
@@ -75,7 +76,8 @@ typedef struct couple {
     uint slot[2]; /* the first of a posed body, or NOTHING */
     uint field;   /* the rigid point at which the values of side 1's field start, or 0 */
     uint is_self;
-    float apart[3]; /* from side 0's frame to side 1's */
+    uint has_screens; /* whether neither side can turn as a whole */
+    float apart[3];   /* from side 0's frame to side 1's */
     float per_metre;
     float thickness; /* of both bodies */
     float touching;  /* nearer than this, the direction between points is unknown */
@@ -96,6 +98,16 @@ typedef struct pair {
     uint face[2]; /* with the feature, its key, by which pairs are sorted */
     uint feature;
 } pair;
+
+#define SCREENS_EDGES 0x80000000U
+
+/* A plane that lies between a pair's features, with room to spare. It moves with them, so
+ * neighbours on a surface pass it however fast they go. One of zeros passes anything. */
+typedef struct screen {
+    uint track[4]; /* of each point's `to`, in fours of floats; the first may have SCREENS_EDGES */
+    float normal[3];
+    float floor; /* the least height of the first feature over the second */
+} screen;
 
 typedef struct pair_word {
     uint active;

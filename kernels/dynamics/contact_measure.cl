@@ -23,27 +23,44 @@ typedef struct scope {
     __global const couple *couple;
     __global const track_slice *tracks;
     __global const float4 *rigid_points;
+    uint sides, posed; /* a bit for each point: whether it is of side 1, and of a posed body */
+    uint4 slots;       /* that move them */
 } scope;
 
-static inline __global const float4 *track_at(scope s, uint moment, uint slot)
+INLINED scope scope_of(__global const pair *p, __global const couple *c,
+                       __global const track_slice *tracks, __global const float4 *rigid_points)
+{
+    const uint sides = c->field ? 8U : p->feature < 3 ? 14U : p->feature < FIRST_EDGES ? 1U : 12U;
+    const uint posed =
+        (c->slot[0] == NOTHING ? 0 : 15U ^ sides) | (c->slot[1] == NOTHING ? 0 : sides);
+#define SLOT_OF(k) (posed >> (k)&1U ? c->slot[sides >> (k)&1U] : p->point[k])
+    const scope s = {p,
+                     c,
+                     tracks,
+                     rigid_points,
+                     sides,
+                     posed,
+                     (uint4)(SLOT_OF(0), SLOT_OF(1), SLOT_OF(2), SLOT_OF(3))};
+    return s;
+}
+
+INLINED __global const float4 *track_at(scope s, uint moment, uint slot)
 {
     return QUAD(s.tracks, past, slot) + moment;
 }
 
-static inline uint side_in(scope s, uint k)
+INLINED uint side_in(scope s, uint k)
 {
-    return s.couple->field ? k == 3 : side_of(s.pair->feature, k);
+    return s.sides >> k & 1U;
 }
 
-/* The slot that moves point k. */
-static inline uint slot_in(scope s, uint k)
+INLINED uint slot_in(scope s, uint k)
 {
-    const uint posed = s.couple->slot[side_in(s, k)];
-    return posed == NOTHING ? s.pair->point[k] : posed;
+    return k == 0 ? s.slots.x : k == 1 ? s.slots.y : k == 2 ? s.slots.z : s.slots.w;
 }
 
 /* From a posed body's centre. */
-static inline vec3 arm_at(scope s, uint moment, uint k)
+INLINED vec3 arm_at(scope s, uint moment, uint k)
 {
     return apply(load_corners(track_at(s, moment, slot_in(s, k)) + 1),
                  scale3(load_points(s.rigid_points + s.pair->point[k]), s.couple->per_metre));
@@ -51,14 +68,12 @@ static inline vec3 arm_at(scope s, uint moment, uint k)
 
 INLINED vec3 point_at(scope s, uint moment, uint k)
 {
-    const uint side = side_in(s, k);
-    vec3 point = load_points(track_at(s, moment, slot_in(s, k)));
-    if (side)
-        point = add3(point, spread_point(s.couple->apart));
-    return s.couple->slot[side] == NOTHING ? point : add3(point, arm_at(s, moment, k));
+    const vec3 point = along3(load_points(track_at(s, moment, slot_in(s, k))),
+                              spread_point(s.couple->apart), (float)side_in(s, k));
+    return s.posed >> k & 1U ? add3(point, arm_at(s, moment, k)) : point;
 }
 
-static inline polygon polygon_at(scope s, uint moment)
+INLINED polygon polygon_at(scope s, uint moment)
 {
     return differences(point_at(s, moment, 0), point_at(s, moment, 1), point_at(s, moment, 2),
                        point_at(s, moment, 3), s.pair->feature >= FIRST_EDGES);
@@ -68,8 +83,9 @@ static inline polygon polygon_at(scope s, uint moment)
 typedef struct reading {
     bool acts;
     uint trouble;
-    float room;  /* if it does not act: how far its points may move before it might */
-    float share; /* of the way from `from` to `to` that is free */
+    float room;   /* if it does not act: how far its points may move before it might */
+    float share;  /* of the way from `from` to `to` that is free */
+    float height; /* the least that the way has, along the normal, if there is room */
     /* If it acts. The rest is as of that share. */
     float weight[4]; /* of its points: those of side 1 are negative */
     vec3 normal;     /* towards side 0 */
@@ -79,7 +95,7 @@ typedef struct reading {
 } reading;
 
 /* The greater of the two sides' shares of weight on what forces can move. */
-static inline float movable_share(scope s, const float *weight)
+INLINED float movable_share(scope s, const float *weight)
 {
     float first = 0.0f, second = 0.0f;
 #pragma unroll
@@ -127,8 +143,12 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
     const float last_move = implicit ? 0.0f : longest_move(change_of(past, from));
     gap g = measure_gap(to, edges, touching);
     reading r = {false, 0, g.distance - move - near - 4.0f * touching, 1.0f};
-    if (r.room > 0.0f && g.distance - move - last_move > 2.0f * touching)
+    if (r.room > 0.0f && g.distance - move - last_move > 2.0f * touching) {
+        r.normal = g.normal;
+        r.ahead = lowest_along(to, g.normal);
+        r.height = lesser(r.ahead, lowest_along(from, g.normal));
         return r;
+    }
 
     const gap now = measure_gap(from, edges, touching);
     if (!implicit && !(now.distance - last_move > 2.0f * touching))
@@ -179,11 +199,8 @@ static inline reading read_solid(scope s, __global const contact *followed, floa
     deepest d = followed && s.couple->slot[0] == NOTHING
                     ? descend_patch(field, to, patch, spread_point(followed->weight), touching)
                     : find_deepest(field, to, patch, feature, touching);
-    reading r = {false,
-                 0,
-                 divide(d.there.value - move - near, STEEPEST) - 4.0f * touching,
-                 1.0f,
-                 {d.weight.x, d.weight.y, d.weight.z, -1.0f}};
+    reading r = {false, 0,    divide(d.there.value - move - near, STEEPEST) - 4.0f * touching,
+                 1.0f,  0.0f, {d.weight.x, d.weight.y, d.weight.z, -1.0f}};
     if (r.room > 0.0f && d.there.value - move - last_move > 0.0f)
         return r;
 
@@ -214,7 +231,7 @@ static inline vec3 partway(vec3 from, vec3 to, float share)
 }
 
 /* Fills in J and the point. */
-static inline void link_contact(__global contact *c, scope s, const reading *r)
+INLINED void link_contact(__global contact *c, scope s, const reading *r)
 {
     vec3 point = zero3();
     uint count = 0;
@@ -248,7 +265,7 @@ static inline void link_contact(__global contact *c, scope s, const reading *r)
 }
 
 /* Fills in all that a solver reads, but for the force. */
-static inline void activate(__global contact *c, scope s, const reading *r, float substep)
+INLINED void activate(__global contact *c, scope s, const reading *r, float substep)
 {
     link_contact(c, s, r);
 #define MOVE_OF(slot) load_points(QUAD(s.tracks, move, slot))
@@ -274,13 +291,52 @@ static inline void activate(__global contact *c, scope s, const reading *r, floa
     c->owner = s.pair->face[0];
 }
 
-static inline float odometers_of(scope s)
+INLINED float odometers_of(scope s)
 {
     float sum = 0.0f;
 #pragma unroll
     for (uint k = 0; k < 4; k++)
         sum += track_at(s, TO, slot_in(s, k))->w;
     return sum;
+}
+
+/* `back` is from the moment to `to`. */
+INLINED float height_over(uint4 track, float4 plane, __global const track_slice *tracks, uint back)
+{
+    __global const float4 *points = (__global const float4 *)tracks;
+    const float4 a = points[(track.x & ~SCREENS_EDGES) - back], b = points[track.y - back],
+                 c = points[track.z - back], d = points[track.w - back];
+    const float4 h = (float4)(a.x, b.x, c.x, d.x) * plane.x +
+                     (float4)(a.y, b.y, c.y, d.y) * plane.y +
+                     (float4)(a.z, b.z, c.z, d.z) * plane.z;
+    const bool edges = track.x & SCREENS_EDGES;
+    return lesser(h.x, edges ? h.y : h.x) - greater(greater(h.z, h.w), edges ? h.z : h.y);
+}
+
+INLINED bool passes(__global const screen *plane, __global const track_slice *tracks, bool implicit)
+{
+    const uint4 track = *(__global const uint4 *)plane->track;
+    const float4 numbers = *(__global const float4 *)plane->normal;
+    return height_over(track, numbers, tracks, 0) >= numbers.w &&
+           (!implicit || track.x == 0 ||
+            height_over(track, numbers, tracks, TO - FROM) >= numbers.w);
+}
+
+/* Contact may move each side by its own thickness from where it was screened. */
+INLINED void set_screen(__global screen *plane, scope s, const reading *r)
+{
+    const float needed =
+        ACTIVE_WITHIN * s.pair->kept + s.couple->thickness + 16.0f * s.couple->touching;
+    if (!(s.couple->has_screens && r->height > needed)) {
+        plane->floor = FLT_MAX;
+        return;
+    }
+    uint4 track = s.slots / SLICE * (uint)(sizeof(track_slice) / 16) + s.slots % SLICE + TO;
+    track.x |= s.pair->feature >= FIRST_EDGES ? SCREENS_EDGES : 0;
+    float4 numbers = (float4)(r->normal.x, r->normal.y, r->normal.z, 0.0f);
+    numbers.w = needed + (height_over(track, numbers, s.tracks, 0) - r->ahead);
+    *(__global uint4 *)plane->track = track;
+    *(__global float4 *)plane->normal = numbers;
 }
 
 /* Whether the scene's pairs are measured at explicit substep i, which is NOTHING after a run. */
@@ -296,13 +352,13 @@ static inline bool is_measured(__global const scene_state *scene, uint i, bool i
 __kernel void measure_contacts(range all, __global pair *pairs, __global const couple *couples,
                                __global const track_slice *tracks,
                                __global const float4 *rigid_points, __global scene_state *scenes,
-                               __global pair_word *words, __global contact *contacts, uint i,
-                               uint implicit)
+                               __global pair_word *words, __global contact *contacts,
+                               __global screen *screens, uint i, uint implicit)
 {
     FOR_EACH (p, all) {
-        if (pairs[p].couple == NOTHING)
+        if (passes(screens + p, tracks, implicit))
             continue;
-        const scope s = {pairs + p, couples + pairs[p].couple, tracks, rigid_points};
+        const scope s = scope_of(pairs + p, couples + pairs[p].couple, tracks, rigid_points);
         __global scene_state *scene = scenes + s.couple->scene;
         const float odometers = odometers_of(s);
         if (!is_measured(scene, i, implicit) ||
@@ -335,6 +391,7 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
         }
 
         pairs[p].wake = r.acts ? ACTIVE : greater(odometers + r.room, 0.0f);
+        set_screen(screens + p, s, &r);
         if (r.acts != was_active)
             atomic_xor(&word->active, bit);
         if (r.acts && !was_active) {

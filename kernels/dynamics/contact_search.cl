@@ -28,7 +28,8 @@ __kernel void drop_balls(range all, __global const body_search *bodies,
                     : turning_way(rotation, load_corners(QUAD(tracks, to, v) + 1), body->radius);
             store_rows_of(QUAD(tracks, ball, v) + 1, rotation);
         }
-        store_with(QUAD(tracks, ball, v), along3(from, way, 0.5f), radius);
+        store_with(QUAD(tracks, ball, v), along3(from, way, 0.5f),
+                   greater(radius, body->least_radius));
         QUAD(tracks, to, v)->w = 0.0f;
     }
 }
@@ -125,7 +126,7 @@ static inline vec3 project(corners t, vec3 axis)
 
 /* Whether the faces are more than `within` apart along either one's normal. The boxes of long or
  * slanted faces meet far more often than the faces come near. */
-static inline bool are_apart(corners first, corners second, float within)
+INLINED bool are_apart(corners first, corners second, float within)
 {
     const corners p = shifted(first, scale3(first.a, -1.0f)),
                   q = shifted(second, scale3(first.a, -1.0f));
@@ -140,7 +141,7 @@ static inline bool are_apart(corners first, corners second, float within)
 }
 
 /* A quick test, along the line between the middles of the two features. */
-static inline bool is_far(polygon x, float within)
+INLINED bool is_far(polygon x, float within)
 {
     const vec3 axis = add3(add3(x.a, x.b), add3(x.c, x.d));
     const float lowest = lowest_along(x, axis);
@@ -154,6 +155,34 @@ INLINED uint near_features(corners first, corners second, uint left, float withi
         const uint feature = lowest_bit(left);
         const polygon x = polygon_of(first, second, feature);
         if (!is_far(x, within) && nearest_in(x, feature >= FIRST_EDGES).squared <= within * within)
+            features |= 1U << feature;
+    }
+    return features;
+}
+
+/* The same for two faces of one body. Most meetings are of these, and of neighbours. */
+INLINED uint near_own_features(__global const face *first, __global const face *second, uint left,
+                               float reach, __global const track_slice *tracks)
+{
+    /* For each feature, four bits a point: its corner, with the second face's counted from 3. */
+    const ushort corners_of[FEATURES] = {0x5430, 0x5431, 0x5432, 0x2103, 0x2104,
+                                         0x2105, 0x4310, 0x5410, 0x3510, 0x4321,
+                                         0x5421, 0x3521, 0x4302, 0x5402, 0x3502};
+    const uint slots[6] = {first->corner[0],  first->corner[1],  first->corner[2],
+                           second->corner[0], second->corner[1], second->corner[2]};
+    uint features = 0;
+    for (; left; left &= left - 1) {
+        const uint feature = lowest_bit(left), code = corners_of[feature];
+        const bool edges = feature >= FIRST_EDGES;
+#define BALL_OF(k) *QUAD(tracks, ball, slots[code >> 4 * (k)&7U])
+        const float4 p = BALL_OF(0), q = BALL_OF(1), r = BALL_OF(2), s = BALL_OF(3);
+        const float4 end = edges ? q : p, start = edges ? r : q;
+        const float4 a = p - start, b = end - r, c = p - s, d = end - s;
+        const polygon x = {make3(a.x, a.y, a.z), make3(b.x, b.y, b.z), make3(c.x, c.y, c.z),
+                           make3(d.x, d.y, d.z)};
+        const float within =
+            (greater(p.w, end.w) + greater(greater(start.w, r.w), s.w)) * 1.001f + reach;
+        if (!is_far(x, within) && nearest_in(x, edges).squared <= within * within)
             features |= 1U << feature;
     }
     return features;
@@ -240,6 +269,14 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
                                 is_listed(exemptions, exemption_count, b, a, g)))
             continue;
 
+        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0, 0.0f};
+        if (a == b) {
+            c.features =
+                near_own_features(faces + f, faces + g, left,
+                                  2.002f * first->reach + 0x1p-19f * first->radius, tracks);
+            append(count, list, room, c);
+            continue;
+        }
         const anchored p = anchor_face(faces + f, first, tracks, rigid_points);
         const anchored q = anchor_face(faces + g, second, tracks, rigid_points);
         const vec3 apart = sub3(spread_point(second->place), spread_point(first->place));
@@ -247,7 +284,6 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
                              largest3(spread_point(second->place)) + first->radius + second->radius;
         const float within =
             (greatest_of(p.radius) + greatest_of(q.radius)) * 1.001f + 0x1p-20f * extent;
-        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0, 0.0f};
         if (second->field) {
             const corners t = corners_within(load_placement(QUAD(tracks, ball, second->first_slot)),
                                              shifted(p.at, scale3(apart, -1.0f)));
@@ -297,7 +333,8 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
                           __global const face *faces, __global const vertex_slice *vertices,
                           __global const pair *old_pairs, __global const contact *old_contacts,
                           __global pair *pairs, __global contact *contacts,
-                          __global pair_word *words)
+                          __global pair_word *words, __global const screen *old_screens,
+                          __global screen *screens)
 {
     FOR_EACH (i, all) {
         __global const couple *c = couples + list[i].couple;
@@ -308,18 +345,27 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
 #define HAS_FACES(k) ((k) < c->end_old && old_pairs[k].face[0] == f && old_pairs[k].face[1] == g)
             while (HAS_FACES(old) && old_pairs[old].feature < feature)
                 old++;
-            const bool acts = HAS_FACES(old) && old_pairs[old].feature == feature &&
-                              old_pairs[old].wake == ACTIVE;
+            const bool known = HAS_FACES(old) && old_pairs[old].feature == feature;
+            const bool acts = known && old_pairs[old].wake == ACTIVE;
             __global pair *made = pairs + p;
-            for (uint k = 0; k < 4; k++)
-                made->point[k] =
-                    c->field ? faces[f].corner[k % 3]
-                             : faces[side_of(feature, k) ? g : f].corner[corner_of(feature, k)];
-            made->kept = kept_by(c, made->point, feature, vertices);
-            made->couple = made->kept < 8.0f * c->touching && c->is_self ? NOTHING : list[i].couple;
-            made->face[0] = f, made->face[1] = g;
-            made->feature = feature;
+            if (known) {
+                *made = old_pairs[old];
+            } else {
+                for (uint k = 0; k < 4; k++)
+                    made->point[k] =
+                        c->field ? faces[f].corner[k % 3]
+                                 : faces[side_of(feature, k) ? g : f].corner[corner_of(feature, k)];
+                made->kept = kept_by(c, made->point, feature, vertices);
+                made->face[0] = f, made->face[1] = g;
+                made->feature = feature;
+            }
+            made->couple = list[i].couple;
             made->wake = acts ? ACTIVE : 0.0f;
+            /* Features that touch at rest never act. Other bodies' frames may have moved. */
+            if (known && c->is_self)
+                screens[p] = old_screens[old];
+            else if (!c->is_self || made->kept >= 8.0f * c->touching)
+                screens[p].floor = FLT_MAX;
             if (!acts)
                 continue;
             contacts[p] = old_contacts[old];
