@@ -131,10 +131,11 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
     const bool moves = !at_rest && all.finest < INFINITY && scene->span.substep > 0;
     const double gravity = dvec_length(dvec_at(world->def.gravity, 0));
     scene->drift = moves ? all.drift : (dvec){0};
-    scene->horizon = !moves ? 0
-                            : fmax(fmin(0.8 * horizon_of(scene, &all, true),
-                                        sqrt(8 * all.finest / fmax(gravity, 1e-9))),
-                                   2 * scene->span.substep);
+    scene->horizon =
+        !moves
+            ? 0
+            : fmax(fmin(horizon_of(scene, &all, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
+                   2 * scene->span.substep);
     scene->drifted = (dvec){0};
     scene->since = 0;
 
