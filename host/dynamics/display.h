@@ -6,6 +6,9 @@
 #include "palpa/display.h"
 #include "runtime/kernel.h"
 
+/* For a body that has taken its pointer to a display mesh from another. */
+void pal_share_display(const palpa_body *copy);
+
 /* Frees the body's display mesh, if it has one. */
 void pal_free_display(palpa_body *body);
 

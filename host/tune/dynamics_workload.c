@@ -1,10 +1,10 @@
-/* Four worlds: a probe presses a block between a floor and a field, a viscous block flies with a
- * moving pin, a block is damped to rest, and one body of each material is crumpled. */
+/* Four worlds: a probe presses a block between a floor and a field, a viscous block and its copy
+ * fly with a moving pin, a block is damped to rest, and one body of each material is crumpled. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
 #include "dynamics/motion.h"
-#include "palpa/body.h"
+#include "palpa/batch.h"
 #include "palpa/shapes.h"
 #include "tune/workload.h"
 
@@ -105,6 +105,7 @@ static palpa_status drag(palpa_context *context, palpa_world *world, pal_job_siz
     PAL_TRY(palpa_pin_vertices(block, palpa_indices(&corner, 1)));
     PAL_TRY(palpa_move_pins(block, palpa_indices(&corner, 1), palpa_doubles(target, 1)));
     PAL_TRY(palpa_set_forces(block, palpa_indices(&other, 1), palpa_doubles(force, 1)));
+    PAL_TRY(palpa_grow_batch(world, 0, 1));
     PAL_TRY(palpa_step_world(world, 0.003));
     return hash_results(world, block, hash);
 }
@@ -139,6 +140,7 @@ static palpa_status add_cloth(palpa_context *context, palpa_world *world, uint32
     def.pose.position[2] = 1;
     def.young = 2000;
     def.viscosity = 1e-5;
+    def.self_contact = false;
     const palpa_status status = palpa_add_cloth(world, &def, body);
     palpa_free_mesh(&mesh);
     return status;
@@ -164,9 +166,14 @@ static palpa_status shake(palpa_body *body, uint64_t *hash)
     return status;
 }
 
+static bool any_scene(const pal_scene *scene)
+{
+    return scene != NULL;
+}
+
 static palpa_status hash_matrix(palpa_world *world, uint64_t *hash)
 {
-    PAL_TRY(pal_queue_constants(world, 0));
+    PAL_TRY(pal_queue_constants(world, any_scene));
     PAL_TRY(pal_queue_blocks(world, world->states[PAL_NOW]));
     const size_t size = world->matrix.row_count * sizeof(block_row);
     void *blocks = calloc(size, 1);
@@ -188,6 +195,7 @@ static palpa_status crumple(palpa_context *context, palpa_world *world, pal_job_
         def.young = 3000;
         def.poisson = 0.3;
         def.viscosity = 1e-5;
+        def.self_contact = false;
         def.preloaded = model == PALPA_COROTATED;
         def.pose.position[0] = 0.3 * model;
         PAL_TRY(add_block(context, world, size == PAL_TINY ? 1 : 6, 0.1, def, &bodies[model]));
