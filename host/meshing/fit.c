@@ -246,10 +246,17 @@ static void aim_for_volume(fitting *work)
         work->firmness *= 3;
 }
 
+/* Whether the rounds that are left are too few to bring the distance and the volume within bounds. */
+static bool is_hopeless(const fitting *work, int round)
+{
+    static const double cells[ROUNDS] = {1.2, 0.9, 0.7, 0.6, 0.55, 0.55, 0.55};
+    static const double shares[ROUNDS] = {0.8, 0.3, 0.2, 0.1, 0.06, 0.04, 0.03};
+    return work->farthest > cells[round] ||
+           fabs(pal_draft_volume(&work->draft) / work->mould->volume - 1) > shares[round];
+}
+
 static palpa_status fit(fitting *work, palpa_mesh *mesh)
 {
-    /* Beyond these, in cells, the rounds that are left will not bring a sample near enough. */
-    static const double hopeless[ROUNDS] = {1.2, 0.9, 0.7, 0.6, 0.55, 0.55, 0.55};
     const pal_fit_def *def = work->def;
     work->tethers = calloc(mesh->vertex_count, sizeof *work->tethers);
     work->names = calloc(mesh->vertex_count, sizeof *work->names);
@@ -268,7 +275,7 @@ static palpa_status fit(fitting *work, palpa_mesh *mesh)
         if (round > 1)
             aim_for_volume(work);
         PAL_TRY(tether_vertices(work));
-        if (def->may_give_up && work->farthest > hopeless[round])
+        if (def->may_give_up && is_hopeless(work, round))
             return PALPA_OK;
         work->flips.count = 0;
         if (round > 1)

@@ -8,9 +8,6 @@ enum {
     LONGEST_RING = 7
 };
 
-/* Tets that are better than this are left alone. */
-static const double poor = 2.2;
-
 /* The worst tet that may be made to follow the surface better. Smoothing then mends it. */
 static const double bearable = 7;
 
@@ -220,9 +217,23 @@ static palpa_status apply(pal_draft *draft, const change *c, palpa_error *error)
     return PALPA_OK;
 }
 
+/* Tets that are better than this are left alone. In a thin wall all are flat, and no change helps
+ * the ordinary ones. */
+static double find_poor(const pal_draft *draft)
+{
+    double sum = 0;
+    size_t count = 0;
+    for (size_t t = 0; t < draft->tet_count; t++) {
+        sum += draft->tets[t].badness;
+        count += draft->tets[t].badness > 0;
+    }
+    return fmin(fmax(2.2, 1.3 * sum / (double)count), PAL_DIRE);
+}
+
 palpa_status pal_reconnect_draft(pal_draft *draft, const pal_tether *tethers, palpa_error *error)
 {
     search s = {.draft = draft, .tethers = tethers};
+    const double poor = find_poor(draft);
     for (size_t t = 0, end = draft->tet_count; t < end; t++) {
         const pal_draft_tet tet = draft->tets[t];
         if (tet.badness < poor)

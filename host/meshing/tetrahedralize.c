@@ -16,6 +16,7 @@ enum {
 
 static const double shrinkage = 0.88;  /* from one size to the next */
 static const double least_size = 1e-4; /* of the mould, for float32 to resolve a cell */
+static const double flattest = 3; /* a chosen size, over the depth of the solid */
 static const double shifts[SHIFTS] = {0, 0.27, 0.13, 0.38};
 
 typedef struct meshing {
@@ -39,6 +40,12 @@ palpa_meshing_def palpa_default_meshing_def(void)
 static double foresee_tets(const pal_mould *mould, double size)
 {
     return (12 * mould->volume / size + 2.2 * mould->area) / (size * size);
+}
+
+/* How thick it would be as a plate. */
+static double depth_of(const pal_mould *mould)
+{
+    return 2 * mould->volume / mould->area;
 }
 
 static double size_for(const pal_mould *mould, double tets)
@@ -158,14 +165,15 @@ static palpa_status use_given_size(meshing *work)
     return PAL_REFUSE(mould->context,
                       "a tet size of %g is too large to fill a solid that is %g across and about "
                       "%.2g thick; use a smaller one, or leave it to be chosen",
-                      given, mould->scale, 2 * mould->volume / mould->area * mould->scale);
+                      given, mould->scale, depth_of(mould) * mould->scale);
 }
 
 static palpa_status choose_size(meshing *work)
 {
     const pal_mould *mould = &work->mould;
     double finest = size_for(mould, 0.9 * (double)work->budget);
-    for (double size = size_for(mould, FEWEST_TETS); size * shrinkage > finest;) {
+    const double coarsest = fmin(size_for(mould, FEWEST_TETS), flattest * depth_of(mould));
+    for (double size = coarsest; size * shrinkage > finest;) {
         PAL_TRY(take_samples(work, size));
         /* Whether nodes fall in a thin part is luck, and small lattices are cheap to try. */
         const size_t tries = foresee_tets(mould, size) < CHEAP_TETS ? 3 : 1;
@@ -193,7 +201,7 @@ static palpa_status choose_size(meshing *work)
     return PAL_REFUSE(mould->context,
                       "the solid is %g across and only about %.2g thick, which is too thin to fill "
                       "with %zu good tets; give a tet size near its thickness",
-                      mould->scale, 2 * mould->volume / mould->area * mould->scale, work->budget);
+                      mould->scale, depth_of(mould) * mould->scale, work->budget);
 }
 
 static palpa_status tetrahedralize(palpa_context *context, palpa_array vertices,
