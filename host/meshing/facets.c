@@ -91,7 +91,7 @@ static void turn_minority(palpa_mesh *surface, const int8_t *signs, const uint32
         }
 }
 
-palpa_status pal_turn_alike(palpa_mesh *surface, palpa_error *error)
+palpa_status pal_turn_alike(palpa_mesh *surface, bool *closed, palpa_error *error)
 {
     const size_t count = surface->triangle_count;
     uint32_t *next = calloc(4 * count + 1, sizeof *next);
@@ -99,6 +99,9 @@ palpa_status pal_turn_alike(palpa_mesh *surface, palpa_error *error)
     const palpa_status status = next && signs ? pal_match_faces(surface->triangles, count, 3,
                                                                 surface->vertex_count, next, error)
                                               : PAL_NO_MEMORY(error);
+    *closed = true;
+    for (size_t edge = 0; status == PALPA_OK && edge < 3 * count; edge++)
+        *closed &= next[edge] != edge && next[next[edge]] == edge;
     for (uint32_t t = 0; status == PALPA_OK && t < count; t++)
         if (!signs[t]) {
             uint32_t *patch = next + 3 * count;

@@ -41,8 +41,9 @@ size_t pal_label_pieces(const uint32_t *cells, size_t cell_count, size_t corners
 /* Makes the triangles use one vertex at each place, and drops those that then have one twice. */
 palpa_status pal_weld_surface(palpa_mesh *surface, palpa_error *error);
 
-/* Within each patch that is joined by edges of two triangles, turns all the way that most face. */
-palpa_status pal_turn_alike(palpa_mesh *surface, palpa_error *error);
+/* Within each patch that is joined by edges of two triangles, turns all the way that most face.
+ * Tells whether every edge is such. */
+palpa_status pal_turn_alike(palpa_mesh *surface, bool *closed, palpa_error *error);
 
 /* Right-handed axes along the normals of the largest flat faces; x, y and z if there are none. */
 void pal_find_flat_axes(const palpa_mesh *surface, dvec axes[3]);

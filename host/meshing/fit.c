@@ -20,7 +20,7 @@ static const double first_firmness = 6000;
 static const double clearance = 0.1; /* between triangles that share no vertex */
 static const double flush = 2e-4;    /* a sample this near is on the boundary */
 static const double stray = 0.2;     /* one this far pulls straight, and harder */
-static const double lost = 1.2;      /* one this far belongs to a part that has no tets */
+static const double lost = 2.2;      /* one this far belongs to a part that has no tets */
 
 /* What the samples have told a vertex of the boundary, beside its tether. */
 typedef struct tally {
@@ -46,6 +46,7 @@ typedef struct fitting {
     palpa_intersections crossings;
     pal_flips flips;
 
+    pal_spots tips;
     uint32_t *triangles; /* the nearest to each sample */
     double *places;
     double farthest; /* of the samples on the solid's boundary, in cells */
@@ -89,6 +90,53 @@ static void take_sample(fitting *work, const pal_spot *sample, uint32_t triangle
     }
 }
 
+static palpa_status take_samples(fitting *work, const pal_spots *samples)
+{
+    PAL_TRY(palpa_find_closest(work->tree, pal_spot_places(samples), (palpa_array){0},
+                               palpa_indices(work->triangles, samples->count),
+                               palpa_doubles(work->places, samples->count)));
+    for (size_t i = 0; i < samples->count; i++)
+        if (samples->items[i].inner_sides == 1)
+            take_sample(work, &samples->items[i], work->triangles[i], dvec_at(work->places, i));
+    return PALPA_OK;
+}
+
+/* Thinned, so that a fine surface's do not outweigh the samples of its faces. */
+static palpa_status find_tips(fitting *work)
+{
+    pal_spots *tips = &work->tips;
+    PAL_TRY(pal_find_tips(work->mould, work->tree, work->def->size, 1.5 * stray * work->def->size,
+                          tips));
+    const size_t most = work->def->samples->count / 16;
+    const size_t step = most ? tips->count / most + 1 : 1;
+    tips->count = most ? tips->count / step : 0;
+    for (size_t i = 0; i < tips->count; i++)
+        tips->items[i] = tips->items[i * step];
+    return PALPA_OK;
+}
+
+/* No sample is nearest to a vertex that juts out, so it looks for the surface itself. Across a hole
+ * there would be none to find. */
+static palpa_status call_back_strays(fitting *work)
+{
+    const palpa_mesh *boundary = &work->boundary;
+    const size_t count = boundary->vertex_count;
+    PAL_TRY(palpa_find_closest(work->mould->tree, palpa_doubles(boundary->vertices, count),
+                               (palpa_array){0}, (palpa_array){0},
+                               palpa_doubles(work->places, count)));
+    for (size_t v = 0; v < count; v++) {
+        const dvec offset = dvec_sub(dvec_at(work->places, v), dvec_at(boundary->vertices, v));
+        const double way = dvec_length(offset) - stray * work->def->size;
+        if (way <= 0)
+            continue;
+        tether_to_plane(work, &work->tethers[work->names[v]], pal_unit(offset), way,
+                        PAL_SAMPLES_PER_CELL);
+        work->tallies[v].weight += PAL_SAMPLES_PER_CELL;
+        work->tallies[v].squares += 1;
+    }
+    return PALPA_OK;
+}
+
 /* Replaces the tether with one along the vertex's normal. */
 static void back_away(const fitting *work, pal_tether *tether, dvec normal, double cells)
 {
@@ -113,11 +161,7 @@ static void finish_tether(const fitting *work, pal_tether *tether, const tally *
 
 static palpa_status tether_vertices(fitting *work)
 {
-    const pal_spots *samples = work->def->samples;
     const palpa_mesh *boundary = &work->boundary;
-    PAL_TRY(palpa_find_closest(work->tree, pal_spot_places(samples), (palpa_array){0},
-                               palpa_indices(work->triangles, samples->count),
-                               palpa_doubles(work->places, samples->count)));
     for (size_t v = 0; v < boundary->vertex_count; v++) {
         pal_tether *tether = &work->tethers[work->names[v]];
         *tether = (pal_tether){.from = dvec_at(boundary->vertices, v), .caution = tether->caution};
@@ -127,10 +171,11 @@ static palpa_status tether_vertices(fitting *work)
         dvec *normal = &work->tallies[boundary->triangles[i]].normal;
         *normal = dvec_add(*normal, dvec_scale(pal_area_vector(boundary, i / 3), 1.0 / 3));
     }
-    work->farthest = 0;
-    for (size_t i = 0; i < samples->count; i++)
-        if (samples->items[i].inner_sides == 1)
-            take_sample(work, &samples->items[i], work->triangles[i], dvec_at(work->places, i));
+    PAL_TRY(take_samples(work, &work->tips));
+    work->farthest = 0; /* tips come late, and are no reason to give up */
+    PAL_TRY(take_samples(work, work->def->samples));
+    if (work->mould->closed)
+        PAL_TRY(call_back_strays(work));
     for (size_t v = 0; v < boundary->vertex_count; v++)
         finish_tether(work, &work->tethers[work->names[v]], &work->tallies[v]);
     work->free_area = 0;
@@ -246,10 +291,11 @@ static void aim_for_volume(fitting *work)
         work->firmness *= 3;
 }
 
-/* Whether the rounds that are left are too few to bring the distance and the volume within bounds. */
+/* Whether the rounds that are left are too few to bring the distance and the volume within bounds.
+ */
 static bool is_hopeless(const fitting *work, int round)
 {
-    static const double cells[ROUNDS] = {1.2, 0.9, 0.7, 0.6, 0.55, 0.55, 0.55};
+    static const double cells[ROUNDS] = {2.0, 1.5, 1.2, 0.9, 0.7, 0.6, 0.55};
     static const double shares[ROUNDS] = {0.8, 0.3, 0.2, 0.1, 0.06, 0.04, 0.03};
     return work->farthest > cells[round] ||
            fabs(pal_draft_volume(&work->draft) / work->mould->volume - 1) > shares[round];
@@ -262,7 +308,7 @@ static palpa_status fit(fitting *work, palpa_mesh *mesh)
     work->names = calloc(mesh->vertex_count, sizeof *work->names);
     work->tallies = calloc(mesh->vertex_count, sizeof *work->tallies);
     work->triangles = calloc(def->samples->count + 1, sizeof *work->triangles);
-    work->places = calloc(3 * def->samples->count + 1, sizeof *work->places);
+    work->places = calloc(3 * (def->samples->count + mesh->vertex_count), sizeof *work->places);
     if (!work->tethers || !work->names || !work->tallies || !work->triangles || !work->places)
         return PAL_NO_MEMORY(work->error);
     PAL_TRY(pal_start_draft(mesh, def->size, &work->draft, work->error));
@@ -274,6 +320,8 @@ static palpa_status fit(fitting *work, palpa_mesh *mesh)
             return PAL_FAIL(work->error, PALPA_CANCELLED, "meshing was cancelled");
         if (round > 1)
             aim_for_volume(work);
+        if (round == 2)
+            PAL_TRY(find_tips(work));
         PAL_TRY(tether_vertices(work));
         if (def->may_give_up && is_hopeless(work, round))
             return PALPA_OK;
@@ -303,6 +351,7 @@ palpa_status pal_fit_tets(const pal_mould *mould, const pal_fit_def *def, palpa_
     palpa_destroy_hierarchy(work.tree);
     palpa_free_pairs(&work.pairs);
     palpa_free_intersections(&work.crossings);
+    free(work.tips.items);
     free(work.flips.items);
     free(work.tethers);
     free(work.names);

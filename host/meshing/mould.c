@@ -131,9 +131,12 @@ static palpa_status count_volume(pal_mould *mould, pal_spots *samples)
 static palpa_status find_volume(pal_mould *mould, pal_spots *samples)
 {
     palpa_error *error = pal_error(mould->context);
-    palpa_mesh_measures measures;
-    PAL_TRY(palpa_measure_mesh(&mould->surface, &measures, error));
-    mould->area = measures.area;
+    double enclosed = 0;
+    for (size_t t = 0; t < mould->surface.triangle_count; t++) {
+        const dvec area = pal_area_vector(&mould->surface, t);
+        mould->area += dvec_length(area);
+        enclosed += dvec_dot(area, pal_corner(&mould->surface, t, 0)) / 3;
+    }
     if (!(mould->area > 1e-9))
         return PALPA_OK;
     PAL_TRY(pal_sample_faces(&mould->surface, mould->area / FIRST_SAMPLES, samples, error));
@@ -145,9 +148,9 @@ static palpa_status find_volume(pal_mould *mould, pal_spots *samples)
     }
     if (sheet == samples->count)
         return PALPA_OK;
-    if (!measures.closed || (facing[0] > facing[1] ? facing[0] : facing[1]) + 4 < samples->count)
+    if (!mould->closed || (facing[0] > facing[1] ? facing[0] : facing[1]) + 4 < samples->count)
         return count_volume(mould, samples);
-    mould->volume = fabs(measures.volume);
+    mould->volume = fabs(enclosed);
     return PALPA_OK;
 }
 
@@ -168,7 +171,7 @@ palpa_status pal_make_mould(palpa_context *context, palpa_array vertices, palpa_
     if (surface->triangle_count == 0)
         return PAL_REFUSE(context, "the surface has no triangle with three distinct corners");
     PAL_TRY(take_coordinates(mould));
-    PAL_TRY(pal_turn_alike(surface, pal_error(context)));
+    PAL_TRY(pal_turn_alike(surface, &mould->closed, pal_error(context)));
     PAL_TRY(count_pieces(mould));
     PAL_TRY(pal_plant_tree(mould, surface, &mould->tree));
     PAL_TRY(palpa_create_collider(context, &mould->collider));

@@ -18,6 +18,7 @@ typedef struct pal_mould {
     dvec extent;
     double area; /* of all triangles */
     double volume;
+    bool closed;
     size_t pieces; /* the solid has no more */
 } pal_mould;
 
@@ -46,7 +47,8 @@ typedef struct pal_spot {
     /* Once it is sounded, how many of its sides are in the solid: 0 on a sheet, 2 if it is buried,
      * and 1 on the solid's boundary. The normal then points out. */
     uint32_t inner_sides;
-    bool turned; /* whether that is against its triangle's */
+    bool turned;    /* whether that is against its triangle's */
+    float distance; /* once it is measured */
 } pal_spot;
 
 /* Zeroed is empty. */
@@ -69,6 +71,15 @@ palpa_status pal_sample_edges(const palpa_mesh *mesh, double spacing, pal_spots 
 
 /* Sounds each sample at this depth along its normal, and against it. */
 palpa_status pal_sound_samples(const pal_mould *mould, double depth, pal_spots *samples);
+
+/* Finds each sample's distance from the tree's triangles. */
+palpa_status pal_measure_samples(palpa_hierarchy *tree, pal_spots *samples);
+void pal_keep_samples_beyond(pal_spots *samples, double distance);
+
+/* Tips and creases lie between the samples of faces. Replaces `tips` with the sounded points of the
+ * surface's vertices and edges that are over `distance` from the tree's triangles. */
+palpa_status pal_find_tips(const pal_mould *mould, palpa_hierarchy *tree, double size,
+                           double distance, pal_spots *tips);
 
 /* Well above float32's rounding, and below any wall that could be filled. */
 #define PAL_SKIN_DEPTH 4e-6

@@ -94,3 +94,32 @@ palpa_status pal_sound_samples(const pal_mould *mould, double depth, pal_spots *
     free(inside);
     return status;
 }
+
+palpa_status pal_measure_samples(palpa_hierarchy *tree, pal_spots *samples)
+{
+    if (samples->count == 0)
+        return PALPA_OK;
+    return palpa_find_closest(tree, pal_spot_places(samples),
+                              palpa_host_array(&samples->items->distance, PALPA_FLOAT32,
+                                               samples->count, sizeof(pal_spot)),
+                              (palpa_array){0}, (palpa_array){0});
+}
+
+void pal_keep_samples_beyond(pal_spots *samples, double distance)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        if (samples->items[i].distance > distance)
+            samples->items[kept++] = samples->items[i];
+    samples->count = kept;
+}
+
+palpa_status pal_find_tips(const pal_mould *mould, palpa_hierarchy *tree, double size,
+                           double distance, pal_spots *tips)
+{
+    tips->count = 0;
+    PAL_TRY(pal_sample_edges(&mould->surface, size / 4, tips, pal_error(mould->context)));
+    PAL_TRY(pal_measure_samples(tree, tips));
+    pal_keep_samples_beyond(tips, distance);
+    return pal_sound_samples(mould, PAL_SKIN_DEPTH, tips);
+}

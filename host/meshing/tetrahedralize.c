@@ -16,7 +16,7 @@ enum {
 
 static const double shrinkage = 0.88;  /* from one size to the next */
 static const double least_size = 1e-4; /* of the mould, for float32 to resolve a cell */
-static const double flattest = 3; /* a chosen size, over the depth of the solid */
+static const double flattest = 3;      /* a chosen size, over the depth of the solid */
 static const double shifts[SHIFTS] = {0, 0.27, 0.13, 0.38};
 
 typedef struct meshing {

@@ -20,7 +20,6 @@ typedef struct judging {
     palpa_hierarchy *tree; /* of the boundary */
     palpa_intersections crossings;
     pal_spots probes;
-    float *distances;
     extreme solid, sheet; /* the farthest from the boundary of each kind of surface */
     extreme boundary;     /* and the farthest of the boundary from the surface */
 } judging;
@@ -57,28 +56,6 @@ static void measure_tets(const palpa_mesh *mesh, palpa_meshing_report *report)
     report->shortest_edge = sqrt(shortest);
 }
 
-static palpa_status measure_to(judging *work, palpa_hierarchy *tree, const pal_spots *samples)
-{
-    free(work->distances);
-    work->distances = calloc(samples->count + 1, sizeof *work->distances);
-    if (!work->distances)
-        return PAL_NO_MEMORY(pal_error(work->mould->context));
-    return palpa_find_closest(tree, pal_spot_places(samples),
-                              palpa_floats(work->distances, samples->count), (palpa_array){0},
-                              (palpa_array){0});
-}
-
-static void keep_probes_beyond(judging *work, double distance)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < work->probes.count; i++)
-        if (work->distances[i] > distance) {
-            work->distances[kept] = work->distances[i];
-            work->probes.items[kept++] = work->probes.items[i];
-        }
-    work->probes.count = kept;
-}
-
 static void note(extreme *most, double distance, dvec place)
 {
     if (distance > most->distance)
@@ -89,21 +66,16 @@ static void note_surface(judging *work, const pal_spots *samples)
 {
     for (size_t i = 0; i < samples->count; i++)
         if (samples->items[i].inner_sides < 2)
-            note(samples->items[i].inner_sides ? &work->solid : &work->sheet, work->distances[i],
-                 samples->items[i].place);
+            note(samples->items[i].inner_sides ? &work->solid : &work->sheet,
+                 samples->items[i].distance, samples->items[i].place);
 }
 
-/* Tips and creases lie between the samples, so every vertex and edge is probed as well. */
-static palpa_status measure_surface(judging *work, const pal_spots *samples)
+static palpa_status measure_surface(judging *work, pal_spots *samples)
 {
-    const pal_mould *mould = work->mould;
-    PAL_TRY(measure_to(work, work->tree, samples));
+    PAL_TRY(pal_measure_samples(work->tree, samples));
     note_surface(work, samples);
-    PAL_TRY(pal_sample_edges(&mould->surface, work->size / 4, &work->probes,
-                             pal_error(mould->context)));
-    PAL_TRY(measure_to(work, work->tree, &work->probes));
-    keep_probes_beyond(work, work->solid.distance);
-    PAL_TRY(pal_sound_samples(mould, PAL_SKIN_DEPTH, &work->probes));
+    PAL_TRY(
+        pal_find_tips(work->mould, work->tree, work->size, work->solid.distance, &work->probes));
     note_surface(work, &work->probes);
     return PALPA_OK;
 }
@@ -117,15 +89,15 @@ static palpa_status measure_boundary(judging *work)
     work->probes.count = 0;
     PAL_TRY(pal_sample_faces(work->mesh, work->size * work->size / 12, &work->probes, error));
     PAL_TRY(pal_sample_edges(work->mesh, work->size / 3, &work->probes, error));
-    PAL_TRY(measure_to(work, work->mould->tree, &work->probes));
+    PAL_TRY(pal_measure_samples(work->mould->tree, &work->probes));
     for (size_t i = 0; i < work->probes.count; i++)
-        if (work->distances[i] <= allowed)
-            note(&work->boundary, work->distances[i], work->probes.items[i].place);
-    keep_probes_beyond(work, allowed);
+        if (work->probes.items[i].distance <= allowed)
+            note(&work->boundary, work->probes.items[i].distance, work->probes.items[i].place);
+    pal_keep_samples_beyond(&work->probes, allowed);
     PAL_TRY(pal_sound_samples(work->mould, allowed, &work->probes));
     for (size_t i = 0; i < work->probes.count; i++)
         if (work->probes.items[i].inner_sides != 1)
-            note(&work->boundary, work->distances[i], work->probes.items[i].place);
+            note(&work->boundary, work->probes.items[i].distance, work->probes.items[i].place);
     return PALPA_OK;
 }
 
@@ -179,7 +151,7 @@ static void conclude(const judging *work, pal_verdict *verdict)
         snprintf(text, room, "the tets' volume is off by %+.1f%%", 100 * excess);
 }
 
-static palpa_status judge(judging *work, const pal_spots *samples, pal_verdict *verdict)
+static palpa_status judge(judging *work, pal_spots *samples, pal_verdict *verdict)
 {
     const palpa_mesh *mesh = work->mesh;
     measure_tets(mesh, &verdict->report);
@@ -197,7 +169,7 @@ static palpa_status judge(judging *work, const pal_spots *samples, pal_verdict *
     return PALPA_OK;
 }
 
-palpa_status pal_judge_tets(const pal_mould *mould, const pal_spots *samples, double size,
+palpa_status pal_judge_tets(const pal_mould *mould, pal_spots *samples, double size,
                             const palpa_mesh *mesh, pal_verdict *verdict)
 {
     *verdict = (pal_verdict){.report.size = sizeof verdict->report};
@@ -206,6 +178,5 @@ palpa_status pal_judge_tets(const pal_mould *mould, const pal_spots *samples, do
     palpa_free_intersections(&work.crossings);
     palpa_destroy_hierarchy(work.tree);
     free(work.probes.items);
-    free(work.distances);
     return status;
 }

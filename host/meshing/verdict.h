@@ -11,8 +11,8 @@ typedef struct pal_verdict {
     palpa_meshing_report report; /* in the caller's coordinates */
 } pal_verdict;
 
-/* `samples` are sounded. */
-palpa_status pal_judge_tets(const pal_mould *mould, const pal_spots *samples, double size,
+/* `samples` are sounded, and get measured. */
+palpa_status pal_judge_tets(const pal_mould *mould, pal_spots *samples, double size,
                             const palpa_mesh *mesh, pal_verdict *verdict);
 
 #endif

@@ -14,7 +14,7 @@
 
 typedef struct palpa_meshing_def {
     size_t size;
-    /* The side of the lattice's cells, which is about the longest edge of a tet. The default, 0,
+    /* The side of the lattice's cells, which is about the length of a tet. The default, 0,
      * takes the largest at which the tets follow the surface, starting from about 1,500 tets. */
     double tet_size;
     /* The default, 0, is 100,000 if the size is to be chosen, and otherwise the most that is

@@ -177,7 +177,8 @@ START_TEST(a_thin_part_is_refined_for_or_reported)
     ck_assert(!filled.report.follows);
     ck_assert_uint_le(filled.mesh.tet_count, 5000);
     ck_assert_uint_gt(filled.mesh.tet_count, 3500);
-    ck_assert_double_eq_tol(filled.report.distance, 1.5, 0.1);
+    ck_assert_double_gt(filled.report.distance, 0.8);
+    ck_assert_double_eq_tol(filled.report.distance, 2.5 + measures_of(&filled.mesh).min[0], 0.05);
     ck_assert_double_eq_tol(filled.report.farthest[0], -2.5, 0.05);
     ASSERT_CONTAINS(filled.report.shortfall, "too thin");
     free_both(&surface, &filled);
