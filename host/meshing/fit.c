@@ -115,8 +115,8 @@ static palpa_status find_tips(fitting *work)
     return PALPA_OK;
 }
 
-/* No sample is nearest to a vertex that juts out, so it looks for the surface itself. Across a hole
- * there would be none to find. */
+/* No sample is nearest to a vertex that juts out, so it looks for the surface itself. One that lies
+ * across a hole finds it to the side, and stays. */
 static palpa_status call_back_strays(fitting *work)
 {
     const palpa_mesh *boundary = &work->boundary;
@@ -127,7 +127,8 @@ static palpa_status call_back_strays(fitting *work)
     for (size_t v = 0; v < count; v++) {
         const dvec offset = dvec_sub(dvec_at(work->places, v), dvec_at(boundary->vertices, v));
         const double way = dvec_length(offset) - stray * work->def->size;
-        if (way <= 0)
+        const bool juts = dvec_dot(pal_unit(offset), pal_unit(work->tallies[v].normal)) < -0.6;
+        if (way <= 0 || !(work->mould->closed || (juts && way < work->def->size)))
             continue;
         tether_to_plane(work, &work->tethers[work->names[v]], pal_unit(offset), way,
                         PAL_SAMPLES_PER_CELL);
@@ -174,8 +175,7 @@ static palpa_status tether_vertices(fitting *work)
     PAL_TRY(take_samples(work, &work->tips));
     work->farthest = 0; /* tips come late, and are no reason to give up */
     PAL_TRY(take_samples(work, work->def->samples));
-    if (work->mould->closed)
-        PAL_TRY(call_back_strays(work));
+    PAL_TRY(call_back_strays(work));
     for (size_t v = 0; v < boundary->vertex_count; v++)
         finish_tether(work, &work->tethers[work->names[v]], &work->tallies[v]);
     work->free_area = 0;

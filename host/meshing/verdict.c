@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "geometry/angle.h"
+#include "meshing/nodes.h"
 #include "meshing/shape.h"
 
 /* Distances are known only at samples, so those must do a little better than is promised. */
@@ -81,7 +82,22 @@ static palpa_status measure_surface(judging *work, pal_spots *samples)
 }
 
 /* Across a hole the solid ends where there is no triangle. A probe there is near enough if the
- * solid ends within the allowed distance along its normal. */
+ * solid ends within that distance along its normal, or else along one of the lattice's edges. */
+static palpa_status drop_probes_near_caps(judging *work, double distance)
+{
+    pal_spots *probes = &work->probes;
+    for (size_t e = 0; probes->count > 0 && e <= PAL_NODE_EDGES; e += 2) {
+        PAL_TRY(pal_sound_samples(work->mould, distance, probes));
+        const int8_t *edge = pal_node_edges[e % PAL_NODE_EDGES];
+        for (pal_spot *probe = probes->items; probe < probes->items + probes->count; probe++) {
+            probe->normal = pal_unit((dvec){edge[0], edge[1], edge[2]});
+            probe->distance = probe->inner_sides == 1 ? 0 : probe->distance;
+        }
+        pal_keep_samples_beyond(probes, 0);
+    }
+    return PALPA_OK;
+}
+
 static palpa_status measure_boundary(judging *work)
 {
     palpa_error *error = pal_error(work->mould->context);
@@ -94,10 +110,9 @@ static palpa_status measure_boundary(judging *work)
         if (work->probes.items[i].distance <= allowed)
             note(&work->boundary, work->probes.items[i].distance, work->probes.items[i].place);
     pal_keep_samples_beyond(&work->probes, allowed);
-    PAL_TRY(pal_sound_samples(work->mould, allowed, &work->probes));
+    PAL_TRY(drop_probes_near_caps(work, allowed));
     for (size_t i = 0; i < work->probes.count; i++)
-        if (work->probes.items[i].inner_sides != 1)
-            note(&work->boundary, work->probes.items[i].distance, work->probes.items[i].place);
+        note(&work->boundary, work->probes.items[i].distance, work->probes.items[i].place);
     return PALPA_OK;
 }
 
