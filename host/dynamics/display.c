@@ -292,7 +292,7 @@ static palpa_status queue_display(palpa_body *body, dvec origin, palpa_array pos
 static palpa_status read_display(palpa_body *body, palpa_array positions, palpa_array normals)
 {
     const dvec origin = pal_frame_origin(&body->soft);
-    const bool in_doubles = positions.count && positions.type == PALPA_FLOAT64;
+    const bool in_doubles = positions.data && positions.type == PALPA_FLOAT64;
     const palpa_status queued =
         queue_display(body, in_doubles ? (dvec){0} : origin, positions, normals);
     if (!positions.data && !normals.data)

@@ -9,7 +9,8 @@
 #define PALPA_MAX_MESHED_TETS 4000000
 #define PALPA_MIN_DIHEDRAL_DEGREES 8
 
-/* Cells: about how far from the surface the vertices of the tets' boundary lie. */
+/* In cells. The boundary's vertices lie a little to either side of the surface, so boxes that pin
+ * those of a body that was given as one are grown by this. */
 #define PALPA_PIN_SLACK 0.1
 
 typedef struct palpa_meshing_def {

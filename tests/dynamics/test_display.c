@@ -41,7 +41,7 @@ static palpa_body *add_cube(palpa_world *world, double cell, palpa_pose pose)
 static double *shown_by(palpa_body *body)
 {
     const size_t count = palpa_display_vertex_count(body);
-    double *shown = calloc(6 * count, sizeof *shown);
+    double *shown = calloc(count ? count : 1, 6 * sizeof *shown);
     OK(palpa_read_display(body, palpa_doubles(shown, count),
                           palpa_doubles(shown + 3 * count, count)));
     return shown;

@@ -155,9 +155,11 @@ static palpa_status fill_region(const pal_value *box, pal_scene_body *body, size
     if (pal_awaits_tets(body))
         return PALPA_OK;
     palpa_soft_body_def *def = &body->material;
-    palpa_array *array = (palpa_array *[]){&def->youngs, &def->poissons, &def->densities}[setting];
+    palpa_array *array = setting == 0   ? &def->youngs
+                         : setting == 1 ? &def->poissons
+                                        : &def->densities;
     for (size_t i = 0; i < cells.count && array->count == 0; i++)
-        values[i] = (double[]){def->young, def->poisson, def->density}[setting];
+        values[i] = setting == 0 ? def->young : setting == 1 ? def->poisson : def->density;
     *array = palpa_doubles(values, cells.count);
     size_t inside = 0;
     for (size_t i = 0; i < cells.count; i++) {
