@@ -317,9 +317,10 @@ INLINED bool passes(__global const screen *plane, __global const track_slice *tr
 {
     const uint4 track = *(__global const uint4 *)plane->track;
     const float4 numbers = *(__global const float4 *)plane->normal;
+    if (track.x == 0)
+        return numbers.w == 0.0f;
     return height_over(track, numbers, tracks, 0) >= numbers.w &&
-           (!implicit || track.x == 0 ||
-            height_over(track, numbers, tracks, TO - FROM) >= numbers.w);
+           (!implicit || height_over(track, numbers, tracks, TO - FROM) >= numbers.w);
 }
 
 /* Contact may move each side by its own thickness from where it was screened. */
