@@ -1,5 +1,6 @@
-/* Four worlds: a probe presses a block between a floor and a field, a viscous block and its copy
- * fly with a moving pin, a block is damped to rest, and one body of each material is crumpled. */
+/* Five worlds: a probe presses a block between a floor and a field, a viscous block and its copy
+ * fly with a moving pin, a block is damped to rest, one body of each material is crumpled, and a
+ * cloth is caught between a block and a brick. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
@@ -18,7 +19,7 @@ static palpa_status add_rigid(palpa_context *context, palpa_world *world, palpa_
     def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
     def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
     def.pose = pose;
-    def.field_resolution = shape.shape == PALPA_BOX ? 6 : 0;
+    def.field_resolution = shape.shape == PALPA_BOX && type == PALPA_STATIC ? 6 : 0;
     const palpa_status status = palpa_add_rigid_body(world, &def, body);
     palpa_free_mesh(&mesh);
     return status;
@@ -209,10 +210,32 @@ static palpa_status crumple(palpa_context *context, palpa_world *world, pal_job_
     return hash_results(world, bodies[PALPA_NEO_HOOKEAN], hash);
 }
 
+/* The block is thick beside its triangles, and so has pairs with itself. */
+static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_size size,
+                         uint64_t *hash)
+{
+    const bool tiny = size == PAL_TINY;
+    palpa_soft_body_def def = palpa_default_soft_body_def();
+    def.young = 3000;
+    def.contact_thickness = 0.01;
+    def.pose = palpa_pose_at(0.01, 0.02, 0.89);
+    def.velocity[2] = 1;
+    palpa_body *block = NULL, *brick = NULL;
+    PAL_TRY(add_block(context, world, tiny ? 1 : 6, 0.1, def, &block));
+    PAL_TRY(add_cloth(context, world, tiny ? 1 : 10, NULL));
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_BOX);
+    shape.extent[0] = shape.extent[1] = shape.extent[2] = 0.04;
+    PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0, 0, 0), &brick));
+    PAL_TRY(palpa_place_body(brick, palpa_pose_at(0.013, 0.002, 1.0205), (double[]){0.1, 0, -0.5},
+                             (double[]){3, 2, 1}));
+    PAL_TRY(palpa_step_world(world, tiny ? 0.0005 : 0.01));
+    return hash_results(world, brick, hash);
+}
+
 static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     palpa_status (*const jobs[])(palpa_context *, palpa_world *, pal_job_size,
-                                 uint64_t *) = {press, drag, settle, crumple};
+                                 uint64_t *) = {press, drag, settle, crumple, pile};
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < PAL_LENGTH(jobs) && status == PALPA_OK; i++) {
         palpa_world_def def = palpa_default_world_def();
