@@ -41,7 +41,7 @@ static palpa_body *add_cube(palpa_world *world, double cell, palpa_pose pose)
 static double *shown_by(palpa_body *body)
 {
     const size_t count = palpa_display_vertex_count(body);
-    double *shown = calloc(count ? count : 1, 6 * sizeof *shown);
+    double *shown = calloc(6 * count, sizeof *shown);
     OK(palpa_read_display(body, palpa_doubles(shown, count),
                           palpa_doubles(shown + 3 * count, count)));
     return shown;
@@ -54,7 +54,7 @@ static void assert_near(dvec a, dvec b, double tolerance)
 
 static void check_normals(const palpa_mesh *mesh, const double *shown)
 {
-    double *sums = calloc(3 * mesh->vertex_count, sizeof *sums);
+    double *sums = calloc(3 * mesh->vertex_count + 1, sizeof *sums);
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
         const uint32_t *corners = mesh->triangles + i / 3 * 3, v = mesh->triangles[i];
         const dvec a = dvec_at(shown, corners[0]);
