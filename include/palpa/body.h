@@ -28,7 +28,7 @@ typedef enum palpa_material_model {
 
 /* How the faces of a soft body that are near a rigid one are found. The result is the same. */
 typedef enum palpa_contact_method {
-    PALPA_BVH,      /* each goes through the rigid body's hierarchy */
+    PALPA_BVH,      /* all go through a hierarchy of boxes */
     PALPA_SPHERICAL /* only those in the bins that a rigid face reaches: see palpa/spherical.h */
 } palpa_contact_method;
 
