@@ -132,6 +132,22 @@ static inline uint check_last_substep(scope s, polygon past, polygon from, gap n
                                                                        : TROUBLE_TOO_FAST;
 }
 
+/* Goes on from a share at which no plane could be shown to part the features, as with edges that are
+ * parallel and very near: no point closes faster than it moves. */
+static inline float creep_on(polygon from, polygon change, bool edges, float touching, float least,
+                             float share)
+{
+    const float move = longest_move(change), nearest = greater(least, 0.5f * touching);
+    bool arrived = false;
+    for (uint k = 0; k < 32 && share < 1.0f && !arrived; k++) {
+        const float distance =
+            measure_gap(move_polygon(from, change, share), edges, touching).distance;
+        arrived = distance < 1.25f * nearest;
+        share = arrived ? share : share + divide(distance - nearest, move);
+    }
+    return lesser(share, 1.0f);
+}
+
 INLINED reading read_features(scope s, float near, bool implicit, bool only_checks)
 {
     const uint feature = s.pair->feature;
@@ -158,9 +174,11 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
     const float least = NEAREST * lesser(now.distance, s.pair->kept);
     if (!(now.distance + g.distance - move > 2.0f * least))
         r.share = free_share_of(from, change, edges, least);
+    if (implicit && r.share < 1.0f)
+        r.share = creep_on(from, change, edges, touching, least, r.share);
     /* Iterates may close a pair many times over, but never to where it would count as in touch. */
     if (implicit && now.distance < 16.0f * touching &&
-        (r.share < 1.0f || g.distance < lesser(4.0f * touching, 0.95f * now.distance)))
+        (r.share < 1.0f || g.distance < lesser(4.0f * touching, greater(0.95f * now.distance, 1.125f * touching))))
         r.share = 0.0f;
     if (r.share < 1.0f)
         g = measure_gap(move_polygon(from, change, r.share), edges, touching);
@@ -268,10 +286,28 @@ INLINED void link_contact(__global contact *c, scope s, const reading *r)
     store_point(c->point, flush3(point, 0x1p-40f));
 }
 
+/* An implicit substep keeps angular momentum if torques balance about where it started. */
+static inline void balance_torques(__global contact *c, scope s, float share)
+{
+    if (c->spin[0] == NOTHING || c->spin[1] == NOTHING ||
+        track_at(s, FROM, s.couple->slot[1])->w == 0.0f)
+        return;
+    vec3 arm = spread_point(c->arm[1]);
+    for (uint side = 0; side < 2; side++) {
+        const uint slot = s.couple->slot[side];
+        const vec3 centre = partway(load_points(track_at(s, FROM, slot)),
+                                    load_points(track_at(s, TO, slot)), share);
+        arm = along3(arm, sub3(centre, load_points(track_at(s, PAST, slot))), side ? -1.0f : 1.0f);
+    }
+    store_point(c->arm[1], flush3(arm, 0x1p-40f));
+}
+
 /* Fills in all that a solver reads, but for the force. */
-INLINED void activate(__global contact *c, scope s, const reading *r, float substep)
+INLINED void activate(__global contact *c, scope s, const reading *r, float substep, bool implicit)
 {
     link_contact(c, s, r);
+    if (implicit)
+        balance_torques(c, s, r->share);
 #define MOVE_OF(slot) load_points(QUAD(s.tracks, move, slot))
     vec3 move;
     RELATIVE_MOVE(move, c, MOVE_OF);
@@ -282,7 +318,7 @@ INLINED void activate(__global contact *c, scope s, const reading *r, float subs
     const float bend = r->ahead - r->before - dot3(normal, move);
     const float depth = greater(r->kept - r->before - touching, 0.0f);
     const float opening =
-        lesser(0.1f * depth, OPENING * s.couple->thickness * substep + 0.1f * way_of(move));
+        lesser(greater(0.1f, lesser(OPENING * substep, 0.5f)) * depth, OPENING * s.couple->thickness * substep + 0.1f * way_of(move));
     c->least = flush((r->before > r->kept ? r->kept - r->before : opening) -
                          (magnitude(bend) > 0.5f * touching ? bend : 0.0f),
                      0x1p-50f);
@@ -409,7 +445,7 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
             }
         }
         if (r.acts)
-            activate(c, s, &r, scene->substep);
+            activate(c, s, &r, scene->substep, implicit);
     }
 }
 

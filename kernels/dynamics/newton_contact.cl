@@ -12,6 +12,15 @@
  * hardly notice among rigid bodies. */
 #define SOFT_STIFFNESS 4.0f
 #define RIGID_STIFFNESS 64.0f
+/* A sliding contact resists a change of speed by this share of how it resists one of direction. */
+#define SLIDING_GRIP 0x1p-6f
+/* A line search ends where the slope is this share of what it was. */
+#define FLAT_SLOPE 0x1p-4f
+
+enum {
+    LINE_COLUMNS = 64, /* of contacts, each summed in order */
+    BISECTIONS = 20
+};
 
 static inline corners blend_corners(corners from, corners to, float left)
 {
@@ -194,17 +203,16 @@ static inline float give_along(__global const node_slice *nodes, uint v, vec3 di
 
 /* Copies J for the nodes that can move, and returns the contact's stiffness, or 0 if none can. */
 static inline float couple_nodes(__global coupling *made, __global const contact *c,
-                                 __global const node_slice *nodes, __global solve_state *solve)
+                                 __global const node_slice *nodes)
 {
     const vec3 normal = c->kind == CONTACT_TIE ? spread3(0.6f, 0.6f, 0.6f) : spread_point(c->normal);
-    float give = 0.0f, soft_give = 0.0f, balance = 0.0f;
+    float give = 0.0f, soft_give = 0.0f;
     uint count = 0;
     for (uint k = 0; k < c->node_count; k++) {
         if (c->weight[k] == 0.0f || *ROW(nodes, weight, c->node[k]) == 0.0f)
             continue;
         made->node[count] = c->node[k];
         made->weight[count++] = c->weight[k];
-        balance += c->weight[k];
         const float own = c->weight[k] * c->weight[k] * give_along(nodes, c->node[k], normal);
         if (c->node[k] + SPIN_SLOT == c->spin[0] || c->node[k] + SPIN_SLOT == c->spin[1])
             give += own;
@@ -220,8 +228,6 @@ static inline float couple_nodes(__global coupling *made, __global const contact
         give += give_along(nodes, c->spin[side], cross3(arm, normal));
     }
     made->count = count;
-    if (magnitude(balance) > 0x1p-12f && !solve->is_anchored)
-        atomic_or(&solve->is_anchored, 1U);
     give = give * divide(1.0f, RIGID_STIFFNESS) + soft_give * divide(1.0f, SOFT_STIFFNESS);
     /* A light body may bear a heavy one, of which its own blocks know nothing. */
     const float load = length3(spread_point(c->force));
@@ -235,40 +241,42 @@ static inline void uncouple(__global coupling *made)
         made->node[k] = NOTHING;
 }
 
-/* A force, and minus its derivative by J u. */
-typedef struct linear_force {
-    vec3 force;
-    mat3 stiffness;
-} linear_force;
-
-/* Coulomb's limit follows the last normal force, which keeps the derivative symmetric. A contact
- * that would slide against its last friction sticks first: else it would flip back and forth. */
-static inline linear_force touch_at(__global const contact *c, vec3 move, float k, float caution)
+static inline float size_of(vec3 a)
 {
-    const vec3 normal = spread_point(c->normal), last = spread_point(c->force);
-    const float pushed = dot3(last, normal), along = dot3(move, normal);
-    const float push = pushed - k * (along - c->least), limit = c->friction * pushed;
+    return root(dot3(a, a) + 0x1p-120f);
+}
+
+/* The contact's force, once J u has changed by so much more. Coulomb's limit follows the last
+ * normal force, so that the force is the gradient of a convex energy. */
+static inline vec3 force_after(__global const grip *g, vec3 change)
+{
+    const vec3 normal = spread_point(g->normal);
+    const vec3 wanted = along3(spread_point(g->wanted), change, -g->stiffness);
+    if (g->limit < 0.0f)
+        return wanted;
+    const float push = dot3(wanted, normal);
+    const vec3 sideways = flush3(along3(wanted, normal, -push), LEAST_FORCE);
+    const float squared = dot3(sideways, sideways);
+    return along3(scale3(normal, greater(push, 0.0f)), sideways,
+                  squared > g->limit * g->limit ? divide(g->limit, root(squared)) : 1.0f);
+}
+
+/* Minus its derivative by J u. */
+static inline mat3 stiffness_of(__global const grip *g)
+{
+    const vec3 normal = spread_point(g->normal), wanted = spread_point(g->wanted);
+    if (g->limit < 0.0f)
+        return diagonal33(g->stiffness);
+    const float push = dot3(wanted, normal);
+    const vec3 sideways = flush3(along3(wanted, normal, -push), LEAST_FORCE);
+    const float size = size_of(sideways);
     const mat3 head_on = outer33(normal, normal);
-    linear_force f = {scale3(normal, push), scale33(head_on, k)};
-    if (!(push > LEAST_FORCE)) {
-        f.force = zero3(), f.stiffness = diagonal33(0.0f);
-        return f;
+    mat3 across = sub33(diagonal33(1.0f), head_on);
+    if (size > g->limit) {
+        const vec3 way = scale3(sideways, divide(1.0f, size));
+        across = scale33(along33(across, outer33(way, way), SLIDING_GRIP - 1.0f), divide(g->limit, size));
     }
-    if (!(limit > LEAST_FORCE))
-        return f;
-    const vec3 last_friction = along3(last, normal, -pushed);
-    const vec3 wanted = flush3(along3(last_friction, along3(move, normal, -along), -k), LEAST_FORCE);
-    const float size = largest3(wanted) > 0.0f ? dot3(wanted, direction3(wanted)) : 0.0f;
-    if (size <= limit || (dot3(wanted, last_friction) < 0.0f &&
-                          dot3(last_friction, last_friction) > 0.25f * limit * limit)) {
-        f.force = add3(f.force, wanted), f.stiffness = diagonal33(k);
-        return f;
-    }
-    const vec3 way = scale3(wanted, divide(1.0f, size));
-    const mat3 sideways = along33(sub33(diagonal33(1.0f), head_on), outer33(way, way), caution - 1.0f);
-    f.force = along3(f.force, way, limit);
-    f.stiffness = along33(f.stiffness, sideways, k * divide(limit, size));
-    return f;
+    return scale33(along33(across, head_on, push > 0.0f ? 1.0f : 0.0f), g->stiffness);
 }
 
 /* One element for each active contact of the scenes that solve: makes its coupling, and notes how
@@ -284,60 +292,119 @@ __kernel void grip_contacts(range all, __global const scene_state *scenes, uint 
         const uint pair = lists[scenes[scene].first_pair + i - solves[scene].first_coupling];
         __global const contact *c = contacts + pair;
         __global coupling *made = couplings + i;
-        __global newton_state *newton = newtons + scene;
+        __global grip *g = grips + i;
         vec3 move;
         RELATIVE_MOVE(move, c, MOVE_OF);
+        const bool is_tie = c->kind == CONTACT_TIE;
         const vec3 last = spread_point(c->force), normal = spread_point(c->normal);
-        const float shortfall = c->least - dot3(move, normal);
+        const vec3 shortfall = sub3(scale3(normal, is_tie ? 1.0f : c->least), move);
+        const float pushed = is_tie ? 0.0f : greater(dot3(last, normal), 0.0f);
         made->scene = scene;
-        grips[i].pair = pair;
         uncouple(made);
-        if (c->kind == CONTACT_TOUCH && shortfall <= 0.0f && largest3(last) == 0.0f)
-            continue;
+        const float k = couple_nodes(made, c, nodes);
+        g->pair = pair;
+        g->stiffness = k;
+        g->limit = is_tie ? -1.0f : flush(c->friction * pushed, LEAST_FORCE);
+        store_point(g->normal, normal);
+        store_point(g->wanted, flush3(along3(last, shortfall, k), LEAST_FORCE));
 
-        const float k = couple_nodes(made, c, nodes, solves + scene);
-        linear_force f = {along3(last, sub3(normal, move), k), diagonal33(k)};
-        float miss = largest3(sub3(normal, move));
-        if (c->kind == CONTACT_TOUCH) {
-            f = touch_at(c, move, k, newton->caution);
-            miss = magnitude(greater(shortfall, -divide(dot3(last, normal), k + 0x1p-60f)));
+        const float miss =
+            is_tie ? largest3(shortfall)
+                   : magnitude(greater(dot3(shortfall, normal), -divide(pushed, k + 0x1p-60f)));
+        if (k > 0.0f && miss > LEAST_MOVE) {
+            atomic_max(&newtons[scene].miss, as_uint(miss));
+            atomic_max(&newtons[scene].missed, as_uint(divide(miss, c->distance)));
         }
-        if (k > 0.0f) {
-            atomic_max(&newton->miss, as_uint(flush(miss, LEAST_MOVE)));
-            atomic_max(&newton->missed, as_uint(flush(divide(miss, c->distance), LEAST_MOVE)));
-        }
-        if (trace33(f.stiffness) == 0.0f)
+        const mat3 stiffness = stiffness_of(g);
+        float balance = 0.0f;
+        if (trace33(stiffness) == 0.0f)
             uncouple(made);
-        f.force = flush3(f.force, LEAST_FORCE);
-        store_point(grips[i].force, f.force);
-        store_points((__global float4 *)made->pull, f.force);
-        store_points((__global float4 *)made->stiffness[0], flush3(f.stiffness.x, 0x1p-60f));
-        store_points((__global float4 *)made->stiffness[1], flush3(f.stiffness.y, 0x1p-60f));
-        store_points((__global float4 *)made->stiffness[2], flush3(f.stiffness.z, 0x1p-60f));
+        for (uint end = 0; end < made->count; end++)
+            balance += made->weight[end];
+        if (magnitude(balance) > 0x1p-12f)
+            atomic_or(&solves[scene].is_anchored, 1U);
+        store_points((__global float4 *)made->pull, flush3(force_after(g, zero3()), LEAST_FORCE));
+        store_points((__global float4 *)made->stiffness[0], flush3(stiffness.x, 0x1p-60f));
+        store_points((__global float4 *)made->stiffness[1], flush3(stiffness.y, 0x1p-60f));
+        store_points((__global float4 *)made->stiffness[2], flush3(stiffness.z, 0x1p-60f));
     }
+}
+
+/* One element for each coupling of the last solve: what that does to its contact. */
+__kernel void follow_contacts(range all, __global const newton_state *newtons,
+                              __global const coupling *couplings, __global grip *grips,
+                              __global const float4 *solution, __global const contact *contacts)
+{
+    FOR_EACH (i, all) {
+        __global grip *g = grips + i;
+        if (!newtons[couplings[i].scene].takes_forces)
+            continue;
+        vec3 change;
+#define SOLUTION_AT(slot) load_points(solution + (slot))
+        RELATIVE_MOVE(change, contacts + g->pair, SOLUTION_AT);
+        change = flush3(change, LEAST_MOVE);
+        store_point(g->change, change);
+        g->slope = flush(dot3(force_after(g, zero3()), change), 0x1p-110f);
+        g->curve = flush(dot3(apply33(stiffness_of(g), change), change), 0x1p-110f);
+    }
+}
+
+/* One group for each scene: shortens its step to where the energy is least, by bisection on the
+ * slope. That is the solve's own, but for contacts that close, open, stick or slip on the way. */
+__kernel void search_lines(range all, __global newton_state *newtons,
+                           __global const solve_state *solves, __global const grip *grips)
+{
+    __local float columns[LINE_COLUMNS];
+    __global newton_state *newton = newtons + get_group_id(0);
+    __global const solve_state *solve = solves + get_group_id(0);
+    bool runs = all.count && newton->takes_forces && solve->end_coupling > solve->first_coupling;
+    const bool writes = runs && get_local_id(0) == 0;
+    float low = 0.0f, high = runs ? newton->advance : 0.0f, advance = high;
+    for (uint turn = 0; turn < BISECTIONS && runs; turn++) {
+        FOR_EACH_SHARED (column, 0, LINE_COLUMNS) {
+            float sum = 0.0f;
+            for (uint i = solve->first_coupling + column; i < solve->end_coupling; i += LINE_COLUMNS) {
+                __global const grip *g = grips + i;
+                const vec3 change = spread_point(g->change);
+                sum += g->slope - advance * g->curve -
+                       dot3(force_after(g, scale3(change, advance)), change);
+            }
+            columns[column] = flush(sum, 0x1p-110f);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        float slope = (advance - 1.0f) * solve->work;
+        for (uint column = 0; column < LINE_COLUMNS; column++)
+            slope += columns[column];
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        runs = (turn == 0 ? slope : magnitude(slope)) > FLAT_SLOPE * solve->work;
+        low = slope < 0.0f ? advance : low;
+        high = slope < 0.0f ? high : advance;
+        advance = runs ? 0.5f * (low + high) : advance;
+    }
+    if (!writes)
+        return;
+    /* The forces after a step that was cut short are no better than those before it. */
+    newton->takes_forces = advance > 0.7f * newton->advance || newton->action == NEWTON_ACCEPT;
+    newton->advance = advance;
 }
 
 /* One element for each coupling of the last solve: its contact takes the force that was found. */
 __kernel void update_contacts(range all, __global const newton_state *newtons,
                               __global const coupling *couplings, __global const grip *grips,
-                              __global const float4 *solution, __global contact *contacts)
+                              __global contact *contacts)
 {
     FOR_EACH (i, all) {
-        __global const coupling *made = couplings + i;
-        __global const newton_state *newton = newtons + made->scene;
-        __global contact *c = contacts + grips[i].pair;
+        __global const newton_state *newton = newtons + couplings[i].scene;
+        __global const grip *g = grips + i;
         if (!newton->takes_forces)
             continue;
-        vec3 force = zero3();
-        if (made->count) {
-            const float4 change = coupled_force(made, coupled_move(made, solution));
-            force = along3(spread_point(grips[i].force), make3(change.x, change.y, change.z),
-                           -newton->advance);
-            force = c->kind == CONTACT_TIE ? force
-                                           : clamp_to_cone(force, spread_point(c->normal), c->friction);
-        }
+        __global contact *c = contacts + g->pair;
+        vec3 force =
+            along3(spread_point(g->wanted), spread_point(g->change), -g->stiffness * newton->advance);
+        if (c->kind == CONTACT_TOUCH)
+            force = clamp_to_cone(force, spread_point(c->normal), c->friction);
         store_point(c->force, flush3(force, 0x1p-50f));
-        if (made->count && newton->action == NEWTON_ACCEPT)
+        if (newton->action == NEWTON_ACCEPT)
             add_impulse(c, newton->duration);
     }
 }

@@ -29,12 +29,11 @@ enum {
 typedef struct newton_state {
     uint action;
     uint takes_forces; /* whether the contacts take those that the last solve found */
-    float advance;
+    float advance; /* a line search may lower it */
     float blend; /* how far `from` first goes towards `to` */
     float time;  /* for which pins and kinematic bodies move */
     float rate, per_time, of_move, of_velocity, of_gain, kept;
     float way[3];    /* its drift in that time */
-    float caution;   /* how much a sliding contact resists a change of speed, from 0 to 1 */
     float duration;  /* of an accepted substep's impulses */
 
     /* The bits of floats that are not negative, so that integer atomics can compare them. */
@@ -46,10 +45,14 @@ typedef struct newton_state {
     float correction, motion, shift; /* weighted squares: of u - guess, u, and the shifts */
 } newton_state;
 
-/* What a coupling's contact was found to be doing. */
+/* A coupling's contact, as a function of J u. */
 typedef struct grip {
     uint pair;
-    float force[3]; /* at u */
+    float stiffness, limit; /* of its friction; below 0 for a tie */
+    float normal[3];
+    float wanted[3];    /* its force at u, before that is cut back */
+    float change[3];    /* J times the solution */
+    float slope, curve; /* force . change, and change . W change */
 } grip;
 
 #endif

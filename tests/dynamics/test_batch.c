@@ -10,7 +10,7 @@
 enum {
     SCENES = 6,
     STEPS = 12,
-    INTEGRATORS = 1
+    INTEGRATORS = 2
 };
 
 static playground make_batch(palpa_context *context, bool implicit, size_t scenes)

@@ -30,7 +30,7 @@ static palpa_cloth_def fabric(double young, double damping)
 }
 
 /* Linear, and then angular about the origin. */
-static void add_momenta(palpa_body *body, dvec momenta[2])
+static void add_momenta(palpa_body *body, dvec sums[2])
 {
     const size_t count = state_of(body).vertex_count;
     double *positions = positions_of(body), *velocities = velocities_of(body);
@@ -38,8 +38,8 @@ static void add_momenta(palpa_body *body, dvec momenta[2])
     OK(palpa_read_masses(body, palpa_doubles(masses, count)));
     for (size_t v = 0; v < count; v++) {
         const dvec own = dvec_scale(dvec_at(velocities, v), masses[v]);
-        momenta[0] = dvec_add(momenta[0], own);
-        momenta[1] = dvec_add(momenta[1], dvec_cross(dvec_at(positions, v), own));
+        sums[0] = dvec_add(sums[0], own);
+        sums[1] = dvec_add(sums[1], dvec_cross(dvec_at(positions, v), own));
     }
     free(positions);
     free(velocities);

@@ -54,7 +54,7 @@ playground make_playground(palpa_context *context, bool implicit)
 {
     playground p = {.context = context};
     palpa_world_def def = palpa_default_world_def();
-    (void)implicit;
+    def.integrator = implicit ? PALPA_IMPLICIT : PALPA_EXPLICIT;
     ASSERT_OK(context, palpa_create_world(context, &def, &p.world));
     p.floor = add_box(&p, "floor", PALPA_STATIC, (dvec){0.5, 0.5, 0.05}, (dvec){0, 0, -0.05}, 0);
     p.block = add_block(&p, "block", (dvec){0, 0, 0}, 0.1, material(2e4, 0.4, 1));

@@ -41,7 +41,6 @@ typedef struct pal_substep {
     bool is_free, is_struck, takes_forces, is_fresh, is_measured;
     double advance, advanced; /* of the last solution: next, and in all */
     double share, blend, blended; /* of the way from `from` to `to`: free, to go next, and gone */
-    double caution;
     double work, step; /* of the last solution */
     double allowed, travel, residual;
     uint32_t trouble;
@@ -81,7 +80,10 @@ static inline uint32_t pal_plain_trouble(uint32_t kind)
     return kind << TROUBLE_SHIFT | ((1U << TROUBLE_SHIFT) - 1);
 }
 
-/* substeps.c. Chooses the next substep and its scheme, from scene->span.start; or fails the scene. */
+/* substeps.c. Starts a scene on a step of `dt`. */
+void pal_begin_attempts(palpa_world *world, const pal_scene *scene, double dt);
+
+/* Chooses the next substep and its scheme, from scene->span.start; or fails the scene. */
 void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt);
 
 /* Fills in the coefficients of the scheme. */

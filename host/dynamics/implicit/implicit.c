@@ -53,6 +53,11 @@ static bool ends(const pal_scene *scene)
     return stage_of(scene) == PAL_TO_ACCEPT || stage_of(scene) == PAL_TO_GIVE_UP;
 }
 
+static bool may_finish(const pal_scene *scene)
+{
+    return ends(scene) && scene->span.is_last;
+}
+
 static bool any_scene(const palpa_world *world, pal_scene_test test)
 {
     FOR_EACH_SCENE (scene, world)
@@ -77,7 +82,6 @@ static void describe_action(palpa_world *world, const pal_scene *scene, bool tak
     pal_describe_scheme(substep, newton);
     newton->advance = pal_narrow(substep->advance);
     newton->blend = (float)substep->blend;
-    newton->caution = (float)substep->caution;
     newton->time = (float)scene->span.substep;
     newton->duration = world->implicit.settles ? 1 : newton->time;
     pal_put_floats(newton->way, 1, dvec_scale(substep->way, 1 / world->unit));
@@ -114,6 +118,22 @@ static palpa_status queue_scenes(palpa_world *world)
     return pal_queue_scene_states(world);
 }
 
+static palpa_status queue_forces_of_contacts(palpa_world *world)
+{
+    palpa_context *context = world->context;
+    const pal_implicit *implicit = &world->implicit;
+    const pal_linear *linear = &implicit->linear;
+    PAL_TRY(PAL_LAUNCH(context, &pal_follow_contacts, linear->coupling_count,
+                       PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->couplings),
+                       PAL_BUFFER(implicit->grips), PAL_BUFFER(linear->solution),
+                       PAL_BUFFER(world->pairs.contacts)));
+    PAL_TRY(PAL_LAUNCH(context, &pal_search_lines, world->scene_count, PAL_BUFFER(implicit->newtons),
+                       PAL_BUFFER(linear->solves), PAL_BUFFER(implicit->grips)));
+    return PAL_LAUNCH(context, &pal_update_contacts, linear->coupling_count,
+                      PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->couplings),
+                      PAL_BUFFER(implicit->grips), PAL_BUFFER(world->pairs.contacts));
+}
+
 /* Contacts take their forces first: a search would move them. */
 static palpa_status queue_placing(palpa_world *world, pal_scene_test takes_part)
 {
@@ -126,10 +146,8 @@ static palpa_status queue_placing(palpa_world *world, pal_scene_test takes_part)
         takes_forces |= pal_newton_of(world, scene)->takes_forces != 0;
     }
     PAL_TRY(queue_newtons(world));
-    PAL_TRY(PAL_LAUNCH(context, &pal_update_contacts, takes_forces ? linear->coupling_count : 0,
-                       PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->couplings),
-                       PAL_BUFFER(implicit->grips), PAL_BUFFER(linear->solution),
-                       PAL_BUFFER(world->pairs.contacts)));
+    if (takes_forces && linear->coupling_count > 0)
+        PAL_TRY(queue_forces_of_contacts(world));
     PAL_TRY(PAL_LAUNCH(context, &pal_place_vertices, pal_slot_count(world),
                        PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(world->body_spans),
                        PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->scene_states),
@@ -296,7 +314,7 @@ static palpa_status end_substeps(palpa_world *world)
     PAL_TRY(queue_placing(world, ends));
     if (world->tracking)
         PAL_TRY(pal_queue_impulses(world));
-    PAL_TRY(pal_queue_summary(world));
+    PAL_TRY(pal_queue_summary(world, any_scene(world, may_finish)));
     PAL_TRY(palpa_finish(world->context));
     pal_take_summary(world);
     /* At rest, the wrench is that of the last substep alone. */
@@ -352,9 +370,7 @@ palpa_status pal_step_implicitly(palpa_world *world, double dt)
         if (!scene->is_stepping || !scene->is_implicit)
             continue;
         any = true;
-        *pal_attempt_of(world, scene) = (pal_attempt){
-            .stage = PAL_TO_PLAN,
-            .longest = world->implicit.settles ? 0 : scene->first->soft.now.history.longest};
+        pal_begin_attempts(world, scene, dt);
     }
     if (!any)
         return PALPA_OK;

@@ -26,7 +26,9 @@ ROW(pose_systems, newton, "bbbb", PAL_IN_LANES);
 ROW(place_rigids, newton_contact, "bbbbbbbbbb", PAL_SCALAR);
 ROW(survey_scenes, newton_contact, "bbbbbbbbbu", IN_GROUPS);
 ROW(grip_contacts, newton_contact, "bubbbbbbbb", PAL_SCALAR);
-ROW(update_contacts, newton_contact, "bbbbb", PAL_SCALAR);
+ROW(follow_contacts, newton_contact, "bbbbb", PAL_SCALAR);
+ROW(search_lines, newton_contact, "bbb", IN_GROUPS);
+ROW(update_contacts, newton_contact, "bbbb", PAL_SCALAR);
 
 const pal_kernel *const pal_linear_kernels[] = {
     &pal_weigh_nodes,  &pal_chain_ends,     &pal_load_nodes,     &pal_coarsen_bundles,
@@ -35,4 +37,4 @@ const pal_kernel *const pal_linear_kernels[] = {
 
 const pal_kernel *const pal_newton_kernels[] = {
     &pal_place_vertices, &pal_balance_nodes, &pal_pose_systems,    &pal_place_rigids,
-    &pal_survey_scenes,  &pal_grip_contacts, &pal_update_contacts, NULL};
+    &pal_survey_scenes,  &pal_grip_contacts, &pal_follow_contacts, &pal_search_lines, &pal_update_contacts, NULL};

@@ -7,12 +7,10 @@ enum {
     MOST_SOLVES = 40,
     MOST_ITERATIONS = 2000, /* in one solve */
     FEW_ITERATIONS = 4,     /* in one that the budget has nothing left for */
-    BOLD_MOVES = 6,         /* before steps are searched along, and sliding is doubted */
+    BOLD_MOVES = 6,         /* before steps are searched along */
     MOST_BACKTRACKS = 6,
-    /* A step that turns a stiff body fast may be refused this often before `from` is dragged on. */
-    PATIENCE = 2,
-    /* The coarse level pays from about so many explicit substeps in an implicit one. */
-    COARSE_FROM = 12
+    /* Iterates in a row that may be blocked before `from` goes part of the way to them. */
+    PATIENCE = 2
 };
 
 /* The error to allow. It is a share of what the solves have changed, since a guess that was nearly
@@ -60,6 +58,8 @@ void pal_judge_iterate(palpa_world *world, const pal_scene *scene)
     substep->blocked = substep->is_free ? 0 : substep->blocked + 1;
     /* Going part of the way brings pairs near, so it waits until it is needed to round a corner. */
     substep->blend = substep->is_free ? 1 : substep->blocked > PATIENCE ? 0.5 * share : 0;
+    if (substep->takes_forces)
+        substep->advanced = newton->advance;
     substep->takes_forces = false;
     substep->is_struck |= newton->is_struck != 0;
     if (substep->trouble || !isfinite(newton->motion)) {
@@ -98,11 +98,6 @@ void pal_ask_solve(palpa_world *world, const pal_scene *scene, solve_state *solv
         solve->most_iterations =
             (uint32_t)fmax(fmin((double)substep->allowance - substep->iterations, MOST_ITERATIONS),
                            substep->is_free ? 1 : FEW_ITERATIONS * substep->blocked);
-    for (uint32_t p = solve->first_part; p < solve->end_part && substep->solves == 0; p++) {
-        const palpa_body *body = world->bodies[linear->own_parts[p].body];
-        linear->own_states[p].has_coarse =
-            pal_is_soft(body) && substep->length > COARSE_FROM * body->soft.now.stable_substep;
-    }
     for (uint32_t p = solve->first_part; p < solve->end_part; p++)
         linear->own_states[p].scale =
             (float)(1 + world->bodies[linear->own_parts[p].body]->soft.viscosity * newton->rate * newton->kept);
@@ -143,7 +138,6 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
         substep->advanced = 0;
         substep->work = solve->work;
         substep->step = step;
-        substep->caution = fmin(fmax(substep->moves - (double)BOLD_MOVES, 0) / 16, 1);
         move_by(attempt, longest > substep->reach ? substep->reach / longest : 1);
     }
 }

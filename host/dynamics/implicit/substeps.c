@@ -12,7 +12,9 @@
 enum {
     MOST_SETTLINGS = 2000,
     EASY_SOLVES = 10,
-    HARD_SOLVES = 24
+    HARD_SOLVES = 24,
+    /* The coarse level pays from about so many explicit substeps in an implicit one. */
+    COARSE_FROM = 12
 };
 
 static bool can_touch(const pal_scene *scene)
@@ -73,6 +75,21 @@ static void take_measures(const palpa_world *world, const pal_scene *scene, pal_
             substep->edge = fmin(substep->edge, body->soft.mean_edge / world->unit);
     }
     substep->reach = can_touch(scene) ? 4 * pal_finest_stride(scene) / world->unit : INFINITY;
+}
+
+void pal_begin_attempts(palpa_world *world, const pal_scene *scene, double dt)
+{
+    const pal_linear *linear = &world->implicit.linear;
+    const solve_state *solve = pal_solve_of(world, scene);
+    const bool settles = world->implicit.settles;
+    const double length = settles ? LEAST_DRAG : fmin(dt, world->def.max_substep);
+    *pal_attempt_of(world, scene) = (pal_attempt){
+        .stage = PAL_TO_PLAN, .longest = settles ? 0 : scene->first->soft.now.history.longest};
+    for (uint32_t p = solve->first_part; p < solve->end_part; p++) {
+        const palpa_body *body = world->bodies[linear->own_parts[p].body];
+        linear->own_states[p].has_coarse =
+            pal_is_soft(body) && length > COARSE_FROM * body->soft.now.stable_substep;
+    }
 }
 
 void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt)
