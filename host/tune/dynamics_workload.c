@@ -221,8 +221,8 @@ static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_siz
     def.pose = palpa_pose_at(0.01, 0.02, 0.89);
     def.velocity[2] = 1;
     palpa_body *block = NULL, *brick = NULL;
-    PAL_TRY(add_block(context, world, tiny ? 1 : 6, 0.1, def, &block));
-    PAL_TRY(add_cloth(context, world, tiny ? 1 : 10, NULL));
+    PAL_TRY(add_block(context, world, tiny ? 1 : 2, 0.1, def, &block));
+    PAL_TRY(add_cloth(context, world, tiny ? 1 : 3, NULL));
     palpa_shape_def shape = palpa_default_shape_def(PALPA_BOX);
     shape.extent[0] = shape.extent[1] = shape.extent[2] = 0.04;
     PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0, 0, 0), &brick));

@@ -5,15 +5,20 @@
 #include "dynamics/contact_layout.h"
 #include "dynamics/tracks.h"
 
+/* Written out, since llvmpipe counts the turns of loops, and a solver has many. */
+#define FOR_EACH_NODE(k, c)                                                                        \
+    _Pragma("unroll") for (uint k = 0; k < CONTACT_NODES; k++) if (k < (c)->node_count)
+#define FOR_EACH_SPIN(side, c)                                                                     \
+    _Pragma("unroll") for (uint side = 0; side < 2; side++) if ((c)->spin[side] != NOTHING)
+
 /* Sets `sum` to J u, where U(slot) gives a vec3 and may use the slot more than once. */
 #define RELATIVE_MOVE(sum, c, U)                                                                   \
     do {                                                                                           \
         sum = zero3();                                                                             \
-        for (uint node_ = 0; node_ < (c)->node_count; node_++)                                     \
+        FOR_EACH_NODE (node_, c)                                                                   \
             sum = along3(sum, U((c)->node[node_]), (c)->weight[node_]);                            \
-        for (uint side_ = 0; side_ < 2; side_++)                                                   \
-            if ((c)->spin[side_] != NOTHING)                                                       \
-                sum = add3(sum, cross3(U((c)->spin[side_]), spread_point((c)->arm[side_])));       \
+        FOR_EACH_SPIN (side_, c)                                                                   \
+            sum = add3(sum, cross3(U((c)->spin[side_]), spread_point((c)->arm[side_])));           \
     } while (0)
 
 /* `wanted` if it pushes, with its sideways part cut back to Coulomb's limit. */

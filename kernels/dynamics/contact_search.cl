@@ -202,9 +202,10 @@ static inline bool nears_solid(solid s, corners t, float within)
 
 /* `t` is in the field's axes, and `width` is the face's at rest. */
 static inline void append_patches(solid s, corners t, float width, uint owned, float within,
-                                  candidate c, __global uint *count, __global candidate *list,
+                                  candidate faces, __global uint *count, __global candidate *list,
                                   uint room)
 {
+    candidate c = faces;
     if (!nears_solid(s, t, within))
         return;
     c.face[1] = 0;

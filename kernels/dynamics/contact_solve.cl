@@ -47,15 +47,13 @@ static inline corners spin_response(__global const state_slice *state, uint spin
 INLINED vec3 relative_velocity(__global const contact *c, __global const state_slice *state)
 {
     float4 sum = (float4)0.0f;
-    for (uint k = 0; k < c->node_count; k++) {
+    FOR_EACH_NODE (k, c) {
         const float4 pushed = *QUAD(state, pushed, c->node[k]);
         sum += (*QUAD(state, velocity, c->node[k]) + pushed * pushed.w) * c->weight[k];
     }
     vec3 velocity = make3(sum.x, sum.y, sum.z);
-    for (uint side = 0; side < 2; side++) {
+    FOR_EACH_SPIN (side, c) {
         const uint slot = c->spin[side];
-        if (slot == NOTHING)
-            continue;
         vec3 spin = load_points(QUAD(state, velocity, slot));
         if (response_at(state, slot) > 0.0f)
             spin = add3(spin,
@@ -76,11 +74,10 @@ static inline void push_slot(__global state_slice *state, uint slot, vec3 force)
 
 INLINED void push(__global const contact *c, __global state_slice *state, vec3 force)
 {
-    for (uint k = 0; k < c->node_count; k++)
+    FOR_EACH_NODE (k, c)
         push_slot(state, c->node[k], scale3(force, c->weight[k]));
-    for (uint side = 0; side < 2; side++)
-        if (c->spin[side] != NOTHING)
-            push_slot(state, c->spin[side], cross3(spread_point(c->arm[side]), force));
+    FOR_EACH_SPIN (side, c)
+        push_slot(state, c->spin[side], cross3(spread_point(c->arm[side]), force));
 }
 
 static inline float turning_response(corners response, vec3 arm, vec3 direction)
@@ -93,15 +90,16 @@ static inline float turning_response(corners response, vec3 arm, vec3 direction)
 static inline void weigh_contact(__global contact *c, __global const state_slice *state)
 {
     float plain = 0.0f, along = 0.0f, every = 0.0f;
-    for (uint k = 0; k < c->node_count; k++)
+    FOR_EACH_NODE (k, c)
         plain += c->weight[k] * c->weight[k] * response_at(state, c->node[k]);
-    for (uint side = 0; side < 2; side++) {
-        if (c->spin[side] == NOTHING || response_at(state, c->spin[side]) == 0.0f)
+    FOR_EACH_SPIN (side, c) {
+        if (response_at(state, c->spin[side]) == 0.0f)
             continue;
         const corners response = spin_response(state, c->spin[side]);
         const vec3 arm = spread_point(c->arm[side]);
         along += c->kind == CONTACT_TIE ? 0.0f
                                         : turning_response(response, arm, spread_point(c->normal));
+#pragma unroll
         for (uint axis = 0; axis < 3; axis++)
             every += turning_response(response, arm, unit_weight(axis));
     }
@@ -189,7 +187,7 @@ static inline bool visit_claims(roster all, uint k, __global const state_slice *
     bool has_all = true;
     FOR_EACH_OF_FACE (j, k, all) {
         __global const contact *c = all.contacts + all.list[j];
-        for (uint n = 0; n < c->node_count; n++) {
+        FOR_EACH_NODE (n, c) {
             if (response_at(state, c->node[n]) == 0.0f)
                 continue;
             if (action == CLAIM)
@@ -312,11 +310,10 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
         if (largest3(spread_point(c->force)) == 0.0f)
             continue;
         add_impulse(c, substep);
-        for (uint n = 0; n < c->node_count; n++)
+        FOR_EACH_NODE (n, c)
             correct_slot(state, c->node[n], false, substep);
-        for (uint side = 0; side < 2; side++)
-            if (c->spin[side] != NOTHING)
-                correct_slot(state, c->spin[side], true, substep);
+        FOR_EACH_SPIN (side, c)
+            correct_slot(state, c->spin[side], true, substep);
     }
     if (moved > 0.0f)
         atomic_max(&scene->residual, as_uint(moved));

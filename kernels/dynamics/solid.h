@@ -94,8 +94,9 @@ typedef struct deepest {
 
 /* Goes downhill from `weight` within the patch, in ever shorter strides. Gains that are within
  * rounding are not taken, so that the point stays put where the patch lies flat. */
-static inline deepest descend_patch(solid s, corners soft, uint patch, vec3 weight, float rounding)
+static inline deepest descend_patch(solid s, corners soft, uint patch, vec3 start, float rounding)
 {
+    vec3 weight = start;
     sample best = sample_solid(s, blend(soft, weight));
     if (patch) {
         const corners weights = patch_weights(patch), t = patch_corners(soft, weights);
