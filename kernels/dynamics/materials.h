@@ -256,8 +256,7 @@ INLINED curvature make_convex(curvature given)
     const mat3 a = c.scaling;
     const real size = greater(largest3(make3(a.x.x, a.y.y, a.z.z)), (real)0x1p-100f);
     const mat3 b = scale33(a, divide((real)1.0f, size)), minors = cofactors33(b);
-    const mask bent =
-        (trace33(b) < 0.0f) | (trace33(minors) < -0x1p-60f) | (dot3(b.x, minors.x) < -0x1p-60f);
+    const mask bent = lesser(trace33(b), lesser(trace33(minors), dot3(b.x, minors.x))) < -0x1p-60f;
     if (any_lane(bent)) {
         const singular parts = decompose(a);
         const mat3 absolute = compose33(parts.right, magnitude3(parts.values), parts.right);

@@ -47,7 +47,8 @@ START_TEST(small_strains_give_hookes_stresses)
     const double young = 1e5, poisson = (double[]){0, 0.1, 0.3, 0.49}[_i / 2], e = 1e-5;
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *body = add_soft(world, cube(0.1), solid(_i, young, poisson, 0));
-    double *rest = positions_of(body), stresses[12][6], strains[12][6], von_mises[12];
+    double *rest = positions_of(body), stresses[12][6] = {{0}}, strains[12][6] = {{0}},
+           von_mises[12] = {0};
     /* A free pull along x, and a shear in y and z. */
     map_body(body, rest, (dvec){1 + e, 0, 0}, (dvec){0, 1 - poisson * e, 2 * e},
              (dvec){0, 0, 1 - poisson * e});
@@ -129,7 +130,7 @@ END_TEST
 
 START_TEST(a_material_that_is_set_gives_the_bits_of_one_that_was_given)
 {
-    uint64_t hashes[2];
+    uint64_t hashes[2] = {0};
     for (int is_set = 0; is_set < 2; is_set++) {
         palpa_world *world = world_with_gravity(0, -9.81, 0);
         add_soft(world, cube(0.1), material(1e3, 0.3, 0)); /* which fixes the units */
