@@ -165,7 +165,9 @@ static double *find_matrix(palpa_body *body, const double *now)
     palpa_world *world = body->world;
     const size_t n = 3 * body->vertex_count;
     OK(palpa_set_positions(body, palpa_doubles(now, body->vertex_count)));
-    free(velocities_of(body)); /* which leaves the constants with every other body idle */
+    free(velocities_of(body)); /* which queues the constants */
+    /* The body before it is idle, so its blocks stay zero. */
+    OK(pal_fill(test_context(), world->body_spans, offsetof(body_span, idle), sizeof(uint), 1));
     OK(pal_queue_blocks(world, world->states[PAL_NOW]));
     matrix_slice *slices = download(world->matrix.slices);
     neighbour_row *neighbours = download(world->matrix.neighbours);

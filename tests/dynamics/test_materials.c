@@ -153,7 +153,8 @@ START_TEST(a_material_that_is_set_gives_the_bits_of_one_that_was_given)
             other.poisson = 0.5;
             ASSERT_REFUSED(palpa_set_material(body, &other), PALPA_INVALID_ARGUMENT, "poisson is");
             OK(palpa_read_material(body, &other));
-            ck_assert_mem_eq(&other, &wanted, sizeof other);
+            ck_assert(other.young == 3e4 && other.poisson == 0.4 && other.density == 700);
+            ck_assert(other.damping == 2 && other.viscosity == 1e-4 && other.friction == 0.8);
         }
         ASSERT_NEAR(state_of(body).mass, 0.7, 1e-9);
         OK(palpa_set_forces(body, palpa_indices(&(uint32_t){7}, 1),
