@@ -54,6 +54,27 @@ static word_edit edit_of(uint32_t slot, size_t row, float value)
                        value};
 }
 
+static word_edit mobility_edit(const pal_soft *soft, size_t v)
+{
+    return edit_of(soft->slots[v], offsetof(vertex_slice, mobility),
+                   soft->pins[v] == PAL_UNPINNED ? 1 / soft->masses[v] : 0);
+}
+
+/* Makes three edits. */
+static void edit_force(word_edit *edits, uint32_t slot, dvec force)
+{
+    float parts[3];
+    pal_put_floats(parts, 1, force);
+    for (size_t k = 0; k < 3; k++)
+        edits[k] =
+            edit_of(slot, offsetof(vertex_slice, applied) + k * SLICE * sizeof(float), parts[k]);
+}
+
+static dvec force_on(const pal_soft *soft, size_t v)
+{
+    return soft->forces ? dvec_at(soft->forces, v) : (dvec){0};
+}
+
 static palpa_status apply_edits(palpa_world *world, const word_edit *edits, size_t count)
 {
     PAL_TRY(pal_upload(world->context, &world->edits, count * sizeof *edits, edits));
@@ -83,8 +104,7 @@ static palpa_status set_pins(palpa_body *body, selection chosen, pal_pin pin)
         if (slot == PAL_NO_SLOT || !changes)
             continue;
         stops[count].vertex = slot;
-        edits[count++] = edit_of(slot, offsetof(vertex_slice, mobility),
-                                 pin == PAL_UNPINNED ? 1 / soft->masses[v] : 0);
+        edits[count++] = mobility_edit(soft, v);
     }
     if (status == PALPA_OK)
         status = apply_edits(world, edits, count);
@@ -289,14 +309,11 @@ static palpa_status replace_forces(palpa_body *body, const double *sums, state_s
     const pal_soft *soft = &body->soft;
     size_t count = 0;
     for (size_t v = 0; v < body->vertex_count; v++) {
-        const dvec change =
-            dvec_sub(dvec_at(sums, v), soft->forces ? dvec_at(soft->forces, v) : (dvec){0});
+        const dvec change = dvec_sub(dvec_at(sums, v), force_on(soft, v));
         if (dvec_length(change) == 0 || soft->slots[v] == PAL_NO_SLOT)
             continue;
-        for (size_t k = 0; k < 3; k++)
-            edits[count++] =
-                edit_of(soft->slots[v], offsetof(vertex_slice, applied) + k * SLICE * sizeof(float),
-                        pal_narrow(sums[3 * v + k]));
+        edit_force(edits + count, soft->slots[v], dvec_at(sums, v));
+        count += 3;
         const double response =
             soft->unit * pal_kick_gain(soft, soft->now.last_substep / 2) / soft->masses[v];
         if (soft->pins[v] == PAL_UNPINNED)
@@ -330,4 +347,37 @@ static palpa_status set_forces(palpa_body *body, selection chosen)
 palpa_status palpa_set_forces(palpa_body *body, palpa_array indices, palpa_array forces)
 {
     return with_selection(body, indices, &forces, set_forces);
+}
+
+/* Returns the count of edits. */
+static size_t list_changes(const palpa_body *body, const pal_soft *old, word_edit *edits)
+{
+    const pal_soft *soft = &body->soft;
+    size_t count = 0;
+    for (size_t v = 0; v < body->vertex_count && pal_is_soft(body); v++) {
+        if (soft->slots[v] == PAL_NO_SLOT)
+            continue;
+        if ((soft->pins[v] == PAL_UNPINNED) != (old->pins[v] == PAL_UNPINNED))
+            edits[count++] = mobility_edit(soft, v);
+        if (dvec_length(dvec_sub(force_on(soft, v), force_on(old, v))) == 0)
+            continue;
+        edit_force(edits + count, soft->slots[v], force_on(soft, v));
+        count += 3;
+    }
+    return count;
+}
+
+palpa_status pal_update_pins(palpa_world *world, pal_bodies all, const palpa_body *old)
+{
+    size_t room = 1, count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        room += 4 * (size_t)all.bodies[i]->soft.slot_count;
+    word_edit *edits = malloc(room * sizeof *edits);
+    if (!edits)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    for (size_t i = 0; i < all.count; i++)
+        count += list_changes(all.bodies[i], &old[i].soft, edits + count);
+    const palpa_status status = apply_edits(world, edits, count);
+    free(edits);
+    return status;
 }

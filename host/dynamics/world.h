@@ -117,10 +117,11 @@ struct palpa_body {
     palpa_wrench wrench;
     bool meets_self;
     uint32_t scene;
-    palpa_body *next; /* in its scene */
-    uint32_t rank;    /* likewise */
-    uint64_t lineage; /* the count of bodies added before it, or before what it is a copy of */
-    bool is_removed;  /* see dynamics/removal.h */
+    palpa_body *next;     /* in its scene */
+    uint32_t rank;        /* likewise */
+    uint64_t lineage;     /* the count of bodies added before it, or before what it is a copy of */
+    bool is_removed;      /* see dynamics/removal.h */
+    uint64_t fingerprint; /* see dynamics/snapshot/fingerprint.h; 0 until it is needed */
     pal_part parts[PAL_SHARED_ARRAYS];
     pal_soft soft;
     pal_rigid rigid;

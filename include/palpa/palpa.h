@@ -22,6 +22,7 @@
 #include "palpa/render.h"
 #include "palpa/separation.h"
 #include "palpa/shapes.h"
+#include "palpa/snapshot.h"
 #include "palpa/spherical.h"
 #include "palpa/status.h"
 #include "palpa/tet_field.h"

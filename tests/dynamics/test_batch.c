@@ -9,18 +9,8 @@
 
 enum {
     SCENES = 6,
-    STEPS = 12,
-    INTEGRATORS = 1
+    STEPS = 12
 };
-
-static playground make_batch(palpa_context *context, bool implicit, size_t scenes)
-{
-    const playground p = make_playground(context, implicit);
-    ASSERT_OK(context, palpa_grow_batch(p.world, 0, scenes - 1));
-    for (size_t k = 0; k < scenes; k++)
-        vary_scene(&p, k, (int)k);
-    return p;
-}
 
 static double force_on(palpa_body *body, size_t scene)
 {

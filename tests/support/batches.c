@@ -92,6 +92,15 @@ void vary_scene(const playground *p, size_t scene, int variant)
                                                palpa_indices(&vertex, 1), palpa_doubles(force, 1)));
 }
 
+playground make_batch(palpa_context *context, bool implicit, size_t scenes)
+{
+    const playground p = make_playground(context, implicit);
+    ASSERT_OK(context, palpa_grow_batch(p.world, 0, scenes - 1));
+    for (size_t k = 0; k < scenes; k++)
+        vary_scene(&p, k, (int)k);
+    return p;
+}
+
 void drive_scene(const playground *p, size_t scene, int variant, int step)
 {
     const double way = 2e-4 * (1 + variant % 3) * (step + 1);

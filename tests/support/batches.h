@@ -14,6 +14,9 @@ typedef struct playground {
 
 playground make_playground(palpa_context *context, bool implicit);
 
+/* So many scenes, each the variant of its number. */
+playground make_batch(palpa_context *context, bool implicit, size_t scenes);
+
 /* Gives a scene the material, the poses and the forces of a variant. */
 void vary_scene(const playground *p, size_t scene, int variant);
 
@@ -30,5 +33,9 @@ uint64_t scene_hash(const playground *p, size_t scene);
 uint64_t lone_hash(bool implicit, int variant, int steps);
 
 #define PLAY_STEP 0.004
+
+enum {
+    INTEGRATORS = 1
+};
 
 #endif

@@ -33,7 +33,7 @@ palpa_status pal_measure_tets(palpa_body *body, palpa_body_state *state)
     return PALPA_OK;
 }
 
-static palpa_status mark_clusters(palpa_body *body, bool is_tangled)
+palpa_status pal_mark_tangles(palpa_body *body, bool is_tangled)
 {
     palpa_world *world = body->world;
     pal_elements *elements = &body->soft.elements;
@@ -72,7 +72,7 @@ palpa_status pal_watch_tangles(palpa_world *world)
                 ? (double)state.inverted_tets > TANGLED_SHARE * (double)body->tet_count
                 : state.inverted_tets > 0 || state.volume < UNFOLDED_SHARE * body->soft.rest_volume;
         if (is_tangled != elements->is_tangled)
-            PAL_TRY(mark_clusters(body, is_tangled));
+            PAL_TRY(pal_mark_tangles(body, is_tangled));
         elements->was_set = false;
     }
     return PALPA_OK;

@@ -12,6 +12,9 @@
 /* Sets the volume of a body that has tets, and adds those that are inverted to the count. */
 palpa_status pal_measure_tets(palpa_body *body, palpa_body_state *state);
 
+/* Tells the device, and the body, whether it is in that state. */
+palpa_status pal_mark_tangles(palpa_body *body, bool is_tangled);
+
 /* Before each step: begins or ends that. Costs nothing unless positions have been set. */
 palpa_status pal_watch_tangles(palpa_world *world);
 
