@@ -9,12 +9,13 @@
 #define PALPA_MAX_MESHED_TETS 4000000
 #define PALPA_MIN_DIHEDRAL_DEGREES 8
 
-/* Cells: about how far from the surface the vertices of the tets' boundary lie. */
+/* In cells. The boundary's vertices lie a little to either side of the surface, so boxes that pin
+ * those of a body that was given as one are grown by this. */
 #define PALPA_PIN_SLACK 0.1
 
 typedef struct palpa_meshing_def {
     size_t size;
-    /* The side of the lattice's cells, which is about the longest edge of a tet. The default, 0,
+    /* The side of the lattice's cells, which is about the length of a tet. The default, 0,
      * takes the largest at which the tets follow the surface, starting from about 1,500 tets. */
     double tet_size;
     /* The default, 0, is 100,000 if the size is to be chosen, and otherwise the most that is
