@@ -164,6 +164,7 @@ static void revive_scene(const palpa_world *world, const pal_scene *scene, reviv
         pal_couple *c = r->couples + r->couple_count - 1;
         c->pair_count++;
         r->pairs[r->count] = (pair){
+            .couple = NOTHING,
             .wake = ACTIVE,
             .face = {held->face[0] + first_face_of(c, 0), held->face[1] + first_face_of(c, 1)},
             .feature = held->feature};

@@ -1,5 +1,6 @@
 /* The state of a world's scenes as bytes. A scene that is restored goes on to the same bits as the
- * one that was saved, in any process and on any reproducible device. docs/batches.md has the format.
+ * one that was saved, in any process and on any reproducible device. docs/batches.md has the
+ * format.
  *
  * A snapshot holds no meshes: it fits only scenes with the same bodies, in the same order. */
 #ifndef PALPA_SNAPSHOT_H

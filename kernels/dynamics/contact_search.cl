@@ -345,8 +345,10 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
 #define HAS_FACES(k) ((k) < c->end_old && old_pairs[k].face[0] == f && old_pairs[k].face[1] == g)
             while (HAS_FACES(old) && old_pairs[old].feature < feature)
                 old++;
-            const bool known = HAS_FACES(old) && old_pairs[old].feature == feature;
-            const bool acts = known && old_pairs[old].wake == ACTIVE;
+            const bool listed = HAS_FACES(old) && old_pairs[old].feature == feature;
+            const bool acts = listed && old_pairs[old].wake == ACTIVE;
+            /* One that the host has held has no couple, and nothing else but its key. */
+            const bool known = listed && old_pairs[old].couple != NOTHING;
             __global pair *made = pairs + p;
             if (known) {
                 *made = old_pairs[old];
