@@ -202,9 +202,10 @@ static inline bool nears_solid(solid s, corners t, float within)
 
 /* `t` is in the field's axes, and `width` is the face's at rest. */
 static inline void append_patches(solid s, corners t, float width, uint owned, float within,
-                                  candidate c, __global uint *count, __global candidate *list,
+                                  candidate faces, __global uint *count, __global candidate *list,
                                   uint room)
 {
+    candidate c = faces;
     if (!nears_solid(s, t, within))
         return;
     c.face[1] = 0;
@@ -345,8 +346,10 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
 #define HAS_FACES(k) ((k) < c->end_old && old_pairs[k].face[0] == f && old_pairs[k].face[1] == g)
             while (HAS_FACES(old) && old_pairs[old].feature < feature)
                 old++;
-            const bool known = HAS_FACES(old) && old_pairs[old].feature == feature;
-            const bool acts = known && old_pairs[old].wake == ACTIVE;
+            const bool listed = HAS_FACES(old) && old_pairs[old].feature == feature;
+            const bool acts = listed && old_pairs[old].wake == ACTIVE;
+            /* One that the host has held has no couple, and nothing else but its key. */
+            const bool known = listed && old_pairs[old].couple != NOTHING;
             __global pair *made = pairs + p;
             if (known) {
                 *made = old_pairs[old];
