@@ -6,13 +6,13 @@
 #include "dynamics/balls.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
+#include "dynamics/ties/bonds.h"
 
 #define MAX_MEETINGS 0x8000000U /* of boxes */
 #define MAX_CANDIDATES 0x800000U
 
 enum {
-    FIRST_ROOM = 1024,
-    CANDIDATE_KEY = 5 /* uints */
+    FIRST_ROOM = 1024
 };
 
 static palpa_status read_counter(palpa_world *world, uint32_t *count)
@@ -106,6 +106,7 @@ static palpa_status collect(palpa_world *world, bool at_rest)
 static palpa_status find(palpa_world *world, bool at_rest, body_search *searches)
 {
     pal_pairs *pairs = &world->pairs;
+    PAL_TRY(pal_list_exemptions(world));
     pal_plan_balls(world, at_rest, searches);
     PAL_TRY(pal_upload(world->context, &pairs->searches, world->body_count * sizeof *searches,
                        searches));
@@ -118,7 +119,9 @@ static palpa_status find(palpa_world *world, bool at_rest, body_search *searches
     uint32_t count = 0;
     PAL_TRY(list_faces(world, has_shuns, &count));
     PAL_TRY(meet_boxes(world, count));
-    return pairs->broad.noted.pairs > 0 ? collect(world, at_rest) : PALPA_OK;
+    if (pairs->broad.noted.pairs > 0)
+        PAL_TRY(collect(world, at_rest));
+    return at_rest ? PALPA_OK : pal_add_bond_candidates(world);
 }
 
 palpa_status pal_find_candidates(palpa_world *world, bool at_rest)

@@ -1,6 +1,7 @@
 #include "dynamics/contact.h"
 
 #include "dynamics/kernels.h"
+#include "dynamics/ties/ledger.h"
 
 palpa_status pal_queue_rest(palpa_world *world, bool after_run)
 {
@@ -18,7 +19,8 @@ palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit)
                       PAL_BUFFER(pairs->pairs), PAL_BUFFER(pairs->couple_records),
                       PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer),
                       PAL_BUFFER(world->scene_states), PAL_BUFFER(pairs->words),
-                      PAL_BUFFER(pairs->contacts), PAL_UINT(i), PAL_UINT(implicit));
+                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->bonds), PAL_UINT(i),
+                      PAL_UINT(implicit));
 }
 
 palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state)
@@ -35,6 +37,7 @@ palpa_status pal_queue_impulses(palpa_world *world)
 {
     const pal_pairs *pairs = &world->pairs;
     const size_t words = pairs->pair_count / WORD_PAIRS;
+    PAL_TRY(pal_widen_ledgers(world));
     PAL_TRY(pal_stage(world, &world->staged_sums, words * sizeof(word_sums)));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_sum_impulses, words, PAL_BUFFER(pairs->words),
                        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->sums)));
@@ -62,6 +65,8 @@ void pal_add_impulses(palpa_world *world)
             impulse = dvec_add(impulse, pal_get_floats(sums[w].impulse, 1));
             moment = dvec_add(moment, pal_get_floats(sums[w].moment, 1));
         }
+        pal_enter_impulse(c, dvec_scale(impulse, world->mass_unit * world->unit),
+                          dvec_scale(moment, world->mass_unit * world->unit * world->unit));
         for (size_t side = 0; side < 2 && c->sides[0] != c->sides[1]; side++) {
             const double unit = (side ? -1 : 1) * world->mass_unit * world->unit;
             add_impulse(c->sides[side], dvec_scale(impulse, unit),
@@ -83,10 +88,13 @@ static const pal_couple *find_culprit(const palpa_world *world, const pal_scene 
     for (const pal_couple *c = world->pairs.couples;
          c < world->pairs.couples + world->pairs.couple_count; c++) {
         const palpa_body_type type = c->sides[1]->type;
-        const double blame =
-            c->pair_count + (type == PALPA_KINEMATIC || type == PALPA_ANIMATED ? 2e9
-                             : c->sides[0] != c->sides[1]                      ? 1e9
-                                                                               : 0);
+        const double blame = c->pair_count +
+                             (c->tie == PAL_EASING_NUMBER ? 2e9
+                              : c->tie                    ? 5e8
+                                                          : 0) +
+                             (type == PALPA_KINEMATIC || type == PALPA_ANIMATED ? 2e9
+                              : c->sides[0] != c->sides[1]                      ? 1e9
+                                                                                : 0);
         if (pal_scene_of(c->sides[0]) == scene && blame > most)
             culprit = c, most = blame;
     }
@@ -102,6 +110,16 @@ void pal_describe_trouble(const palpa_world *world, const pal_scene *scene, uint
     if (trouble >> TROUBLE_SHIFT == TROUBLE_CUT_SHORT)
         pal_set_message(cause,
                         "%s and %s have more contacts than this device's driver can loop over",
+                        yielding, firm);
+    else if (c && c->tie == PAL_EASING_NUMBER)
+        pal_set_message(cause,
+                        "%s and %s overlap, and there is no room to ease them apart; place them "
+                        "apart, or have them ignore each other",
+                        yielding, firm);
+    else if (c && c->tie)
+        pal_set_message(cause,
+                        "the tie of %s to %s cannot hold: it is pulled too fast, or against a pin, "
+                        "another tie or a body that cannot give way",
                         yielding, firm);
     else if (trouble >> TROUBLE_SHIFT == TROUBLE_PINNED)
         pal_set_message(cause, "%s meets %s at its pins, where it cannot give way", firm, yielding);

@@ -22,7 +22,7 @@ ROW(box_faces, contact_search, "bbbbbubbbb", PAL_SCALAR);
 ROW(choose_features, contact_search, "bbbbbbbbbubbuu", PAL_SCALAR);
 ROW(write_pairs, contact_search, "bbbbbbbbb", PAL_SCALAR);
 ROW(measure_candidates, contact_search, "bbbbbb", PAL_SCALAR);
-ROW(measure_contacts, contact_measure, "bbbbbbbuu", PAL_SCALAR);
+ROW(measure_contacts, contact_measure, "bbbbbbbbuu", PAL_SCALAR);
 ROW(sum_impulses, contact_measure, "bbb", PAL_SCALAR);
 ROW(solve_contacts, contact_solve, "bbbbbbbbu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 

@@ -59,15 +59,15 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
 
 static bool begins_couple(const candidate *list, size_t i)
 {
-    return i == 0 || pal_compare_keys(list + i - 1, list + i, 3) != 0;
+    return i == 0 || pal_compare_keys(list + i - 1, list + i, COUPLE_KEY) != 0;
 }
 
 static int compare_couples(const pal_couple *a, const pal_couple *b)
 {
-    const uint32_t keys[2][3] = {
-        {a->sides[0]->scene, a->sides[0]->soft.index, a->sides[1]->soft.index},
-        {b->sides[0]->scene, b->sides[0]->soft.index, b->sides[1]->soft.index}};
-    return pal_compare_keys(keys[0], keys[1], 3);
+    const uint32_t keys[2][COUPLE_KEY] = {
+        {a->sides[0]->scene, a->sides[0]->soft.index, a->sides[1]->soft.index, a->tie},
+        {b->sides[0]->scene, b->sides[0]->soft.index, b->sides[1]->soft.index, b->tie}};
+    return pal_compare_keys(keys[0], keys[1], COUPLE_KEY);
 }
 
 static void number_pairs(palpa_world *world, pal_couple *couples)
@@ -77,8 +77,11 @@ static void number_pairs(palpa_world *world, pal_couple *couples)
     for (size_t i = 0; i < world->pairs.candidate_count; i++) {
         if (begins_couple(list, i)) {
             next = (uint32_t)pal_blocks(next, WORD_PAIRS) * WORD_PAIRS;
-            couples[count++] = (pal_couple){
-                {world->bodies[list[i].body[0]], world->bodies[list[i].body[1]]}, next, 0};
+            couples[count++] =
+                (pal_couple){{world->bodies[list[i].body[0]], world->bodies[list[i].body[1]]},
+                             next,
+                             0,
+                             list[i].tie};
         }
         list[i].couple = count - 1;
         list[i].first_pair = next;
@@ -95,6 +98,7 @@ static palpa_status upload_couples(palpa_world *world, const pal_couple *couples
     pal_pairs *pairs = &world->pairs;
     for (size_t i = 0, old = 0; i < count; i++) {
         records[i] = describe_couple(couples[i].sides[0], couples[i].sides[1]);
+        records[i].tie = couples[i].tie;
         while (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) < 0)
             old++;
         if (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) == 0) {
@@ -214,7 +218,7 @@ void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
                              &pairs->sums,           &pairs->lists,        &pairs->claims,
                              &pairs->searches,       &pairs->shuns,        &pairs->exempt,
                              &pairs->counter,        &pairs->listed,       &pairs->boxes,
-                             &pairs->masks,          &pairs->chosen};
+                             &pairs->masks,          &pairs->chosen,       &pairs->bonds};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     pal_release_broad_phase(&pairs->broad);

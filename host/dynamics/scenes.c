@@ -69,7 +69,7 @@ palpa_status pal_lay_out(palpa_world *world)
                                NOTHING));
     }
     PAL_TRY(pal_place_immovables(world));
-    world->pairs.found = false;
+    world->pairs.found = world->pairs.has_bonds = world->pairs.has_exemptions = false;
     world->laid_out = true;
     return PALPA_OK;
 }

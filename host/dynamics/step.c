@@ -10,6 +10,8 @@
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
+#include "dynamics/ties/bonds.h"
+#include "dynamics/ties/ledger.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
 
@@ -66,6 +68,7 @@ static void begin_step(pal_scene *scene, double dt)
         pal_rigid *rigid = &body->rigid;
         scene->is_stepping |= pal_is_movable(body) || body->type == PALPA_ANIMATED;
         body->soft.now.impulse = body->soft.now.angular_impulse = (dvec){0};
+        body->soft.now.entries = 0;
         if (body->type != PALPA_KINEMATIC)
             continue;
         rigid->velocity = dvec_scale(
@@ -87,6 +90,7 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_velocity = body->rigid.velocity;
         body->rigid.last_spin = body->rigid.spin;
     }
+    pal_close_ledger(scene, dt);
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
 }
@@ -98,6 +102,7 @@ static palpa_status step(palpa_world *world, double dt)
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
     world->pairs.fell_back = false;
     stats->contact_residual = 0;
+    PAL_TRY(pal_upload_bonds(world));
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
     PAL_TRY(pal_step_explicitly(world, dt));

@@ -9,6 +9,7 @@
 #include "dynamics/elements/matrix.h"
 #include "dynamics/pairs.h"
 #include "dynamics/scenes.h"
+#include "dynamics/ties/store.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
@@ -112,6 +113,8 @@ void palpa_destroy_world(palpa_world *world)
     free(world->staged_scenes.bytes);
     free(world->staged_reports.bytes);
     free(world->staged_aims.bytes);
+    FOR_EACH_SCENE (scene, world)
+        pal_free_bonds(&scene->bonds);
     free(world->scenes);
     free(world->staged_summaries.bytes);
     free(world->staged_sums.bytes);

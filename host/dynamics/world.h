@@ -7,6 +7,7 @@
 #include "dynamics/contact_layout.h"
 #include "dynamics/elements/records.h"
 #include "dynamics/layout.h"
+#include "dynamics/ties/records.h"
 #include "geometry/pose.h"
 #include "palpa/body.h"
 
@@ -23,6 +24,7 @@ typedef struct pal_soft_status {
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
+    size_t entries;  /* of a scene's first body: see pal_bonds */
     bool out_of_range;
 } pal_soft_status;
 
@@ -141,6 +143,7 @@ typedef struct pal_scene {
     double age;     /* s since then, at the step's start, and at most 1 */
     double substep; /* the longest that has proved stable, kept while it stays so */
     pal_caution caution;
+    pal_bonds bonds;
 
     /* Of the step under way, or the last. */
     bool is_stepping;
@@ -171,6 +174,7 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 typedef struct pal_couple {
     palpa_body *sides[2];
     uint32_t first_pair, pair_count; /* padding included */
+    uint32_t tie;
 } pal_couple;
 
 typedef struct pal_pairs {
@@ -180,11 +184,12 @@ typedef struct pal_pairs {
     size_t candidate_count;
     exemption *exemptions; /* sorted */
     size_t exemption_count;
+    bool has_exemptions, has_bonds; /* whether those are up to date with the scenes' links */
     bool found;     /* whether the balls and the pairs are for the bodies' present frames */
     bool fell_back; /* whether a spherical hash has, in the step under way */
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
-    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen;
+    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen, bonds;
     palpa_broad_phase broad;
 } pal_pairs;
 

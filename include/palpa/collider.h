@@ -76,8 +76,9 @@ PALPA_API palpa_query_def palpa_default_query_def(void);
 typedef enum palpa_features {
     PALPA_VERTEX_FACE,
     PALPA_EDGE_EDGE,
-    PALPA_EDGE_FACE, /* an edge through a face, among contacts only */
-    PALPA_VERTEX_TET /* a vertex inside a tet, from palpa/tet_field.h only */
+    PALPA_EDGE_FACE,  /* an edge through a face, among contacts only */
+    PALPA_VERTEX_TET, /* a vertex inside a tet, from palpa/tet_field.h only */
+    PALPA_POINTS      /* any two points that bodies carry, from palpa/tie.h only */
 } palpa_features;
 
 enum {

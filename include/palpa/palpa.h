@@ -24,6 +24,7 @@
 #include "palpa/spherical.h"
 #include "palpa/status.h"
 #include "palpa/tet_field.h"
+#include "palpa/tie.h"
 #include "palpa/tune.h"
 #include "palpa/visibility.h"
 #include "palpa/world.h"

@@ -58,15 +58,23 @@ typedef struct body_search {
  * first and the second face, 3 to 5 the reverse, and 6 + 3 i + j their edges i and j. Against a
  * field, the second face is a patch: see solid.h. */
 typedef struct candidate {
-    uint scene, body[2], face[2];
+    uint scene, body[2];
+    uint tie;     /* as in a couple */
+    uint face[2]; /* of a bond: its key, and its place among the bonds */
     uint features;
     uint couple, first_pair; /* filled in by the host */
     float nearness;          /* at rest: in thicknesses, up to 1; 0 if they touch or cross */
 } candidate;
 
+enum {
+    COUPLE_KEY = 4, /* the leading uints of a candidate that name its couple */
+    CANDIDATE_KEY = 6
+};
+
 /* Of all of a body, or one of its faces, against another body: they make no contact. */
 typedef struct exemption {
     uint body, other, face; /* NOTHING for all */
+    uint left;              /* those of its corners and edges that still do, as in `owned` */
 } exemption;
 
 /* Side 0 is the body that is likelier to give way, and lengths are measured in its frame. */
@@ -75,6 +83,7 @@ typedef struct couple {
     uint slot[2]; /* the first of a posed body, or NOTHING */
     uint field;   /* the rigid point at which the values of side 1's field start, or 0 */
     uint is_self;
+    uint tie;       /* its number, if the pairs are bonds and not features; else 0 */
     float apart[3]; /* from side 0's frame to side 1's */
     float per_metre;
     float thickness; /* of both bodies */
@@ -88,7 +97,7 @@ typedef struct couple {
 #define ACTIVE (-1.0f) /* the wake of a pair that acts */
 
 typedef struct pair {
-    /* A corner and then a face, or two edges; or a face, against a field. */
+    /* A corner and then a face, or two edges; or a face, against a field; or a bond's place. */
     uint point[4];
     uint couple;  /* NOTHING for padding */
     float wake;   /* it cannot act until its points' odometers add up to this */

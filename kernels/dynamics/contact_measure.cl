@@ -3,7 +3,7 @@
  * A pair is measured as far along its way from `from` to `to` as it is free. That is mostly at the
  * end, where it does not catch on the seams of a flat mesh; and otherwise just before it hits. */
 #include "common/launch.h"
-#include "dynamics/contact.h"
+#include "dynamics/bond.h"
 #include "dynamics/solid.h"
 
 /* A gap that is short opens by at most this many thicknesses a second, when nothing else moves. */
@@ -291,29 +291,55 @@ static inline bool is_measured(__global const scene_state *scene, uint i, bool i
     return implicit || (i == NOTHING ? scene->taken == scene->count : i < scene->taken);
 }
 
+/* A contact that has just become active starts with no force. */
+static inline void set_activity(__global pair_word *words, __global contact *c, uint p, bool acts,
+                                bool was_active)
+{
+    __global pair_word *word = words + p / WORD_PAIRS;
+    const uint bit = 1U << p % WORD_PAIRS;
+    if (acts != was_active)
+        atomic_xor(&word->active, bit);
+    if (!acts || was_active)
+        return;
+    store_point(c->force, zero3());
+    if (!(atomic_or(&word->summed, bit) & bit)) {
+        store_point(c->impulse, zero3());
+        store_point(c->moment, zero3());
+    }
+}
+
 /* One element for each pair. Under the explicit integrator, it also checks the substep before
  * substep i. Under the implicit one, it lowers the scene's free share. */
 __kernel void measure_contacts(range all, __global pair *pairs, __global const couple *couples,
                                __global const track_slice *tracks,
                                __global const float4 *rigid_points, __global scene_state *scenes,
-                               __global pair_word *words, __global contact *contacts, uint i,
-                               uint implicit)
+                               __global pair_word *words, __global contact *contacts,
+                               __global const bond *bonds, uint i, uint implicit)
 {
     FOR_EACH (p, all) {
         if (pairs[p].couple == NOTHING)
             continue;
         const scope s = {pairs + p, couples + pairs[p].couple, tracks, rigid_points};
         __global scene_state *scene = scenes + s.couple->scene;
-        const float odometers = odometers_of(s);
+        const float odometers = s.couple->tie ? 0.0f : odometers_of(s);
         if (!is_measured(scene, i, implicit) ||
             (!implicit && odometers * (1.0f + 0x1p-20f) < s.pair->wake))
             continue;
 
-        __global pair_word *word = words + p / WORD_PAIRS;
         __global contact *c = contacts + p;
-        const uint bit = 1U << p % WORD_PAIRS;
         const bool was_active = pairs[p].wake == ACTIVE,
                    only_checks = !implicit && (i == NOTHING || scene->strayed);
+        if (s.couple->tie) {
+            __global const bond *b = bonds + s.pair->point[0];
+            const bool acts = can_give_way(b, tracks);
+            if (only_checks)
+                continue;
+            pairs[p].wake = acts ? ACTIVE : 0.0f;
+            set_activity(words, c, p, acts, was_active);
+            activate_bond(c, b, s.couple, tracks, scene->substep, implicit);
+            c->owner = ~s.pair->face[0];
+            continue;
+        }
         const bool holds = implicit && was_active && largest3(spread_point(c->force)) > 0.0f;
         const float near = (holds ? HELD_WITHIN : ACTIVE_WITHIN) * s.pair->kept;
         reading r = s.couple->field ? read_solid(s, was_active ? c : 0, near, implicit, only_checks)
@@ -335,15 +361,7 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
         }
 
         pairs[p].wake = r.acts ? ACTIVE : greater(odometers + r.room, 0.0f);
-        if (r.acts != was_active)
-            atomic_xor(&word->active, bit);
-        if (r.acts && !was_active) {
-            store_point(c->force, zero3());
-            if (!(atomic_or(&word->summed, bit) & bit)) {
-                store_point(c->impulse, zero3());
-                store_point(c->moment, zero3());
-            }
-        }
+        set_activity(words, c, p, r.acts, was_active);
         if (r.acts)
             activate(c, s, &r, scene->substep);
     }

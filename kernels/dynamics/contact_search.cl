@@ -80,8 +80,12 @@ __kernel void box_faces(range all, __global const face *faces, __global const bo
     }
 }
 
-static inline bool is_listed(__global const exemption *list, uint count, uint body, uint other,
-                             uint f)
+#define WHOLE_FACE ((2U << OWNED_BITS) - 1)
+
+/* The parts of a face that make contact with the other body: bits as in `owned`, and then itself.
+ */
+static inline uint parts_left(__global const exemption *list, uint count, uint body, uint other,
+                              uint f)
 {
     uint low = 0, high = count;
     while (low < high) {
@@ -92,7 +96,9 @@ static inline bool is_listed(__global const exemption *list, uint count, uint bo
         else
             high = middle;
     }
-    return low < count && list[low].body == body && list[low].other == other && list[low].face == f;
+    return low < count && list[low].body == body && list[low].other == other && list[low].face == f
+               ? list[low].left
+               : WHOLE_FACE;
 }
 
 /* Side 0 is the one that is lower by this. */
@@ -171,7 +177,8 @@ static inline bool nears_solid(solid s, corners t, float within)
     return sample_solid(s, middle_of(t)).value <= STEEPEST * (within + 0.67f * longest_edge(t));
 }
 
-/* `t` is in the field's axes, and `width` is the face's at rest. */
+/* `t` is in the field's axes, and `width` is the face's at rest. `owned` is as from parts_left().
+ */
 static inline void append_patches(solid s, corners t, float width, uint owned, float within,
                                   candidate c, __global uint *count, __global candidate *list,
                                   uint room)
@@ -183,6 +190,8 @@ static inline void append_patches(solid s, corners t, float width, uint owned, f
         if (owned >> k & 1U && sample_solid(s, corner_at(t, k)).value <= STEEPEST * within)
             c.features |= 1U << k;
     append(count, list, room, c);
+    if (!(owned >> OWNED_BITS))
+        return;
     const uint n =
         (uint)lesser(divide(width, PATCH_CELLS * s.grid->spacing * s.per_metre) + 1.0f, MOST_CUTS);
     for (uint i = 0; i < n; i++) {
@@ -229,16 +238,19 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
         const uint f = swaps ? higher : lower, g = swaps ? lower : higher;
         const uint a = faces[f].body, b = faces[g].body;
         __global const body_search *first = bodies + a, *second = bodies + b;
-        const uint left = owned_features(faces[f].owned, faces[g].owned) &
-                          ~(a == b ? joined_features(faces + f, faces + g) : 0);
+        uint left = owned_features(faces[f].owned, faces[g].owned) &
+                    ~(a == b ? joined_features(faces + f, faces + g) : 0);
         if (first->scene != second->scene ||
             !(first->kind & (a == b ? BODY_MEETS_SELF : BODY_MOVABLE)) ||
             (whole ? a == b : !left && !second->field))
             continue;
-        if (exemption_count && (is_listed(exemptions, exemption_count, a, b, NOTHING) ||
-                                is_listed(exemptions, exemption_count, a, b, f) ||
-                                is_listed(exemptions, exemption_count, b, a, g)))
+        const uint of_f = parts_left(exemptions, exemption_count, a, b, f),
+                   of_g = parts_left(exemptions, exemption_count, b, a, g);
+        if (!parts_left(exemptions, exemption_count, a, b, NOTHING) ||
+            (whole && (of_f & of_g) != WHOLE_FACE))
             continue;
+        left &= owned_features(of_f, of_g) & ~(of_f == WHOLE_FACE ? 0 : 0x38U) &
+                ~(of_g == WHOLE_FACE ? 0 : 7U);
 
         const anchored p = anchor_face(faces + f, first, tracks, rigid_points);
         const anchored q = anchor_face(faces + g, second, tracks, rigid_points);
@@ -247,13 +259,14 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
                              largest3(spread_point(second->place)) + first->radius + second->radius;
         const float within =
             (greatest_of(p.radius) + greatest_of(q.radius)) * 1.001f + 0x1p-20f * extent;
-        candidate c = {first->scene, {a, b}, {f, g}, 0, 0, 0, 0.0f};
+        candidate c = {first->scene, {a, b}, 0, {f, g}, 0, 0, 0, 0.0f};
         if (second->field) {
             const corners t = corners_within(load_placement(QUAD(tracks, ball, second->first_slot)),
                                              shifted(p.at, scale3(apart, -1.0f)));
             append_patches(make_solid(rigid_points, second->field, second->per_metre), t,
                            longest_edge(rest_corners(faces + f, first, vertices, rigid_points)),
-                           faces[f].owned, within, c, count, list, room);
+                           (faces[f].owned | 1U << OWNED_BITS) & of_f, within, c, count, list,
+                           room);
         } else {
             const corners other = shifted(q.at, apart);
             c.features =
@@ -301,7 +314,7 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
 {
     FOR_EACH (i, all) {
         __global const couple *c = couples + list[i].couple;
-        const uint f = list[i].face[0], g = list[i].face[1];
+        const uint f = list[i].face[0], g = c->tie ? 0 : list[i].face[1];
         uint p = list[i].first_pair, old = find_old(c, old_pairs, f, g);
         for (uint left = list[i].features; left; left &= left - 1, p++) {
             const uint feature = lowest_bit(left);
@@ -313,8 +326,9 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
             __global pair *made = pairs + p;
             for (uint k = 0; k < 4; k++)
                 made->point[k] =
-                    c->field ? faces[f].corner[k % 3]
-                             : faces[side_of(feature, k) ? g : f].corner[corner_of(feature, k)];
+                    c->tie     ? list[i].face[1]
+                    : c->field ? faces[f].corner[k % 3]
+                               : faces[side_of(feature, k) ? g : f].corner[corner_of(feature, k)];
             made->kept = kept_by(c, made->point, feature, vertices);
             made->couple = made->kept < 8.0f * c->touching && c->is_self ? NOTHING : list[i].couple;
             made->face[0] = f, made->face[1] = g;

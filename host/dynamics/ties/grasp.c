@@ -1,0 +1,192 @@
+/* Grasping: a point lies between two jaws if the nearest places on them are on opposite sides. */
+#include <stdlib.h>
+
+#include "dynamics/ties/anchors.h"
+#include "dynamics/ties/store.h"
+#include "runtime/float_mode.h"
+
+#define OPPOSITE (-0.9) /* the cosine of the widest angle that counts, some 25 degrees off */
+
+/* In thicknesses. A held point stays this far from its jaw, where contact does not fight it. */
+#define STANDOFF (1.02 * ACTIVE_WITHIN)
+
+typedef struct grip {
+    pal_probe jaws[2];
+    pal_spot spot;
+} grip;
+
+typedef struct grasping {
+    pal_shape jaws[2], held;
+    dvec min, max; /* of both jaws */
+    pal_pile grips, probes, anchors;
+    bool *is_seen; /* for each vertex */
+} grasping;
+
+static palpa_status add_grip(grasping *work, dvec point, pal_spot spot)
+{
+    const grip g = {{{.point = point}, {.point = point}}, spot};
+    return pal_is_in_box(point, work->min, work->max, 0)
+               ? PAL_PILE_UP(work->held.body->world, &work->grips, g)
+               : PALPA_OK;
+}
+
+/* Keeps those from `first` on that lie between the jaws. */
+static palpa_status sift_grips(grasping *work, size_t first)
+{
+    grip *grips = work->grips.items;
+    const size_t end = work->grips.count;
+    for (size_t j = 0; j < 2 && first < end; j++)
+        PAL_TRY(
+            pal_probe_nearest(work->jaws + j, grips[first].jaws + j, end - first, sizeof *grips));
+    work->grips.count = first;
+    for (size_t i = first; i < end; i++) {
+        const pal_probe *to = grips[i].jaws;
+        if (to[0].distance > 0 && to[1].distance > 0 &&
+            dvec_dot(pal_unit_of(dvec_sub(to[0].place, to[0].point)),
+                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < OPPOSITE)
+            grips[work->grips.count++] = grips[i];
+    }
+    return PALPA_OK;
+}
+
+/* Small jaws may hold a face between its vertices. They then get one point of it: that which is
+ * nearest to the middle of one of their triangles. More could not all follow them. */
+static palpa_status grip_faces(grasping *work)
+{
+    palpa_body *body = work->held.body;
+    bool *is_held = work->is_seen;
+    for (size_t v = 0; v < body->vertex_count; v++)
+        is_held[v] = false;
+    FOR_EACH_ITEM (grip, g, work->grips)
+        is_held[g->spot.vertex[0]] = true;
+    work->probes.count = 0;
+    for (const pal_shape *jaw = work->jaws; jaw < work->jaws + 2; jaw++) {
+        for (size_t t = 0; t < jaw->body->triangle_count; t++) {
+            pal_probe middle = {0};
+            for (size_t k = 0; k < 3; k++)
+                middle.point = dvec_add(
+                    middle.point,
+                    dvec_scale(dvec_at(jaw->points, jaw->body->triangles[3 * t + k]), 1.0 / 3));
+            PAL_TRY(PAL_PILE_UP(body->world, &work->probes, middle));
+        }
+    }
+    PAL_TRY(
+        pal_probe_nearest(&work->held, work->probes.items, work->probes.count, sizeof(pal_probe)));
+    const size_t first = work->grips.count;
+    FOR_EACH_ITEM (pal_probe, p, work->probes)
+        PAL_TRY(add_grip(work, p->place, pal_spot_on(&work->held, p->place, p->triangle)));
+    PAL_TRY(sift_grips(work, first));
+
+    grip *grips = work->grips.items;
+    const size_t end = work->grips.count;
+    work->grips.count = first;
+    for (size_t i = first; i < end; i++) {
+        const uint32_t *v = grips[i].spot.vertex;
+        if (is_held[v[0]] || is_held[v[1]] || is_held[v[2]])
+            continue;
+        is_held[v[0]] = is_held[v[1]] = is_held[v[2]] = true;
+        grips[work->grips.count++] = grips[i];
+    }
+    return PALPA_OK;
+}
+
+static palpa_status find_grips(grasping *work)
+{
+    const pal_shape *held = &work->held;
+    const palpa_body *body = held->body;
+    work->grips.count = 0;
+    if (dvec_largest(dvec_max(
+            dvec_max(dvec_sub(held->min, work->max), dvec_sub(work->min, held->max)), (dvec){0})) >
+        0)
+        return PALPA_OK;
+    free(work->is_seen);
+    work->is_seen = calloc(body->vertex_count, sizeof *work->is_seen);
+    if (!work->is_seen)
+        return PAL_NO_MEMORY(pal_error(body->world->context));
+    for (size_t i = 0; i < 3 * body->triangle_count; i++)
+        work->is_seen[body->triangles[i]] = true;
+    for (uint32_t v = 0; v < body->vertex_count; v++) {
+        const dvec point = dvec_at(held->points, v);
+        if (work->is_seen[v])
+            PAL_TRY(add_grip(work, point, pal_spot_at(held, point, &v, 1)));
+    }
+    PAL_TRY(sift_grips(work, 0));
+    return grip_faces(work);
+}
+
+/* Ties the grips that are nearer to jaw j. */
+static palpa_status hold(grasping *work, size_t j, uint32_t number)
+{
+    palpa_body *body = work->held.body, *jaw = work->jaws[j].body;
+    work->anchors.count = 0;
+    FOR_EACH_ITEM (grip, g, work->grips) {
+        const pal_probe *near = g->jaws + j;
+        if ((g->jaws[1].distance < g->jaws[0].distance) != j)
+            continue;
+        const double wanted = fmin(STANDOFF * (body->thickness + jaw->thickness),
+                                   (g->jaws[0].distance + g->jaws[1].distance) / 2);
+        const dvec lift = dvec_scale(pal_unit_of(dvec_sub(near->point, near->place)),
+                                     fmax(wanted - near->distance, 0));
+        const pal_anchor anchor = {.side = {g->spot, {.local = dvec_add(near->point, lift)}}};
+        PAL_TRY(PAL_PILE_UP(body->world, &work->anchors, anchor));
+    }
+    if (work->anchors.count == 0)
+        return PALPA_OK;
+    PAL_TRY(pal_fix_anchors(work->jaws + j, &work->anchors));
+    return pal_add_link(body, jaw, PAL_GRASPED, number, &work->anchors);
+}
+
+static palpa_status grasp_all(palpa_body *jaws[2], uint32_t number, grasping *work, bool *any)
+{
+    dvec origin;
+    PAL_TRY(pal_choose_origin(jaws[0], jaws[1], &origin));
+    for (size_t j = 0; j < 2; j++)
+        PAL_TRY(pal_take_shape(jaws[j], origin, work->jaws + j));
+    work->min = dvec_min(work->jaws[0].min, work->jaws[1].min);
+    work->max = dvec_max(work->jaws[0].max, work->jaws[1].max);
+    FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
+        if (!pal_is_movable(body) || body == jaws[0] || body == jaws[1])
+            continue;
+        pal_free_shape(&work->held);
+        PAL_TRY(pal_take_shape(body, origin, &work->held));
+        PAL_TRY(find_grips(work));
+        if (work->grips.count == 0)
+            continue;
+        *any = true;
+        if (pal_is_posed(body) && pal_is_posed(jaws[0])) {
+            PAL_TRY(pal_weld(&work->held, work->jaws, &work->anchors));
+            PAL_TRY(pal_add_link(body, jaws[0], PAL_WELDED, number, &work->anchors));
+        } else {
+            PAL_TRY(hold(work, 0, number));
+            PAL_TRY(hold(work, 1, number));
+        }
+    }
+    return PALPA_OK;
+}
+
+palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *grasp)
+{
+    if (grasp)
+        *grasp = (palpa_tie){0};
+    PAL_TRY(pal_check_couple(jaw, other_jaw));
+    if (!grasp)
+        return PAL_REFUSE(jaw->world->context, "the place for the grasp is NULL");
+    pal_scene *scene = pal_scene_of(jaw);
+    const uint32_t number = scene->bonds.last_number + 1;
+    const fenv_t callers = pal_enter_default_mode();
+    grasping work = {0};
+    bool any = false;
+    const palpa_status status = grasp_all((palpa_body *[]){jaw, other_jaw}, number, &work, &any);
+    if (status != PALPA_OK)
+        pal_remove_links(scene, number, NULL, NULL);
+    else if (any)
+        *grasp = (palpa_tie){jaw->scene, scene->bonds.last_number = number};
+    pal_free_shape(work.jaws);
+    pal_free_shape(work.jaws + 1);
+    pal_free_shape(&work.held);
+    free(work.grips.items);
+    free(work.probes.items);
+    free(work.anchors.items);
+    free(work.is_seen);
+    return pal_leave_default_mode(&callers, status);
+}

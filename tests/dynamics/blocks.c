@@ -1,0 +1,80 @@
+#include "blocks.h"
+
+#include <stdlib.h>
+
+static palpa_body *add_sheet(palpa_world *world, dvec min, dvec max, double cell, double damping)
+{
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);
+    shape.extent[0] = max.x - min.x, shape.extent[1] = max.y - min.y;
+    for (size_t k = 0; k < 2; k++)
+        shape.cells[k] = (uint32_t)lround(shape.extent[k] / cell);
+    palpa_mesh mesh = shape_mesh(shape);
+    palpa_cloth_def def = palpa_default_cloth_def();
+    def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
+    def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
+    def.pose = palpa_pose_at((min.x + max.x) / 2, (min.y + max.y) / 2, min.z);
+    def.thickness = 0.002;
+    def.young = 1e5;
+    def.damping = damping;
+    palpa_body *body = NULL;
+    OK(palpa_add_cloth(world, &def, &body));
+    palpa_free_mesh(&mesh);
+    return body;
+}
+
+palpa_body *add_block(palpa_world *world, palpa_body_type type, dvec min, dvec max, double cell,
+                      double damping)
+{
+    if (type == PALPA_CLOTH)
+        return add_sheet(world, min, max, cell, damping);
+    if (type == PALPA_SOFT)
+        return add_soft(world, box_mesh(min, max, cell), material(1e5, 0, damping));
+    return add_rigid(world, box_mesh(min, max, 0), type, palpa_pose_at(0, 0, 0), 0.3);
+}
+
+dvec centre_of(palpa_body *body)
+{
+    const palpa_body_state state = state_of(body);
+    return dvec_at(state.center, 0);
+}
+
+static void add_particle(momenta *sum, dvec position, dvec velocity, double mass)
+{
+    sum->linear = dvec_add(sum->linear, dvec_scale(velocity, mass));
+    sum->angular = dvec_add(sum->angular, dvec_scale(dvec_cross(position, velocity), mass));
+}
+
+static void add_rigid_momenta(momenta *sum, const palpa_body_state *s)
+{
+    const double *q = s->pose.rotation;
+    const palpa_pose out = {{0}, {q[0], q[1], q[2], q[3]}}, in = {{0}, {-q[0], q[1], q[2], q[3]}};
+    double spin[3], own[3];
+    palpa_place_point(in, s->spin, spin);
+    for (size_t k = 0; k < 3; k++)
+        own[k] = dvec_dot(dvec_at(s->inertia[k], 0), dvec_at(spin, 0));
+    palpa_place_point(out, own, own);
+    sum->angular = dvec_add(sum->angular, dvec_at(own, 0));
+    add_particle(sum, dvec_at(s->center, 0), dvec_at(s->velocity, 0), s->mass);
+}
+
+momenta momenta_of(palpa_body *first, palpa_body *second)
+{
+    momenta sum = {{0, 0, 0}, {0, 0, 0}};
+    for (size_t i = 0; i < 2; i++) {
+        palpa_body *body = i ? second : first;
+        const palpa_body_state state = state_of(body);
+        if (state.type == PALPA_RIGID) {
+            add_rigid_momenta(&sum, &state);
+            continue;
+        }
+        double *positions = positions_of(body), *velocities = velocities_of(body);
+        double *masses = calloc(state.vertex_count, sizeof *masses);
+        OK(palpa_read_masses(body, palpa_doubles(masses, state.vertex_count)));
+        for (size_t v = 0; v < state.vertex_count; v++)
+            add_particle(&sum, dvec_at(positions, v), dvec_at(velocities, v), masses[v]);
+        free(positions);
+        free(velocities);
+        free(masses);
+    }
+    return sum;
+}

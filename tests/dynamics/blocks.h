@@ -1,0 +1,23 @@
+/* Boxes of each kind of body, and what they carry together. */
+#ifndef TESTS_DYNAMICS_BLOCKS_H
+#define TESTS_DYNAMICS_BLOCKS_H
+
+#include "palpa/tie.h"
+#include "support/worlds.h"
+
+/* A soft one has cells about `cell` wide, and so has a cloth, which lies level at min.z. Only
+ * soft ones and cloth take the damping. All but cloth have a density of 1000. */
+palpa_body *add_block(palpa_world *world, palpa_body_type type, dvec min, dvec max, double cell,
+                      double damping);
+
+typedef struct momenta {
+    dvec linear, angular; /* about the origin */
+} momenta;
+
+momenta momenta_of(palpa_body *first, palpa_body *second);
+
+dvec centre_of(palpa_body *body);
+
+#define ASSERT_WITHIN(a, b, distance) ck_assert_double_le(dvec_length(dvec_sub(a, b)), distance)
+
+#endif
