@@ -24,7 +24,7 @@ static inline vec3 bond_point(__global const bond *b, __global const couple *c,
     __global const float4 *track = slot_at(tracks, moment, b->node[first]);
     const vec3 base = load_points(track);
     if (c->slot[side] != NOTHING)
-        return add3(base, apply(load_corners(track + 1), spread_point(b->local[side])));
+        return add3(base, apply(load_corners(track + 1), spread_point(b->point[side])));
     vec3 offset = zero3();
 #define EDGE_TO(k) sub3(load_points(slot_at(tracks, moment, b->node[k])), base)
     for (uint k = first + 1; k < end; k++)

@@ -10,7 +10,7 @@ typedef struct bond {
     uint node[CONTACT_NODES];
     float weight[CONTACT_NODES];
     uint split;        /* side 1's first node */
-    float local[2][3]; /* of a posed side's point, from its centre and in its own axes */
+    float point[2][3]; /* of a posed side's point, from its centre and in its own axes */
     float height;      /* of side 1's point, above the plane of its three nodes */
     float speed;       /* at which a touch opens; the most at which a tie closes */
     /* Of a touch. The normal turns with side 1 if that is posed. */

@@ -1,7 +1,5 @@
 #include "blocks.h"
 
-#include <stdlib.h>
-
 static palpa_body *add_sheet(palpa_world *world, dvec min, dvec max, double cell, double damping)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);
@@ -38,13 +36,7 @@ dvec centre_of(palpa_body *body)
     return dvec_at(state.center, 0);
 }
 
-static void add_particle(momenta *sum, dvec position, dvec velocity, double mass)
-{
-    sum->linear = dvec_add(sum->linear, dvec_scale(velocity, mass));
-    sum->angular = dvec_add(sum->angular, dvec_scale(dvec_cross(position, velocity), mass));
-}
-
-static void add_rigid_momenta(momenta *sum, const palpa_body_state *s)
+static momenta rigid_momenta(const palpa_body_state *s)
 {
     const double *q = s->pose.rotation;
     const palpa_pose out = {{0}, {q[0], q[1], q[2], q[3]}}, in = {{0}, {-q[0], q[1], q[2], q[3]}};
@@ -53,28 +45,19 @@ static void add_rigid_momenta(momenta *sum, const palpa_body_state *s)
     for (size_t k = 0; k < 3; k++)
         own[k] = dvec_dot(dvec_at(s->inertia[k], 0), dvec_at(spin, 0));
     palpa_place_point(out, own, own);
-    sum->angular = dvec_add(sum->angular, dvec_at(own, 0));
-    add_particle(sum, dvec_at(s->center, 0), dvec_at(s->velocity, 0), s->mass);
+    return (momenta){dvec_scale(dvec_at(s->velocity, 0), s->mass), dvec_at(own, 0), 0};
 }
 
-momenta momenta_of(palpa_body *first, palpa_body *second)
+momenta joint_momenta(palpa_body *first, palpa_body *second)
 {
-    momenta sum = {{0, 0, 0}, {0, 0, 0}};
+    momenta sum = {.kinetic = 0};
     for (size_t i = 0; i < 2; i++) {
         palpa_body *body = i ? second : first;
         const palpa_body_state state = state_of(body);
-        if (state.type == PALPA_RIGID) {
-            add_rigid_momenta(&sum, &state);
-            continue;
-        }
-        double *positions = positions_of(body), *velocities = velocities_of(body);
-        double *masses = calloc(state.vertex_count, sizeof *masses);
-        OK(palpa_read_masses(body, palpa_doubles(masses, state.vertex_count)));
-        for (size_t v = 0; v < state.vertex_count; v++)
-            add_particle(&sum, dvec_at(positions, v), dvec_at(velocities, v), masses[v]);
-        free(positions);
-        free(velocities);
-        free(masses);
+        const momenta own = state.type == PALPA_RIGID ? rigid_momenta(&state) : momenta_of(body);
+        sum.linear = dvec_add(sum.linear, own.linear);
+        sum.angular = dvec_add(
+            sum.angular, dvec_add(own.angular, dvec_cross(dvec_at(state.center, 0), own.linear)));
     }
     return sum;
 }

@@ -10,11 +10,8 @@
 palpa_body *add_block(palpa_world *world, palpa_body_type type, dvec min, dvec max, double cell,
                       double damping);
 
-typedef struct momenta {
-    dvec linear, angular; /* about the origin */
-} momenta;
-
-momenta momenta_of(palpa_body *first, palpa_body *second);
+/* The angular one is about the origin, and the energy is left out. */
+momenta joint_momenta(palpa_body *first, palpa_body *second);
 
 dvec centre_of(palpa_body *body);
 

@@ -111,18 +111,6 @@ static const palpa_body_type couples[][2] = {{PALPA_SOFT, PALPA_SOFT},  {PALPA_S
                                              {PALPA_RIGID, PALPA_SOFT}, {PALPA_RIGID, PALPA_RIGID},
                                              {PALPA_CLOTH, PALPA_SOFT}, {PALPA_CLOTH, PALPA_CLOTH}};
 
-static void throw_body(palpa_body *body, dvec velocity)
-{
-    const palpa_body_state state = state_of(body);
-    double *all = velocities_of(body);
-    for (size_t v = 0; v < state.vertex_count; v++)
-        dvec_put(all, v, velocity);
-    OK(state.type == PALPA_RIGID
-           ? palpa_place_body(body, state.pose, all, NULL)
-           : palpa_set_velocities(body, palpa_doubles(all, state.vertex_count)));
-    free(all);
-}
-
 START_TEST(tied_bodies_tumble_together_and_keep_their_momentum)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
@@ -131,10 +119,13 @@ START_TEST(tied_bodies_tumble_together_and_keep_their_momentum)
     palpa_body *b =
         add_block(world, couples[_i][1], (dvec){0, 0, 0}, (dvec){0.1, 0.1, 0.1}, 0.05, 0);
     tie_box(a, b, (dvec){-0.01, -1, -1}, (dvec){1, 1, 1});
-    throw_body(a, (dvec){0.02, 0.3, 0});
-    const momenta before = momenta_of(a, b);
+    if (couples[_i][0] == PALPA_RIGID)
+        OK(palpa_place_body(a, state_of(a).pose, (double[]){0.02, 0.3, 0}, NULL));
+    else
+        throw_body(a, (dvec){0.02, 0.3, 0}, (dvec){0, 0, 0}, 0);
+    const momenta before = joint_momenta(a, b);
     run_for(world, 1, 0.02);
-    const momenta after = momenta_of(a, b);
+    const momenta after = joint_momenta(a, b);
     ASSERT_WITHIN(after.linear, before.linear, 1e-4 * dvec_length(before.linear));
     ASSERT_WITHIN(after.angular, before.angular, 2e-3 * dvec_length(before.angular));
     ASSERT_NEAR(dvec_length(dvec_sub(centre_of(a), centre_of(b))),

@@ -47,7 +47,7 @@ static bond describe_bond(const pal_link *link, const pal_anchor *anchor)
         const double sign = side ? -1 : 1;
         b.split = b.node_count;
         if (pal_is_posed(body)) {
-            put_tidy(b.local[side],
+            put_tidy(b.point[side],
                      dvec_scale(dvec_sub(spot->local, body->rigid.centre), per_metre));
             b.node[b.node_count] = body->soft.first_slot;
             b.weight[b.node_count++] = (float)sign;
