@@ -6,7 +6,8 @@
 static const char *const type_names[] = {[PALPA_SOFT] = "soft",
                                          [PALPA_STATIC] = "static",
                                          [PALPA_KINEMATIC] = "kinematic",
-                                         [PALPA_CLOTH] = "cloth"};
+                                         [PALPA_CLOTH] = "cloth",
+                                         [PALPA_RIGID] = "rigid"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)
@@ -27,6 +28,8 @@ cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
             fprintf(stderr, "mass %.4g kg, %zu %s, %zu of %zu vertices pinned\n", s.mass,
                     s.tet_count ? s.tet_count : s.triangle_count,
                     s.tet_count ? "tets" : "triangles", s.pinned_count, s.vertex_count);
+        else if (s.type == PALPA_RIGID)
+            fprintf(stderr, "mass %.4g kg, %zu triangles\n", s.mass, s.triangle_count);
         else
             fprintf(stderr, "%zu triangles\n", s.triangle_count);
     }
@@ -47,6 +50,13 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
                                   (json_int_t)s.inverted_tets, "max_speed", s.max_speed, "force",
                                   cli_json_vector(wrench.force), "torque",
                                   cli_json_vector(wrench.torque)));
+    const double *q = s.pose.rotation;
+    if (s.type == PALPA_RIGID)
+        json_object_update_new(json_object_get(bodies, name),
+                               json_pack("{so s[ffff] so so}", "position",
+                                         cli_json_vector(s.pose.position), "rotation", q[0], q[1],
+                                         q[2], q[3], "velocity", cli_json_vector(s.velocity),
+                                         "spin", cli_json_vector(s.spin)));
 
     cli_print(call, "%s: at (%.4g, %.4g, %.4g) m, contact force (%.4g, %.4g, %.4g) N\n", name,
               s.center[0], s.center[1], s.center[2], wrench.force[0], wrench.force[1],

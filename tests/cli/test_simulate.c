@@ -33,6 +33,29 @@ START_TEST(a_scene_may_choose_the_spherical_hash)
 }
 END_TEST
 
+START_TEST(frames_and_the_report_follow_a_rigid_body)
+{
+    const char *scene =
+        write_json("thrown.json", "{'duration': 0.2, 'step': 0.1, 'bodies': [{" BRICK
+                                  ", 'velocity': [1, 0, 0], 'spin': [0, 0, 2]}]}");
+    const outcome result =
+        RUN_PALPA("simulate", scene, "--json", "--out", scratch_path("thrown"), "--format", "ply");
+    ASSERT_EXIT(result, 0);
+    ASSERT_CONTAINS(result.err, "brick: rigid, 0.1 x 0.1 x 0.1 m, mass 1 kg");
+    const json_t *brick = json_object_get(json_object_get(result.json, "bodies"), "brick");
+#define NUMBER(key, k) json_number_value(json_array_get(json_object_get(brick, key), k))
+    ck_assert_double_eq_tol(NUMBER("velocity", 2), -9.81 * 0.2, 1e-5);
+    ck_assert_double_eq_tol(NUMBER("rotation", 3), sin(0.2), 1e-5);
+    palpa_mesh mesh;
+    ck_assert_int_eq(palpa_read_mesh(scratch_path("thrown/brick_0002.ply"), &mesh, NULL), PALPA_OK);
+    double farthest = 0;
+    for (size_t v = 0; v < mesh.vertex_count; v++)
+        farthest = fmax(farthest, mesh.vertices[3 * v]);
+    ck_assert_double_eq_tol(farthest, 0.2 + 0.05 * (cos(0.4) + sin(0.4)), 1e-5);
+    palpa_free_mesh(&mesh);
+}
+END_TEST
+
 START_TEST(a_resting_cube_is_reported_and_recorded)
 {
     const outcome result = RUN_PALPA("simulate", write_resting_cube(), "--json", "--out",
@@ -137,6 +160,7 @@ void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "simulate");
     tcase_add_test(group, a_scene_may_choose_the_spherical_hash);
+    tcase_add_test(group, frames_and_the_report_follow_a_rigid_body);
     tcase_add_test(group, a_resting_cube_is_reported_and_recorded);
     tcase_add_test(group, repeats_profiles_and_output_leave_the_hash_alone);
     tcase_add_test(group, a_failed_step_leaves_the_frames_so_far);

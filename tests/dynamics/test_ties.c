@@ -88,6 +88,22 @@ START_TEST(a_bar_hangs_from_its_tie_as_from_pins)
 }
 END_TEST
 
+START_TEST(a_preloaded_body_keeps_its_shape_on_its_tie)
+{
+    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_soft_body_def def = material(1e5, 0.3, 100);
+    def.preloaded = true;
+    palpa_body *bar =
+        add_soft(world, box_mesh((dvec){0, 0, 0.1}, (dvec){0.025, 0.025, 0.2}, 0.025), def);
+    tie_above(bar, add_floor(world, 0), 0.2);
+    double *start = positions_of(bar);
+    run_for(world, 0.1, 0.01);
+    ck_assert_double_lt(distance_from(bar, start), 2e-5); /* it would grow by 0.5 mm */
+    free(start);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* A cube of side a that swings about an edge has I = 2/3 m a^2, and its centre a / sqrt(2) away. */
 START_TEST(a_hinged_cube_swings_with_the_period_of_a_pendulum)
 {
@@ -390,6 +406,7 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "ties");
     tcase_add_loop_test(group, an_ignored_floor_lets_a_body_fall_and_holds_it_once_heeded, 0, 2);
     tcase_add_loop_test(group, a_bar_hangs_from_its_tie_as_from_pins, 0, 3);
+    tcase_add_test(group, a_preloaded_body_keeps_its_shape_on_its_tie);
     tcase_add_test(group, a_hinged_cube_swings_with_the_period_of_a_pendulum);
     tcase_add_loop_test(group, tied_bodies_tumble_together_and_keep_their_momentum, 0, 6);
     tcase_add_loop_test(group, the_offset_turns_with_the_other_body, 0, 3);

@@ -24,6 +24,21 @@ static const struct {
     {"{'gravty': 1}", "unknown key \"gravty\"; did you mean \"gravity\"?"},
     {"{'Duration': 1}", "did you mean \"duration\"?"},
     {"{'plan': {}}", "\"plan\" is not supported"},
+    {"{'bodies': [{" CUBE "}], 'ignore': [['cube', 'cubes']]}", "did you mean \"cube\"?"},
+    {"{'bodies': [{" CUBE "}], 'ignore': [['cube', 'cube']]}", "self_contact"},
+    {"{'bodies': [{" CUBE "}], 'ignore': ['cube', 'cube']}", "ignore[0]: is \"cube\", but must"},
+    {"{'bodies': [{" CUBE "}], 'attachments': [{'body': 'cube'}]}",
+     "attachments[0].to: is missing"},
+    {"{'bodies': [{" CUBE "}, {" BLOCK
+     "}], 'attachments': [{'body': 'cube', 'to': 'block', 'vertices': [0.5]}]}",
+     "vertices[0]: is 0.5"},
+    {WITH(CUBE ", 'ignore': []"), "beside the scene's"},
+    {WITH(CUBE ", 'spin': [0, 0, 1]"), "only a rigid body"},
+    {WITH(CUBE ", 'self_contact': 0"), "true or false"},
+    {WITH(CUBE ", 'field_resolution': 8"), "only a static or kinematic body"},
+    {WITH(BLOCK ", 'field_resolution': 8.5"), "a whole number of cells"},
+    {WITH(BRICK ", 'material': {'young': 1}"), "this one is rigid"},
+    {WITH(BRICK ", 'mass': 1, 'material': {'density': 1}"), "one or the other"},
     {"{'gravity': [0, -9.81]}", "gravity: is [0.0, -9.81], but must be a list of 3 numbers"},
     {"{'gravity': [0, 0, '-9,81']}", "gravity[2]: is \"-9,81\", but must be a number"},
     {"{'step': 0}", "step: is 0.0, but must be a positive number"},
@@ -161,8 +176,7 @@ START_TEST(likely_mistakes_draw_warnings)
         "}, {'name': 'liver', 'type': 'soft', 'organ': {'size': [220, 150, 70]}, 'cells': 3}]}");
     ASSERT_CONTAINS(palpa_scene_warning(scene, 0), "\"liver\" is 220 m across");
     ASSERT_CONTAINS(palpa_scene_warning(scene, 0), "\"scale\": 0.001");
-    ASSERT_CONTAINS(palpa_scene_warning(scene, 1), "do not collide");
-    ck_assert_ptr_null(palpa_scene_warning(scene, 2));
+    ck_assert_ptr_null(palpa_scene_warning(scene, 1));
     palpa_destroy_scene(scene);
 }
 END_TEST

@@ -358,8 +358,102 @@ START_TEST(regions_cloth_and_preloads_reach_the_world_and_its_frames)
 }
 END_TEST
 
+START_TEST(a_rigid_body_flies_and_spins_under_its_drag)
+{
+    palpa_scene *scene = start(
+        "{'gravity': [0, 0, 0], 'duration': 0.5, 'step': 0.1, 'bodies': [{" BRICK
+        ", 'velocity': [1, 0, 0], 'spin': [0, 0, 3], 'material': {'damping': 2, 'density': 500}}, "
+        "{'name': 'shell', 'type': 'rigid', 'sheet': {'size': [0.1, 0.1]}, 'mass': 0.25, "
+        "'position': [0, 1, 0]}]}");
+    run_to(scene, 5);
+    const palpa_body_state state = state_of(scene, "brick");
+    const double way = (1 - exp(-1)) / 2;
+    ck_assert_double_eq_tol(state.mass, 0.5, 1e-9);
+    ck_assert_double_eq(state_of(scene, "shell").mass, 0.25);
+    ck_assert_double_eq_tol(state.center[0], way, 1e-4);
+    ck_assert_double_eq_tol(2 * asin(state.pose.rotation[3]), 3 * way, 1e-3);
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
+#define OVER_A_FLOOR(keys, of_floor)                                                               \
+    "{'duration': 0.3, " keys "'bodies': [{" CUBE ", 'position': [0, 0, 0.051], "                  \
+    "'material': {'young': 1e5, 'damping': 100}}, {" BRICK ", 'position': [0.11, 0, 0.06]}, "      \
+    "{'name': 'floor', 'type': 'static', 'box': {'size': [0.4, 0.4, 0.1]}, "                       \
+    "'position': [0, 0, -0.05]" of_floor "}]}"
+
+START_TEST(an_attachment_holds_a_body_that_ignores_the_floor)
+{
+    palpa_scene *scene = start(OVER_A_FLOOR(
+        "'ignore': [['floor', 'cube']], 'attachments': [{'body': 'brick', 'to': 'floor'}, "
+        "{'body': 'cube', 'to': 'brick', 'within': 0.011, 'min': [-1, -1, 0.04]}], ",
+        ""));
+    run_to(scene, 30);
+    palpa_body *brick = palpa_scene_body(scene, "brick");
+    ck_assert_double_lt(state_of(scene, "cube").min[2], -0.001);
+    ck_assert_double_eq_tol(palpa_tie_wrench(brick, (palpa_tie){0, 1}).force[2], 2 * 9.81, 0.1);
+    ck_assert_double_eq_tol(palpa_tie_wrench(brick, (palpa_tie){0, 2}).force[2], -9.81, 0.1);
+    palpa_destroy_scene(scene);
+
+    MUST(palpa_read_scene(
+        write_json("scene.json", OVER_A_FLOOR("'attachments': [{'body': 'brick', 'to': 'cube', "
+                                              "'vertices': [0, 8]}], ",
+                                              "")),
+        &scene, &error));
+    ck_assert_int_eq(palpa_start_scene(scene, test_context(), (palpa_progress){0}, &error),
+                     PALPA_INVALID_ARGUMENT);
+    ASSERT_CONTAINS(error.message, "attachments[0]: body \"brick\"");
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
+START_TEST(a_floor_with_a_field_resolution_bears_weight_as_a_field)
+{
+    palpa_scene *scene = start(OVER_A_FLOOR("", ", 'field_resolution': 32"));
+    run_to(scene, 30);
+    ck_assert_double_eq_tol(palpa_scene_wrench(scene, "floor").force[2], -2 * 9.81, 0.1);
+    palpa_body_contacts list = {0};
+    ASSERT_OK(test_context(), palpa_read_contacts(palpa_scene_world(scene), NULL, NULL, &list));
+    ck_assert_uint_ge(list.count, 6);
+    for (size_t i = 0; i < list.count; i++) {
+        const palpa_contact *c = &list.contacts[i].where;
+        ck_assert(c->kind == PALPA_POINTS && c->vertices[1][0] == PALPA_NO_VERTEX);
+        ck_assert_double_eq_tol(c->points[1][2], 0, 2e-5);
+    }
+    palpa_free_body_contacts(&list);
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
+/* Pins carry one end of a strip round and then down through its other end. */
+START_TEST(self_contact_can_be_turned_off)
+{
+    char text[1024];
+    snprintf(
+        text, sizeof text,
+        "{'gravity': [0, 0, 0], 'duration': 0.3, 'bodies': [{'name': 'strip', 'type': 'cloth', "
+        "'sheet': {'size': [0.2, 0.02], 'cells': [20, 2]}, 'material': {'young': 1e4, 'damping': "
+        "50}, %s"
+        "'pin': [{'min': [-1, -1, -1], 'max': [-0.02, 1, 1]}, {'min': [0.1, -1, -1], "
+        "'max': [1, 1, 1], 'path': [{'time': 0.1, 'offset': [-0.05, 0, 0.05]}, "
+        "{'time': 0.2, 'offset': [-0.155, 0.001, 0.03]}, {'time': 0.3, 'offset': [-0.155, 0.001, "
+        "-0.02]}]}]}]}",
+        _i ? "'self_contact': false, " : "");
+    palpa_scene *scene = start(text);
+    while (palpa_scene_frame(scene) < 30 && palpa_step_scene(scene, &error) == PALPA_OK)
+        continue;
+    ck_assert_int_eq(palpa_scene_frame(scene) == 30, _i);
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
+    TCase *couples = add_group(suite, "couples");
+    tcase_add_test(couples, a_rigid_body_flies_and_spins_under_its_drag);
+    tcase_add_test(couples, an_attachment_holds_a_body_that_ignores_the_floor);
+    tcase_add_test(couples, a_floor_with_a_field_resolution_bears_weight_as_a_field);
+    tcase_add_loop_test(couples, self_contact_can_be_turned_off, 0, 2);
     TCase *group = add_group(suite, "running scenes");
     tcase_add_loop_test(group, a_kinematic_body_is_where_its_keys_say, 0, 4);
     tcase_add_test(group, a_key_or_an_end_just_off_a_frame_is_on_it);

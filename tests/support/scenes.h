@@ -10,6 +10,9 @@
 /* A kinematic box, 20 mm on a side. */
 #define BLOCK "'name': 'block', 'type': 'kinematic', 'box': {'size': [0.02, 0.02, 0.02]}"
 
+/* A free rigid cube of 1 kg. */
+#define BRICK "'name': 'brick', 'type': 'rigid', 'box': {'size': [0.1, 0.1, 0.1]}"
+
 /* Writes the text to a scratch file, with each ' turned into ", and returns its path. */
 const char *write_json(const char *name, const char *text);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dynamics/elements/preload.h"
+#include "dynamics/ties/store.h"
 #include "palpa/hierarchy.h"
 
 /* A vertex this near a surface, as a share of its body's size, lies on it: scans are no better. */
@@ -67,6 +68,17 @@ static palpa_status survey_other(const survey *s, palpa_body *other, double *cor
     return status;
 }
 
+/* A tied vertex is held as by a pin. */
+static void hang_from_ties(const survey *s)
+{
+    const pal_soft *soft = &s->body->soft;
+    FOR_EACH_ITEM (pal_link, link, pal_scene_of(s->body)->bonds.links)
+        for (size_t i = 0; i < link->count && link->kind == PAL_TIED && link->sides[0] == s->body;
+             i++)
+            s->supports[soft->slots[pal_anchors_of(link)[i].side[0].vertex[0]] - soft->first_slot] =
+                PAL_PINNED_SUPPORT;
+}
+
 /* The vertices that a level table would touch. */
 static void lay_on_table(const survey *s)
 {
@@ -97,6 +109,7 @@ static palpa_status find_supports(const survey *s)
         free(corners);
         PAL_TRY(status);
     }
+    hang_from_ties(s);
     bool is_held = false;
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (soft->slots[v] == PAL_NO_SLOT)

@@ -12,21 +12,26 @@
 #define HEADROOM 0.2
 
 struct pal_film {
-    FILE *reel; /* each frame's bodies: a soft one's positions, a kinematic one's pose */
+    FILE *reel; /* each frame's bodies: a soft one's positions, a moving rigid one's pose */
     size_t frame_bytes;
-    bool has_soft;
-    dvec min, max;    /* of the soft bodies over all frames; with none, of all bodies */
+    bool has_free;
+    dvec min, max;    /* of the free bodies over all frames; with none, of all bodies */
     double *farthest; /* each body's largest displacement */
     palpa_model **models;
     palpa_renderer *renderer;
     palpa_picture picture;
 };
 
+static bool has_poses(const pal_scene_body *body)
+{
+    return body->type == PALPA_KINEMATIC || body->type == PALPA_RIGID;
+}
+
 static size_t reel_bytes(const pal_scene_body *body)
 {
     if (pal_deforms(body))
         return 3 * pal_shown(body)->mesh.vertex_count * sizeof(double);
-    return body->type == PALPA_KINEMATIC ? sizeof(palpa_pose) : 0;
+    return has_poses(body) ? sizeof(palpa_pose) : 0;
 }
 
 static palpa_status fail_reel(const palpa_recording *recording, palpa_error *error)
@@ -50,7 +55,7 @@ palpa_status pal_create_film(palpa_recording *recording, palpa_error *error)
     if (!film->picture.pixels || !film->farthest || !film->models)
         return PAL_NO_MEMORY(error);
     for (size_t b = 0; b < scene->body_count; b++) {
-        film->has_soft |= pal_deforms(&scene->bodies[b]);
+        film->has_free |= pal_is_free(&scene->bodies[b]);
         film->frame_bytes += reel_bytes(&scene->bodies[b]);
     }
 
@@ -86,7 +91,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     const palpa_scene *scene = recording->scene;
     const pal_scene_body *source = pal_shown(&scene->bodies[body]);
     const size_t corners =
-        pal_deforms(source) || !film->has_soft ? 3 * source->mesh.triangle_count : 0;
+        pal_is_free(source) || !film->has_free ? 3 * source->mesh.triangle_count : 0;
     for (size_t i = 0; i < corners; i++) {
         const uint32_t v = source->mesh.triangles[i];
         film->min = dvec_min(film->min, dvec_at(recording->positions, v));
@@ -96,7 +101,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     }
 
     palpa_body_state state = {.size = sizeof state};
-    if (source->type == PALPA_KINEMATIC)
+    if (has_poses(source))
         PAL_TRY(pal_relay(scene->context, palpa_read_body_state(scene->running[body].body, &state),
                           error));
     const void *data = pal_deforms(source) ? (const void *)recording->positions : &state.pose;
@@ -118,11 +123,12 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
     if (pal_deforms(source)) {
         def.gloss = 0.7;
         def.crease_angle = 1.1;
-    } else if (source->type == PALPA_KINEMATIC) {
+    } else if (has_poses(source)) {
         for (size_t i = 0; i < 3 * count; i++)
             recording->positions[i] = source->scale * source->mesh.vertices[i];
         def.vertices = palpa_doubles(recording->positions, count);
-        def.color = (palpa_color){0.62, 0.68, 0.76};
+        def.color = source->type == PALPA_RIGID ? (palpa_color){0.85, 0.62, 0.25}
+                                                : (palpa_color){0.62, 0.68, 0.76};
         def.gloss = 1;
     } else {
         def.color = (palpa_color){0.8, 0.82, 0.85};
@@ -189,9 +195,15 @@ static palpa_status choose_camera(const palpa_recording *recording, palpa_camera
     for (size_t frame = 0; frame < recording->frame_count; frame++) {
         for (size_t b = 0; b < scene->body_count; b++) {
             const palpa_mesh *mesh = &pal_shown(&scene->bodies[b])->mesh;
+            const pal_scene_body *body = scene->bodies + b;
             palpa_pose pose;
             PAL_TRY(play_body(recording, frame, b, &pose, error));
-            for (size_t i = 0; pal_deforms(&scene->bodies[b]) && i < 3 * mesh->triangle_count; i++)
+            for (size_t v = 0; body->type == PALPA_RIGID && v < mesh->vertex_count; v++) {
+                dvec_put(recording->positions, v,
+                         dvec_scale(dvec_at(mesh->vertices, v), body->scale));
+                palpa_place_point(pose, recording->positions + 3 * v, recording->positions + 3 * v);
+            }
+            for (size_t i = 0; pal_is_free(body) && i < 3 * mesh->triangle_count; i++)
                 pal_frame_point(&framing, dvec_at(recording->positions, mesh->triangles[i]));
         }
     }

@@ -90,27 +90,23 @@ static double longest_side(const pal_scene_body *body)
     return fmax(size.x, fmax(size.y, size.z));
 }
 
-/* A large floor is often meant, so a rigid body is suspect only if it is an unscaled file that
- * dwarfs every soft one. */
+/* A large floor is often meant, so a body without mass is suspect only if it is an unscaled file
+ * that dwarfs all the others. */
 static bool seems_in_millimetres(const pal_scene_body *body, double longest_soft)
 {
     const double longest = longest_side(body);
     return longest > largest_likely_body &&
-           (pal_deforms(body) || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
+           (pal_is_free(body) || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
                                   longest > 30 * longest_soft));
 }
 
 static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
 {
     const pal_scene_body *const end = scene->bodies + scene->body_count;
-    size_t soft_count = 0;
     double longest_soft = 0;
-    for (const pal_scene_body *body = scene->bodies; body < end; body++) {
-        if (pal_deforms(body)) {
-            soft_count++;
+    for (const pal_scene_body *body = scene->bodies; body < end; body++)
+        if (pal_is_free(body))
             longest_soft = fmax(longest_soft, longest_side(body));
-        }
-    }
     for (const pal_scene_body *body = scene->bodies; body < end; body++)
         if (seems_in_millimetres(body, longest_soft))
             PAL_TRY(add_warning(scene,
@@ -118,13 +114,7 @@ static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
                                              "in millimetres, give it \"scale\": 0.001",
                                              body->name, longest_side(body)),
                                 error));
-    if (soft_count < 2)
-        return PALPA_OK;
-    return add_warning(scene,
-                       json_sprintf("the scene has %zu soft bodies, but soft bodies do not collide "
-                                    "with each other or with themselves: they pass through",
-                                    soft_count),
-                       error);
+    return PALPA_OK;
 }
 
 static palpa_status read_document(const char *path, palpa_scene *scene, palpa_error *error)
@@ -135,8 +125,8 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
                                    {"step", NULL},
                                    {"min_substep", NULL},
                                    {"camera", NULL},
-                                   {"attachments", PAL_NOT_SUPPORTED},
-                                   {"ignore", PAL_NOT_SUPPORTED},
+                                   {"attachments", NULL},
+                                   {"ignore", NULL},
                                    {"plan", PAL_NOT_SUPPORTED},
                                    {0}};
     scene->path = strdup(path);
@@ -154,6 +144,7 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
     PAL_TRY(read_timing(&root, scene));
     PAL_TRY(read_camera(&root, scene));
     PAL_TRY(read_bodies(&root, scene));
+    PAL_TRY(pal_read_couples(&root, scene));
     return find_warnings(scene, error);
 }
 
@@ -218,6 +209,7 @@ void palpa_destroy_scene(palpa_scene *scene)
             free(body->display);
         }
     }
+    pal_free_couples(scene);
     free(scene->bodies);
     free(scene->running);
     free(scene->path);

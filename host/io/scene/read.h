@@ -41,4 +41,10 @@ palpa_status pal_fill_surfaces(palpa_scene *scene, palpa_context *context, palpa
 /* Frees the body's mesh, and all that was found from it. */
 void pal_free_shape(pal_scene_body *body);
 
+/* Reads `attachments` and `ignore`, after the bodies; and gives them to a world's bodies. */
+palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene);
+palpa_status pal_join_couples(const palpa_scene *scene, palpa_context *context,
+                              const pal_running_body *running, palpa_error *error);
+void pal_free_couples(palpa_scene *scene);
+
 #endif

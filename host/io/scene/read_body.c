@@ -10,6 +10,8 @@ enum {
 };
 
 #define IN_MATERIAL "belongs inside the body's \"material\""
+#define BESIDE_MATERIAL "belongs beside the body's \"material\""
+#define BESIDE_BODIES "belongs beside the scene's \"bodies\""
 
 static const pal_key body_keys[] = {{"name", NULL},
                                     {"type", NULL},
@@ -26,6 +28,9 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"rotation", NULL},
                                     {"position", NULL},
                                     {"velocity", NULL},
+                                    {"spin", NULL},
+                                    {"mass", NULL},
+                                    {"self_contact", NULL},
                                     {"material", NULL},
                                     {"contact_thickness", NULL},
                                     {"contact_method", NULL},
@@ -44,8 +49,8 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"friction", IN_MATERIAL},
                                     {"thickness", IN_MATERIAL},
                                     {"bending", IN_MATERIAL},
-                                    {"attachments", PAL_NOT_SUPPORTED},
-                                    {"ignore", PAL_NOT_SUPPORTED},
+                                    {"attachments", BESIDE_BODIES},
+                                    {"ignore", BESIDE_BODIES},
                                     {"urdf", PAL_NOT_SUPPORTED},
                                     {"srdf", PAL_NOT_SUPPORTED},
                                     {"chain", PAL_NOT_SUPPORTED},
@@ -56,13 +61,13 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"levels", PAL_NOT_SUPPORTED},
                                     {0}};
 
-#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, static and kinematic bodies"
+#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, static and kinematic bodies"
 
 static const pal_key types[] = {[PALPA_SOFT] = {"soft", NULL},
                                 [PALPA_STATIC] = {"static", NULL},
                                 [PALPA_KINEMATIC] = {"kinematic", NULL},
                                 [PALPA_CLOTH] = {"cloth", NULL},
-                                {"rigid", OTHER_TYPE},
+                                [PALPA_RIGID] = {"rigid", NULL},
                                 {"articulated", OTHER_TYPE},
                                 {"layered", OTHER_TYPE},
                                 {0}};
@@ -124,19 +129,35 @@ static palpa_status read_preloaded(const pal_value *owner, pal_scene_body *body)
     return PALPA_OK;
 }
 
+static palpa_status read_self_contact(const pal_value *owner, pal_scene_body *body)
+{
+    const pal_value value = pal_member(owner, "self_contact");
+    PAL_TRY(allow_if_deforming(owner, "self_contact", body));
+    if (value.json && !json_is_boolean(value.json))
+        return PAL_EXPECT(&value, "true or false");
+    body->material.self_contact = !json_is_false(value.json);
+    return PALPA_OK;
+}
+
+static palpa_status read_mass_and_spin(const pal_value *owner, pal_scene_body *body)
+{
+    const pal_value mass = pal_member(owner, "mass"), material = pal_member(owner, "material");
+    PAL_TRY(allow_only_for(owner, "mass", PALPA_RIGID, body));
+    PAL_TRY(allow_only_for(owner, "spin", PALPA_RIGID, body));
+    if (mass.json && pal_member(&material, "density").json)
+        return PAL_REFUSE(&mass, "the body's density already sets its mass; give one or the other");
+    PAL_TRY(pal_read_number(owner, "mass", PAL_POSITIVE, &body->mass));
+    return pal_read_numbers(owner, "spin", 3, body->spin);
+}
+
 static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
 {
-    static const pal_key keys[] = {{"friction", NULL},
-                                   {"model", NULL},
-                                   {"young", NULL},
-                                   {"poisson", NULL},
-                                   {"density", NULL},
-                                   {"damping", NULL},
-                                   {"viscosity", NULL},
-                                   {"thickness", NULL},
-                                   {"bending", NULL},
-                                   {"preloaded", "belongs beside the body's \"material\""},
-                                   {0}};
+    static const pal_key keys[] = {{"friction", NULL},        {"model", NULL},
+                                   {"young", NULL},           {"poisson", NULL},
+                                   {"density", NULL},         {"damping", NULL},
+                                   {"viscosity", NULL},       {"thickness", NULL},
+                                   {"bending", NULL},         {"preloaded", BESIDE_MATERIAL},
+                                   {"mass", BESIDE_MATERIAL}, {0}};
     static const pal_key models[] = {[PALPA_SPRINGS] = {"springs", NULL},
                                      [PALPA_COROTATED] = {"corotated", NULL},
                                      [PALPA_NEO_HOOKEAN] = {"neo_hookean", NULL},
@@ -150,7 +171,9 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
     PAL_TRY(allow_only_for(&value, "thickness", PALPA_CLOTH, body));
     PAL_TRY(allow_only_for(&value, "bending", PALPA_CLOTH, body));
     for (const pal_key *key = keys + 1; key->name; key++)
-        PAL_TRY(allow_if_deforming(&value, key->name, body));
+        if (body->type != PALPA_RIGID ||
+            (strcmp(key->name, "density") != 0 && strcmp(key->name, "damping") != 0))
+            PAL_TRY(allow_if_deforming(&value, key->name, body));
     PAL_TRY(pal_read_number(&value, "thickness", PAL_POSITIVE, &body->thickness));
     PAL_TRY(pal_read_number(&value, "bending", PAL_NOT_NEGATIVE, &body->bending));
     size_t index = def->model;
@@ -184,7 +207,7 @@ static palpa_status read_field_resolution(const pal_value *owner, pal_scene_body
     const double cells = json_number_value(value.json);
     if (!value.json)
         return PALPA_OK;
-    if (pal_deforms(body))
+    if (pal_is_free(body))
         return PAL_REFUSE(&value,
                           "only a static or kinematic body takes this key, and this one is %s",
                           types[body->type].name);
@@ -241,6 +264,8 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(read_field_resolution(value, body));
     PAL_TRY(read_material(value, body));
     PAL_TRY(read_preloaded(value, body));
+    PAL_TRY(read_self_contact(value, body));
+    PAL_TRY(read_mass_and_spin(value, body));
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));
     PAL_TRY(pal_place_body(value, body));

@@ -9,6 +9,7 @@
 #include "palpa/mesh.h"
 #include "palpa/render.h"
 #include "palpa/scene.h"
+#include "palpa/tie.h"
 #include "runtime/error.h"
 
 /* Keys at rising times, the first at 0. With none, nothing moves. */
@@ -39,6 +40,7 @@ typedef struct pal_scene_body {
     double thickness, bending;    /* of cloth, which takes the rest from `material` too */
     double *region_values;        /* what the arrays in `material` point to */
     size_t field_resolution;
+    double mass, spin[3]; /* of a free rigid body */
     pal_path path;
     pal_selection *pins, *forces;
     size_t pin_count, force_count;
@@ -58,6 +60,12 @@ static inline const pal_scene_body *pal_shown(const pal_scene_body *body)
     return body->display ? body->display : body;
 }
 
+/* Two bodies that are tied, or that ignore each other. */
+typedef struct pal_scene_couple {
+    size_t bodies[2];
+    palpa_tie_def tie; /* owns its vertices */
+} pal_scene_couple;
+
 typedef struct pal_running_body {
     palpa_body *body;
     palpa_wrench wrench; /* over the last step */
@@ -76,6 +84,8 @@ struct palpa_scene {
     palpa_camera camera;
     pal_scene_body *bodies;
     size_t body_count;
+    pal_scene_couple *couples; /* the attachments come first */
+    size_t couple_count, attachment_count;
 
     palpa_context *context;
     palpa_world *world;
@@ -89,6 +99,12 @@ struct palpa_scene {
 static inline bool pal_deforms(const pal_scene_body *body)
 {
     return body->type == PALPA_SOFT || body->type == PALPA_CLOTH;
+}
+
+/* By forces. */
+static inline bool pal_is_free(const pal_scene_body *body)
+{
+    return pal_deforms(body) || body->type == PALPA_RIGID;
 }
 
 /* The tets of a soft body, or the triangles of a cloth. */

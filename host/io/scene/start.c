@@ -55,6 +55,7 @@ static palpa_status add_cloth(const pal_scene_body *source, const palpa_soft_bod
                            .viscosity = like->viscosity,
                            .friction = like->friction,
                            .contact_thickness = like->contact_thickness,
+                           .self_contact = like->self_contact,
                            .youngs = like->youngs,
                            .poissons = like->poissons,
                            .densities = like->densities};
@@ -117,6 +118,11 @@ static palpa_status add_rigid_body(const pal_scene_body *source, palpa_context *
     def.friction = source->material.friction;
     def.contact_thickness = source->material.contact_thickness;
     def.field_resolution = source->field_resolution;
+    def.density = source->material.density;
+    def.mass = source->mass;
+    def.damping = source->material.damping;
+    memcpy(def.velocity, source->material.velocity, sizeof def.velocity);
+    memcpy(def.spin, source->spin, sizeof def.spin);
     if (*build_ms == 0)
         PAL_TRY(load_tree_kernels(context));
     const double began = pal_now_ms();
@@ -150,7 +156,7 @@ static palpa_status build_world(palpa_scene *scene, palpa_context *context, palp
                           error));
         PAL_TRY(apply_forces(source, context, *body, error));
     }
-    return PALPA_OK;
+    return pal_join_couples(scene, context, running, error);
 }
 
 static palpa_status start_scene(palpa_scene *scene, palpa_context *context, palpa_progress progress,

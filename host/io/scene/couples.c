@@ -1,0 +1,120 @@
+/* The keys that name two bodies: `ignore` and `attachments`. */
+#include <stdlib.h>
+
+#include "io/scene/read.h"
+#include "palpa/tie.h"
+
+static palpa_status read_body_name(const pal_value *name, const palpa_scene *scene, size_t *index)
+{
+    if (!json_is_string(name->json))
+        return PAL_EXPECT(name, "the name of a body");
+    pal_key *names = calloc(scene->body_count + 1, sizeof *names);
+    if (!names)
+        return PAL_NO_MEMORY(name->error);
+    for (size_t b = 0; b < scene->body_count; b++)
+        names[b].name = scene->bodies[b].name;
+    const palpa_status status = pal_read_choice(name, names, index);
+    free(names);
+    return status;
+}
+
+static palpa_status read_names(const pal_value names[2], const palpa_scene *scene,
+                               pal_scene_couple *couple)
+{
+    for (size_t k = 0; k < 2; k++)
+        PAL_TRY(read_body_name(names + k, scene, couple->bodies + k));
+    return couple->bodies[0] != couple->bodies[1]
+               ? PALPA_OK
+               : PAL_REFUSE(names + 1, "the two bodies must differ; for one body's contact with "
+                                       "itself, see its \"self_contact\"");
+}
+
+static palpa_status read_ignored(const pal_value *value, const palpa_scene *scene,
+                                 pal_scene_couple *couple)
+{
+    if (json_array_size(value->json) != 2)
+        return PAL_EXPECT(value, "a list of two bodies' names");
+    return read_names((pal_value[]){pal_item(value, 0), pal_item(value, 1)}, scene, couple);
+}
+
+static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
+{
+    const size_t count = json_array_size(list->json);
+    if (count == 0)
+        return PAL_EXPECT(list, "a list of at least one vertex's number");
+    uint32_t *numbers = calloc(count, sizeof *numbers);
+    if (!numbers)
+        return PAL_NO_MEMORY(list->error);
+    *vertices = palpa_indices(numbers, count);
+    for (size_t i = 0; i < count; i++) {
+        const pal_value item = pal_item(list, i);
+        const double v = json_number_value(item.json);
+        if (!json_is_number(item.json) || !(v >= 0 && v < UINT32_MAX && v == floor(v)))
+            return PAL_EXPECT(&item, "a vertex's number, from 0");
+        numbers[i] = (uint32_t)v;
+    }
+    return PALPA_OK;
+}
+
+static palpa_status read_attachment(const pal_value *value, const palpa_scene *scene,
+                                    pal_scene_couple *couple)
+{
+    static const pal_key keys[] = {
+        {"body", NULL}, {"to", NULL},     {"vertices", NULL},          {"min", NULL},
+        {"max", NULL},  {"within", NULL}, {"link", PAL_NOT_SUPPORTED}, {0}};
+    const pal_value vertices = pal_member(value, "vertices");
+    couple->tie = palpa_default_tie_def();
+    PAL_TRY(pal_check_keys(value, keys));
+    PAL_TRY(read_names((pal_value[]){pal_member(value, "body"), pal_member(value, "to")}, scene,
+                       couple));
+    PAL_TRY(pal_read_numbers(value, "min", 3, couple->tie.min));
+    PAL_TRY(pal_read_numbers(value, "max", 3, couple->tie.max));
+    PAL_TRY(pal_read_number(value, "within", PAL_NOT_NEGATIVE, &couple->tie.within));
+    return vertices.json ? read_vertices(&vertices, &couple->tie.vertices) : PALPA_OK;
+}
+
+palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene)
+{
+    const pal_value lists[2] = {pal_member(root, "attachments"), pal_member(root, "ignore")};
+    scene->attachment_count = json_array_size(lists[0].json);
+    scene->couples = calloc(scene->attachment_count + json_array_size(lists[1].json) + 1,
+                            sizeof *scene->couples);
+    if (!scene->couples)
+        return PAL_NO_MEMORY(root->error);
+    for (size_t k = 0; k < 2; k++) {
+        if (lists[k].json && !json_is_array(lists[k].json))
+            return PAL_EXPECT(lists + k, "a list, in [ ]");
+        for (size_t i = 0; i < json_array_size(lists[k].json); i++) {
+            const pal_value value = pal_item(lists + k, i);
+            pal_scene_couple *couple = scene->couples + scene->couple_count++;
+            PAL_TRY((k ? read_ignored : read_attachment)(&value, scene, couple));
+        }
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_join_couples(const palpa_scene *scene, palpa_context *context,
+                              const pal_running_body *running, palpa_error *error)
+{
+    for (size_t i = 0; i < scene->couple_count; i++) {
+        const pal_scene_couple *couple = scene->couples + i;
+        palpa_body *body = running[couple->bodies[0]].body,
+                   *other = running[couple->bodies[1]].body;
+        if (i >= scene->attachment_count) {
+            PAL_TRY(pal_relay(context, palpa_ignore_pair(body, other, true), error));
+            continue;
+        }
+        const palpa_status status = palpa_tie_bodies(body, other, &couple->tie, NULL);
+        if (status != PALPA_OK)
+            return PAL_FAIL(error, status, "attachments[%zu]: %s", i,
+                            palpa_context_message(context));
+    }
+    return PALPA_OK;
+}
+
+void pal_free_couples(palpa_scene *scene)
+{
+    for (size_t i = 0; i < scene->couple_count; i++)
+        free(scene->couples[i].tie.vertices.data);
+    free(scene->couples);
+}
