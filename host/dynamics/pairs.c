@@ -4,6 +4,7 @@
 
 #include "collision/records.h"
 #include "dynamics/candidates.h"
+#include "dynamics/held.h"
 #include "dynamics/kernels.h"
 #include "runtime/timer.h"
 
@@ -44,6 +45,9 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                          pal_is_posed(second) ? second->soft.first_slot : NOTHING},
                 .field = second->rigid.field,
                 .is_self = first == second,
+                .has_screens = !pal_is_posed(first) &&
+                               (!pal_is_posed(second) ||
+                                (second->type == PALPA_STATIC && !second->rigid.field)),
                 .eased = first == second ? 1 : (float)(1 - first->soft.now.short_by),
                 .per_metre = (float)per_metre,
                 .thickness = (float)(thickness * per_metre),
@@ -152,6 +156,8 @@ static palpa_status write_pairs(palpa_world *world, size_t count)
                         count, MAX_PAIRS);
     PAL_TRY(make_room(context, &pairs->old_pairs, count * sizeof(pair)));
     PAL_TRY(make_room(context, &pairs->old_contacts, count * sizeof(contact)));
+    PAL_TRY(make_room(context, &pairs->old_screens, count * sizeof(screen)));
+    PAL_TRY(pal_fill(context, pairs->old_screens, 0, count * sizeof(screen), 0));
     PAL_TRY(make_room(context, &pairs->words, count / WORD_PAIRS * sizeof(pair_word)));
     PAL_TRY(make_room(context, &pairs->sums, count / WORD_PAIRS * sizeof(word_sums)));
     PAL_TRY(make_room(context, &pairs->lists, count * sizeof(uint32_t[3])));
@@ -161,27 +167,36 @@ static palpa_status write_pairs(palpa_world *world, size_t count)
                        PAL_BUFFER(pairs->couple_records), PAL_BUFFER(world->shared.faces.buffer),
                        PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(pairs->pairs),
                        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->old_pairs),
-                       PAL_BUFFER(pairs->old_contacts), PAL_BUFFER(pairs->words)));
+                       PAL_BUFFER(pairs->old_contacts), PAL_BUFFER(pairs->words),
+                       PAL_BUFFER(pairs->screens), PAL_BUFFER(pairs->old_screens)));
+    swap(&pairs->screens, &pairs->old_screens);
     swap(&pairs->pairs, &pairs->old_pairs);
     swap(&pairs->contacts, &pairs->old_contacts);
     pairs->pair_count = (uint32_t)count;
     return PALPA_OK;
 }
 
-static void adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
+static void drop_held(pal_scene *scene)
+{
+    free(scene->held.items);
+    scene->held = (pal_held_list){0};
+}
+
+void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
 {
     free(world->pairs.couples);
     world->pairs.couples = couples;
     world->pairs.couple_count = count;
     FOR_EACH_SCENE (scene, world)
-        scene->first_pair = scene->end_pair = 0;
+        scene->first_pair = scene->end_pair = scene->first_couple = scene->end_couple = 0;
     for (const pal_couple *c = couples; c < couples + count; c++) {
         pal_scene *scene = pal_scene_of(c->sides[0]);
         scene->first_pair = scene->end_pair ? scene->first_pair : c->first_pair;
         scene->end_pair = c->first_pair + c->pair_count;
+        scene->first_couple = scene->end_couple ? scene->first_couple : (uint32_t)(c - couples);
+        scene->end_couple = (uint32_t)(c - couples) + 1;
+        drop_held(scene);
     }
-    world->pairs.found = true;
-    world->stats.searches++;
 }
 
 palpa_status pal_find_pairs(palpa_world *world)
@@ -191,34 +206,39 @@ palpa_status pal_find_pairs(palpa_world *world)
     size_t count = 0;
     palpa_status status = pal_find_candidates(world, false);
     if (status == PALPA_OK)
+        status = pal_revive_contacts(world);
+    if (status == PALPA_OK)
         status = pal_list_couples(world, &couples, &count);
     if (status == PALPA_OK)
         status = write_pairs(
             world, count ? couples[count - 1].first_pair + couples[count - 1].pair_count : 0);
     if (status == PALPA_OK)
-        adopt_couples(world, couples, count);
+        pal_adopt_couples(world, couples, count);
     else
         free(couples);
+    world->pairs.found = status == PALPA_OK;
+    world->stats.searches++;
     world->stats.search_ms += pal_now_ms() - began;
     return status;
 }
 
-void pal_forget_contacts(palpa_world *world, const pal_scene *scene)
+void pal_forget_contacts(palpa_world *world, pal_scene *scene)
 {
-    for (size_t i = 0; i < world->pairs.couple_count; i++)
-        if (pal_scene_of(world->pairs.couples[i].sides[0]) == scene)
-            world->pairs.couples[i].pair_count = 0;
+    FOR_EACH_COUPLE(c, world, scene)
+    c->pair_count = 0;
+    scene->first_couple = scene->end_couple = 0;
+    drop_held(scene);
     world->pairs.found = false;
 }
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
 {
-    pal_buffer *buffers[] = {&pairs->couple_records, &pairs->pairs,        &pairs->contacts,
-                             &pairs->old_pairs,      &pairs->old_contacts, &pairs->words,
-                             &pairs->sums,           &pairs->lists,        &pairs->claims,
-                             &pairs->searches,       &pairs->shuns,        &pairs->exempt,
-                             &pairs->counter,        &pairs->listed,       &pairs->boxes,
-                             &pairs->masks,          &pairs->chosen,       &pairs->bonds};
+    pal_buffer *buffers[] = {
+        &pairs->screens,  &pairs->old_screens, &pairs->couple_records, &pairs->pairs,
+        &pairs->contacts, &pairs->old_pairs,   &pairs->old_contacts,   &pairs->words,
+        &pairs->sums,     &pairs->lists,       &pairs->claims,         &pairs->searches,
+        &pairs->shuns,    &pairs->exempt,      &pairs->counter,        &pairs->listed,
+        &pairs->boxes,    &pairs->masks,       &pairs->chosen,         &pairs->bonds};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     pal_release_broad_phase(&pairs->broad);

@@ -59,8 +59,7 @@ void pal_write_bonds(const pal_scene *scene, void *bytes)
             const char *item = (const char *)pile->items + i * piles[p].item_size;
             if (piles[p].has_sides) {
                 palpa_body *const *sides = (palpa_body *const *)item;
-                const uint32_t places[2] = {pal_place_in_scene(sides[0]),
-                                            pal_place_in_scene(sides[1])};
+                const uint32_t places[2] = {sides[0]->rank, sides[1]->rank};
                 to = (char *)memcpy(to, places, PLACES) + PLACES;
                 item += SIDES;
             }
@@ -79,8 +78,7 @@ static bool find_sides(const pal_scene *scene, const char *from, palpa_body **si
     uint32_t places[2];
     memcpy(places, from, PLACES);
     for (size_t k = 0; k < 2; k++)
-        for (sides[k] = scene->first; sides[k] && places[k] > 0; places[k]--)
-            sides[k] = sides[k]->next;
+        sides[k] = places[k] < pal_body_count(scene) ? pal_body_at(scene, places[k]) : NULL;
     return sides[0] && sides[1] && sides[0] != sides[1];
 }
 

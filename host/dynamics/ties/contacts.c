@@ -41,7 +41,7 @@ static void forget_couple(reading *r)
 static palpa_status take_party(palpa_body *body, dvec origin, party *p)
 {
     palpa_error *error = pal_error(body->world->context);
-    p->place = pal_place_in_scene(body);
+    p->place = body->rank;
     PAL_TRY(pal_take_shape(body, origin, &p->shape));
     if (pal_is_posed(body))
         return PALPA_OK;

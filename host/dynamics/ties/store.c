@@ -27,14 +27,6 @@ palpa_status pal_pile_up(palpa_world *world, pal_pile *pile, const void *items, 
     return PALPA_OK;
 }
 
-uint32_t pal_place_in_scene(const palpa_body *body)
-{
-    uint32_t place = 0;
-    for (const palpa_body *b = pal_scene_of(body)->first; b != body; b = b->next)
-        place++;
-    return place;
-}
-
 static void outdate(palpa_world *world)
 {
     world->pairs.found = world->pairs.has_bonds = world->pairs.has_exemptions = false;

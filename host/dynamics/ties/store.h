@@ -21,9 +21,6 @@ static inline pal_anchor *pal_anchors_of(const pal_link *link)
     return (pal_anchor *)pal_scene_of(link->sides[0])->bonds.anchors.items + link->first;
 }
 
-/* Its place among its scene's bodies. */
-uint32_t pal_place_in_scene(const palpa_body *body);
-
 /* Adds a link with a pile of anchors, which may be empty, or else changes nothing. */
 palpa_status pal_add_link(palpa_body *body, palpa_body *other, pal_link_kind kind, uint32_t number,
                           const pal_pile *anchors);
