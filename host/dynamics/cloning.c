@@ -7,6 +7,7 @@
 #include "dynamics/held.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
+#include "dynamics/ties/store.h"
 #include "palpa/batch.h"
 
 /* Clears *whole if there is no memory. */
@@ -108,8 +109,14 @@ static palpa_status breed(palpa_world *world, pal_bodies originals, pal_choice s
     return PALPA_OK;
 }
 
+static void join_scenes(const litter *l)
+{
+    for (size_t i = 0; i < l->count; i++)
+        pal_join_scene(l->bodies[i]);
+}
+
 /* The world takes the litter if all has gone well. */
-static palpa_status settle(palpa_world *world, litter *l, palpa_status status)
+static void settle(palpa_world *world, litter *l, palpa_status status)
 {
     for (size_t i = 0; i < l->count; i++) {
         if (status == PALPA_OK)
@@ -120,20 +127,22 @@ static palpa_status settle(palpa_world *world, litter *l, palpa_status status)
     for (size_t a = 0; a < PAL_SHARED_ARRAYS && status == PALPA_OK; a++)
         pal_shared_array(&world->shared, a)->count = l->ends[a];
     free(l->moves);
-    return status;
 }
 
-/* Fills in the scenes past the world's last, but for their bodies. */
-static palpa_status copy_scenes(palpa_world *world, uint32_t source, pal_choice added)
+/* Fills in the scenes past the world's last. */
+static palpa_status copy_scenes(palpa_world *world, uint32_t source, pal_choice added,
+                                const litter *l)
 {
+    join_scenes(l);
     pal_held_list held = {0};
-    const palpa_status status = pal_read_held(world, (pal_choice){&source, 1}, &held);
+    palpa_status status = pal_read_held(world, (pal_choice){&source, 1}, &held);
     bool whole = true;
     for (size_t k = 0; k < added.count && status == PALPA_OK; k++) {
         pal_scene *scene = world->scenes + added.scenes[k];
         pal_copy_history(scene, world->scenes + source);
         scene->held = (pal_held_list){
             duplicate(held.items, held.count * sizeof(pal_held_contact), &whole), held.count};
+        status = pal_copy_bonds(world, scene, world->scenes + source);
     }
     free(held.items);
     return whole ? status : PAL_NO_MEMORY(pal_error(world->context));
@@ -155,14 +164,11 @@ static palpa_status grow(palpa_world *world, uint32_t source, pal_choice added)
     if (status == PALPA_OK)
         status = breed(world, originals, added, &l);
     if (status == PALPA_OK)
-        status = copy_scenes(world, source, added);
+        status = copy_scenes(world, source, added, &l);
     free(originals.bodies);
     settle(world, &l, status);
-    for (size_t k = 0; k < added.count; k++) {
-        scenes[added.scenes[k]].parted = scenes[source].parted;
-        if (status != PALPA_OK)
-            pal_free_scene(scenes + added.scenes[k]);
-    }
+    for (size_t k = 0; k < added.count && status != PALPA_OK; k++)
+        pal_free_scene(scenes + added.scenes[k]);
     world->scene_count += status == PALPA_OK ? added.count : 0;
     world->laid_out = false;
     return status;
@@ -195,8 +201,12 @@ palpa_status palpa_copy_to_batch(palpa_body *body, const palpa_array *scenes)
         if (!palpa_batch_body(body, choice.scenes[k]))
             lacking.scenes[lacking.count++] = choice.scenes[k];
     litter l = {0};
-    if (lacking.count > 0)
-        status = settle(world, &l, breed(world, (pal_bodies){&body, 1}, lacking, &l));
+    if (lacking.count > 0) {
+        status = breed(world, (pal_bodies){&body, 1}, lacking, &l);
+        if (status == PALPA_OK)
+            join_scenes(&l);
+        settle(world, &l, status);
+    }
     free(choice.scenes);
     return status;
 }

@@ -85,6 +85,13 @@ void pal_code_doubles(pal_codec *codec, double *numbers, size_t count)
         pal_expect(codec, isfinite(numbers[i]), "a number is not finite");
 }
 
+void pal_code_vector(pal_codec *codec, dvec *vector)
+{
+    pal_code_doubles(codec, &vector->x, 1);
+    pal_code_doubles(codec, &vector->y, 1);
+    pal_code_doubles(codec, &vector->z, 1);
+}
+
 void pal_code_bound(pal_codec *codec, double *bound)
 {
     code_numbers(codec, bound, 1, sizeof *bound);

@@ -3,6 +3,7 @@
 #ifndef PAL_DYNAMICS_CODEC_H
 #define PAL_DYNAMICS_CODEC_H
 
+#include "geometry/vector.h"
 #include "runtime/context.h"
 
 /* Zeroed, it writes, to memory from malloc that the caller frees. After a failure it does nothing.
@@ -31,6 +32,7 @@ void pal_code_flag(pal_codec *codec, bool *flag);
 /* A reader refuses a number that is not finite. */
 void pal_code_floats(pal_codec *codec, float *numbers, size_t count);
 void pal_code_doubles(pal_codec *codec, double *numbers, size_t count);
+void pal_code_vector(pal_codec *codec, dvec *vector);
 
 /* A bound that is not negative, and may be infinite. */
 void pal_code_bound(pal_codec *codec, double *bound);

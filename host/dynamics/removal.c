@@ -5,6 +5,7 @@
 #include "dynamics/held.h"
 #include "dynamics/pairs.h"
 #include "dynamics/parts.h"
+#include "dynamics/ties/store.h"
 
 static void drop_body(palpa_body *body)
 {
@@ -98,6 +99,7 @@ palpa_status palpa_remove_body(palpa_body *body)
     if (2 * world->removed_size > pal_size_of_parts(world, NULL))
         PAL_TRY(pal_close_gaps(world));
     PAL_TRY(pal_hold_contacts(world, (pal_choice){&body->scene, 1}));
+    pal_drop_bonds_of(body);
     leave_scene(body);
     body->is_removed = true;
     world->shared.spring_count -= body->soft.spring_count;

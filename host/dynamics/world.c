@@ -251,7 +251,6 @@ void pal_enrol(palpa_body *body)
     world->bodies[world->body_count++] = body;
     world->shared.spring_count += body->soft.spring_count;
     world->soft_count += pal_is_soft(body);
-    pal_join_scene(body);
     world->compiled = world->laid_out = world->summarised = false;
     world->matrix.is_built = false;
 }
@@ -267,6 +266,7 @@ static palpa_status adopt(palpa_body *body, pal_shared_arrays *before)
                                     (uint32_t)(pal_shared_array(&world->shared, i)->count - first)};
     }
     world->added_count++;
+    pal_join_scene(body);
     pal_enrol(body);
     return PALPA_OK;
 }

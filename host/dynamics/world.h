@@ -308,7 +308,7 @@ typedef palpa_status (*pal_body_maker)(palpa_world *world, const void *def, palp
 palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *def,
                           palpa_body **body);
 
-/* The world takes a body whose parts are in its arrays, once it has made room for so many more. */
+/* The world takes a body that has joined its scene, once it has made room for so many more. */
 palpa_status pal_make_room_for_bodies(palpa_world *world, size_t count);
 void pal_enrol(palpa_body *body);
 

@@ -387,12 +387,16 @@ START_TEST(bad_ties_are_refused_with_their_cause)
     OK(palpa_tie_bodies(a, floor, &def, &tie));
     ck_assert(tie.number == 1 && world->scenes->bonds.anchors.count == 1);
 
-    const size_t size = pal_bonds_size(world->scenes);
-    char *bytes = malloc(size);
-    pal_write_bonds(world->scenes, bytes);
-    pal_bonds bonds;
-    REFUSED(pal_read_bonds(world, world->scenes, bytes, size - 1, &bonds), "damaged");
-    REFUSED(pal_read_bonds(elsewhere, elsewhere->scenes, bytes, size, &bonds), "other bodies");
+    pal_codec writer = {0};
+    pal_code_bonds(&writer, world->scenes, &world->scenes->bonds);
+    void *bytes = writer.bytes;
+    for (size_t cut = 0; cut < 2; cut++) {
+        pal_codec reader = {.bytes = bytes, .size = writer.at - cut, .reads = true};
+        pal_bonds bonds = {0};
+        pal_code_bonds(&reader, cut ? world->scenes : elsewhere->scenes, &bonds);
+        ck_assert_ptr_nonnull(reader.flaw);
+        pal_free_bonds(&bonds);
+    }
     free(bytes);
     pal_drop_bonds_of(floor);
     REFUSED(palpa_untie(world, tie), "no tie 1");

@@ -67,6 +67,10 @@ playground make_playground(palpa_context *context, bool implicit)
     springs.contact_method = PALPA_SPHERICAL;
     p.springs = add_block(&p, "springs", (dvec){0.275, -0.025, 0.0605}, 0.05, springs);
     p.cloth = add_hanging_cloth(&p);
+    const uint32_t corner = 15;
+    palpa_tie_def tie = palpa_default_tie_def();
+    tie.vertices = palpa_indices(&corner, 1);
+    ASSERT_OK(context, palpa_tie_bodies(p.cloth, p.slab, &tie, NULL));
     return p;
 }
 

@@ -5,7 +5,7 @@
 #include "support/worlds.h"
 
 /* A free box falls on a soft block, which a tool presses sideways. Springs lie on a field, and a
- * cloth hangs from pins that move. The bodies are those of scene 0. */
+ * cloth hangs between a tie and a pin that moves. The bodies are those of scene 0. */
 typedef struct playground {
     palpa_context *context;
     palpa_world *world;

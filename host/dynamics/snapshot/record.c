@@ -6,10 +6,11 @@
 #include "dynamics/scenes.h"
 #include "dynamics/snapshot/fingerprint.h"
 #include "dynamics/state.h"
+#include "dynamics/ties/store.h"
 
 enum {
-    CONTACT_KEY = 5, /* words */
-    CONTACT_SIZE = 44
+    HELD_KEY = 6, /* words */
+    HELD_SIZE = 48
 };
 
 palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_t count,
@@ -61,13 +62,6 @@ palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene
                                    "meshes, with the same settings, in the same order");
     }
     return PALPA_OK;
-}
-
-static void code_vector(pal_codec *codec, dvec *vector)
-{
-    pal_code_doubles(codec, &vector->x, 1);
-    pal_code_doubles(codec, &vector->y, 1);
-    pal_code_doubles(codec, &vector->z, 1);
 }
 
 static void code_pose(pal_codec *codec, palpa_pose *pose)
@@ -142,16 +136,16 @@ static void code_elements(pal_codec *codec, palpa_body *body, palpa_material *ma
                      : NULL;
     for (size_t v = 0; v < body->vertex_count && elements->supports; v++)
         if (soft->slots[v] != PAL_NO_SLOT)
-            code_vector(codec, elements->supports + (soft->slots[v] - soft->first_slot));
+            pal_code_vector(codec, elements->supports + (soft->slots[v] - soft->first_slot));
 }
 
 static void code_posed(pal_codec *codec, palpa_body *body, state_slice *state)
 {
-    code_vector(codec, &body->soft.origin);
+    pal_code_vector(codec, &body->soft.origin);
     code_pose(codec, &body->pose);
     code_pose(codec, &body->rigid.target);
-    code_vector(codec, &body->rigid.last_velocity);
-    code_vector(codec, &body->rigid.last_spin);
+    pal_code_vector(codec, &body->rigid.last_velocity);
+    pal_code_vector(codec, &body->rigid.last_spin);
     pal_code_doubles(codec, &body->soft.now.inset, 1);
     pal_expect(codec, body->soft.now.inset == 0 || pal_is_movable(body), "a fixed body is inset");
     for (size_t slot = 0; slot < POSED_SLOTS; slot++)
@@ -162,7 +156,7 @@ static void code_body(pal_codec *codec, palpa_body *body, palpa_material *materi
                       state_slice *state)
 {
     pal_soft *soft = &body->soft;
-    code_vector(codec, &soft->now.offset);
+    pal_code_vector(codec, &soft->now.offset);
     pal_code_doubles(codec, &soft->now.last_substep, 1);
     pal_code_doubles(codec, &soft->now.short_by, 1);
     pal_expect(codec, soft->now.last_substep >= 0, "a time is negative");
@@ -199,18 +193,19 @@ static void code_history(pal_codec *codec, pal_scene *scene, double least)
 
 static void code_contacts(pal_codec *codec, pal_held_list *list, uint32_t body_count)
 {
-    pal_code_count(codec, &list->count, CONTACT_SIZE);
+    pal_code_count(codec, &list->count, HELD_SIZE);
     list->items = pal_code_room(codec, list->items, list->count, sizeof *list->items);
     for (size_t i = 0; i < list->count && !pal_has_failed(codec); i++) {
         pal_held_contact *held = list->items + i;
         pal_code_words(codec, held->body, 2);
+        pal_code_words(codec, &held->tie, 1);
         pal_code_words(codec, held->face, 2);
         pal_code_words(codec, &held->feature, 1);
         pal_code_floats(codec, held->force, 3);
         pal_code_floats(codec, held->weight, 3);
         pal_expect(codec, held->body[0] < body_count && held->body[1] < body_count,
                    "a contact names no body");
-        pal_expect(codec, i == 0 || pal_compare_keys(held - 1, held, CONTACT_KEY) < 0,
+        pal_expect(codec, i == 0 || pal_compare_keys(held - 1, held, HELD_KEY) < 0,
                    "the contacts are out of order");
     }
 }
@@ -219,6 +214,7 @@ static void code_contacts(pal_codec *codec, pal_held_list *list, uint32_t body_c
 static void disown(pal_record *record, size_t body_count)
 {
     record->scene.held = (pal_held_list){0};
+    record->scene.bonds = (pal_bonds){0};
     for (palpa_body *body = record->bodies; body < record->bodies + body_count; body++) {
         body->soft.pins = NULL;
         body->soft.targets = body->soft.forces = NULL;
@@ -239,6 +235,7 @@ void pal_code_record(pal_codec *codec, const palpa_world *world, const pal_scene
         state += record->bodies[i].soft.slot_count / SLICE;
     }
     code_contacts(codec, &record->scene.held, count);
+    pal_code_bonds(codec, scene, &record->scene.bonds);
 }
 
 void pal_free_record(pal_record *record, size_t body_count)

@@ -11,6 +11,7 @@
 #include "dynamics/snapshot/envelope.h"
 #include "dynamics/snapshot/record.h"
 #include "dynamics/state.h"
+#include "dynamics/ties/store.h"
 #include "palpa/snapshot.h"
 #include "runtime/float_mode.h"
 
@@ -174,6 +175,7 @@ static void take_scenes(restoring *r)
         pal_copy_history(scene, read);
         pal_put_held(world, scene, read->held);
         read->held = (pal_held_list){0};
+        pal_adopt_bonds(world, scene, &read->bonds);
         scene->status = PALPA_OK;
     }
     if (r->chosen.count == world->scene_count && r->saved.count == world->scene_count) {

@@ -1,85 +1,65 @@
-/* A scene's bonds as bytes: a head of counts, and then each pile's items. */
+/* A scene's bonds as bytes: each pile's count, and then its items. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "dynamics/ties/store.h"
 
 enum {
-    PILES = 4,
-    SIDES = 2 * sizeof(palpa_body *),
-    PLACES = 2 * sizeof(uint32_t)
+    LEAST_ITEM = 24 /* bytes */
 };
 
-typedef struct head {
-    uint32_t counts[PILES], last_number;
-} head;
-
-static const struct {
-    size_t offset, item_size;
-    bool has_sides;
-} piles[PILES] = {{offsetof(pal_bonds, links), sizeof(pal_link), true},
-                  {offsetof(pal_bonds, anchors), sizeof(pal_anchor), false},
-                  {offsetof(pal_bonds, overlaps), sizeof(pal_overlap), true},
-                  {offsetof(pal_bonds, entries), sizeof(pal_entry), true}};
-
-static head head_of(const pal_bonds *bonds)
+static void code_pile(pal_codec *codec, pal_pile *pile, size_t item_size)
 {
-    head h = {.last_number = bonds->last_number};
-    for (size_t p = 0; p < PILES; p++)
-        h.counts[p] = (uint32_t)((const pal_pile *)((const char *)bonds + piles[p].offset))->count;
-    return h;
+    pal_code_count(codec, &pile->count, LEAST_ITEM);
+    pile->items = pal_code_room(codec, pile->items, pile->count, item_size);
+    pile->room = codec->reads ? pile->count : pile->room;
 }
 
-/* The bytes of an item that are saved as they are. */
-static size_t plain_size(size_t p)
+static void code_sides(pal_codec *codec, const pal_scene *scene, palpa_body **sides)
 {
-    return piles[p].item_size - (piles[p].has_sides ? SIDES : 0);
-}
-
-static uint64_t size_of(head h)
-{
-    uint64_t size = sizeof h;
-    for (size_t p = 0; p < PILES; p++)
-        size += (uint64_t)h.counts[p] * (plain_size(p) + (piles[p].has_sides ? PLACES : 0));
-    return size;
-}
-
-size_t pal_bonds_size(const pal_scene *scene)
-{
-    return (size_t)size_of(head_of(&scene->bonds));
-}
-
-void pal_write_bonds(const pal_scene *scene, void *bytes)
-{
-    const head h = head_of(&scene->bonds);
-    char *to = (char *)memcpy(bytes, &h, sizeof h) + sizeof h;
-    for (size_t p = 0; p < PILES; p++) {
-        const pal_pile *pile = (const pal_pile *)((const char *)&scene->bonds + piles[p].offset);
-        for (size_t i = 0; i < pile->count; i++, to += plain_size(p)) {
-            const char *item = (const char *)pile->items + i * piles[p].item_size;
-            if (piles[p].has_sides) {
-                palpa_body *const *sides = (palpa_body *const *)item;
-                const uint32_t places[2] = {sides[0]->rank, sides[1]->rank};
-                to = (char *)memcpy(to, places, PLACES) + PLACES;
-                item += SIDES;
-            }
-            memcpy(to, item, plain_size(p));
-        }
-    }
-}
-
-static palpa_status refuse(palpa_world *world)
-{
-    return PAL_REFUSE(world->context, "the saved ties are damaged, or are those of other bodies");
-}
-
-static bool find_sides(const pal_scene *scene, const char *from, palpa_body **sides)
-{
-    uint32_t places[2];
-    memcpy(places, from, PLACES);
+    const uint32_t count = pal_body_count(scene);
+    uint32_t ranks[2] = {codec->reads ? 0 : sides[0]->rank, codec->reads ? 0 : sides[1]->rank};
+    pal_code_words(codec, ranks, 2);
+    if (!pal_expect(codec, ranks[0] < count && ranks[1] < count && ranks[0] != ranks[1],
+                    "a tie names no two bodies"))
+        return;
     for (size_t k = 0; k < 2; k++)
-        sides[k] = places[k] < pal_body_count(scene) ? pal_body_at(scene, places[k]) : NULL;
-    return sides[0] && sides[1] && sides[0] != sides[1];
+        sides[k] = pal_body_at(scene, ranks[k]);
+}
+
+static void code_anchor(pal_codec *codec, pal_anchor *anchor)
+{
+    for (pal_spot *spot = anchor->side; spot < anchor->side + 2; spot++) {
+        pal_code_words(codec, spot->vertex, 4);
+        pal_code_doubles(codec, spot->weight, 4);
+        pal_code_vector(codec, &spot->local);
+        pal_code_doubles(codec, &spot->height, 1);
+    }
+    pal_code_vector(codec, &anchor->normal);
+    pal_code_longs(codec, &anchor->key, 1);
+}
+
+static void code_overlap(pal_codec *codec, const pal_scene *scene, pal_overlap *overlap)
+{
+    code_sides(codec, scene, overlap->sides);
+    pal_code_vector(codec, &overlap->way);
+    pal_code_doubles(codec, &overlap->left, 1);
+    pal_code_doubles(codec, &overlap->clear, 1);
+    pal_code_vector(codec, &overlap->impulse);
+    pal_code_vector(codec, &overlap->moment);
+    pal_code_longs(codec, &overlap->plans, 1);
+}
+
+_Static_assert(sizeof(pal_overlap) == 2 * sizeof(palpa_body *) + 12 * sizeof(double),
+               "code_overlap() has every field");
+
+static void code_entry(pal_codec *codec, const pal_scene *scene, pal_entry *entry)
+{
+    code_sides(codec, scene, entry->sides);
+    pal_code_longs(codec, &entry->number, 1);
+    pal_code_vector(codec, &entry->impulse);
+    pal_code_vector(codec, entry->moments);
+    pal_code_vector(codec, entry->moments + 1);
+    pal_code_vector(codec, &entry->fixed);
 }
 
 static bool fits(const pal_spot *spot, const palpa_body *body)
@@ -119,54 +99,39 @@ static bool are_sound(const pal_bonds *bonds)
     return next == bonds->anchors.count;
 }
 
-static palpa_status read_piles(palpa_world *world, const pal_scene *scene, const char *from,
-                               size_t size, pal_bonds *bonds)
+void pal_code_bonds(pal_codec *codec, const pal_scene *scene, pal_bonds *bonds)
 {
-    head h;
-    if (size < sizeof h)
-        return refuse(world);
-    memcpy(&h, from, sizeof h);
-    if (size != size_of(h))
-        return refuse(world);
-    from += sizeof h;
-    bonds->last_number = h.last_number;
-    for (size_t p = 0; p < PILES; p++) {
-        pal_pile *pile = (pal_pile *)((char *)bonds + piles[p].offset);
-        if (h.counts[p] > 0)
-            PAL_TRY(pal_widen_pile(world, pile, h.counts[p], piles[p].item_size));
-        for (; pile->count < h.counts[p]; pile->count++, from += plain_size(p)) {
-            char *item = (char *)pile->items + pile->count * piles[p].item_size;
-            if (piles[p].has_sides && !find_sides(scene, from, (palpa_body **)item))
-                return refuse(world);
-            if (piles[p].has_sides)
-                from += PLACES, item += SIDES;
-            memcpy(item, from, plain_size(p));
-        }
+    pal_code_words(codec, &bonds->last_number, 1);
+    code_pile(codec, &bonds->links, sizeof(pal_link));
+    FOR_EACH_ITEM (pal_link, link, bonds->links) {
+        code_sides(codec, scene, link->sides);
+        uint32_t *words[] = {&link->kind, &link->number, &link->first, &link->count};
+        for (size_t k = 0; k < PAL_LENGTH(words); k++)
+            pal_code_words(codec, words[k], 1);
     }
-    return are_sound(bonds) ? PALPA_OK : refuse(world);
-}
-
-palpa_status pal_read_bonds(palpa_world *world, const pal_scene *scene, const void *bytes,
-                            size_t size, pal_bonds *bonds)
-{
-    *bonds = (pal_bonds){0};
-    const palpa_status status = read_piles(world, scene, bytes, size, bonds);
-    if (status != PALPA_OK)
-        pal_free_bonds(bonds);
-    return status;
+    code_pile(codec, &bonds->anchors, sizeof(pal_anchor));
+    FOR_EACH_ITEM (pal_anchor, anchor, bonds->anchors)
+        code_anchor(codec, anchor);
+    code_pile(codec, &bonds->overlaps, sizeof(pal_overlap));
+    FOR_EACH_ITEM (pal_overlap, overlap, bonds->overlaps)
+        code_overlap(codec, scene, overlap);
+    code_pile(codec, &bonds->entries, sizeof(pal_entry));
+    FOR_EACH_ITEM (pal_entry, entry, bonds->entries)
+        code_entry(codec, scene, entry);
+    if (codec->reads && !pal_has_failed(codec))
+        pal_expect(codec, are_sound(bonds), "a tie does not fit its bodies");
 }
 
 palpa_status pal_copy_bonds(palpa_world *world, pal_scene *to, const pal_scene *from)
 {
-    const size_t size = pal_bonds_size(from);
-    void *bytes = malloc(size);
-    if (!bytes)
-        return PAL_NO_MEMORY(pal_error(world->context));
-    pal_write_bonds(from, bytes);
-    pal_bonds bonds;
-    const palpa_status status = pal_read_bonds(world, to, bytes, size, &bonds);
-    if (status == PALPA_OK)
-        pal_adopt_bonds(world, to, &bonds);
-    free(bytes);
-    return status;
+    pal_codec writer = {0};
+    pal_bonds original = from->bonds, copy = {0};
+    pal_code_bonds(&writer, from, &original);
+    pal_codec reader = {writer.bytes, 0, writer.at, true, writer.lacks_memory, NULL};
+    pal_code_bonds(&reader, to, &copy);
+    free(writer.bytes);
+    if (!pal_has_failed(&reader))
+        pal_adopt_bonds(world, to, &copy);
+    pal_free_bonds(&copy);
+    return pal_has_failed(&reader) ? PAL_NO_MEMORY(pal_error(world->context)) : PALPA_OK;
 }

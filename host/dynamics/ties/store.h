@@ -2,6 +2,7 @@
 #ifndef PAL_DYNAMICS_TIES_STORE_H
 #define PAL_DYNAMICS_TIES_STORE_H
 
+#include "dynamics/codec.h"
 #include "dynamics/world.h"
 
 /* Makes room for so many more items. */
@@ -35,13 +36,9 @@ void pal_drop_bonds_of(const palpa_body *body);
 
 void pal_free_bonds(pal_bonds *bonds);
 
-/* As bytes, in which a body is its place in the scene. */
-size_t pal_bonds_size(const pal_scene *scene);
-void pal_write_bonds(const pal_scene *scene, void *bytes);
-
-/* Checks the bytes against the scene's bodies, and fills in *bonds. Changes nothing else. */
-palpa_status pal_read_bonds(palpa_world *world, const pal_scene *scene, const void *bytes,
-                            size_t size, pal_bonds *bonds);
+/* As bytes, in which a body is its rank in the scene. A reader fills in a zeroed *bonds, to be
+ * freed even after a failure, and checks them against the scene's bodies. */
+void pal_code_bonds(pal_codec *codec, const pal_scene *scene, pal_bonds *bonds);
 
 /* They replace the scene's own, and *bonds is left empty. */
 void pal_adopt_bonds(palpa_world *world, pal_scene *scene, pal_bonds *bonds);
