@@ -7,10 +7,10 @@
 #include "dynamics/copies.h"
 #include "dynamics/pairs.h"
 
-/* What the faces of a couple's side are counted from. A field's patches need nothing. */
+/* What the faces of a couple's side are counted from. A field's patches and bonds need nothing. */
 static uint32_t first_face_of(const pal_couple *c, size_t side)
 {
-    return c->sides[side]->rigid.field ? 0 : c->sides[side]->soft.first_face;
+    return c->tie || c->sides[side]->rigid.field ? 0 : c->sides[side]->soft.first_face;
 }
 
 /* The active pairs of the chosen scenes, in order. */
@@ -77,9 +77,10 @@ static void take_scene(const palpa_world *world, const pal_scene *scene, const s
                 held->body[side] = c->sides[side]->rank;
                 held->face[side] = s->pairs[*next].face[side] - first_face_of(c, side);
             }
+            held->tie = c->tie;
             held->feature = s->pairs[*next].feature;
             memcpy(held->force, s->contacts[*next].force, sizeof held->force);
-            if (c->sides[1]->rigid.field && !pal_is_posed(c->sides[0]))
+            if (!c->tie && c->sides[1]->rigid.field && !pal_is_posed(c->sides[0]))
                 memcpy(held->weight, s->contacts[*next].weight, sizeof held->weight);
             held++, ++*next;
         }
@@ -156,11 +157,12 @@ static void revive_scene(const palpa_world *world, const pal_scene *scene, reviv
 {
     for (const pal_held_contact *held = scene->held.items;
          held < scene->held.items + scene->held.count; held++) {
-        if (held == scene->held.items || pal_compare_keys(held - 1, held, 2) != 0)
+        if (held == scene->held.items || pal_compare_keys(held - 1, held, 3) != 0)
             r->couples[r->couple_count++] =
                 (pal_couple){{pal_body_at(scene, held->body[0]), pal_body_at(scene, held->body[1])},
                              world->pairs.pair_count + (uint32_t)r->count,
-                             0};
+                             0,
+                             held->tie};
         pal_couple *c = r->couples + r->couple_count - 1;
         c->pair_count++;
         r->pairs[r->count] = (pair){

@@ -4,6 +4,7 @@
 
 #include "dynamics/removal.h"
 #include "dynamics/rigid_motion.h"
+#include "dynamics/ties/store.h"
 
 pal_scene pal_empty_scene(void)
 {
@@ -13,6 +14,7 @@ pal_scene pal_empty_scene(void)
 void pal_free_scene(pal_scene *scene)
 {
     free(scene->held.items);
+    pal_free_bonds(&scene->bonds);
 }
 
 void pal_copy_history(pal_scene *to, const pal_scene *from)
@@ -98,7 +100,11 @@ palpa_status pal_lay_out(palpa_world *world)
                                NOTHING));
     }
     world->pairs.found = world->levelled = false;
+<<<<<<< HEAD
     world->implicit.linear.is_built = false;
+=======
+    world->pairs.has_bonds = world->pairs.has_exemptions = false;
+>>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     world->laid_out = true;
     return PALPA_OK;
 }

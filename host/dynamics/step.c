@@ -13,6 +13,8 @@
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
+#include "dynamics/ties/bonds.h"
+#include "dynamics/ties/ledger.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
 
@@ -73,6 +75,7 @@ static void begin_step(pal_scene *scene, double dt)
         pal_rigid *rigid = &body->rigid;
         scene->is_stepping |= pal_is_movable(body) || body->type == PALPA_ANIMATED;
         body->soft.now.impulse = body->soft.now.angular_impulse = (dvec){0};
+        body->soft.now.entries = 0;
         if (body->type != PALPA_KINEMATIC)
             continue;
         rigid->velocity = dvec_scale(
@@ -94,6 +97,7 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_velocity = body->rigid.velocity;
         body->rigid.last_spin = body->rigid.spin;
     }
+    pal_close_ledger(scene, dt);
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
     scene->time += dt;
@@ -105,7 +109,12 @@ static palpa_status step(palpa_world *world, double dt)
     const double began = pal_now_ms();
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
     world->pairs.fell_back = false;
+<<<<<<< HEAD
     stats->contact_residual = stats->solver_residual = 0;
+=======
+    stats->contact_residual = 0;
+    PAL_TRY(pal_upload_bonds(world));
+>>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
     PAL_TRY(pal_choose_integrators(world, true));

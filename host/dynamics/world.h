@@ -8,6 +8,7 @@
 #include "dynamics/elements/records.h"
 #include "dynamics/implicit/records.h"
 #include "dynamics/layout.h"
+#include "dynamics/ties/records.h"
 #include "geometry/pose.h"
 #include "palpa/body.h"
 
@@ -27,7 +28,11 @@ typedef struct pal_soft_status {
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
+<<<<<<< HEAD
     pal_history history;
+=======
+    size_t entries;  /* of a scene's first body: see pal_bonds */
+>>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     bool out_of_range;
 } pal_soft_status;
 
@@ -171,7 +176,8 @@ typedef struct pal_caution {
 
 /* All that lasts of an active contact: see dynamics/held.h. */
 typedef struct pal_held_contact {
-    uint32_t body[2], face[2], feature; /* its key: ranks, and faces counted within the bodies */
+    uint32_t body[2], tie, face[2],
+        feature; /* its key: ranks, and faces counted within the bodies */
     float force[3];
     float weight[3]; /* of its face's corners, where the search of a field goes on from */
 } pal_held_contact;
@@ -191,6 +197,7 @@ typedef struct pal_scene {
     pal_caution caution;
     double time;        /* s that it has been stepped */
     pal_held_list held; /* its contacts, if it has no couples */
+    pal_bonds bonds;
 
     /* Of the step under way, or the last. */
     bool is_stepping;
@@ -226,6 +233,7 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 typedef struct pal_couple {
     palpa_body *sides[2];
     uint32_t first_pair, pair_count; /* padding included */
+    uint32_t tie;
 } pal_couple;
 
 typedef struct pal_pairs {
@@ -235,12 +243,13 @@ typedef struct pal_pairs {
     size_t candidate_count;
     exemption *exemptions; /* sorted */
     size_t exemption_count;
+    bool has_exemptions, has_bonds; /* whether those are up to date with the scenes' links */
     bool found;     /* whether the balls and the pairs are for the bodies' present frames */
     bool fell_back; /* whether a spherical hash has, in the step under way */
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
     pal_buffer screens, old_screens;
-    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen;
+    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen, bonds;
     palpa_broad_phase broad;
 } pal_pairs;
 
@@ -305,7 +314,7 @@ typedef palpa_status (*pal_body_maker)(palpa_world *world, const void *def, palp
 palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *def,
                           palpa_body **body);
 
-/* The world takes a body whose parts are in its arrays, once it has made room for so many more. */
+/* The world takes a body that has joined its scene, once it has made room for so many more. */
 palpa_status pal_make_room_for_bodies(palpa_world *world, size_t count);
 void pal_enrol(palpa_body *body);
 

@@ -44,10 +44,10 @@ static const char *spoil(palpa_soft_body_def *def, int way)
         def->damping = -1;
         return "damping is -1";
     case 6:
-        def->young = 1e20;
+        def->young = 1e26;
         return "min_substep";
     case 7:
-        def->viscosity = 1e6;
+        def->viscosity = 1e9;
         return "lower viscosity";
     case 8:
         def->tets.count = 0;

@@ -47,14 +47,30 @@ static bool is_driven(const pal_scene *scene)
     return driven;
 }
 
+/* s: the last substep, or 0 if any body has no past to go on from. */
+static double last_substep(const pal_scene *scene)
+{
+    double last = INFINITY;
+    FOR_EACH_BODY (body, scene)
+        if (pal_is_movable(body))
+            last = fmin(last, body->soft.now.history.substep);
+    return last;
+}
+
+/* Whether drag or viscosity sets velocities within a substep. A first one then has to be short. */
+static bool is_sluggish(const pal_scene *scene, double substep)
+{
+    bool sluggish = false;
+    FOR_EACH_BODY (body, scene)
+        sluggish |= body->soft.viscosity > substep / 8 || body->soft.damping * substep > 0.25;
+    return sluggish;
+}
+
 /* BDF2 would turn an impact into a bounce, in that substep and the next. */
 static void choose_scheme(const pal_scene *scene, pal_substep *substep)
 {
     const pal_history *history = &scene->first->soft.now.history;
-    double last = history->substep;
-    FOR_EACH_BODY (body, scene)
-        if (pal_is_movable(body) && body->soft.now.history.substep != last)
-            last = 0;
+    const double last = last_substep(scene);
     const bool has_past = substep->length <= GREATEST_RATIO * last;
     substep->ratio = has_past ? substep->length / last : 0;
     substep->scheme = history->was_struck || (history->was_touching && !has_past)
@@ -85,6 +101,8 @@ void pal_begin_attempts(palpa_world *world, const pal_scene *scene, double dt)
     const double length = settles ? LEAST_DRAG : fmin(dt, world->def.max_substep);
     *pal_attempt_of(world, scene) = (pal_attempt){
         .stage = PAL_TO_PLAN, .longest = settles ? 0 : scene->first->soft.now.history.longest};
+    if (!settles && last_substep(scene) == 0 && is_sluggish(scene, length))
+        pal_attempt_of(world, scene)->longest = fmax(length / 16, world->def.min_substep);
     for (uint32_t p = solve->first_part; p < solve->end_part; p++) {
         const palpa_body *body = world->bodies[linear->own_parts[p].body];
         linear->own_states[p].has_coarse =
@@ -183,7 +201,7 @@ void pal_take_substep(palpa_world *world, pal_scene *scene)
         if (substep->solves >= HARD_SOLVES)
             attempt->longest = fmax(0.7 * substep->length, world->def.min_substep);
         else if (substep->solves <= EASY_SOLVES)
-            attempt->longest *= attempt->longest < world->def.max_substep ? 1.5 : 0;
+            attempt->longest *= attempt->longest < world->def.max_substep ? (substep->solves <= 3 ? 1.9 : 1.4) : 0;
     }
     FOR_EACH_BODY (body, scene) {
         body->soft.now.history =
