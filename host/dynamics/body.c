@@ -231,6 +231,8 @@ static palpa_status set_vertices(palpa_body *model, pal_bodies peers, vertex_set
                    states + i * model->soft.slot_count / SLICE);
     if (status == PALPA_OK)
         status = pal_store_states(world, peers, states);
+    if (status == PALPA_OK)
+        pal_note_edits(world, peers);
     free(vectors);
     free(states);
     return pal_leave_default_mode(&callers, status);

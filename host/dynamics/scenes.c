@@ -100,11 +100,8 @@ palpa_status pal_lay_out(palpa_world *world)
                                NOTHING));
     }
     world->pairs.found = world->levelled = false;
-<<<<<<< HEAD
     world->implicit.linear.is_built = false;
-=======
     world->pairs.has_bonds = world->pairs.has_exemptions = false;
->>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     world->laid_out = true;
     return PALPA_OK;
 }

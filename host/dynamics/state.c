@@ -81,7 +81,7 @@ palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_sl
 {
     pal_copies copies = {0};
     const size_t size = pal_plan_packing(&copies, all, sizeof *slices, false);
-    pal_note_edits(world, all);
+    world->summarised = false;
     return pal_scatter(world, &copies, world->states[PAL_NOW], slices, size);
 }
 
@@ -92,6 +92,7 @@ palpa_status pal_fetch_state(palpa_body *body, state_slice **slices)
 
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices)
 {
+    pal_note_edits(body->world, (pal_bodies){&body, 1});
     return pal_store_states(body->world, (pal_bodies){&body, 1}, slices);
 }
 

@@ -17,7 +17,7 @@ palpa_status pal_follow_body(palpa_body *body);
 palpa_status pal_fetch_state(palpa_body *body, state_slice **slices);
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices);
 
-/* The same for many bodies, one after another, in one transfer. */
+/* The same for many bodies, one after another, in one transfer. Storing notes no edits. */
 palpa_status pal_fetch_states(palpa_world *world, pal_bodies all, unsigned state,
                               state_slice **slices);
 palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_slice *slices);

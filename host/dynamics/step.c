@@ -109,12 +109,8 @@ static palpa_status step(palpa_world *world, double dt)
     const double began = pal_now_ms();
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
     world->pairs.fell_back = false;
-<<<<<<< HEAD
     stats->contact_residual = stats->solver_residual = 0;
-=======
-    stats->contact_residual = 0;
     PAL_TRY(pal_upload_bonds(world));
->>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
     PAL_TRY(pal_choose_integrators(world, true));

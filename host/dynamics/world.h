@@ -28,11 +28,8 @@ typedef struct pal_soft_status {
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
-<<<<<<< HEAD
     pal_history history;
-=======
     size_t entries;  /* of a scene's first body: see pal_bonds */
->>>>>>> 4cd0f829817e69b16000c62a7c8c5fae908092d0
     bool out_of_range;
 } pal_soft_status;
 
