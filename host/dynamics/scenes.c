@@ -76,7 +76,7 @@ static palpa_status upload_facts(palpa_world *world)
 }
 
 palpa_status pal_reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,
-                                   uint32_t word)
+                                uint32_t word)
 {
     PAL_TRY(pal_reserve(context, buffer, size));
     return pal_fill(context, *buffer, 0, size, word);
@@ -97,7 +97,7 @@ palpa_status pal_lay_out(palpa_world *world)
     if (world->tracking) {
         PAL_TRY(pal_reserve_filled(context, &world->tracks, slices * sizeof(track_slice), 0));
         PAL_TRY(pal_reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
-                               NOTHING));
+                                   NOTHING));
     }
     world->pairs.found = world->levelled = false;
     world->implicit.linear.is_built = false;

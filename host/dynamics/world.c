@@ -16,8 +16,11 @@
 
 palpa_world_def palpa_default_world_def(void)
 {
-    return (palpa_world_def){
-        .size = sizeof(palpa_world_def), .gravity = {0, 0, -9.81}, .min_substep = 1e-7, .max_substep = 5e-3, .tolerance = 0.01};
+    return (palpa_world_def){.size = sizeof(palpa_world_def),
+                             .gravity = {0, 0, -9.81},
+                             .min_substep = 1e-7,
+                             .max_substep = 5e-3,
+                             .tolerance = 0.01};
 }
 
 palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *def,

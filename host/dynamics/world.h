@@ -29,7 +29,7 @@ typedef struct pal_soft_status {
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
     pal_history history;
-    size_t entries;  /* of a scene's first body: see pal_bonds */
+    size_t entries; /* of a scene's first body: see pal_bonds */
     bool out_of_range;
 } pal_soft_status;
 

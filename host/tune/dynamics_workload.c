@@ -232,8 +232,8 @@ static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_siz
     return hash_results(world, brick, hash);
 }
 
-/* A free box lands on a stiff block, which slides on a floor. The second step launches each stage of
- * the linear solver, as a large scene would. */
+/* A free box lands on a stiff block, which slides on a floor. The second step launches each stage
+ * of the linear solver, as a large scene would. */
 static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_size size,
                             uint64_t *hash)
 {
@@ -252,7 +252,8 @@ static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_
     PAL_TRY(add_rigid(context, world, shape, PALPA_STATIC, palpa_pose_at(0.2, 0, 0), NULL));
     shape = palpa_default_shape_def(PALPA_BOX);
     shape.extent[0] = shape.extent[1] = shape.extent[2] = 0.02;
-    PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0.02, -0.02, 0.1121), NULL));
+    PAL_TRY(
+        add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0.02, -0.02, 0.1121), NULL));
     for (int i = 0; i < 2; i++) {
         world->implicit.linear.avoids_groups = i;
         PAL_TRY(palpa_step_world(world, size == PAL_TINY ? 0.004 : 0.01));

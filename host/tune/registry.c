@@ -14,17 +14,12 @@
 #include "tune/workload.h"
 
 const pal_kernel *const *const pal_kernel_tables[] = {
-    pal_runtime_kernels,   pal_parallel_kernels,
-    pal_collision_kernels, pal_stage_kernels,
-    pal_chromatic_kernels, pal_separation_kernels,
-    pal_broad_kernels,     pal_bin_kernels,
-    pal_spherical_kernels, pal_brick_kernels,
-    pal_sampling_kernels,  pal_march_kernels,
-    pal_marched_kernels,   pal_hashed_kernels,
-    pal_tet_field_kernels, pal_element_kernels,
-    pal_dynamics_kernels,  pal_contact_kernels,
-    pal_display_kernels,   pal_render_kernels,
-    pal_patch_kernels, pal_linear_kernels, pal_newton_kernels,     NULL,
+    pal_runtime_kernels,   pal_parallel_kernels,   pal_collision_kernels, pal_stage_kernels,
+    pal_chromatic_kernels, pal_separation_kernels, pal_broad_kernels,     pal_bin_kernels,
+    pal_spherical_kernels, pal_brick_kernels,      pal_sampling_kernels,  pal_march_kernels,
+    pal_marched_kernels,   pal_hashed_kernels,     pal_tet_field_kernels, pal_element_kernels,
+    pal_dynamics_kernels,  pal_contact_kernels,    pal_display_kernels,   pal_render_kernels,
+    pal_patch_kernels,     pal_linear_kernels,     pal_newton_kernels,    NULL,
 };
 
 const pal_workload *const pal_workloads[] = {

@@ -18,13 +18,15 @@ typedef struct palpa_world_def {
     /* s; default 1e-7. A step that needs shorter substeps fails. With PALPA_EXPLICIT, a body that
      * needs them is refused. */
     double min_substep;
-    palpa_progress progress; /* called during each step, between batches of substeps */
+    palpa_progress progress;     /* called during each step, between batches of substeps */
     palpa_integrator integrator; /* default PALPA_AUTOMATIC */
     /* The rest is for the implicit integrator. */
     double max_substep; /* s; default 0.005 */
-    double tolerance;   /* default 0.01: the error left in a substep, over all that its solves changed */
+    double
+        tolerance; /* default 0.01: the error left in a substep, over all that its solves changed */
     /* Iterations of the linear solver for each scene in a step; 0, the default, for no limit. A
-     * step takes more only to keep surfaces apart. palpa_world_stats says what was left unsolved. */
+     * step takes more only to keep surfaces apart. palpa_world_stats says what was left unsolved.
+     */
     uint32_t budget;
 } palpa_world_def;
 

@@ -29,11 +29,31 @@ typedef struct solver {
     __global const float *factors;
 } solver;
 
-#define SOLVER_PARAMETERS __global const solver_tile *tiles, __global const solver_bundle *bundles, __global const uint *members, __global const solver_part *parts, __global part_state *states, __global solve_state *solves, __global const matrix_slice *slices, __global const neighbour_row *neighbours, __global const block_row *blocks, __global coupling *couplings, __global node_slice *nodes, __global const float4 *places, __global float4 *directions, __global float4 *products, __global float4 *solution, __global float *sums, __global float *bundle_sums, __global float *coarse, __global const float *factors
-#define SOLVER {tiles, bundles, members, parts, states, solves, slices, neighbours, blocks, couplings, nodes, places, directions, products, solution, sums, bundle_sums, coarse, factors}
+#define SOLVER_PARAMETERS                                                                          \
+    __global const solver_tile *tiles, __global const solver_bundle *bundles,                      \
+        __global const uint *members, __global const solver_part *parts,                           \
+        __global part_state *states, __global solve_state *solves,                                 \
+        __global const matrix_slice *slices, __global const neighbour_row *neighbours,             \
+        __global const block_row *blocks, __global coupling *couplings,                            \
+        __global node_slice *nodes, __global const float4 *places, __global float4 *directions,    \
+        __global float4 *products, __global float4 *solution, __global float *sums,                \
+        __global float *bundle_sums, __global float *coarse, __global const float *factors
+#define SOLVER                                                                                     \
+    {                                                                                              \
+        tiles, bundles, members, parts, states, solves, slices, neighbours, blocks, couplings,     \
+            nodes, places, directions, products, solution, sums, bundle_sums, coarse, factors      \
+    }
 
 /* The tiles' sums. D is the inverse of the diagonal blocks, and the last two have weights. */
-enum { R_D_R, P_Q, P_R, Q_D_R, Q_D_Q, P_P, X_P };
+enum {
+    R_D_R,
+    P_Q,
+    P_R,
+    Q_D_R,
+    Q_D_Q,
+    P_P,
+    X_P
+};
 
 static inline float ratio(float a, float b)
 {
@@ -45,7 +65,8 @@ INLINED void pull_coupling(solver s, uint i)
 {
     __global coupling *c = s.couplings + i;
     if (c->count)
-        *(__global float4 *)c->pull = flush4(coupled_force(c, coupled_move(c, s.directions)), LEAST_FORCE);
+        *(__global float4 *)c->pull =
+            flush4(coupled_force(c, coupled_move(c, s.directions)), LEAST_FORCE);
 }
 
 INLINED void multiply_column(solver s, uint e)
@@ -54,7 +75,8 @@ INLINED void multiply_column(solver s, uint e)
     const real scale = (real)s.states[tile.part].scale;
     const bool is_posed = s.parts[tile.part].is_posed;
     real rdr = (real)0.0f, pq = rdr, pr = rdr, qdr = rdr, qdq = rdr, pp = rdr, xp = rdr;
-    FOR_EACH_IN_COLUMN (v, tile, e) {
+    FOR_EACH_IN_COLUMN(v, tile, e)
+    {
         const vec3 p = load_points(s.directions + v), r = LOAD3(s.nodes, residual, v);
         const real weight = load_real(ROW(s.nodes, weight, v));
         vec3 q = gather_pulls(s.nodes, s.couplings, v);
@@ -62,7 +84,8 @@ INLINED void multiply_column(solver s, uint e)
             q = add3(q, apply33(load_symmetric(ROWS(s.nodes, own, v)), p));
         else
             q = along3(along3(q, p, load_real(ROW(s.nodes, mass, v))),
-                       multiply_stiffness(v, s.slices, s.neighbours, s.blocks, s.directions), scale);
+                       multiply_stiffness(v, s.slices, s.neighbours, s.blocks, s.directions),
+                       scale);
         q = flush3(pick3(weight > 0.0f, q, zero3()), LEAST_FORCE);
         store_points(s.products + v, q);
         const mat3 inverse = load_symmetric(ROWS(s.nodes, inverse, v));
@@ -177,8 +200,9 @@ static inline void choose_direction(solver s, __global solve_state *solve)
 }
 
 /* `to` gets the sum of a triangular matrix's rows, each times its number in `from`. */
-INLINED void combine_rows(__global float *to, __global const float *rows, __global const float *from,
-                          __global const solver_part *part, bool is_lower)
+INLINED void combine_rows(__global float *to, __global const float *rows,
+                          __global const float *from, __global const solver_part *part,
+                          bool is_lower)
 {
     const uint n = part->order, used = part->aggregates * MODES;
     for (uint j = (uint)get_local_id(0) * LANES; j < n; j += (uint)get_local_size(0) * LANES) {
@@ -206,7 +230,8 @@ INLINED void steer(solver s, __global solve_state *solve, bool runs)
     for (uint p = first; p < end; p++) {
         __global const solver_part *part = s.parts + p;
         __global float *residual = s.coarse + part->first_coarse;
-        FOR_EACH_SHARED (a, 0, part->aggregates) {
+        FOR_EACH_SHARED(a, 0, part->aggregates)
+        {
             float8 sum = (float8)0.0f;
             for (uint b = 0; b < part->bundles_each; b++)
                 sum += vload8(part->first_bundle + a * part->bundles_each + b, s.bundle_sums);
@@ -225,7 +250,8 @@ INLINED void steer(solver s, __global solve_state *solve, bool runs)
             __global float *from = s.coarse + part->first_coarse + pass * part->order;
             if (s.states[p].has_coarse)
                 combine_rows(from + part->order,
-                             s.factors + part->first_factor + (1 - pass) * part->order * part->order,
+                             s.factors + part->first_factor +
+                                 (1 - pass) * part->order * part->order,
                              from, part, pass);
         }
     }
@@ -234,7 +260,8 @@ INLINED void steer(solver s, __global solve_state *solve, bool runs)
     barrier(CLK_GLOBAL_MEM_FENCE);
 }
 
-/* What the coarse solution moves nodes v onwards by. Its turns are about the aggregates' anchors. */
+/* What the coarse solution moves nodes v onwards by. Its turns are about the aggregates' anchors.
+ */
 INLINED vec3 coarse_move(solver s, uint v)
 {
     __global const uint *modes = ROW(s.nodes, modes, v), *anchors = ROW(s.nodes, anchor, v);
@@ -253,7 +280,8 @@ INLINED void advance_column(solver s, uint e)
     const bool is_first = solve->iterations == 1, is_last = solve->stage == SOLVE_ENDING;
     const real alpha = (real)solve->alpha, beta = (real)solve->beta;
     real longest = (real)0.0f;
-    FOR_EACH_IN_COLUMN (v, tile, e) {
+    FOR_EACH_IN_COLUMN(v, tile, e)
+    {
         const mask is_free = load_real(ROW(s.nodes, weight, v)) > 0.0f;
         const vec3 p = is_first ? zero3() : load_points(s.directions + v);
         vec3 x = is_first ? zero3() : along3(load_points(s.solution + v), p, alpha);
@@ -265,8 +293,8 @@ INLINED void advance_column(solver s, uint e)
         store_points(s.solution + v, flush3(x, LEAST_MOVE));
         if (is_last)
             continue;
-        const vec3 r = flush3(along3(LOAD3(s.nodes, residual, v), load_points(s.products + v), -alpha),
-                              LEAST_FORCE);
+        const vec3 r = flush3(
+            along3(LOAD3(s.nodes, residual, v), load_points(s.products + v), -alpha), LEAST_FORCE);
         vec3 z = apply33(load_symmetric(ROWS(s.nodes, inverse, v)), r);
         if (state->has_coarse)
             z = pick3(is_free, add3(z, coarse_move(s, v)), z);
@@ -338,18 +366,18 @@ __kernel IN_LANES void iterate_scenes(range all, SOLVER_PARAMETERS, uint turns)
     bool runs = all.count && solve->stage == SOLVE_RUNNING;
     for (uint turn = 0; turn < turns && runs; turn++) {
         const bool multiplies = solve->iterations > 0;
-        FOR_EACH_SHARED (i, solve->first_coupling, multiplies ? solve->end_coupling : 0)
-            pull_coupling(s, i);
+        FOR_EACH_SHARED(i, solve->first_coupling, multiplies ? solve->end_coupling : 0)
+        pull_coupling(s, i);
         barrier(CLK_GLOBAL_MEM_FENCE);
-        FOR_EACH_COLUMN (e, solve)
-            if (multiplies)
-                multiply_column(s, e);
+        FOR_EACH_COLUMN(e, solve)
+        if (multiplies)
+            multiply_column(s, e);
         barrier(CLK_GLOBAL_MEM_FENCE);
-        FOR_EACH_SHARED (b, solve->first_bundle, solve->end_bundle)
-            restrict_bundle(s, b);
+        FOR_EACH_SHARED(b, solve->first_bundle, solve->end_bundle)
+        restrict_bundle(s, b);
         steer(s, solve, true);
-        FOR_EACH_COLUMN (e, solve)
-            advance_column(s, e);
+        FOR_EACH_COLUMN(e, solve)
+        advance_column(s, e);
         runs = solve->stage == SOLVE_RUNNING;
         barrier(CLK_GLOBAL_MEM_FENCE);
     }

@@ -132,8 +132,8 @@ static inline uint check_last_substep(scope s, polygon past, polygon from, gap n
                                                                        : TROUBLE_TOO_FAST;
 }
 
-/* Goes on from a share at which no plane could be shown to part the features, as with edges that are
- * parallel and very near: no point closes faster than it moves. */
+/* Goes on from a share at which no plane could be shown to part the features, as with edges that
+ * are parallel and very near: no point closes faster than it moves. */
 static inline float creep_on(polygon from, polygon change, bool edges, float touching, float least,
                              float share)
 {
@@ -178,7 +178,8 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
         r.share = creep_on(from, change, edges, touching, least, r.share);
     /* Iterates may close a pair many times over, but never to where it would count as in touch. */
     if (implicit && now.distance < 16.0f * touching &&
-        (r.share < 1.0f || g.distance < lesser(4.0f * touching, greater(0.95f * now.distance, 1.125f * touching))))
+        (r.share < 1.0f ||
+         g.distance < lesser(4.0f * touching, greater(0.95f * now.distance, 1.125f * touching))))
         r.share = 0.0f;
     if (r.share < 1.0f)
         g = measure_gap(move_polygon(from, change, r.share), edges, touching);
@@ -317,8 +318,8 @@ INLINED void activate(__global contact *c, scope s, const reading *r, float subs
      * bodies hum, and so would opening a gap that is short by no more. */
     const float bend = r->ahead - r->before - dot3(normal, move);
     const float depth = greater(r->kept - r->before - touching, 0.0f);
-    const float opening =
-        lesser(greater(0.1f, lesser(OPENING * substep, 0.5f)) * depth, OPENING * s.couple->thickness * substep + 0.1f * way_of(move));
+    const float opening = lesser(greater(0.1f, lesser(OPENING * substep, 0.5f)) * depth,
+                                 OPENING * s.couple->thickness * substep + 0.1f * way_of(move));
     c->least = flush((r->before > r->kept ? r->kept - r->before : opening) -
                          (magnitude(bend) > 0.5f * touching ? bend : 0.0f),
                      0x1p-50f);

@@ -27,7 +27,8 @@ static inline void store_sum(__global float *sums, uint e, uint which, real sum)
 /* Adds up the columns of the tiles' sums, into their first. Every work-item of a group calls it. */
 INLINED void fold_sums(__global float *sums, uint first_tile, uint end_tile)
 {
-    FOR_EACH_SHARED (i, first_tile * TILE_SUMS, end_tile * TILE_SUMS) {
+    FOR_EACH_SHARED(i, first_tile * TILE_SUMS, end_tile * TILE_SUMS)
+    {
         __global const float4 *columns = (__global const float4 *)(sums + i * SLICE);
         const float4 sum = (columns[0] + columns[1]) + (columns[2] + columns[3]);
         sums[i * SLICE] = (sum.x + sum.y) + (sum.z + sum.w);
@@ -70,8 +71,8 @@ INLINED mat3 invert_block(mat3 block)
     const real second = divide(one, greater(m.y.y - yx * m.x.y, least));
     const real across = m.y.z - yx * m.z.x, zy = flush(across * second, 0x1p-30f);
     const real third = divide(one, greater(m.z.z - zx * m.z.x - zy * across, least));
-    const mat3 rows = make33(make3(one, none, none), make3(-yx, one, none),
-                             make3(yx * zy - zx, -zy, one));
+    const mat3 rows =
+        make33(make3(one, none, none), make3(-yx, one, none), make3(yx * zy - zx, -zy, one));
     return compose33(rows, scale3(make3(first, second, third), scale), rows);
 }
 
@@ -133,7 +134,8 @@ INLINED vec3 gather_pulls(__global const node_slice *nodes, __global const coupl
     float4 sums[LANES];
     for (uint k = 0; k < LANES; k++) {
         float4 sum = (float4)0.0f;
-        FOR_EACH_END (end, ROW(nodes, first_end, v)[k], couplings) {
+        FOR_EACH_END(end, ROW(nodes, first_end, v)[k], couplings)
+        {
             __global const coupling *c = couplings + end / COUPLING_ENDS;
             sum += force_at_end(c, end % COUPLING_ENDS, quad_at(c->pull));
         }

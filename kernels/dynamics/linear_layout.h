@@ -29,7 +29,7 @@ typedef struct node_slice {
     float residual[3][SLICE]; /* b, before a solve */
     uint first_end[SLICE];    /* of its couplings' ends, or NOTHING */
     uint modes[SLICE];        /* where its aggregate's are in the coarse solution */
-    uint anchor[SLICE]; /* as in its bundle */
+    uint anchor[SLICE];       /* as in its bundle */
 } node_slice;
 
 /* Consecutive slices of one body. */

@@ -27,12 +27,13 @@ INLINED void track_vertices(__global track_slice *tracks, uint v, __global newto
 }
 
 /* One element for each slot: puts a vertex's next iterate in `trial`, or its last in `state`. */
-__kernel IN_LANES void
-place_vertices(range all, __global const vertex_slice *vertices, __global const body_span *bodies,
-               __global newton_state *newtons, __global scene_state *scenes,
-               __global state_slice *state, __global state_slice *trial,
-               __global newton_slice *iterates, __global float4 *moves,
-               __global const float4 *solution, __global track_slice *tracks, uint tracking)
+__kernel IN_LANES void place_vertices(range all, __global const vertex_slice *vertices,
+                                      __global const body_span *bodies,
+                                      __global newton_state *newtons, __global scene_state *scenes,
+                                      __global state_slice *state, __global state_slice *trial,
+                                      __global newton_slice *iterates, __global float4 *moves,
+                                      __global const float4 *solution, __global track_slice *tracks,
+                                      uint tracking)
 {
     FOR_EACH (v, all) {
         __global const vertex_slice *slice = vertices + v / SLICE;
@@ -47,8 +48,8 @@ place_vertices(range all, __global const vertex_slice *vertices, __global const 
         const fine3 shift = add_fine(load_shift(state, v), move);
         const vec3 last = load_velocity(state, v).high;
         /* At rest, nothing has a velocity that viscosity could feel. */
-        const vec3 velocity =
-            scale3(pick3(is_free, velocity_after(newton, state, v, move), last), (real)newton->kept);
+        const vec3 velocity = scale3(pick3(is_free, velocity_after(newton, state, v, move), last),
+                                     (real)newton->kept);
         if (newton->action == NEWTON_ACCEPT) {
             store_shift(state, v, shift);
             accept_slot(state, v, move, pick3(is_free, flush3(velocity, 0x1p-40f), last));
@@ -63,7 +64,12 @@ place_vertices(range all, __global const vertex_slice *vertices, __global const 
 }
 
 /* The tiles' sums, as in newton_state. */
-enum { SLOPE, CORRECTION, MOTION, SHIFT };
+enum {
+    SLOPE,
+    CORRECTION,
+    MOTION,
+    SHIFT
+};
 
 /* SLICE elements for each tile: the forces on its vertices, and their blocks of M. A rigid body
  * has those already. */
@@ -84,7 +90,8 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
         if (newton->action != NEWTON_START && newton->action != NEWTON_MOVE)
             continue;
         real slope = (real)0.0f, correction = slope, motion = slope, shifted = slope;
-        FOR_EACH_IN_COLUMN (v, tile, e) {
+        FOR_EACH_IN_COLUMN(v, tile, e)
+        {
             const vec3 move = load_points(moves + v);
             vec3 force = LOAD3(iterates, force, v);
             if (!part->is_posed) {
@@ -92,11 +99,12 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
                 const real mass = load_real(ROW(vertices, mass, v));
                 const vec3 internal = internal_force(v, vertices, springs, share_rows, shares, body,
                                                      trial, body->viscosity > 0.0f);
-                force = along3(
-                    add3(body->has_forces ? LOAD3(vertices, applied, v) : zero3(), internal),
-                    add3(spread_point(body->gravity),
-                         resistance(newton, body, state, v, velocity_after(newton, state, v, move))),
-                    mass);
+                force =
+                    along3(add3(body->has_forces ? LOAD3(vertices, applied, v) : zero3(), internal),
+                           add3(spread_point(body->gravity),
+                                resistance(newton, body, state, v,
+                                           velocity_after(newton, state, v, move))),
+                           mass);
                 force = flush3(pick3(is_free, force, zero3()), LEAST_FORCE);
                 STORE3(iterates, force, v, force);
                 store_real(ROW(nodes, weight, v), pick(is_free, (real)part->weight, (real)0.0f));
@@ -106,7 +114,8 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
             const vec3 corrected = sub3(move, LOAD3(iterates, guess, v)),
                        shift = load_shift(state, v).high;
             if (newton->action == NEWTON_MOVE)
-                slope += dot3(sub3(LOAD3(iterates, last_force, v), force), load_points(solution + v));
+                slope +=
+                    dot3(sub3(LOAD3(iterates, last_force, v), force), load_points(solution + v));
             correction += weight * dot3(corrected, corrected);
             motion += weight * dot3(move, move);
             shifted += weight * dot3(shift, shift);
@@ -127,7 +136,8 @@ __kernel IN_LANES void pose_systems(range all, __global const solver_tile *tiles
         const solver_tile tile = tiles[e / SLICE];
         if (solves[tile.scene].stage != SOLVE_RUNNING)
             continue;
-        FOR_EACH_IN_COLUMN (v, tile, e) {
+        FOR_EACH_IN_COLUMN(v, tile, e)
+        {
             const vec3 force = LOAD3(iterates, force, v);
             STORE3(iterates, last_force, v, force);
             STORE3(nodes, residual, v, force);

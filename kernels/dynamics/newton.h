@@ -36,7 +36,8 @@ static inline vec3 resistance(__global const newton_state *newton, __global cons
 }
 
 /* Minus the derivative of that by the move. */
-static inline float inertia_rate(__global const newton_state *newton, __global const body_span *body)
+static inline float inertia_rate(__global const newton_state *newton,
+                                 __global const body_span *body)
 {
     return newton->rate * (newton->per_time + body->damping);
 }
@@ -54,9 +55,10 @@ static inline vec3 next_move(__global const newton_state *newton, __global const
         STORE3(iterates, guess, v, move);
     } else {
         move = load_points(moves + v);
-        move = pick3(is_free,
-                     flush3(along3(move, load_points(solution + v), (real)newton->advance), LEAST_MOVE),
-                     move);
+        move = pick3(
+            is_free,
+            flush3(along3(move, load_points(solution + v), (real)newton->advance), LEAST_MOVE),
+            move);
     }
     store_points(moves + v, move);
     return move;

@@ -65,9 +65,9 @@ static inline void set_node(__global node_slice *nodes, uint v, float weight, fl
 /* A body that nothing touches gets the angular momentum that its equation asks for, and so keeps it
  * exactly. */
 static inline void accept_rigid(__global state_slice *state, __global const body_facts *body,
-                                __global const newton_state *newton, __global const node_slice *nodes,
-                                __global const body_span *span, vec3 move, vec3 turn, vec3 spin,
-                                vec3 momentum)
+                                __global const newton_state *newton,
+                                __global const node_slice *nodes, __global const body_span *span,
+                                vec3 move, vec3 turn, vec3 spin, vec3 momentum)
 {
     const uint slot = body->first_slot;
     store_shift(state, slot, add_fine(load_shift(state, slot), move));
@@ -104,8 +104,9 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
             continue;
         const uint slot = body->first_slot, spin_slot = slot + SPIN_SLOT;
         const bool is_free = body->kind & BODY_MOVABLE, accepts = newton->action == NEWTON_ACCEPT;
-        const vec3 move = accepts ? load_points(moves + slot)
-                                  : next_move(newton, state, iterates, moves, solution, slot, is_free);
+        const vec3 move = accepts
+                              ? load_points(moves + slot)
+                              : next_move(newton, state, iterates, moves, solution, slot, is_free);
         const vec3 turn =
             accepts ? load_points(moves + spin_slot)
                     : next_move(newton, state, iterates, moves, solution, spin_slot, is_free);
@@ -124,12 +125,13 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
         if (!is_free)
             continue;
         const float mass = divide(1.0f, body->mobility), rate = inertia_rate(newton, spans + b);
-        const vec3 acceleration =
-            add3(spread_point(spans[b].gravity),
-                 resistance(newton, spans + b, state, slot, velocity_after(newton, state, slot, move)));
+        const vec3 acceleration = add3(
+            spread_point(spans[b].gravity),
+            resistance(newton, spans + b, state, slot, velocity_after(newton, state, slot, move)));
         STORE3(iterates, force, slot, flush3(scale3(acceleration, mass), LEAST_FORCE));
-        STORE3(iterates, force, spin_slot,
-               flush3(resistance(newton, spans + b, state, slot + BASE_SLOT, momentum), LEAST_FORCE));
+        STORE3(
+            iterates, force, spin_slot,
+            flush3(resistance(newton, spans + b, state, slot + BASE_SLOT, momentum), LEAST_FORCE));
         set_node(nodes, slot, 1.0f, mass * rate, diagonal33(mass * rate));
         set_node(nodes, spin_slot, body->radius * body->radius, 0.0f,
                  scale33(make33(inertia.a, inertia.b, inertia.c), rate));
@@ -162,12 +164,14 @@ __kernel void survey_scenes(range all, __global const scene_state *scenes,
     __local uint counts[MOST_ITEMS];
     const uint own = (uint)get_group_id(0);
     __global newton_state *newton = newtons + own;
-    const bool runs = all.count && (newton->action == NEWTON_START || newton->action == NEWTON_MOVE);
+    const bool runs =
+        all.count && (newton->action == NEWTON_START || newton->action == NEWTON_MOVE);
     const uint first = runs ? scenes[own].first_pair : 0, end = runs ? scenes[own].end_pair : 0;
-    const uint count = list_active(words, first / WORD_PAIRS, end / WORD_PAIRS, lists + first, counts);
+    const uint count =
+        list_active(words, first / WORD_PAIRS, end / WORD_PAIRS, lists + first, counts);
     bool is_struck = false;
-    FOR_EACH_SHARED (k, 0, runs && newton->kept > 0.0f && !scenes[own].strayed ? count : 0)
-        is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, newton->time);
+    FOR_EACH_SHARED(k, 0, runs && newton->kept > 0.0f && !scenes[own].strayed ? count : 0)
+    is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, newton->time);
     if (is_struck)
         atomic_or(&newton->is_struck, 1U);
     const uint first_tile = runs && adds_up ? solves[own].first_tile : 0,
@@ -205,7 +209,8 @@ static inline float give_along(__global const node_slice *nodes, uint v, vec3 di
 static inline float couple_nodes(__global coupling *made, __global const contact *c,
                                  __global const node_slice *nodes)
 {
-    const vec3 normal = c->kind == CONTACT_TIE ? spread3(0.6f, 0.6f, 0.6f) : spread_point(c->normal);
+    const vec3 normal =
+        c->kind == CONTACT_TIE ? spread3(0.6f, 0.6f, 0.6f) : spread_point(c->normal);
     float give = 0.0f, soft_give = 0.0f;
     uint count = 0;
     for (uint k = 0; k < c->node_count; k++) {
@@ -274,7 +279,8 @@ static inline mat3 stiffness_of(__global const grip *g)
     mat3 across = sub33(diagonal33(1.0f), head_on);
     if (size > g->limit) {
         const vec3 way = scale3(sideways, divide(1.0f, size));
-        across = scale33(along33(across, outer33(way, way), SLIDING_GRIP - 1.0f), divide(g->limit, size));
+        across = scale33(along33(across, outer33(way, way), SLIDING_GRIP - 1.0f),
+                         divide(g->limit, size));
     }
     return scale33(along33(across, head_on, push > 0.0f ? 1.0f : 0.0f), g->stiffness);
 }
@@ -361,9 +367,11 @@ __kernel void search_lines(range all, __global newton_state *newtons,
     const bool writes = runs && get_local_id(0) == 0;
     float low = 0.0f, high = runs ? newton->advance : 0.0f, advance = high;
     for (uint turn = 0; turn < BISECTIONS && runs; turn++) {
-        FOR_EACH_SHARED (column, 0, LINE_COLUMNS) {
+        FOR_EACH_SHARED(column, 0, LINE_COLUMNS)
+        {
             float sum = 0.0f;
-            for (uint i = solve->first_coupling + column; i < solve->end_coupling; i += LINE_COLUMNS) {
+            for (uint i = solve->first_coupling + column; i < solve->end_coupling;
+                 i += LINE_COLUMNS) {
                 __global const grip *g = grips + i;
                 const vec3 change = spread_point(g->change);
                 sum += g->slope - advance * g->curve -
@@ -399,8 +407,8 @@ __kernel void update_contacts(range all, __global const newton_state *newtons,
         if (!newton->takes_forces)
             continue;
         __global contact *c = contacts + g->pair;
-        vec3 force =
-            along3(spread_point(g->wanted), spread_point(g->change), -g->stiffness * newton->advance);
+        vec3 force = along3(spread_point(g->wanted), spread_point(g->change),
+                            -g->stiffness * newton->advance);
         if (c->kind == CONTACT_TOUCH)
             force = clamp_to_cone(force, spread_point(c->normal), c->friction);
         store_point(c->force, flush3(force, 0x1p-50f));

@@ -29,19 +29,19 @@ enum {
 typedef struct newton_state {
     uint action;
     uint takes_forces; /* whether the contacts take those that the last solve found */
-    float advance; /* a line search may lower it */
-    float blend; /* how far `from` first goes towards `to` */
-    float time;  /* for which pins and kinematic bodies move */
+    float advance;     /* a line search may lower it */
+    float blend;       /* how far `from` first goes towards `to` */
+    float time;        /* for which pins and kinematic bodies move */
     float rate, per_time, of_move, of_velocity, of_gain, kept;
-    float way[3];    /* its drift in that time */
-    float duration;  /* of an accepted substep's impulses */
+    float way[3];   /* its drift in that time */
+    float duration; /* of an accepted substep's impulses */
 
     /* The bits of floats that are not negative, so that integer atomics can compare them. */
-    uint travel;        /* the longest u, less the drift */
-    uint miss, missed;  /* the most by which a contact is not met: as a length, and in distances */
-    uint active;        /* contacts */
-    uint is_struck;     /* whether any of them stops a motion that was under way */
-    float slope;        /* (last_force - force) . solution */
+    uint travel;       /* the longest u, less the drift */
+    uint miss, missed; /* the most by which a contact is not met: as a length, and in distances */
+    uint active;       /* contacts */
+    uint is_struck;    /* whether any of them stops a motion that was under way */
+    float slope;       /* (last_force - force) . solution */
     float correction, motion, shift; /* weighted squares: of u - guess, u, and the shifts */
 } newton_state;
 

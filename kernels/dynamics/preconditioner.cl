@@ -15,7 +15,8 @@ weigh_nodes(range all, __global const solver_tile *tiles, __global const solver_
         const solver_tile tile = tiles[e / SLICE];
         if (solves[tile.scene].stage != SOLVE_RUNNING)
             continue;
-        FOR_EACH_IN_COLUMN (v, tile, e) {
+        FOR_EACH_IN_COLUMN(v, tile, e)
+        {
             *(__global whole *)ROW(nodes, first_end, v) = (whole)NOTHING;
             if (!solves[tile.scene].is_fresh)
                 continue;
@@ -75,7 +76,8 @@ INLINED mat3 gather_blocks(__global const node_slice *nodes, __global const coup
     float4 columns[3][LANES];
     for (uint k = 0; k < LANES; k++) {
         float4 x = (float4)0.0f, y = x, z = x;
-        FOR_EACH_END (end, ROW(nodes, first_end, v)[k], couplings) {
+        FOR_EACH_END(end, ROW(nodes, first_end, v)[k], couplings)
+        {
             __global const coupling *c = couplings + end / COUPLING_ENDS;
             x += end_column(c, end % COUPLING_ENDS, (float4)(1.0f, 0.0f, 0.0f, 0.0f));
             y += end_column(c, end % COUPLING_ENDS, (float4)(0.0f, 1.0f, 0.0f, 0.0f));
@@ -101,7 +103,8 @@ __kernel IN_LANES void load_nodes(range all, __global const solver_tile *tiles,
         if (solves[tile.scene].stage != SOLVE_RUNNING)
             continue;
         real energy = (real)0.0f, mass = energy, pinned = energy, coupled = energy;
-        FOR_EACH_IN_COLUMN (v, tile, e) {
+        FOR_EACH_IN_COLUMN(v, tile, e)
+        {
             const mask is_free = load_real(ROW(nodes, weight, v)) > 0.0f, ends = has_ends(nodes, v);
             const real own_mass = load_real(ROW(nodes, mass, v));
             mat3 inverse = load_symmetric(ROWS(nodes, give, v));
@@ -221,8 +224,8 @@ __kernel void coarsen_bundles(range all, __global const solver_bundle *bundles,
                 }
                 held_x -= x, held_y -= y, held_z -= z;
                 if (is_free)
-                    add_modes(row + other * MODES,
-                              times_modes(x, y, z, arm_of(nodes, places, u)), arm);
+                    add_modes(row + other * MODES, times_modes(x, y, z, arm_of(nodes, places, u)),
+                              arm);
             }
             const mode_rows turning = {
                 (float8)(0.0f, 0.0f, 0.0f, about_x.x, about_y.x, about_z.x, 0.0f, 0.0f),
@@ -231,7 +234,8 @@ __kernel void coarsen_bundles(range all, __global const solver_bundle *bundles,
             add_modes(row + home * MODES,
                       add_rows(times_modes(held_x, held_y, held_z, arm), turning), arm);
 
-            FOR_EACH_END (end, *ROW(nodes, first_end, v), couplings) {
+            FOR_EACH_END(end, *ROW(nodes, first_end, v), couplings)
+            {
                 __global const coupling *c = couplings + end / COUPLING_ENDS;
                 for (uint k = 0; k < c->count; k++) {
                     const uint u = c->node[k];
@@ -240,10 +244,9 @@ __kernel void coarsen_bundles(range all, __global const solver_bundle *bundles,
                     const uint other = aggregate_of(nodes, part, u);
                     const float both = c->weight[k] * c->weight[end % COUPLING_ENDS];
                     add_modes(row + other * MODES,
-                              times_modes(quad_at(c->stiffness[0]) * both,
-                                          quad_at(c->stiffness[1]) * both,
-                                          quad_at(c->stiffness[2]) * both,
-                                          arm_of(nodes, places, u)),
+                              times_modes(
+                                  quad_at(c->stiffness[0]) * both, quad_at(c->stiffness[1]) * both,
+                                  quad_at(c->stiffness[2]) * both, arm_of(nodes, places, u)),
                               arm);
                 }
             }
@@ -266,7 +269,8 @@ __kernel IN_LANES void factor_parts(range all, __global const solver_bundle *bun
     const uint n = part.order, used = part.aggregates * MODES;
     __global float *lower = factors + part.first_factor, *upper = lower + n * n;
     __global float *scales = coarse + part.first_coarse + 3 * n;
-    FOR_EACH_SHARED (i, 0, used) {
+    FOR_EACH_SHARED(i, 0, used)
+    {
         __global const solver_bundle *first =
             bundles + part.first_bundle + i / MODES * part.bundles_each;
         for (uint j = used; j < n; j++)
@@ -284,11 +288,12 @@ __kernel IN_LANES void factor_parts(range all, __global const solver_bundle *bun
         scales[i] = diagonal > 0x1p-60f ? scale.lane[0] : 0.0f;
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
-    FOR_EACH_SHARED (i, 0, used) {
+    FOR_EACH_SHARED(i, 0, used)
+    {
         for (uint j = 0; j < n; j += LANES)
-            store_real(lower + i * n + j,
-                       flush(load_real(upper + i * n + j) * scales[i] * load_real(scales + j),
-                             0x1p-30f));
+            store_real(
+                lower + i * n + j,
+                flush(load_real(upper + i * n + j) * scales[i] * load_real(scales + j), 0x1p-30f));
         lower[i * n + i] = 1.0f + 0x1p-19f;
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
@@ -296,20 +301,22 @@ __kernel IN_LANES void factor_parts(range all, __global const solver_bundle *bun
         __global const float *pivots = lower + k * n;
         const lane_array inverse = {divide((real)1.0f, (real)pivots[k])};
         const float per_pivot = pivots[k] > 0x1p-21f ? inverse.lane[0] : 0.0f;
-        FOR_EACH_SHARED (i, k + 1, used) {
+        FOR_EACH_SHARED(i, k + 1, used)
+        {
             /* By symmetry, the entry to clear is in the pivot's row too. */
             const float times = fabs(pivots[i]) > 0x1p-30f ? pivots[i] * per_pivot : 0.0f;
             __global float *row = lower + i * n;
             if (times != 0.0f)
                 for (uint j = 0; j < n; j += LANES)
-                    store_real(row + j, flush(load_real(row + j) - load_real(pivots + j) * times,
-                                              0x1p-40f));
+                    store_real(row + j,
+                               flush(load_real(row + j) - load_real(pivots + j) * times, 0x1p-40f));
             row[k] = 0.0f - times;
         }
         barrier(CLK_GLOBAL_MEM_FENCE);
     }
     /* Each row takes its pivot's root, and the scales. Then the inverse is upper times lower. */
-    FOR_EACH_SHARED (i, 0, used) {
+    FOR_EACH_SHARED(i, 0, used)
+    {
         __global float *row = lower + i * n;
         const lane_array inverse = {divide((real)1.0f, root((real)row[i]))};
         const float factor = row[i] > 0x1p-21f ? inverse.lane[0] : 0.0f;
@@ -317,7 +324,8 @@ __kernel IN_LANES void factor_parts(range all, __global const solver_bundle *bun
         for (uint j = i + 1; j < n; j++)
             row[j] = 0.0f;
         for (uint j = 0; j < n; j += LANES)
-            store_real(row + j, flush(load_real(row + j) * factor * load_real(scales + j), 0x1p-60f));
+            store_real(row + j,
+                       flush(load_real(row + j) * factor * load_real(scales + j), 0x1p-60f));
         for (uint j = 0; j < n; j++)
             upper[j * n + i] = row[j];
     }

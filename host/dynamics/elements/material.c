@@ -125,8 +125,9 @@ palpa_status pal_check_substep(const palpa_body *body)
 {
     const pal_soft *soft = &body->soft;
     const double least = body->world->def.min_substep;
-    const double longest = soft->now.stable_substep *
- (body->world->def.integrator == PALPA_EXPLICIT ? 1 : MOST_STABLE_SUBSTEPS);
+    const double longest =
+        soft->now.stable_substep *
+        (body->world->def.integrator == PALPA_EXPLICIT ? 1 : MOST_STABLE_SUBSTEPS);
     if (longest >= least)
         return PALPA_OK;
     return PAL_REFUSE_BODY(body,

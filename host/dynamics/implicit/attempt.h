@@ -29,19 +29,19 @@ typedef enum pal_scheme {
 typedef struct pal_substep {
     double length; /* s; when settling, only a measure of the drag */
     pal_scheme scheme;
-    double ratio;        /* to the last one's length */
-    dvec way;            /* m: the scene's drift in it */
-    double reach;        /* the farthest that one Newton step may go */
+    double ratio;           /* to the last one's length */
+    dvec way;               /* m: the scene's drift in it */
+    double reach;           /* the farthest that one Newton step may go */
     double size, thickness; /* the least among its bodies */
     double edge;            /* likewise, of those that have elements */
-    uint32_t allowance;  /* of the budget */
+    uint32_t allowance;     /* of the budget */
 
     uint32_t solves, moves, iterations;
     uint32_t blocked, backtracks; /* in a row */
     bool is_free, is_struck, takes_forces, is_fresh, is_measured;
-    double advance, advanced; /* of the last solution: next, and in all */
+    double advance, advanced;     /* of the last solution: next, and in all */
     double share, blend, blended; /* of the way from `from` to `to`: free, to go next, and gone */
-    double work, step; /* of the last solution */
+    double work, step;            /* of the last solution */
     double allowed, travel, residual;
     uint32_t trouble;
     bool has_converged;

@@ -1,13 +1,13 @@
 /* Which integrator a scene takes, and what the implicit one needs before it can start. */
 #include <stdlib.h>
 
-#include "dynamics/scenes.h"
 #include "dynamics/implicit/attempt.h"
 #include "dynamics/implicit/implicit.h"
 #include "dynamics/implicit/kernels.h"
 #include "dynamics/motion.h"
 #include "dynamics/pairs.h"
 #include "dynamics/rigid_motion.h"
+#include "dynamics/scenes.h"
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
 
@@ -26,7 +26,8 @@ palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def 
         return PAL_REFUSE(context, "max_substep is %g s, but must be from min_substep (%g) to 1",
                           def->max_substep, def->min_substep);
     if (!(def->tolerance >= 1e-5 && def->tolerance <= 0.25))
-        return PAL_REFUSE(context, "tolerance is %g, but must be from 1e-5 to 0.25", def->tolerance);
+        return PAL_REFUSE(context, "tolerance is %g, but must be from 1e-5 to 0.25",
+                          def->tolerance);
     return PALPA_OK;
 }
 
@@ -45,8 +46,8 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
     if (world->implicit.settles || world->def.integrator != PALPA_AUTOMATIC)
         return world->implicit.settles || world->def.integrator == PALPA_IMPLICIT;
     const double margin = scene->first->soft.now.history.is_implicit ? 2 : 1;
-    return !has_soft ||
-           stable < margin * fmax(world->def.max_substep / IMPLICIT_COST, 2 * world->def.min_substep);
+    return !has_soft || stable < margin * fmax(world->def.max_substep / IMPLICIT_COST,
+                                               2 * world->def.min_substep);
 }
 
 static palpa_status level_vertices(palpa_body *body, double *velocities, state_slice **state)
@@ -110,7 +111,8 @@ static palpa_status make_ready(palpa_world *world)
     PAL_TRY(pal_reserve(context, &implicit->newtons, world->scene_count * sizeof(newton_state)));
     PAL_TRY(pal_reserve_filled(context, &implicit->iterates,
                                world->shared.vertices.count * sizeof(newton_slice), 0));
-    PAL_TRY(pal_reserve_filled(context, &implicit->moves, pal_slot_count(world) * sizeof(float[4]), 0));
+    PAL_TRY(
+        pal_reserve_filled(context, &implicit->moves, pal_slot_count(world) * sizeof(float[4]), 0));
     return pal_build_linear(world);
 }
 

@@ -127,8 +127,9 @@ static palpa_status queue_forces_of_contacts(palpa_world *world)
                        PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->couplings),
                        PAL_BUFFER(implicit->grips), PAL_BUFFER(linear->solution),
                        PAL_BUFFER(world->pairs.contacts)));
-    PAL_TRY(PAL_LAUNCH(context, &pal_search_lines, world->scene_count, PAL_BUFFER(implicit->newtons),
-                       PAL_BUFFER(linear->solves), PAL_BUFFER(implicit->grips)));
+    PAL_TRY(PAL_LAUNCH(context, &pal_search_lines, world->scene_count,
+                       PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->solves),
+                       PAL_BUFFER(implicit->grips)));
     return PAL_LAUNCH(context, &pal_update_contacts, linear->coupling_count,
                       PAL_BUFFER(implicit->newtons), PAL_BUFFER(linear->couplings),
                       PAL_BUFFER(implicit->grips), PAL_BUFFER(world->pairs.contacts));
@@ -169,15 +170,14 @@ static palpa_status queue_balance(palpa_world *world)
     const pal_implicit *implicit = &world->implicit;
     const pal_linear *linear = &implicit->linear;
     PAL_TRY(pal_queue_forces(world, world->states[PAL_OTHER]));
-    return PAL_LAUNCH(world->context, &pal_balance_nodes, linear->tile_count * SLICE,
-                      PAL_BUFFER(linear->tiles), PAL_BUFFER(linear->parts),
-                      PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->body_spans),
-                      PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
-                      PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
-                      PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->states[PAL_OTHER]),
-                      PAL_BUFFER(implicit->moves), PAL_BUFFER(linear->solution),
-                      PAL_BUFFER(implicit->iterates), PAL_BUFFER(linear->nodes),
-                      PAL_BUFFER(linear->sums));
+    return PAL_LAUNCH(
+        world->context, &pal_balance_nodes, linear->tile_count * SLICE, PAL_BUFFER(linear->tiles),
+        PAL_BUFFER(linear->parts), PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->body_spans),
+        PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
+        PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
+        PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->states[PAL_OTHER]),
+        PAL_BUFFER(implicit->moves), PAL_BUFFER(linear->solution), PAL_BUFFER(implicit->iterates),
+        PAL_BUFFER(linear->nodes), PAL_BUFFER(linear->sums));
 }
 
 /* Measures the scenes that are still in their balls, and notes what that finds. */
@@ -217,7 +217,8 @@ static palpa_status search(palpa_world *world)
         if (!moves(scene))
             continue;
         scene->way = dvec_scale(substep->way, 1 - substep->blended);
-        scene->travel = substep->travel * world->unit + substep->blended * dvec_length(substep->way);
+        scene->travel =
+            substep->travel * world->unit + substep->blended * dvec_length(substep->way);
     }
     PAL_TRY(pal_find_pairs(world));
     FOR_EACH_SCENE (scene, world) {
@@ -262,7 +263,8 @@ static palpa_status evaluate(palpa_world *world)
     FOR_EACH_SCENE (scene, world) {
         pal_substep *substep = &pal_attempt_of(world, scene)->substep;
         if (moves(scene))
-            substep->travel = fmax(substep->travel, pal_float_of(pal_newton_of(world, scene)->travel));
+            substep->travel =
+                fmax(substep->travel, pal_float_of(pal_newton_of(world, scene)->travel));
     }
     if (world->tracking && !world->pairs.found)
         PAL_TRY(search(world));

@@ -35,6 +35,8 @@ const pal_kernel *const pal_linear_kernels[] = {
     &pal_factor_parts, &pal_pull_couplings, &pal_multiply_tiles, &pal_restrict_bundles,
     &pal_steer_scenes, &pal_advance_tiles,  &pal_iterate_scenes, NULL};
 
-const pal_kernel *const pal_newton_kernels[] = {
-    &pal_place_vertices, &pal_balance_nodes, &pal_pose_systems,    &pal_place_rigids,
-    &pal_survey_scenes,  &pal_grip_contacts, &pal_follow_contacts, &pal_search_lines, &pal_update_contacts, NULL};
+const pal_kernel *const pal_newton_kernels[] = {&pal_place_vertices,  &pal_balance_nodes,
+                                                &pal_pose_systems,    &pal_place_rigids,
+                                                &pal_survey_scenes,   &pal_grip_contacts,
+                                                &pal_follow_contacts, &pal_search_lines,
+                                                &pal_update_contacts, NULL};

@@ -74,16 +74,16 @@ static palpa_status queue_preconditioner(palpa_world *world)
                        PAL_BUFFER(linear->products), PAL_BUFFER(linear->sums)));
     bool any = false;
     for (size_t p = 0; p < linear->part_count; p++)
-        any |= needs_coarse(linear->own_solves + linear->own_parts[p].scene, linear->own_states + p);
+        any |=
+            needs_coarse(linear->own_solves + linear->own_parts[p].scene, linear->own_states + p);
     if (!any)
         return PALPA_OK;
-    PAL_TRY(PAL_LAUNCH(context, &pal_coarsen_bundles, linear->bundle_count,
-                       PAL_BUFFER(linear->bundles), PAL_BUFFER(linear->members),
-                       PAL_BUFFER(linear->parts), PAL_BUFFER(linear->states),
-                       PAL_BUFFER(linear->solves), PAL_BUFFER(matrix->slices),
-                       PAL_BUFFER(matrix->neighbours), PAL_BUFFER(matrix->blocks),
-                       PAL_BUFFER(linear->couplings), PAL_BUFFER(linear->nodes),
-                       PAL_BUFFER(linear->places), PAL_BUFFER(linear->coarse_sums)));
+    PAL_TRY(PAL_LAUNCH(
+        context, &pal_coarsen_bundles, linear->bundle_count, PAL_BUFFER(linear->bundles),
+        PAL_BUFFER(linear->members), PAL_BUFFER(linear->parts), PAL_BUFFER(linear->states),
+        PAL_BUFFER(linear->solves), PAL_BUFFER(matrix->slices), PAL_BUFFER(matrix->neighbours),
+        PAL_BUFFER(matrix->blocks), PAL_BUFFER(linear->couplings), PAL_BUFFER(linear->nodes),
+        PAL_BUFFER(linear->places), PAL_BUFFER(linear->coarse_sums)));
     return PAL_LAUNCH(context, &pal_factor_parts, linear->part_count, PAL_BUFFER(linear->bundles),
                       PAL_BUFFER(linear->parts), PAL_BUFFER(linear->states),
                       PAL_BUFFER(linear->solves), PAL_BUFFER(linear->coarse_sums),

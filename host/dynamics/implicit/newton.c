@@ -19,9 +19,10 @@ static double allowed_error(const palpa_world *world, const pal_substep *substep
                             const newton_state *newton)
 {
     const double tolerance = world->def.tolerance;
-    const double rounding = 0x1p-22 * sqrt(newton->shift) + 0x1p-20 * sqrt(newton->motion) +
-                            0x1p-30 * substep->size;
-    const double of_contact = newton->active ? fmax(0.1 * tolerance, 0x1p-11) * substep->thickness : 0;
+    const double rounding =
+        0x1p-22 * sqrt(newton->shift) + 0x1p-20 * sqrt(newton->motion) + 0x1p-30 * substep->size;
+    const double of_contact =
+        newton->active ? fmax(0.1 * tolerance, 0x1p-11) * substep->thickness : 0;
     return tolerance * sqrt(newton->correction) + rounding + of_contact;
 }
 
@@ -38,7 +39,8 @@ static bool backtracks(pal_attempt *attempt, double slope)
 {
     pal_substep *substep = &attempt->substep;
     const double limit = (substep->moves <= BOLD_MOVES ? 1e3 : 1.9) * substep->work;
-    if (slope <= limit || substep->step <= substep->allowed || substep->backtracks == MOST_BACKTRACKS)
+    if (slope <= limit || substep->step <= substep->allowed ||
+        substep->backtracks == MOST_BACKTRACKS)
         return false;
     /* The slope may rise as the step, or as its cube. */
     const double share = isfinite(slope) ? fmax(sqrt(substep->work / slope), 0.1) : 0.1;
@@ -100,7 +102,8 @@ void pal_ask_solve(palpa_world *world, const pal_scene *scene, solve_state *solv
                            substep->is_free ? 1 : FEW_ITERATIONS * substep->blocked);
     for (uint32_t p = solve->first_part; p < solve->end_part; p++)
         linear->own_states[p].scale =
-            (float)(1 + world->bodies[linear->own_parts[p].body]->soft.viscosity * newton->rate * newton->kept);
+            (float)(1 + world->bodies[linear->own_parts[p].body]->soft.viscosity * newton->rate *
+                            newton->kept);
 }
 
 void pal_judge_solve(palpa_world *world, const pal_scene *scene)
@@ -111,7 +114,8 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
     const newton_state *newton = pal_newton_of(world, scene);
     const double step = sqrt(solve->size), longest = sqrt(pal_float_of(solve->longest));
     const double missed = pal_float_of(newton->missed);
-    const bool was_spent = is_spent(world, substep), may_end = substep->is_free && substep->moves > 0;
+    const bool was_spent = is_spent(world, substep),
+               may_end = substep->is_free && substep->moves > 0;
     substep->solves++;
     substep->iterations += solve->iterations - 1;
     world->stats.newton_iterations++;

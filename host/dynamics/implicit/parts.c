@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
-#include "dynamics/scenes.h"
 #include "dynamics/implicit/linear.h"
+#include "dynamics/scenes.h"
 
 enum {
     TILE_SLOTS = 128,
@@ -60,11 +60,13 @@ static void add_aggregate(const palpa_body *body, const solver_part *part, uint3
     const pal_linear *linear = &body->world->implicit.linear;
     dvec centre = {0};
     for (size_t i = 0; i < count && !part->is_posed; i++)
-        centre = dvec_add(centre, dvec_scale(dvec_at(body->soft.rest, members[i].vertex), 1.0 / (double)count));
+        centre = dvec_add(
+            centre, dvec_scale(dvec_at(body->soft.rest, members[i].vertex), 1.0 / (double)count));
     uint32_t anchor = members[0].slot;
     double nearest = INFINITY;
     for (size_t i = 0; i < count && !part->is_posed; i++) {
-        const double distance = dvec_length(dvec_sub(dvec_at(body->soft.rest, members[i].vertex), centre));
+        const double distance =
+            dvec_length(dvec_sub(dvec_at(body->soft.rest, members[i].vertex), centre));
         if (distance < nearest)
             nearest = distance, anchor = members[i].slot;
         members[i].key = 0;
@@ -117,20 +119,20 @@ static void add_part(palpa_body *body, cutting *all)
     const pal_soft *soft = &body->soft;
     const size_t count = count_members(body);
     const uint32_t aggregates = count_aggregates(count);
-    solver_part part = {
-        .body = soft->index,
-        .scene = body->scene,
-        .first_slot = soft->first_slot,
-        .end_slot = soft->first_slot + (pal_is_posed(body) ? SLICE : soft->slot_count),
-        .is_posed = pal_is_posed(body),
-        .first_tile = (uint32_t)linear->tile_count,
-        .first_bundle = (uint32_t)linear->bundle_count,
-        .aggregates = aggregates,
-        .bundles_each = (uint32_t)pal_blocks(count / aggregates, BUNDLE_MEMBERS),
-        .order = (uint32_t)pal_blocks((size_t)MODES * aggregates, SLICE) * SLICE,
-        .first_coarse = (uint32_t)all->coarse_count,
-        .first_factor = (uint32_t)all->factor_count,
-        .weight = (float)(1 / (double)count)};
+    solver_part part = {.body = soft->index,
+                        .scene = body->scene,
+                        .first_slot = soft->first_slot,
+                        .end_slot =
+                            soft->first_slot + (pal_is_posed(body) ? SLICE : soft->slot_count),
+                        .is_posed = pal_is_posed(body),
+                        .first_tile = (uint32_t)linear->tile_count,
+                        .first_bundle = (uint32_t)linear->bundle_count,
+                        .aggregates = aggregates,
+                        .bundles_each = (uint32_t)pal_blocks(count / aggregates, BUNDLE_MEMBERS),
+                        .order = (uint32_t)pal_blocks((size_t)MODES * aggregates, SLICE) * SLICE,
+                        .first_coarse = (uint32_t)all->coarse_count,
+                        .first_factor = (uint32_t)all->factor_count,
+                        .weight = (float)(1 / (double)count)};
     for (uint32_t v = part.first_slot; v < part.end_slot; v += TILE_SLOTS)
         all->tiles[linear->tile_count++] =
             (solver_tile){v, v + TILE_SLOTS < part.end_slot ? v + TILE_SLOTS : part.end_slot,
@@ -161,7 +163,8 @@ static palpa_status upload_nodes(palpa_world *world, const cutting *all, node_sl
             some[i / SLICE].modes[i % SLICE] = all->modes[first * SLICE + i];
             some[i / SLICE].anchor[i % SLICE] = all->anchors[first * SLICE + i];
         }
-        PAL_TRY(pal_write(world->context, *nodes, first * sizeof *some, count * sizeof *some, some));
+        PAL_TRY(
+            pal_write(world->context, *nodes, first * sizeof *some, count * sizeof *some, some));
     }
     return PALPA_OK;
 }
@@ -188,22 +191,21 @@ static palpa_status cut_bodies(palpa_world *world, cutting *all, node_slice *som
         pal_buffer *buffer;
         size_t size;
         const void *from; /* NULL for zeros */
-    } buffers[] = {
-        {&linear->tiles, linear->tile_count * sizeof(solver_tile), all->tiles},
-        {&linear->bundles, linear->bundle_count * sizeof(solver_bundle), all->bundles},
-        {&linear->members, all->member_count * sizeof(uint32_t), all->members},
-        {&linear->parts, linear->part_count * sizeof(solver_part), linear->own_parts},
-        {&linear->states, linear->part_count * sizeof(part_state), linear->own_states},
-        {&linear->solves, world->scene_count * sizeof(solve_state), linear->own_solves},
-        {&linear->places, quads, NULL},
-        {&linear->directions, quads, NULL},
-        {&linear->products, quads, NULL},
-        {&linear->solution, quads, NULL},
-        {&linear->sums, linear->tile_count * sizeof(float[TILE_SUMS][SLICE]), NULL},
-        {&linear->bundle_sums, linear->bundle_count * sizeof(float[MODE_ROOM]), NULL},
-        {&linear->coarse_sums, all->sum_count * sizeof(float[MODES][MODE_ROOM]), NULL},
-        {&linear->coarse, all->coarse_count * sizeof(float), NULL},
-        {&linear->factors, all->factor_count * sizeof(float), NULL}};
+    } buffers[] = {{&linear->tiles, linear->tile_count * sizeof(solver_tile), all->tiles},
+                   {&linear->bundles, linear->bundle_count * sizeof(solver_bundle), all->bundles},
+                   {&linear->members, all->member_count * sizeof(uint32_t), all->members},
+                   {&linear->parts, linear->part_count * sizeof(solver_part), linear->own_parts},
+                   {&linear->states, linear->part_count * sizeof(part_state), linear->own_states},
+                   {&linear->solves, world->scene_count * sizeof(solve_state), linear->own_solves},
+                   {&linear->places, quads, NULL},
+                   {&linear->directions, quads, NULL},
+                   {&linear->products, quads, NULL},
+                   {&linear->solution, quads, NULL},
+                   {&linear->sums, linear->tile_count * sizeof(float[TILE_SUMS][SLICE]), NULL},
+                   {&linear->bundle_sums, linear->bundle_count * sizeof(float[MODE_ROOM]), NULL},
+                   {&linear->coarse_sums, all->sum_count * sizeof(float[MODES][MODE_ROOM]), NULL},
+                   {&linear->coarse, all->coarse_count * sizeof(float), NULL},
+                   {&linear->factors, all->factor_count * sizeof(float), NULL}};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         PAL_TRY(buffers[i].from
                     ? pal_upload(context, buffers[i].buffer, buffers[i].size, buffers[i].from)
@@ -251,12 +253,12 @@ palpa_status pal_build_linear(palpa_world *world)
 void pal_free_linear(palpa_world *world)
 {
     pal_linear *linear = &world->implicit.linear;
-    pal_buffer *buffers[] = {&linear->tiles,       &linear->bundles,    &linear->members,
-                             &linear->parts,       &linear->states,     &linear->solves,
-                             &linear->couplings,   &linear->nodes,      &linear->places,
-                             &linear->directions,  &linear->products,   &linear->solution,
-                             &linear->sums,        &linear->bundle_sums, &linear->coarse_sums,
-                             &linear->coarse,      &linear->factors};
+    pal_buffer *buffers[] = {&linear->tiles,      &linear->bundles,     &linear->members,
+                             &linear->parts,      &linear->states,      &linear->solves,
+                             &linear->couplings,  &linear->nodes,       &linear->places,
+                             &linear->directions, &linear->products,    &linear->solution,
+                             &linear->sums,       &linear->bundle_sums, &linear->coarse_sums,
+                             &linear->coarse,     &linear->factors};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(world->context, buffers[i]);
     free_copies(linear);

@@ -11,7 +11,8 @@ typedef struct pal_history {
     bool is_implicit, was_struck, was_touching;
 } pal_history;
 
-/* dynamics/implicit/linear.h describes it. Each buffer is as in kernels/dynamics/linear_layout.h. */
+/* dynamics/implicit/linear.h describes it. Each buffer is as in kernels/dynamics/linear_layout.h.
+ */
 typedef struct pal_linear {
     bool is_built; /* for the bodies that there are */
     size_t part_count, tile_count, bundle_count, coupling_count;

@@ -28,7 +28,8 @@ static double longest_for_motion(const pal_scene *scene)
 {
     double longest = pal_longest_aim(scene);
     if (can_touch(scene))
-        longest = fmin(longest, fmax(4 * pal_horizon_of(scene, false), pal_horizon_of(scene, true)));
+        longest =
+            fmin(longest, fmax(4 * pal_horizon_of(scene, false), pal_horizon_of(scene, true)));
     FOR_EACH_BODY (body, scene) {
         const pal_soft_status *now = &body->soft.now;
         const double swing = (now->fastest.x - now->slowest.x) / 2;
@@ -121,9 +122,9 @@ void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt)
     const double left = settles && span->is_last ? 0 : dt - span->start;
     const double for_motion = left > 0 ? longest_for_motion(scene) : INFINITY;
     if (for_motion < world->def.min_substep) {
-        PAL_FAIL_SCENE(scene,
-                       "bodies move too fast for min_substep (%g s); check their velocities and paths",
-                       world->def.min_substep);
+        PAL_FAIL_SCENE(
+            scene, "bodies move too fast for min_substep (%g s); check their velocities and paths",
+            world->def.min_substep);
         return;
     }
     if (settles && attempt->longest == 0)
@@ -147,7 +148,8 @@ void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt)
 void pal_describe_scheme(const pal_substep *substep, newton_state *newton)
 {
     const double h = substep->length, ratio = substep->scheme == PAL_BDF2 ? substep->ratio : 0;
-    const double of_past = ratio * ratio / (1 + 2 * ratio), time = h * (1 + ratio) / (1 + 2 * ratio);
+    const double of_past = ratio * ratio / (1 + 2 * ratio),
+                 time = h * (1 + ratio) / (1 + 2 * ratio);
     const bool is_first = substep->scheme == PAL_FIRST_STEP;
     newton->rate = (float)((is_first ? 2 : 1) / time);
     newton->per_time = (float)(1 / time);
@@ -164,14 +166,17 @@ static void take_settling(palpa_world *world, pal_scene *scene)
     const double move = sqrt(pal_newton_of(world, scene)->motion);
     attempt->settled += move;
     if (scene->span.substep == 0 && substep->length == LEAST_DRAG &&
-        move <= fmax(0.1 * world->def.tolerance * fmin(attempt->settled, substep->size), substep->allowed)) {
+        move <= fmax(0.1 * world->def.tolerance * fmin(attempt->settled, substep->size),
+                     substep->allowed)) {
         scene->is_stepping = false;
         return;
     }
-    const double growth = substep->solves >= HARD_SOLVES ? 0.7
-                          : substep->solves > EASY_SOLVES ? 1.2 : 4;
-    attempt->longest = fmin(
-        substep->length * fmin(growth, sqrt(substep->reach / (substep->travel + 0x1p-60))), LEAST_DRAG);
+    const double growth = substep->solves >= HARD_SOLVES  ? 0.7
+                          : substep->solves > EASY_SOLVES ? 1.2
+                                                          : 4;
+    attempt->longest =
+        fmin(substep->length * fmin(growth, sqrt(substep->reach / (substep->travel + 0x1p-60))),
+             LEAST_DRAG);
     if (++attempt->settlings == MOST_SETTLINGS)
         PAL_FAIL_SCENE(scene,
                        "the bodies still move after %d steps towards rest; each needs pins, or a "
@@ -189,7 +194,8 @@ void pal_take_substep(palpa_world *world, pal_scene *scene)
     stats->substeps++, stats->implicit_substeps++;
     stats->unconverged_substeps += !substep->has_converged;
     stats->solver_residual = fmax(stats->solver_residual, substep->residual * world->unit);
-    stats->contact_residual = fmax(stats->contact_residual, pal_float_of(newton->miss) * world->unit);
+    stats->contact_residual =
+        fmax(stats->contact_residual, pal_float_of(newton->miss) * world->unit);
     attempt->spent += substep->iterations;
     attempt->stage = PAL_TO_PLAN;
     scene->span.start += scene->span.substep;
@@ -201,14 +207,16 @@ void pal_take_substep(palpa_world *world, pal_scene *scene)
         if (substep->solves >= HARD_SOLVES)
             attempt->longest = fmax(0.7 * substep->length, world->def.min_substep);
         else if (substep->solves <= EASY_SOLVES)
-            attempt->longest *= attempt->longest < world->def.max_substep ? (substep->solves <= 3 ? 1.9 : 1.4) : 0;
+            attempt->longest *=
+                attempt->longest < world->def.max_substep ? (substep->solves <= 3 ? 1.9 : 1.4) : 0;
     }
     FOR_EACH_BODY (body, scene) {
         body->soft.now.history =
             (pal_history){settles ? 0 : substep->length, settles ? 0 : attempt->longest, true,
                           substep->is_struck, newton->active > 0};
         if (body->soft.now.out_of_range)
-            PAL_FAIL_SCENE(scene, "%s has gone out of range; it may be too soft for the forces on it",
+            PAL_FAIL_SCENE(scene,
+                           "%s has gone out of range; it may be too soft for the forces on it",
                            body->name);
     }
 }
@@ -228,10 +236,11 @@ void pal_shorten_substep(palpa_world *world, pal_scene *scene)
         substep->trouble >> TROUBLE_SHIFT != TROUBLE_CUT_SHORT)
         return;
     palpa_error cause;
-    if (substep->trouble || !substep->is_free || pal_float_of(newton->missed) > world->def.tolerance)
-        pal_describe_trouble(world, scene,
-                             substep->trouble ? substep->trouble : pal_plain_trouble(TROUBLE_NO_ROOM),
-                             &cause);
+    if (substep->trouble || !substep->is_free ||
+        pal_float_of(newton->missed) > world->def.tolerance)
+        pal_describe_trouble(
+            world, scene, substep->trouble ? substep->trouble : pal_plain_trouble(TROUBLE_NO_ROOM),
+            &cause);
     else
         pal_set_message(&cause, "the implicit solver does not converge; a body may be too soft for "
                                 "the forces on it, or tolerance too tight");

@@ -123,7 +123,8 @@ static palpa_status read_integrator(const pal_value *root, palpa_world_def *def)
                                           [PALPA_EXPLICIT] = {"explicit", NULL},
                                           [PALPA_IMPLICIT] = {"implicit", NULL},
                                           {0}};
-    const pal_value integrator = pal_member(root, "integrator"), budget = pal_member(root, "budget");
+    const pal_value integrator = pal_member(root, "integrator"),
+                    budget = pal_member(root, "budget");
     size_t index = def->integrator;
     double iterations = def->budget;
     if (integrator.json)
@@ -144,7 +145,11 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
                                    {"gravity", NULL},
                                    {"duration", NULL},
                                    {"step", NULL},
-                                   {"min_substep", NULL}, {"integrator", NULL}, {"max_substep", NULL}, {"tolerance", NULL}, {"budget", NULL},
+                                   {"min_substep", NULL},
+                                   {"integrator", NULL},
+                                   {"max_substep", NULL},
+                                   {"tolerance", NULL},
+                                   {"budget", NULL},
                                    {"camera", NULL},
                                    {"attachments", NULL},
                                    {"ignore", NULL},
