@@ -112,6 +112,8 @@ static palpa_status set_pins(palpa_body *body, selection chosen, pal_pin pin)
         status = apply_aims(world, stops, count);
     free(edits);
     free(stops);
+    if (count > 0)
+        pal_note_edits(world, (pal_bodies){&body, 1});
     /* Pinned vertices may lie in other bodies. */
     world->summarised = false;
     pal_scene_of(body)->parted &= pin != PAL_UNPINNED;

@@ -59,6 +59,8 @@ static palpa_status prepare(palpa_world *world)
             continue;
         PAL_TRY(pal_blame_scene(world, scene, pal_check_sizes(scene)));
         pal_forget_contacts(world, scene);
+        FOR_EACH_BODY (body, scene)
+            pal_note_edits(world, (pal_bodies){&body, 1});
         parted = false;
     }
     if (parted)

@@ -192,9 +192,10 @@ END_TEST
 START_TEST(the_worlds_refusal_names_the_file)
 {
     palpa_scene *scene;
-    MUST(palpa_read_scene(write_json("stiff.json", "{'min_substep': 1e-4, 'bodies': [{" CUBE
-                                                   ", 'material': {'young': 1e9}}]}"),
-                          &scene, &error));
+    MUST(palpa_read_scene(
+        write_json("stiff.json", "{'integrator': 'explicit', 'min_substep': 1e-4, 'bodies': [{" CUBE
+                                 ", 'material': {'young': 1e9}}]}"),
+        &scene, &error));
     ck_assert_int_ne(palpa_step_scene(scene, &error), PALPA_OK);
     ck_assert_int_ne(palpa_start_scene(scene, test_context(), (palpa_progress){0}, &error),
                      PALPA_OK);

@@ -20,7 +20,8 @@ typedef enum pal_stage_of_attempt {
 
 typedef enum pal_scheme {
     PAL_BDF2,
-    PAL_FIRST_STEP, /* exact for a constant force, and needs no past */
+    PAL_FIRST_STEP,  /* exact for a constant force, and needs no past */
+    PAL_FIRST_AGAIN, /* nearly that, but it damps the velocities that it would flip for ever */
     PAL_BACKWARD_EULER,
     PAL_STILL /* drags towards rest, with no velocity */
 } pal_scheme;

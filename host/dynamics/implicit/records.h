@@ -8,7 +8,7 @@
 typedef struct pal_history {
     double substep; /* s: to which the state's last move and gain belong; 0 after an edit */
     double longest; /* s: that Newton's method is trusted with, or 0 for any */
-    bool is_implicit, was_struck, was_touching;
+    bool is_implicit, was_struck, was_first;
 } pal_history;
 
 /* dynamics/implicit/linear.h describes it. Each buffer is as in kernels/dynamics/linear_layout.h.

@@ -74,10 +74,10 @@ static void choose_scheme(const pal_scene *scene, pal_substep *substep)
     const double last = last_substep(scene);
     const bool has_past = substep->length <= GREATEST_RATIO * last;
     substep->ratio = has_past ? substep->length / last : 0;
-    substep->scheme = history->was_struck || (history->was_touching && !has_past)
-                          ? PAL_BACKWARD_EULER
-                      : has_past ? PAL_BDF2
-                                 : PAL_FIRST_STEP;
+    substep->scheme = history->was_struck  ? PAL_BACKWARD_EULER
+                      : has_past           ? PAL_BDF2
+                      : history->was_first ? PAL_FIRST_AGAIN
+                                           : PAL_FIRST_STEP;
 }
 
 static void take_measures(const palpa_world *world, const pal_scene *scene, pal_substep *substep)
@@ -150,11 +150,14 @@ void pal_describe_scheme(const pal_substep *substep, newton_state *newton)
     const double h = substep->length, ratio = substep->scheme == PAL_BDF2 ? substep->ratio : 0;
     const double of_past = ratio * ratio / (1 + 2 * ratio),
                  time = h * (1 + ratio) / (1 + 2 * ratio);
-    const bool is_first = substep->scheme == PAL_FIRST_STEP;
-    newton->rate = (float)((is_first ? 2 : 1) / time);
+    /* The share of the move that the last velocity makes. */
+    const double of_last = substep->scheme == PAL_FIRST_STEP    ? 0.5
+                           : substep->scheme == PAL_FIRST_AGAIN ? 0.4
+                                                                : 0;
+    newton->rate = (float)(1 / (time * (1 - of_last)));
     newton->per_time = (float)(1 / time);
     newton->of_move = newton->of_gain = pal_narrow(of_past);
-    newton->of_velocity = is_first ? (float)(h / 2) : 0;
+    newton->of_velocity = (float)(of_last * h);
     newton->kept = substep->scheme != PAL_STILL;
 }
 
@@ -211,9 +214,9 @@ void pal_take_substep(palpa_world *world, pal_scene *scene)
                 attempt->longest < world->def.max_substep ? (substep->solves <= 3 ? 1.9 : 1.4) : 0;
     }
     FOR_EACH_BODY (body, scene) {
-        body->soft.now.history =
-            (pal_history){settles ? 0 : substep->length, settles ? 0 : attempt->longest, true,
-                          substep->is_struck, newton->active > 0};
+        body->soft.now.history = (pal_history){
+            settles ? 0 : substep->length, settles ? 0 : attempt->longest, true, substep->is_struck,
+            substep->scheme == PAL_FIRST_STEP || substep->scheme == PAL_FIRST_AGAIN};
         if (body->soft.now.out_of_range)
             PAL_FAIL_SCENE(scene,
                            "%s has gone out of range; it may be too soft for the forces on it",

@@ -164,7 +164,7 @@ static void code_implicit_history(pal_codec *codec, pal_history *history)
                "a substep is out of range");
     pal_code_flag(codec, &history->is_implicit);
     pal_code_flag(codec, &history->was_struck);
-    pal_code_flag(codec, &history->was_touching);
+    pal_code_flag(codec, &history->was_first);
 }
 
 static void code_body(pal_codec *codec, palpa_body *body, palpa_material *material,
