@@ -11,7 +11,13 @@ target_link_options(palpa_test_support PUBLIC $<$<PLATFORM_ID:Linux>:LINKER:--gc
 add_library(palpa_internals ${internals_type})
 target_link_libraries(palpa_internals PUBLIC palpa_objects)
 
-set(environment PALPA_DATA=${PALPA_DATA} PALPA_PROGRAM=${PROJECT_BINARY_DIR}/palpa)
+set(environment PALPA_DATA=${PALPA_DATA} PALPA_PROGRAM=${PROJECT_BINARY_DIR}/palpa
+                PALPA_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}/examples)
+file(GLOB scenes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.json)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/examples)
+foreach(scene IN LISTS scenes)
+    configure_file(${scene} examples/ COPYONLY)
+endforeach()
 
 # A locale that writes decimal commas, made here so that the system's own stay as they are.
 find_program(PALPA_LOCALEDEF localedef)

@@ -210,10 +210,12 @@ typedef struct pal_scene {
 
 typedef bool (*pal_scene_test)(const pal_scene *scene);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define FOR_EACH_BODY(body, scene) for (palpa_body *body = (scene)->first; body; body = body->next)
 #define FOR_EACH_SCENE(scene, world)                                                               \
     for (pal_scene *scene = (world)->scenes; scene < (world)->scenes + (world)->scene_count;       \
          scene++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define FOR_EACH_COUPLE(c, world, scene)                                                           \
     for (pal_couple *c = (scene)->end_couple ? (world)->pairs.couples + (scene)->first_couple      \

@@ -87,9 +87,12 @@ INLINED gap measure_gap(polygon x, bool edges, float rounding)
     const vec3 u = sub3(x.b, x.a), v = sub3(x.c, x.a), across = cross3(u, v);
     const vec3 aside = cross3(across, c.offset);
     const float squared = dot3(across, across);
-    const bool inner = is_inner(c, edges, 0.0f);
+    const bool inner = is_inner(c, edges, edges ? 0x1p-16f : 0.0f);
+    /* Rounding can put the nearest point of an edge's end just within the edge. */
+    const float leeway =
+        inner ? 256.0f * rounding * rounding + 0x1p-12f * c.squared : 4.0f * rounding * rounding;
     const bool sharp = squared > 0x1p-14f * dot3(u, u) * dot3(v, v) + 0x1p-110f &&
-                       (inner || dot3(aside, aside) < 4.0f * rounding * rounding * squared);
+                       dot3(aside, aside) < leeway * squared;
     const vec3 direction =
         sharp ? scale3(across, dot3(across, c.offset) < 0.0f ? -1.0f : 1.0f) : c.offset;
     const vec3 normal =

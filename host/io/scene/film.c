@@ -108,6 +108,20 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     return PALPA_OK;
 }
 
+/* So that bodies which lie on each other can be told apart. */
+static palpa_color colour_of(const palpa_scene *scene, size_t body)
+{
+    const palpa_color colours[] = {palpa_default_model_def().color,
+                                   {0.42, 0.6, 0.42},
+                                   {0.4, 0.52, 0.76},
+                                   {0.82, 0.58, 0.34},
+                                   {0.6, 0.44, 0.68}};
+    size_t rank = 0;
+    for (size_t i = 0; i < body; i++)
+        rank += pal_deforms(&scene->bodies[i]);
+    return colours[rank % (sizeof colours / sizeof *colours)];
+}
+
 static palpa_status add_model(const palpa_recording *recording, size_t body)
 {
     const pal_scene_body *source = pal_shown(&recording->scene->bodies[body]);
@@ -116,6 +130,7 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
     def.vertices = palpa_doubles(source->start, count);
     def.triangles = palpa_indices(source->mesh.triangles, source->mesh.triangle_count);
     if (pal_deforms(source)) {
+        def.color = colour_of(recording->scene, body);
         def.gloss = 0.7;
         def.crease_angle = 1.1;
     } else if (source->type == PALPA_KINEMATIC) {
