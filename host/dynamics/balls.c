@@ -95,6 +95,7 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
     const double stride = pal_is_movable(body) ? stride_of(body) : all->finest;
     const double spare = at_rest || body->type == PALPA_STATIC ? 0 : scene->widening * stride;
     body_search search = {
+        .is_searched = 1,
         .kind = pal_kind_of(body),
         .first_slot = body->soft.first_slot,
         .scene = body->scene,
@@ -166,15 +167,23 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
 void pal_plan_balls(palpa_world *world, bool at_rest, body_search *searches)
 {
     double half = 0;
-    FOR_EACH_SCENE (scene, world)
-        half = fmax(half, plan_scene(world, scene, at_rest, searches));
-    size_t side = 1;
-    while (side * side * side < world->scene_count)
+    size_t count = 0, side = 1;
+    FOR_EACH_SCENE (scene, world) {
+        if (!scene->is_found)
+            half = fmax(half, plan_scene(world, scene, at_rest, searches));
+        count += !scene->is_found;
+    }
+    while (side * side * side < count)
         side++;
-    for (size_t i = 0; i < world->body_count; i++) {
-        const size_t s = world->bodies[i]->scene,
-                     cell[3] = {s % side, s / side % side, s / side / side};
-        for (size_t axis = 0; axis < 3; axis++)
-            searches[i].tile[axis] = (float)((double)cell[axis] * 2.25 * half / world->unit);
+    size_t s = 0;
+    FOR_EACH_SCENE (scene, world) {
+        if (scene->is_found)
+            continue;
+        const size_t cell[3] = {s % side, s / side % side, s / side / side};
+        FOR_EACH_BODY (body, scene)
+            for (size_t axis = 0; axis < 3; axis++)
+                searches[body->soft.index].tile[axis] =
+                    (float)((double)cell[axis] * 2.25 * half / world->unit);
+        s++;
     }
 }

@@ -103,6 +103,31 @@ static palpa_status collect(palpa_world *world, bool at_rest)
     return PALPA_OK;
 }
 
+/* Merges in those of the scenes that were not searched. Their bonds' are made anew. */
+static palpa_status add_standing(palpa_world *world)
+{
+    pal_pairs *pairs = &world->pairs;
+    const candidate *found = pairs->candidates;
+    candidate *list = malloc((pairs->candidate_count + pairs->standing_count + 1) * sizeof *list);
+    if (!list)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    size_t count = 0, next = 0;
+    for (size_t i = 0; i < pairs->standing_count; i++) {
+        const candidate *old = pairs->standing + i;
+        if (!world->scenes[old->scene].is_found || old->tie)
+            continue;
+        while (next < pairs->candidate_count && found[next].scene < old->scene)
+            list[count++] = found[next++];
+        list[count++] = *old;
+    }
+    while (next < pairs->candidate_count)
+        list[count++] = found[next++];
+    free(pairs->candidates);
+    pairs->candidates = list;
+    pairs->candidate_count = count;
+    return PALPA_OK;
+}
+
 static palpa_status find(palpa_world *world, bool at_rest, body_search *searches)
 {
     pal_pairs *pairs = &world->pairs;
@@ -121,14 +146,19 @@ static palpa_status find(palpa_world *world, bool at_rest, body_search *searches
     PAL_TRY(meet_boxes(world, count));
     if (pairs->broad.noted.pairs > 0)
         PAL_TRY(collect(world, at_rest));
-    return at_rest ? PALPA_OK : pal_add_bond_candidates(world);
+    if (at_rest)
+        return PALPA_OK;
+    PAL_TRY(add_standing(world));
+    return pal_add_bond_candidates(world);
 }
 
 palpa_status pal_find_candidates(palpa_world *world, bool at_rest)
 {
     world->pairs.found = false;
     world->pairs.candidate_count = 0;
-    body_search *searches = malloc(world->body_count * sizeof *searches);
+    FOR_EACH_SCENE (scene, world)
+        scene->is_found &= !scene->is_implicit;
+    body_search *searches = calloc(world->body_count + 1, sizeof *searches);
     const palpa_status status =
         searches ? find(world, at_rest, searches) : PAL_NO_MEMORY(pal_error(world->context));
     free(searches);

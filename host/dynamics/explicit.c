@@ -197,7 +197,7 @@ static void wear_balls(palpa_world *world, pal_scene *scene, const scene_state *
     scene->since += time;
     if (!state->strayed)
         return;
-    world->pairs.found = false;
+    pal_outdate_pairs(world, scene);
     scene->widening = scene->since == 0 ? 2 * scene->widening : fmax(0.7 * scene->widening, 1);
 }
 

@@ -107,7 +107,7 @@ palpa_status pal_shun_far_faces(palpa_world *world, const body_search *searches,
 {
     const size_t size = world->shared.faces.count * sizeof(uint32_t);
     for (size_t i = 0; i < world->body_count; i++) {
-        if (!world->bodies[i]->soft.bins)
+        if (!world->bodies[i]->soft.bins || !searches[i].is_searched)
             continue;
         if (!*has_shuns) {
             PAL_TRY(pal_reserve(world->context, &world->pairs.shuns, size));

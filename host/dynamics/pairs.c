@@ -103,6 +103,7 @@ static palpa_status upload_couples(palpa_world *world, const pal_couple *couples
     for (size_t i = 0, old = 0; i < count; i++) {
         records[i] = describe_couple(couples[i].sides[0], couples[i].sides[1]);
         records[i].tie = couples[i].tie;
+        records[i].is_kept = pal_scene_of(couples[i].sides[0])->is_found;
         while (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) < 0)
             old++;
         if (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) == 0) {
@@ -199,6 +200,20 @@ void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
     }
 }
 
+static void finish_search(palpa_world *world, bool succeeded)
+{
+    pal_pairs *pairs = &world->pairs;
+    candidate *spare = pairs->standing;
+    pairs->standing = pairs->candidates;
+    pairs->standing_count = succeeded ? pairs->candidate_count : 0;
+    pairs->candidates = spare;
+    pairs->candidate_count = 0;
+    pairs->found = succeeded;
+    FOR_EACH_SCENE (scene, world)
+        scene->is_found = succeeded && !scene->is_implicit;
+    world->stats.searches++;
+}
+
 palpa_status pal_find_pairs(palpa_world *world)
 {
     const double began = pal_now_ms();
@@ -216,8 +231,7 @@ palpa_status pal_find_pairs(palpa_world *world)
         pal_adopt_couples(world, couples, count);
     else
         free(couples);
-    world->pairs.found = status == PALPA_OK;
-    world->stats.searches++;
+    finish_search(world, status == PALPA_OK);
     world->stats.search_ms += pal_now_ms() - began;
     return status;
 }
@@ -228,7 +242,7 @@ void pal_forget_contacts(palpa_world *world, pal_scene *scene)
     c->pair_count = 0;
     scene->first_couple = scene->end_couple = 0;
     drop_held(scene);
-    world->pairs.found = false;
+    pal_outdate_pairs(world, scene);
 }
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
@@ -244,5 +258,6 @@ void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
     pal_release_broad_phase(&pairs->broad);
     free(pairs->couples);
     free(pairs->candidates);
+    free(pairs->standing);
     free(pairs->exemptions);
 }

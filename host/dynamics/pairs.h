@@ -4,7 +4,8 @@
 
 #include "dynamics/world.h"
 
-/* Finds all scenes' pairs anew, from the tracks. Those that were active keep their contacts. Waits.
+/* Finds the pairs of outdated and of implicit scenes anew, from the tracks. Those that were active
+ * keep their contacts. Waits.
  */
 palpa_status pal_find_pairs(palpa_world *world);
 

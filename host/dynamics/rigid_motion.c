@@ -91,7 +91,7 @@ static rigid_aim aim_at(palpa_body *body, palpa_pose pose, dvec velocity, dvec s
     const dvec centre = centre_at(body, pose);
     if (dvec_length(dvec_sub(centre, pal_frame_origin(soft))) > 0.35 * soft->size) {
         soft->now.offset = dvec_sub(centre, soft->origin);
-        world->pairs.found = false;
+        pal_outdate_pairs(world, pal_scene_of(body));
     }
     pal_bound_rigid(body, pose, velocity, spin);
 

@@ -99,7 +99,9 @@ palpa_status pal_lay_out(palpa_world *world)
         PAL_TRY(reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
                                NOTHING));
     }
-    world->pairs.found = world->levelled = false;
+    FOR_EACH_SCENE (scene, world)
+        pal_outdate_pairs(world, scene);
+    world->levelled = false;
     world->pairs.has_bonds = world->pairs.has_exemptions = false;
     world->laid_out = true;
     return PALPA_OK;

@@ -40,7 +40,7 @@ palpa_status pal_follow_body(palpa_body *body)
                        PAL_BUFFER(world->states[PAL_NOW]), PAL_UINT(soft->first_slot),
                        PAL_FLOAT(-step[0]), PAL_FLOAT(-step[1]), PAL_FLOAT(-step[2])));
     soft->now.offset = dvec_add(soft->now.offset, dvec_scale(pal_get_floats(step, 1), world->unit));
-    world->pairs.found = false;
+    pal_outdate_pairs(world, pal_scene_of(body));
     return PALPA_OK;
 }
 

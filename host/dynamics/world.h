@@ -202,7 +202,8 @@ typedef struct pal_scene {
     palpa_error failure;
 
     /* Since the last search. None of this changes a result. */
-    dvec drift, drifted;   /* m/s and m */
+    bool is_found;       /* whether its balls and its pairs still hold; only others are searched */
+    dvec drift, drifted; /* m/s and m */
     double horizon, since; /* s: how long the balls were meant to last, and have */
     double widening;       /* of the balls' margins, after they have proved too tight */
     /* An implicit scene sets these before a search, in m: its drift from `from` to `to`, and at
@@ -236,11 +237,13 @@ typedef struct pal_pairs {
     size_t couple_count;
     candidate *candidates; /* of the last search */
     size_t candidate_count;
+    candidate *standing; /* those that the pairs were made of */
+    size_t standing_count;
     exemption *exemptions; /* sorted */
     size_t exemption_count;
     bool has_exemptions, has_bonds; /* whether those are up to date with the scenes' links */
-    bool found;     /* whether the balls and the pairs are for the bodies' present frames */
-    bool fell_back; /* whether a spherical hash has, in the step under way */
+    bool found;                     /* whether the balls and the pairs hold for all scenes */
+    bool fell_back;                 /* whether a spherical hash has, in the step under way */
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
     pal_buffer screens, old_screens;
@@ -366,6 +369,12 @@ static inline uint32_t pal_kind_of(const palpa_body *body)
 static inline pal_scene *pal_scene_of(const palpa_body *body)
 {
     return body->world->scenes + body->scene;
+}
+
+/* Has the scene searched again, before its pairs are next used. */
+static inline void pal_outdate_pairs(palpa_world *world, pal_scene *scene)
+{
+    world->pairs.found = scene->is_found = false;
 }
 
 static inline uint32_t pal_body_count(const pal_scene *scene)

@@ -42,6 +42,7 @@ enum {
 /* A body's part in a search. Places are in the frame of its scene's region: the box that holds all
  * that forces can move there. */
 typedef struct body_search {
+    uint is_searched;                    /* or else the rest means nothing, and its balls stay */
     uint kind, first_slot, scene, field; /* `field` as in a couple */
     uint groups, ignores;                /* as in palpa/overlap.h */
     float per_metre, radius;
@@ -84,6 +85,7 @@ typedef struct couple {
     uint slot[2]; /* the first of a posed body, or NOTHING */
     uint field;   /* the rigid point at which the values of side 1's field start, or 0 */
     uint is_self;
+    uint is_kept;     /* whether its scene was left out of the last search */
     uint tie;         /* its number, if the pairs are bonds and not features; else 0 */
     uint has_screens; /* whether neither side can turn as a whole */
     float apart[3];   /* from side 0's frame to side 1's */
@@ -121,6 +123,7 @@ typedef struct screen {
 typedef struct pair_word {
     uint active;
     uint summed; /* those whose sums mean something */
+    uint scene;
 } pair_word;
 
 enum {

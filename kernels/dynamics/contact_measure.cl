@@ -375,13 +375,16 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
                                uint implicit)
 {
     FOR_EACH (p, all) {
+        __global scene_state *scene = scenes + words[p / WORD_PAIRS].scene;
+        if (!is_measured(scene, i, implicit)) {
+            p |= get_local_size(0) == 1 ? WORD_PAIRS - 1 : 0; /* nor is the rest of its word */
+            continue;
+        }
         if (passes(screens + p, tracks, implicit))
             continue;
         const scope s = scope_of(pairs + p, couples + pairs[p].couple, tracks, rigid_points);
-        __global scene_state *scene = scenes + s.couple->scene;
         const float odometers = s.couple->tie ? 0.0f : odometers_of(s);
-        if (!is_measured(scene, i, implicit) ||
-            (!implicit && odometers * (1.0f + 0x1p-20f) < s.pair->wake))
+        if (!implicit && odometers * (1.0f + 0x1p-20f) < s.pair->wake)
             continue;
 
         __global contact *c = contacts + p;

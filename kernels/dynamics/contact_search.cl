@@ -11,7 +11,7 @@ __kernel void drop_balls(range all, __global const body_search *bodies,
     FOR_EACH (v, all) {
         __global const body_search *body = bodies + vertices[v / SLICE].body;
         const bool posed = body->kind & BODY_POSED;
-        if (posed && v != body->first_slot)
+        if (!body->is_searched || (posed && v != body->first_slot))
             continue;
         const vec3 from = load_points(QUAD(tracks, from, v));
         const vec3 way =
@@ -48,6 +48,8 @@ __kernel void box_faces(range all, __global const face *faces, __global const bo
 {
     FOR_EACH (f, all) {
         __global const body_search *body = bodies + faces[f].body;
+        if (!body->is_searched)
+            continue;
         const anchored a = anchor_face(faces + f, body, tracks, rigid_points);
         vec3 low = lesser3(lesser3(a.at.a, a.at.b), a.at.c),
              high = greater3(greater3(a.at.a, a.at.b), a.at.c);
@@ -378,9 +380,11 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
                 made->feature = feature;
             }
             made->couple = list[i].couple;
-            made->wake = acts ? ACTIVE : 0.0f;
+            made->wake = acts ? ACTIVE : known && c->is_kept ? old_pairs[old].wake : 0.0f;
+            if (p % WORD_PAIRS == 0)
+                words[p / WORD_PAIRS].scene = c->scene;
             /* Features that touch at rest never act. Other bodies' frames may have moved. */
-            if (known && c->is_self)
+            if (known && (c->is_self || c->is_kept))
                 screens[p] = old_screens[old];
             else if (!c->is_self || made->kept >= 8.0f * c->touching)
                 screens[p].floor = FLT_MAX;

@@ -27,9 +27,10 @@ palpa_status pal_pile_up(palpa_world *world, pal_pile *pile, const void *items, 
     return PALPA_OK;
 }
 
-static void outdate(palpa_world *world)
+static void outdate(palpa_world *world, pal_scene *scene)
 {
-    world->pairs.found = world->pairs.has_bonds = world->pairs.has_exemptions = false;
+    pal_outdate_pairs(world, scene);
+    world->pairs.has_bonds = world->pairs.has_exemptions = false;
 }
 
 palpa_status pal_add_link(palpa_body *body, palpa_body *other, pal_link_kind kind, uint32_t number,
@@ -42,7 +43,7 @@ palpa_status pal_add_link(palpa_body *body, palpa_body *other, pal_link_kind kin
     PAL_TRY(pal_widen_pile(world, &bonds->links, 1, sizeof link));
     PAL_TRY(
         pal_pile_up(world, &bonds->anchors, anchors->items, anchors->count, sizeof(pal_anchor)));
-    outdate(world);
+    outdate(world, pal_scene_of(body));
     return PAL_PILE_UP(world, &bonds->links, link);
 }
 
@@ -56,7 +57,7 @@ static size_t sweep_links(pal_bonds *bonds)
     for (size_t i = 0; i < count; i++) {
         pal_link link = links[i];
         if (link.kind == PAL_LINK_KINDS) {
-            outdate(link.sides[0]->world);
+            outdate(link.sides[0]->world, pal_scene_of(link.sides[0]));
             continue;
         }
         if (link.count > 0 && link.first != bonds->anchors.count)
@@ -116,5 +117,5 @@ void pal_adopt_bonds(palpa_world *world, pal_scene *scene, pal_bonds *bonds)
     pal_free_bonds(&scene->bonds);
     scene->bonds = *bonds;
     *bonds = (pal_bonds){0};
-    outdate(world);
+    outdate(world, scene);
 }
