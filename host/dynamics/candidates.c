@@ -6,13 +6,13 @@
 #include "dynamics/balls.h"
 #include "dynamics/hashed.h"
 #include "dynamics/kernels.h"
+#include "dynamics/ties/bonds.h"
 
 #define MAX_MEETINGS 0x8000000U /* of boxes */
 #define MAX_CANDIDATES 0x800000U
 
 enum {
-    FIRST_ROOM = 1024,
-    CANDIDATE_KEY = 5 /* uints */
+    FIRST_ROOM = 1024
 };
 
 static palpa_status read_counter(palpa_world *world, uint32_t *count)
@@ -103,9 +103,35 @@ static palpa_status collect(palpa_world *world, bool at_rest)
     return PALPA_OK;
 }
 
+/* Merges in those of the scenes that were not searched. Their bonds' are made anew. */
+static palpa_status add_standing(palpa_world *world)
+{
+    pal_pairs *pairs = &world->pairs;
+    const candidate *found = pairs->candidates;
+    candidate *list = malloc((pairs->candidate_count + pairs->standing_count + 1) * sizeof *list);
+    if (!list)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    size_t count = 0, next = 0;
+    for (size_t i = 0; i < pairs->standing_count; i++) {
+        const candidate *old = pairs->standing + i;
+        if (!world->scenes[old->scene].is_found || old->tie)
+            continue;
+        while (next < pairs->candidate_count && found[next].scene < old->scene)
+            list[count++] = found[next++];
+        list[count++] = *old;
+    }
+    while (next < pairs->candidate_count)
+        list[count++] = found[next++];
+    free(pairs->candidates);
+    pairs->candidates = list;
+    pairs->candidate_count = count;
+    return PALPA_OK;
+}
+
 static palpa_status find(palpa_world *world, bool at_rest, body_search *searches)
 {
     pal_pairs *pairs = &world->pairs;
+    PAL_TRY(pal_list_exemptions(world));
     pal_plan_balls(world, at_rest, searches);
     PAL_TRY(pal_upload(world->context, &pairs->searches, world->body_count * sizeof *searches,
                        searches));
@@ -118,14 +144,21 @@ static palpa_status find(palpa_world *world, bool at_rest, body_search *searches
     uint32_t count = 0;
     PAL_TRY(list_faces(world, has_shuns, &count));
     PAL_TRY(meet_boxes(world, count));
-    return pairs->broad.noted.pairs > 0 ? collect(world, at_rest) : PALPA_OK;
+    if (pairs->broad.noted.pairs > 0)
+        PAL_TRY(collect(world, at_rest));
+    if (at_rest)
+        return PALPA_OK;
+    PAL_TRY(add_standing(world));
+    return pal_add_bond_candidates(world);
 }
 
 palpa_status pal_find_candidates(palpa_world *world, bool at_rest)
 {
     world->pairs.found = false;
     world->pairs.candidate_count = 0;
-    body_search *searches = malloc(world->body_count * sizeof *searches);
+    FOR_EACH_SCENE (scene, world)
+        scene->is_found &= !scene->is_implicit;
+    body_search *searches = calloc(world->body_count + 1, sizeof *searches);
     const palpa_status status =
         searches ? find(world, at_rest, searches) : PAL_NO_MEMORY(pal_error(world->context));
     free(searches);

@@ -63,15 +63,15 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
 
 static bool begins_couple(const candidate *list, size_t i)
 {
-    return i == 0 || pal_compare_keys(list + i - 1, list + i, 3) != 0;
+    return i == 0 || pal_compare_keys(list + i - 1, list + i, COUPLE_KEY) != 0;
 }
 
 static int compare_couples(const pal_couple *a, const pal_couple *b)
 {
-    const uint32_t keys[2][3] = {
-        {a->sides[0]->scene, a->sides[0]->soft.index, a->sides[1]->soft.index},
-        {b->sides[0]->scene, b->sides[0]->soft.index, b->sides[1]->soft.index}};
-    return pal_compare_keys(keys[0], keys[1], 3);
+    const uint32_t keys[2][COUPLE_KEY] = {
+        {a->sides[0]->scene, a->sides[0]->soft.index, a->sides[1]->soft.index, a->tie},
+        {b->sides[0]->scene, b->sides[0]->soft.index, b->sides[1]->soft.index, b->tie}};
+    return pal_compare_keys(keys[0], keys[1], COUPLE_KEY);
 }
 
 static void number_pairs(palpa_world *world, pal_couple *couples)
@@ -81,8 +81,11 @@ static void number_pairs(palpa_world *world, pal_couple *couples)
     for (size_t i = 0; i < world->pairs.candidate_count; i++) {
         if (begins_couple(list, i)) {
             next = (uint32_t)pal_blocks(next, WORD_PAIRS) * WORD_PAIRS;
-            couples[count++] = (pal_couple){
-                {world->bodies[list[i].body[0]], world->bodies[list[i].body[1]]}, next, 0};
+            couples[count++] =
+                (pal_couple){{world->bodies[list[i].body[0]], world->bodies[list[i].body[1]]},
+                             next,
+                             0,
+                             list[i].tie};
         }
         list[i].couple = count - 1;
         list[i].first_pair = next;
@@ -99,6 +102,8 @@ static palpa_status upload_couples(palpa_world *world, const pal_couple *couples
     pal_pairs *pairs = &world->pairs;
     for (size_t i = 0, old = 0; i < count; i++) {
         records[i] = describe_couple(couples[i].sides[0], couples[i].sides[1]);
+        records[i].tie = couples[i].tie;
+        records[i].is_kept = pal_scene_of(couples[i].sides[0])->is_found;
         while (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) < 0)
             old++;
         if (old < pairs->couple_count && compare_couples(pairs->couples + old, couples + i) == 0) {
@@ -195,6 +200,20 @@ void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
     }
 }
 
+static void finish_search(palpa_world *world, bool succeeded)
+{
+    pal_pairs *pairs = &world->pairs;
+    candidate *spare = pairs->standing;
+    pairs->standing = pairs->candidates;
+    pairs->standing_count = succeeded ? pairs->candidate_count : 0;
+    pairs->candidates = spare;
+    pairs->candidate_count = 0;
+    pairs->found = succeeded;
+    FOR_EACH_SCENE (scene, world)
+        scene->is_found = succeeded && !scene->is_implicit;
+    world->stats.searches++;
+}
+
 palpa_status pal_find_pairs(palpa_world *world)
 {
     const double began = pal_now_ms();
@@ -212,8 +231,7 @@ palpa_status pal_find_pairs(palpa_world *world)
         pal_adopt_couples(world, couples, count);
     else
         free(couples);
-    world->pairs.found = status == PALPA_OK;
-    world->stats.searches++;
+    finish_search(world, status == PALPA_OK);
     world->stats.search_ms += pal_now_ms() - began;
     return status;
 }
@@ -224,7 +242,7 @@ void pal_forget_contacts(palpa_world *world, pal_scene *scene)
     c->pair_count = 0;
     scene->first_couple = scene->end_couple = 0;
     drop_held(scene);
-    world->pairs.found = false;
+    pal_outdate_pairs(world, scene);
 }
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
@@ -234,11 +252,12 @@ void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
         &pairs->contacts, &pairs->old_pairs,   &pairs->old_contacts,   &pairs->words,
         &pairs->sums,     &pairs->lists,       &pairs->claims,         &pairs->searches,
         &pairs->shuns,    &pairs->exempt,      &pairs->counter,        &pairs->listed,
-        &pairs->boxes,    &pairs->masks,       &pairs->chosen};
+        &pairs->boxes,    &pairs->masks,       &pairs->chosen,         &pairs->bonds};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     pal_release_broad_phase(&pairs->broad);
     free(pairs->couples);
     free(pairs->candidates);
+    free(pairs->standing);
     free(pairs->exemptions);
 }

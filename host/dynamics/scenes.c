@@ -4,6 +4,7 @@
 
 #include "dynamics/removal.h"
 #include "dynamics/rigid_motion.h"
+#include "dynamics/ties/store.h"
 
 pal_scene pal_empty_scene(void)
 {
@@ -13,6 +14,7 @@ pal_scene pal_empty_scene(void)
 void pal_free_scene(pal_scene *scene)
 {
     free(scene->held.items);
+    pal_free_bonds(&scene->bonds);
 }
 
 void pal_copy_history(pal_scene *to, const pal_scene *from)
@@ -97,7 +99,10 @@ palpa_status pal_lay_out(palpa_world *world)
         PAL_TRY(reserve_filled(context, &world->pairs.claims, slices * SLICE * sizeof(uint32_t),
                                NOTHING));
     }
-    world->pairs.found = world->levelled = false;
+    FOR_EACH_SCENE (scene, world)
+        pal_outdate_pairs(world, scene);
+    world->levelled = false;
+    world->pairs.has_bonds = world->pairs.has_exemptions = false;
     world->laid_out = true;
     return PALPA_OK;
 }

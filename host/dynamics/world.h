@@ -7,6 +7,7 @@
 #include "dynamics/contact_layout.h"
 #include "dynamics/elements/records.h"
 #include "dynamics/layout.h"
+#include "dynamics/ties/records.h"
 #include "geometry/pose.h"
 #include "palpa/body.h"
 
@@ -26,6 +27,7 @@ typedef struct pal_soft_status {
     palpa_pose pose;               /* of a posed body */
     double inset;                  /* m: how far that has been drawn in, to part it from another */
     double short_by; /* the share of its thickness that it lacked when its scene was parted */
+    size_t entries;  /* of a scene's first body: see pal_bonds */
     bool out_of_range;
 } pal_soft_status;
 
@@ -169,7 +171,8 @@ typedef struct pal_caution {
 
 /* All that lasts of an active contact: see dynamics/held.h. */
 typedef struct pal_held_contact {
-    uint32_t body[2], face[2], feature; /* its key: ranks, and faces counted within the bodies */
+    uint32_t body[2], tie, face[2],
+        feature; /* its key: ranks, and faces counted within the bodies */
     float force[3];
     float weight[3]; /* of its face's corners, where the search of a field goes on from */
 } pal_held_contact;
@@ -189,6 +192,7 @@ typedef struct pal_scene {
     pal_caution caution;
     double time;        /* s that it has been stepped */
     pal_held_list held; /* its contacts, if it has no couples */
+    pal_bonds bonds;
 
     /* Of the step under way, or the last. */
     bool is_stepping;
@@ -198,7 +202,8 @@ typedef struct pal_scene {
     palpa_error failure;
 
     /* Since the last search. None of this changes a result. */
-    dvec drift, drifted;   /* m/s and m */
+    bool is_found;       /* whether its balls and its pairs still hold; only others are searched */
+    dvec drift, drifted; /* m/s and m */
     double horizon, since; /* s: how long the balls were meant to last, and have */
     double widening;       /* of the balls' margins, after they have proved too tight */
     /* An implicit scene sets these before a search, in m: its drift from `from` to `to`, and at
@@ -226,6 +231,7 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 typedef struct pal_couple {
     palpa_body *sides[2];
     uint32_t first_pair, pair_count; /* padding included */
+    uint32_t tie;
 } pal_couple;
 
 typedef struct pal_pairs {
@@ -233,14 +239,17 @@ typedef struct pal_pairs {
     size_t couple_count;
     candidate *candidates; /* of the last search */
     size_t candidate_count;
+    candidate *standing; /* those that the pairs were made of */
+    size_t standing_count;
     exemption *exemptions; /* sorted */
     size_t exemption_count;
-    bool found;     /* whether the balls and the pairs are for the bodies' present frames */
-    bool fell_back; /* whether a spherical hash has, in the step under way */
+    bool has_exemptions, has_bonds; /* whether those are up to date with the scenes' links */
+    bool found;                     /* whether the balls and the pairs hold for all scenes */
+    bool fell_back;                 /* whether a spherical hash has, in the step under way */
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
     pal_buffer screens, old_screens;
-    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen;
+    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen, bonds;
     palpa_broad_phase broad;
 } pal_pairs;
 
@@ -304,7 +313,7 @@ typedef palpa_status (*pal_body_maker)(palpa_world *world, const void *def, palp
 palpa_status pal_add_body(palpa_world *world, pal_body_maker make, const void *def,
                           palpa_body **body);
 
-/* The world takes a body whose parts are in its arrays, once it has made room for so many more. */
+/* The world takes a body that has joined its scene, once it has made room for so many more. */
 palpa_status pal_make_room_for_bodies(palpa_world *world, size_t count);
 void pal_enrol(palpa_body *body);
 
@@ -362,6 +371,12 @@ static inline uint32_t pal_kind_of(const palpa_body *body)
 static inline pal_scene *pal_scene_of(const palpa_body *body)
 {
     return body->world->scenes + body->scene;
+}
+
+/* Has the scene searched again, before its pairs are next used. */
+static inline void pal_outdate_pairs(palpa_world *world, pal_scene *scene)
+{
+    world->pairs.found = scene->is_found = false;
 }
 
 static inline uint32_t pal_body_count(const pal_scene *scene)
