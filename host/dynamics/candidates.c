@@ -156,8 +156,6 @@ palpa_status pal_find_candidates(palpa_world *world, bool at_rest)
 {
     world->pairs.found = false;
     world->pairs.candidate_count = 0;
-    FOR_EACH_SCENE (scene, world)
-        scene->is_found &= !scene->is_implicit;
     body_search *searches = calloc(world->body_count + 1, sizeof *searches);
     const palpa_status status =
         searches ? find(world, at_rest, searches) : PAL_NO_MEMORY(pal_error(world->context));

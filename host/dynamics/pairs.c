@@ -210,7 +210,7 @@ static void finish_search(palpa_world *world, bool succeeded)
     pairs->candidate_count = 0;
     pairs->found = succeeded;
     FOR_EACH_SCENE (scene, world)
-        scene->is_found = succeeded && !scene->is_implicit;
+        scene->is_found = succeeded;
     world->stats.searches++;
 }
 

@@ -4,7 +4,7 @@
 
 #include "dynamics/world.h"
 
-/* Finds the pairs of outdated and of implicit scenes anew, from the tracks. Those that were active
+/* Finds the pairs of outdated scenes anew, from the tracks. Those that were active
  * keep their contacts. Waits.
  */
 palpa_status pal_find_pairs(palpa_world *world);

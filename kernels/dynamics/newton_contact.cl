@@ -8,9 +8,9 @@
 #include "dynamics/newton.h"
 #include "dynamics/rigid.h"
 
-/* A contact is so many times as stiff as its nodes. Conjugate gradients pay for more, which they
- * hardly notice among rigid bodies. */
-#define SOFT_STIFFNESS 4.0f
+/* A contact gives so much of what a vertex does, and is so many times as stiff as a rigid body's
+ * inertia. Conjugate gradients pay for stiffness, which they hardly notice among rigid bodies. */
+#define SOFT_GIVE 0.25f
 #define RIGID_STIFFNESS 64.0f
 /* A sliding contact resists a change of speed by this share of how it resists one of direction. */
 #define SLIDING_GRIP 0x1p-6f
@@ -170,7 +170,7 @@ __kernel void survey_scenes(range all, __global const scene_state *scenes,
     const uint count =
         list_active(words, first / WORD_PAIRS, end / WORD_PAIRS, lists + first, counts);
     bool is_struck = false;
-    FOR_EACH_SHARED(k, 0, runs && newton->kept > 0.0f && !scenes[own].strayed ? count : 0)
+    FOR_EACH_SHARED(k, 0, runs && newton->kept > 0.0f ? count : 0)
     is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, newton->time);
     if (is_struck)
         atomic_or(&newton->is_struck, 1U);
@@ -200,29 +200,39 @@ static inline uint scene_of_coupling(__global const solve_state *solves, uint co
     return low;
 }
 
+static inline float size_of(vec3 a)
+{
+    return root(dot3(a, a) + 0x1p-120f);
+}
+
 static inline float give_along(__global const node_slice *nodes, uint v, vec3 direction)
 {
     return dot3(direction, apply33(load_symmetric(ROWS(nodes, give, v)), direction));
 }
 
-/* Copies J for the nodes that can move, and returns the contact's stiffness, or 0 if none can. */
+/* Copies J for the nodes that can move, and returns the contact's stiffness, or 0 if none can. That
+ * of a very stiff body's vertex is held to a rigid body's: times rounding, more would be a force.
+ */
 static inline float couple_nodes(__global coupling *made, __global const contact *c,
-                                 __global const node_slice *nodes)
+                                 __global const node_slice *nodes, float firmness)
 {
     const vec3 normal =
         c->kind == CONTACT_TIE ? spread3(0.6f, 0.6f, 0.6f) : spread_point(c->normal);
-    float give = 0.0f, soft_give = 0.0f;
+    const float as_rigid = divide(1.0f, RIGID_STIFFNESS * firmness);
+    float give = 0.0f;
     uint count = 0;
     for (uint k = 0; k < c->node_count; k++) {
-        if (c->weight[k] == 0.0f || *ROW(nodes, weight, c->node[k]) == 0.0f)
+        const uint v = c->node[k];
+        const float weight = *ROW(nodes, weight, v);
+        if (c->weight[k] == 0.0f || weight == 0.0f)
             continue;
-        made->node[count] = c->node[k];
+        made->node[count] = v;
         made->weight[count++] = c->weight[k];
-        const float own = c->weight[k] * c->weight[k] * give_along(nodes, c->node[k], normal);
-        if (c->node[k] + SPIN_SLOT == c->spin[0] || c->node[k] + SPIN_SLOT == c->spin[1])
-            give += own;
-        else
-            soft_give += own;
+        const bool is_centre = v + SPIN_SLOT == c->spin[0] || v + SPIN_SLOT == c->spin[1];
+        /* A vertex's weight is about its share of its body's mass. */
+        give += c->weight[k] * c->weight[k] *
+                greater(divide(weight * as_rigid, *ROW(nodes, mass, v)),
+                        is_centre ? 0.0f : give_along(nodes, v, normal) * SOFT_GIVE);
     }
     for (uint side = 0; side < 2; side++) {
         if (c->spin[side] == NOTHING || *ROW(nodes, weight, c->spin[side]) == 0.0f)
@@ -230,12 +240,11 @@ static inline float couple_nodes(__global coupling *made, __global const contact
         const vec3 arm = spread_point(c->arm[side]);
         made->node[CONTACT_NODES + side] = c->spin[side];
         store_points((__global float4 *)made->arm[side], arm);
-        give += give_along(nodes, c->spin[side], cross3(arm, normal));
+        give += as_rigid * give_along(nodes, c->spin[side], cross3(arm, normal));
     }
     made->count = count;
-    give = give * divide(1.0f, RIGID_STIFFNESS) + soft_give * divide(1.0f, SOFT_STIFFNESS);
     /* A light body may bear a heavy one, of which its own blocks know nothing. */
-    const float load = length3(spread_point(c->force));
+    const float load = size_of(spread_point(c->force));
     return count ? greater(divide(1.0f, give + 0x1p-60f), divide(8.0f * load, c->distance)) : 0.0f;
 }
 
@@ -244,11 +253,6 @@ static inline void uncouple(__global coupling *made)
     made->count = 0;
     for (uint k = 0; k < COUPLING_ENDS; k++)
         made->node[k] = NOTHING;
-}
-
-static inline float size_of(vec3 a)
-{
-    return root(dot3(a, a) + 0x1p-120f);
 }
 
 /* The contact's force, once J u has changed by so much more. Coulomb's limit follows the last
@@ -307,7 +311,7 @@ __kernel void grip_contacts(range all, __global const scene_state *scenes, uint 
         const float pushed = is_tie ? 0.0f : greater(dot3(last, normal), 0.0f);
         made->scene = scene;
         uncouple(made);
-        const float k = couple_nodes(made, c, nodes);
+        const float k = couple_nodes(made, c, nodes, newtons[scene].firmness);
         g->pair = pair;
         g->stiffness = k;
         g->limit = is_tie ? -1.0f : flush(c->friction * pushed, LEAST_FORCE);

@@ -34,6 +34,7 @@ typedef struct newton_state {
     float time;        /* for which pins and kinematic bodies move */
     float rate, per_time, of_move, of_velocity, of_gain, kept;
     float way[3];   /* its drift in that time */
+    float firmness; /* makes up for the inertia that a long substep leaves contacts without */
     float duration; /* of an accepted substep's impulses */
 
     /* The bits of floats that are not negative, so that integer atomics can compare them. */

@@ -39,6 +39,13 @@ START_TEST(finite_elements_stretch_a_real_bar_by_just_that)
 }
 END_TEST
 
+/* The sag is that of a direct solve on this mesh. */
+START_TEST(a_stiff_cantilever_sags_and_swings_whatever_the_step)
+{
+    check_cantilever(real_mesh("volumes/bar.msh", 0.02), 2.518e-3, _i);
+}
+END_TEST
+
 START_TEST(no_modulus_makes_the_liver_explode)
 {
     palpa_world *world = world_with_gravity(0, 0, -9.81);
@@ -168,10 +175,17 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, real_bars_stretch_as_elasticity_predicts, 0, 6);
     tcase_add_loop_test(group, finite_elements_stretch_a_real_bar_by_just_that, 0, 4);
     tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 0, 6 * MODELS);
+    tcase_add_loop_test(group, a_stiff_cantilever_sags_and_swings_whatever_the_step, 0,
+                        CANTILEVER_WAYS);
     tcase_add_test(group, a_preloaded_liver_keeps_its_shape);
     tcase_add_test(group, a_real_cube_rests_with_its_weight);
     tcase_add_test(group, a_rod_dents_a_real_cube_the_same_way_every_time);
     tcase_add_test(group, a_mesh_with_an_unused_vertex_falls_as_a_whole);
     tcase_add_loop_test(group, slivers_of_real_meshes_do_not_set_the_substep, 0, 4);
     tcase_add_test(add_group(suite, "press"), the_electrode_presses_the_liver_and_leaves_it_whole);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, finite_elements_stretch_a_real_bar_by_just_that, 0, 4);
+    tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 0, 6 * MODELS);
+    tcase_add_test(group, a_real_cube_rests_with_its_weight);
 }

@@ -203,4 +203,8 @@ void add_tests(Suite *suite)
                         2);
     tcase_add_test(group, a_sheet_lies_on_a_table_with_its_weight);
     tcase_add_test(group, cloth_that_does_not_fit_is_refused);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, a_hanging_strip_stretches_as_elasticity_predicts, 0, 2);
+    tcase_add_test(group, a_sheet_lies_on_a_table_with_its_weight);
 }

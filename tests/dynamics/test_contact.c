@@ -399,4 +399,17 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_tool_that_leaves_no_room_fails_the_step_and_crosses_nothing, 0, 2);
     tcase_add_test(group, two_bodies_each_rest_on_their_own_supports);
     tcase_add_loop_test(group, no_triangle_of_a_random_soup_is_ever_crossed, 0, 4);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, a_resting_cube_pushes_on_the_floor_with_its_weight, 0, 2);
+    tcase_add_test(group, a_thin_rod_does_not_slip_between_vertices);
+    tcase_add_test(group, a_wire_does_not_cut_between_vertices);
+    tcase_add_loop_test(group, a_block_on_a_slope_obeys_coulomb, 0, 4);
+    tcase_add_loop_test(group, a_fast_body_bounces_off_an_open_sheet_from_either_side, 0, 2);
+    tcase_add_test(group, a_turning_lift_carries_a_block_by_friction);
+    tcase_add_test(group, results_hold_far_from_the_origin_and_in_any_unit);
+    tcase_add_loop_test(group, bodies_that_start_in_touch_are_eased_apart_without_a_jump, 0, 2);
+    tcase_add_loop_test(group, a_blade_beside_the_pins_holds_the_body_or_fails_the_step, 0, 3);
+    tcase_add_loop_test(group, a_tool_that_leaves_no_room_fails_the_step_and_crosses_nothing, 0, 2);
+    tcase_add_loop_test(group, no_triangle_of_a_random_soup_is_ever_crossed, 0, 4);
 }

@@ -307,4 +307,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_preloaded_body_stays_as_it_is_on_its_pins, 0, 4);
     tcase_add_loop_test(group, a_preloaded_body_has_its_given_shape_on_a_table, 0, 6);
     tcase_add_loop_test(group, a_free_preloaded_body_falls_keeps_its_spin_and_springs_back, 0, 2);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, a_crushed_cube_returns_to_its_shape, 0, 24);
+    tcase_add_loop_test(group, a_preloaded_body_stays_as_it_is_on_its_pins, 0, 4);
 }

@@ -253,4 +253,12 @@ void add_tests(Suite *suite)
     tcase_add_test(group, cloth_that_falls_on_its_edge_piles_up_and_weighs_what_it_should);
     tcase_add_loop_test(group, a_bar_that_is_bent_double_meets_itself, 0, 2);
     tcase_add_test(group, an_animated_collider_lifts_and_carries_cloth);
+
+    group = add_implicit_group(suite);
+    tcase_add_test(group, bodies_that_glance_off_each_other_keep_their_momenta);
+    tcase_add_loop_test(group, each_body_of_a_stack_bears_those_above_it, 0, 2);
+    tcase_add_loop_test(group, a_body_at_fifty_metres_a_second_does_not_pass_a_sheet, 0, 2);
+    tcase_add_test(group, cloth_twisted_through_three_turns_never_crosses_itself);
+    tcase_add_loop_test(group, a_bar_that_is_bent_double_meets_itself, 0, 2);
+    tcase_add_test(group, an_animated_collider_lifts_and_carries_cloth);
 }

@@ -313,4 +313,10 @@ void add_tests(Suite *suite)
     tcase_add_test(group, forces_give_their_impulse_until_they_are_replaced);
     tcase_add_loop_test(group, any_positive_material_runs_stably_or_is_refused_with_a_reason, 0,
                         32 * MODELS);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, a_hanging_bar_stretches_as_elasticity_predicts, 0, 3 * MODELS);
+    tcase_add_loop_test(group, a_body_falls_as_galileo_says, 0, 2);
+    tcase_add_test(group, pins_reach_their_targets_and_carry_the_body);
+    tcase_add_test(group, forces_give_their_impulse_until_they_are_replaced);
 }

@@ -159,4 +159,12 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_fast_body_bounces_off_a_field_one_cell_thick_or_more);
     tcase_add_test(group, a_field_that_would_lose_its_body_is_refused);
     tcase_add_test(group, a_field_is_solid_and_no_container);
+
+    group = add_implicit_group(suite);
+    tcase_add_loop_test(group, a_field_bears_the_weight_of_a_cube_even_with_a_hole_in_its_mesh, 0,
+                        2);
+    tcase_add_loop_test(group, a_block_on_a_sloping_field_obeys_coulomb, 0, 2);
+    tcase_add_loop_test(group, a_field_presses_between_vertices_as_its_mesh_does, 0, 2);
+    tcase_add_test(group, a_field_that_would_lose_its_body_is_refused);
+    tcase_add_test(group, a_field_is_solid_and_no_container);
 }

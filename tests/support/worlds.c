@@ -2,10 +2,37 @@
 
 #include <stdlib.h>
 
+static palpa_integrator integrator = PALPA_AUTOMATIC;
+
+static void go_implicit(void)
+{
+    integrator = PALPA_IMPLICIT;
+}
+
+static void go_automatic(void)
+{
+    integrator = PALPA_AUTOMATIC;
+}
+
+TCase *add_implicit_group(Suite *suite)
+{
+    TCase *group = add_group(suite, "implicit");
+    tcase_add_unchecked_fixture(group, go_implicit, go_automatic);
+    return group;
+}
+
+palpa_world *world_of(palpa_world_def def)
+{
+    palpa_world *world = NULL;
+    OK(palpa_create_world(test_context(), &def, &world));
+    return world;
+}
+
 static palpa_world *world_in(palpa_context *context, dvec gravity)
 {
     palpa_world_def def = palpa_default_world_def();
     dvec_put(def.gravity, 0, gravity);
+    def.integrator = integrator;
     palpa_world *world = NULL;
     ASSERT_OK(context, palpa_create_world(context, &def, &world));
     return world;
@@ -328,4 +355,52 @@ uint64_t check_rod_in_cube(palpa_context *context, palpa_mesh cube)
     const uint64_t hash = world_hash(world);
     palpa_destroy_world(world);
     return hash;
+}
+
+palpa_body *add_cantilever(palpa_world *world, palpa_mesh bar, double damping)
+{
+    palpa_body *body = add_soft(world, bar, material(2e7, 0.3, damping));
+    pin_between(body, (dvec){-1, -1, -1}, (dvec){1e-6, 1, 1});
+    return body;
+}
+
+double sag_of(palpa_body *body, const double *rest)
+{
+    double *now = positions_of(body), sum = 0, count = 0;
+    for (size_t v = state_of(body).vertex_count; v-- > 0;) {
+        if (rest[3 * v] > 0.2 - 1e-6) {
+            sum += rest[3 * v + 2] - now[3 * v + 2];
+            count++;
+        }
+    }
+    free(now);
+    return sum / count;
+}
+
+void check_cantilever(palpa_mesh bar, double sag, int way)
+{
+    const double steps[CANTILEVER_WAYS] = {0.001, 0.003, 0.01, 0.03, 0.002, 0}, step = steps[way];
+    const bool swings = step == 0.002;
+    palpa_world *world = world_of(palpa_default_world_def());
+    palpa_body *body = add_cantilever(world, bar, swings || step == 0 ? 0 : 150);
+    double *rest = positions_of(body);
+    if (swings) {
+        /* It is let go at the top of its swing, and so its sixth low is over five periods on. */
+        double last = 0, now = 0, before;
+        for (int lows = 0, i = 0; lows < 6; lows += before < last && last >= now && last > sag) {
+            ck_assert_int_lt(i++, 300);
+            OK(palpa_step_world(world, step));
+            before = last, last = now, now = sag_of(body, rest);
+        }
+        ck_assert(last - sag > 0.9 * sag && last - sag < 1.05 * sag);
+    } else {
+        if (step > 0)
+            run_for(world, 0.15, step);
+        else
+            OK(palpa_settle_world(world));
+        ASSERT_NEAR(sag_of(body, rest), sag, 0.005);
+    }
+    ck_assert_uint_eq(stats_of(world).implicit_substeps, stats_of(world).substeps);
+    free(rest);
+    palpa_destroy_world(world);
 }

@@ -18,7 +18,11 @@
 #define ASSERT_NEAR(value, expected, share)                                                        \
     ck_assert_double_eq_tol(value, expected, (share)*fabs((double)(expected)))
 
+palpa_world *world_of(palpa_world_def def);
 palpa_world *world_with_gravity(double x, double y, double z);
+
+/* For its tests, that and the checks below make worlds with the implicit integrator. */
+TCase *add_implicit_group(Suite *suite);
 
 /* From `min` to `max`: a solid with cells about `cell` wide, or for 0 a surface of 12 triangles. */
 palpa_mesh box_mesh(dvec min, dvec max, double cell);
@@ -77,5 +81,14 @@ bool surfaces_meet(palpa_body *a, palpa_body *b);
  * rod. Each checks the outcome and frees the mesh. */
 void check_resting_cube(palpa_mesh cube);
 uint64_t check_rod_in_cube(palpa_context *context, palpa_mesh cube);
+
+/* A bar of 20 MPa that lies along x from 0 to 0.2 m, clamped at 0; and how far its end has sunk. */
+palpa_body *add_cantilever(palpa_world *world, palpa_mesh bar, double damping);
+double sag_of(palpa_body *body, const double *rest);
+
+/* With the default settings it sags by so much: damped, for steps of 1 to 30 ms; as the middle of
+ * a swing that lasts; and when it is settled. Frees the mesh. */
+#define CANTILEVER_WAYS 6
+void check_cantilever(palpa_mesh bar, double sag, int way);
 
 #endif

@@ -101,7 +101,7 @@ static palpa_status fetch_newtons(palpa_world *world)
                           world->scene_count * sizeof(newton_state), world->implicit.own_newtons);
 }
 
-/* Without pairs to measure, each scene that moves counts as having strayed. */
+/* A scene whose pairs are outdated counts as having strayed. */
 static palpa_status queue_scenes(palpa_world *world)
 {
     FOR_EACH_SCENE (scene, world) {
@@ -111,7 +111,7 @@ static palpa_status queue_scenes(palpa_world *world)
         if (!moves(scene))
             continue;
         state->count = !substep->is_measured;
-        state->strayed = world->tracking && !world->pairs.found;
+        state->strayed = world->tracking && !scene->is_found;
         state->substep = (float)substep->length;
         memcpy(&state->share, &whole, sizeof whole);
     }
@@ -184,7 +184,8 @@ static palpa_status queue_balance(palpa_world *world)
 static palpa_status survey(palpa_world *world, bool adds_up)
 {
     const pal_implicit *implicit = &world->implicit;
-    if (world->tracking && world->pairs.found)
+    const bool measures = world->tracking && world->pairs.found;
+    if (measures)
         PAL_TRY(pal_queue_measure(world, 0, true));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_survey_scenes, world->scene_count,
                        PAL_BUFFER(world->scene_states), PAL_BUFFER(implicit->linear.solves),
@@ -201,10 +202,11 @@ static palpa_status survey(palpa_world *world, bool adds_up)
         const scene_state *state = pal_state_of(world, scene);
         if (!moves(scene) || substep->is_measured)
             continue;
-        substep->is_measured = !state->strayed;
+        substep->is_measured = measures && !state->strayed;
         substep->share = pal_float_of(state->share);
         substep->trouble = state->trouble;
-        world->pairs.found &= substep->is_measured;
+        if (state->strayed)
+            pal_outdate_pairs(world, scene);
     }
     return PALPA_OK;
 }
@@ -214,19 +216,25 @@ static palpa_status search(palpa_world *world)
 {
     FOR_EACH_SCENE (scene, world) {
         const pal_substep *substep = &pal_attempt_of(world, scene)->substep;
-        if (!moves(scene))
+        if (!moves(scene) || scene->is_found)
             continue;
         scene->way = dvec_scale(substep->way, 1 - substep->blended);
         scene->travel =
             substep->travel * world->unit + substep->blended * dvec_length(substep->way);
     }
-    PAL_TRY(pal_find_pairs(world));
+    const palpa_status status = pal_find_pairs(world);
     FOR_EACH_SCENE (scene, world) {
-        if (moves(scene))
+        if (dvec_length(scene->way) > 0)
             scene->drifted = scene->way;
         scene->way = (dvec){0};
         scene->travel = 0;
     }
+    PAL_TRY(status);
+    /* What was found of contacts that had not been measured is void. */
+    FOR_EACH_SCENE (scene, world)
+        if (moves(scene) && !pal_attempt_of(world, scene)->substep.is_measured)
+            pal_newton_of(world, scene)->is_struck = 0;
+    PAL_TRY(queue_newtons(world));
     PAL_TRY(queue_scenes(world));
     return survey(world, false);
 }

@@ -8,6 +8,7 @@
 #define LONGEST_TURN 0.2   /* radians, of a free body in a substep */
 #define GREATEST_RATIO 2.2 /* of BDF2's substep to the one before; it is not stable beyond 2.4 */
 #define LEAST_DRAG 1.0     /* s: settling ends with substeps this long */
+#define FIRM_SUBSTEP 5e-3  /* s: contacts are no softer in a longer one */
 
 enum {
     MOST_SETTLINGS = 2000,
@@ -158,6 +159,7 @@ void pal_describe_scheme(const pal_substep *substep, newton_state *newton)
     newton->per_time = (float)(1 / time);
     newton->of_move = newton->of_gain = pal_narrow(of_past);
     newton->of_velocity = (float)(of_last * h);
+    newton->firmness = (float)fmax(h * h / (FIRM_SUBSTEP * FIRM_SUBSTEP), 1);
     newton->kept = substep->scheme != PAL_STILL;
 }
 
