@@ -369,6 +369,17 @@ def scaling(runner: Runner) -> Iterator[Row]:
         yield row_alone("generated", measure, ours, below=below)
 
 
+def batch(runner: Runner) -> Iterator[Row]:
+    """The peer is palpa itself, with a world for each scene. The program compares their hashes."""
+    report = runner.race("batch", [])[0]
+    for part in ("drop", "press"):
+        name = f"256 scenes: {part}"
+        ours, singly = ({"run_ms": report[f"{part}_{side}_ms"]} for side in ("batch", "singly"))
+        yield row_beside(name, "run_ms", ours, {"singly": singly}, 4)
+        for measure in ("clone_ms", "save_ms", "restore_ms"):
+            yield row_alone(name, measure, {measure: report[f"{part}_{measure}"]})
+
+
 def start_ms(command: list[str | Path]) -> float:
     start = time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -397,7 +408,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
-        *(press, scaling, start),
+        *(press, batch, scaling, start),
     )
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dynamics/contact.h"
+#include "dynamics/elements/forces.h"
 #include "dynamics/motion.h"
 #include "dynamics/pairs.h"
 #include "dynamics/rigid_motion.h"
@@ -106,6 +107,10 @@ static palpa_status queue_run(palpa_world *world, uint32_t length, pal_stamp sta
     palpa_context *context = world->context;
     PAL_TRY(queue_scenes(world, length));
     PAL_TRY(pal_queue_constants(world, is_running));
+    /* The bound on stiffness costs a few substeps, and is read only at the end of a span. */
+    bool ends_span = false;
+    FOR_EACH_SCENE (scene, world)
+        ends_span |= is_running(scene) && pal_may_end(world, scene);
     if (world->tracking)
         PAL_TRY(pal_queue_rest(world, false));
     pal_set_stamp(context, &stamps[RUN_BEGINS]);
@@ -132,11 +137,9 @@ static palpa_status queue_run(palpa_world *world, uint32_t length, pal_stamp sta
     } else if (length % 2) {
         PAL_TRY(pal_copy_states(world, PAL_NOW, PAL_OTHER, is_running));
     }
-    /* The bound on stiffness costs a few substeps, and is read only at the end of a span. */
-    bool ends_span = false;
-    FOR_EACH_SCENE (scene, world)
-        ends_span |= is_running(scene) && scene->span.count - scene->span.done <= length;
-    PAL_TRY(pal_queue_summary(world, ends_span));
+    if (ends_span)
+        PAL_TRY(pal_queue_stiffness(world, true));
+    PAL_TRY(pal_queue_summary(world, false));
     return palpa_finish(context);
 }
 

@@ -73,6 +73,7 @@ static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen
         const palpa_body *body = world->bodies[i];
         const pal_scene *scene = pal_scene_of(body);
         spans[i] = constants_for(body, levels ? 0 : scene->span.substep);
+        spans[i].ends = !levels && is_chosen(scene) && pal_may_end(world, scene);
         spans[i].idle = !levels && !is_chosen(scene);
     }
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);

@@ -25,6 +25,12 @@ palpa_status pal_lay_out(palpa_world *world);
 /* Starts the host's copy of a scene's scene_state, with nothing to do. */
 scene_state *pal_clear_scene_state(palpa_world *world, const pal_scene *scene);
 
+/* Whether the run that its scene_state has been set for reaches the end of its span. */
+static inline bool pal_may_end(const palpa_world *world, const pal_scene *scene)
+{
+    return scene->span.done + pal_state_of(world, scene)->count == scene->span.count;
+}
+
 /* All scenes' copies go to the device, or come back. Neither waits. */
 palpa_status pal_queue_scene_states(palpa_world *world);
 palpa_status pal_fetch_scene_states(palpa_world *world);

@@ -12,7 +12,7 @@ palpa_status pal_queue_summary(palpa_world *world, bool with_stiffness)
     PAL_TRY(pal_stage(world, &world->staged_summaries, size));
     PAL_TRY(pal_reserve(world->context, &world->summaries, size));
     if (with_stiffness)
-        PAL_TRY(pal_queue_stiffness(world));
+        PAL_TRY(pal_queue_stiffness(world, false));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_summarise_vertices, batches,
                        PAL_BUFFER(world->shared.vertices.buffer),
                        PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(world->summaries)));

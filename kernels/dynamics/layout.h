@@ -127,6 +127,7 @@ typedef struct body_span {
     float thickness;
     uint has_forces;
     uint idle; /* whether its forces and its blocks of the matrix may be left as they are */
+    uint ends; /* whether its span may end with this run, so that its stiffness is wanted */
     uint scene;
 } body_span;
 

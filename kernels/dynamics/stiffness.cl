@@ -75,10 +75,13 @@ __kernel IN_LANES void
 bound_clusters(range all, __global const cluster *clusters, __global const element_slice *elements,
                __global const preload_slice *preloads, __global const state_slice *state,
                __global const share_slice *slices, __global const corner_row *rows,
-               __global float4 *shares, uint share_count, uint first)
+               __global float4 *shares, uint share_count, uint first,
+               __global const body_span *bodies, uint only_ending)
 {
     __local float4 directs[CLUSTER_CORNERS], firms[CLUSTER_CORNERS];
-    const cluster own = own_cluster(all.count, clusters, first);
+    cluster own = own_cluster(all.count, clusters, first);
+    if (all.count && only_ending && !bodies[own.body].ends)
+        own.count = own.share_count = 0;
     clear_padding(directs);
     clear_padding(firms);
     FOR_EACH_IN_GROUP (i, own.count) {
@@ -124,11 +127,14 @@ bound_clusters(range all, __global const cluster *clusters, __global const eleme
 __kernel IN_LANES void
 bound_vertices(range all, __global vertex_slice *vertices, __global const spring_row *springs,
                __global const share_row *share_rows, __global const float4 *shares,
-               __global const state_slice *state, uint share_count, uint first)
+               __global const state_slice *state, uint share_count, uint first,
+               __global const body_span *bodies, uint only_ending)
 {
     FOR_EACH (i, all) {
         const uint v = first + i;
         __global const vertex_slice *slice = vertices + v / SLICE;
+        if (only_ending && !bodies[slice->body].ends)
+            continue;
         const uint lane = v % SLICE;
         const vec3 shift = load_shift(state, v).high;
         symmetric block = {zero3(), zero3()};

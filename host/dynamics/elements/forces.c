@@ -39,28 +39,30 @@ palpa_status pal_queue_forces(palpa_world *world, pal_buffer state)
 }
 
 static palpa_status queue_bounds(palpa_world *world, pal_buffer state, size_t first_cluster,
-                                 size_t clusters, size_t first_slot, size_t slots)
+                                 size_t clusters, size_t first_slot, size_t slots, bool only_ending)
 {
     const pal_shared_arrays *shared = &world->shared;
     const size_t share_count = shared->share_slices.count * SLICE;
     PAL_TRY(PAL_LAUNCH(world->context, &pal_bound_clusters, clusters,
                        PAL_CLUSTER_ARGUMENTS(world, state), SHARE_ARGUMENTS(world),
-                       PAL_UINT(share_count), PAL_UINT(first_cluster)));
+                       PAL_UINT(share_count), PAL_UINT(first_cluster),
+                       PAL_BUFFER(world->body_spans), PAL_UINT(only_ending)));
     return PAL_LAUNCH(world->context, &pal_bound_vertices, slots,
                       PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(shared->springs.buffer),
                       PAL_BUFFER(shared->share_rows.buffer), PAL_BUFFER(world->shares),
-                      PAL_BUFFER(state), PAL_UINT(share_count), PAL_UINT(first_slot));
+                      PAL_BUFFER(state), PAL_UINT(share_count), PAL_UINT(first_slot),
+                      PAL_BUFFER(world->body_spans), PAL_UINT(only_ending));
 }
 
-palpa_status pal_queue_stiffness(palpa_world *world)
+palpa_status pal_queue_stiffness(palpa_world *world, bool only_ending)
 {
     return queue_bounds(world, world->states[PAL_NOW], 0, world->shared.clusters.count, 0,
-                        pal_slot_count(world));
+                        pal_slot_count(world), only_ending);
 }
 
 palpa_status pal_queue_body_stiffness(const palpa_body *body, pal_buffer state)
 {
     const pal_soft *soft = &body->soft;
     return queue_bounds(body->world, state, soft->elements.first_cluster,
-                        soft->elements.cluster_count, soft->first_slot, soft->slot_count);
+                        soft->elements.cluster_count, soft->first_slot, soft->slot_count, false);
 }

@@ -22,7 +22,7 @@ palpa_status pal_prepare_elements(palpa_world *world);
 palpa_status pal_queue_forces(palpa_world *world, pal_buffer state);
 
 /* Queues the bound on each vertex's stiffness in the present state. It overwrites the shares. */
-palpa_status pal_queue_stiffness(palpa_world *world);
+palpa_status pal_queue_stiffness(palpa_world *world, bool only_ending); /* as in body_span */
 
 /* The same for one body alone, in any state. */
 palpa_status pal_queue_body_stiffness(const palpa_body *body, pal_buffer state);
