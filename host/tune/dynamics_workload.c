@@ -232,13 +232,43 @@ static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_siz
     return hash_results(world, brick, hash);
 }
 
+/* A free box lands on a stiff block, which slides on a floor. The second step launches each stage
+ * of the linear solver, as a large scene would. */
+static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_size size,
+                            uint64_t *hash)
+{
+    palpa_soft_body_def def = palpa_default_soft_body_def();
+    def.young = 2e7;
+    def.poisson = 0.3;
+    def.viscosity = 1e-4;
+    def.self_contact = false;
+    def.contact_thickness = 1e-3;
+    def.pose.position[2] = 1e-3;
+    def.velocity[0] = 0.1;
+    palpa_body *block = NULL;
+    PAL_TRY(add_block(context, world, size == PAL_TINY ? 1 : 12, 0.1, def, &block));
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);
+    shape.cells[0] = shape.cells[1] = 1;
+    PAL_TRY(add_rigid(context, world, shape, PALPA_STATIC, palpa_pose_at(0.2, 0, 0), NULL));
+    shape = palpa_default_shape_def(PALPA_BOX);
+    shape.extent[0] = shape.extent[1] = shape.extent[2] = 0.02;
+    PAL_TRY(
+        add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0.02, -0.02, 0.1121), NULL));
+    for (int i = 0; i < 2; i++) {
+        world->implicit.linear.avoids_groups = i;
+        PAL_TRY(palpa_step_world(world, size == PAL_TINY ? 0.004 : 0.01));
+    }
+    return hash_results(world, block, hash);
+}
+
 static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     palpa_status (*const jobs[])(palpa_context *, palpa_world *, pal_job_size,
-                                 uint64_t *) = {press, drag, settle, crumple, pile};
+                                 uint64_t *) = {press, drag, settle, crumple, pile, stiffen};
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < PAL_LENGTH(jobs) && status == PALPA_OK; i++) {
         palpa_world_def def = palpa_default_world_def();
+        def.integrator = jobs[i] == stiffen ? PALPA_IMPLICIT : PALPA_EXPLICIT;
         if (jobs[i] == settle)
             def.gravity[2] = 0;
         palpa_world *world = NULL;
