@@ -103,6 +103,8 @@ int main(int argc, const char **argv)
         {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame of a mesh that moves", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
         {"step", 0, POPT_ARG_DOUBLE, &b.step, 0, "the step of a scene that is simulated", "S"},
+        {"explicit", 0, POPT_ARG_VAL, &b.integrator, PALPA_EXPLICIT, "simulate it so", NULL},
+        {"implicit", 0, POPT_ARG_VAL, &b.integrator, PALPA_IMPLICIT, "or so", NULL},
         {"reference", 0, POPT_ARG_STRING, &b.reference_file, 0,
          "report the error against this converged run, which is made if it is missing", "FILE"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},

@@ -37,6 +37,15 @@ const double *bench_summit(const palpa_mesh *mesh, const palpa_mesh_measures *bo
     return best;
 }
 
+palpa_world *bench_world(bench *b, palpa_integrator integrator)
+{
+    palpa_world_def def = palpa_default_world_def();
+    def.integrator = integrator;
+    palpa_world *world = NULL;
+    bench_check(b, palpa_create_world(b->context, &def, &world));
+    return world;
+}
+
 palpa_world *bench_weightless_world(bench *b)
 {
     palpa_world_def def = palpa_default_world_def();
@@ -75,6 +84,9 @@ void bench_report_stages(bench *b, palpa_world *world)
     const palpa_world_stats stats = bench_stats(b, world);
     bench_report(b, "substeps", (double)stats.substeps);
     bench_report(b, "repeated_substeps", (double)stats.repeated_substeps);
+    bench_report(b, "implicit_substeps", (double)stats.implicit_substeps);
+    bench_report(b, "newton_iterations", (double)stats.newton_iterations);
+    bench_report(b, "linear_iterations", (double)stats.linear_iterations);
     bench_report(b, "searches", (double)stats.searches);
     bench_report(b, "pairs", (double)stats.pairs);
     bench_report(b, "integrate_ms", stats.integrate_ms);

@@ -10,6 +10,7 @@ palpa_mesh_measures bench_resize(palpa_mesh *mesh, double size);
 /* The highest vertex above the middle of the box, so that a probe does not glance off. */
 const double *bench_summit(const palpa_mesh *mesh, const palpa_mesh_measures *box);
 
+palpa_world *bench_world(bench *b, palpa_integrator integrator);
 palpa_world *bench_weightless_world(bench *b);
 
 /* 5 kPa, and Poisson's ratio 0.45. Borrows the mesh. */

@@ -75,10 +75,9 @@ typedef struct stage {
     palpa_body *body, *ball;
 } stage;
 
-static stage set_stage(bench *b, const bench_trial *t)
+static stage set_stage(bench *b, const bench_trial *t, palpa_integrator integrator)
 {
-    stage s = {0};
-    bench_check(b, palpa_create_world(b->context, NULL, &s.world));
+    stage s = {.world = bench_world(b, integrator)};
     s.body = t->mesh.tet_count ? add_solid(b, s.world, t) : add_cloth(b, s.world, t);
     if (t->clamped)
         bench_check(b,
@@ -136,7 +135,7 @@ static float *converged_frames(bench *b, const bench_trial *t)
             bench_fail("%s is a run of another scene", b->reference_file);
         return frames;
     }
-    const stage s = set_stage(b, t);
+    const stage s = set_stage(b, t, PALPA_EXPLICIT);
     float *frames = play(b, t, s, t->converged_step);
     palpa_destroy_world(s.world);
     bench_write_file(b->reference_file, frames, count * sizeof *frames);
@@ -188,6 +187,15 @@ static void save_scene(const bench *b, const bench_trial *t)
                      (m->tet_count ? 4 * m->tet_count : 3 * m->triangle_count) * sizeof(uint32_t));
 }
 
+/* palpa moves a little mass to slivers, which allows longer steps. The peers get that gain too. */
+static void save_masses(const bench *b, palpa_body *body, size_t count)
+{
+    double *masses = bench_allocate(count, sizeof *masses);
+    bench_check(b, palpa_read_masses(body, palpa_doubles(masses, count)));
+    bench_save_array(b, "masses", masses, count * sizeof *masses);
+    free(masses);
+}
+
 void bench_run_trial(bench *b, bench_trial *t)
 {
     if (!(b->step == 0 || (b->step >= 1e-7 && b->step <= BENCH_FRAME)))
@@ -196,7 +204,8 @@ void bench_run_trial(bench *b, bench_trial *t)
     const double duration = BENCH_FRAME * (double)t->frames;
     save_scene(b, t);
 
-    const stage s = set_stage(b, t);
+    const stage s = set_stage(b, t, (palpa_integrator)b->integrator);
+    save_masses(b, s.body, t->mesh.vertex_count);
     const double began = bench_now_ms();
     const clock_t cpu_began = clock();
     float *frames = play(b, t, s, step);
