@@ -187,10 +187,12 @@ static inline void choose_direction(solver s, __global solve_state *solve)
     solve->coarse_energy = (squares.x + squares.y) + (squares.z + squares.w);
     const float energy = solve->fine_energy + solve->coarse_energy;
     const bool is_first = solve->iterations++ == 0;
+    /* The coarse level does not see a heavy body that rests on a light one. */
+    const float fall = solve->end_coupling > solve->first_coupling ? 0x1p-9f : 0x1p-4f;
     if (is_first)
         solve->first_energy = energy;
     solve->beta = ratio(energy, solve->beta);
-    solve->has_converged = (solve->has_converged && energy <= 0x1p-4f * solve->first_energy) ||
+    solve->has_converged = (solve->has_converged && energy <= fall * solve->first_energy) ||
                            !(energy > 0x1p-40f * solve->first_energy) ||
                            (!is_first && solve->alpha == 0.0f);
     if (!solve->has_converged && solve->iterations <= solve->most_iterations)

@@ -140,15 +140,22 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
 
 #define MOVE_OF(slot) load_points(moves + (slot))
 
-/* Whether the contact will stop a motion that was under way. BDF2 would send that back. */
+/* Whether the contact will stop a motion that was under way. BDF2 would send half of that back,
+ * which suits only elastic solids. */
 static inline bool is_impact(__global const contact *c, __global const state_slice *state,
-                             __global const float4 *moves, float time)
+                             __global const float4 *moves, __global const node_slice *nodes,
+                             __global const newton_state *newton)
 {
+    bool matters = newton->is_inelastic;
+    for (uint side = 0; side < 2; side++)
+        matters |= c->spin[side] != NOTHING && *ROW(nodes, weight, c->spin[side]) > 0.0f;
+    if (!matters)
+        return false;
 #define VELOCITY_OF(slot) load_velocity(state, slot).high
     const vec3 normal = spread_point(c->normal);
     vec3 move, velocity;
     RELATIVE_MOVE(velocity, c, VELOCITY_OF);
-    if (c->kind == CONTACT_TIE || dot3(normal, velocity) * time > -0.125f * c->distance)
+    if (c->kind == CONTACT_TIE || dot3(normal, velocity) * newton->time > -0.125f * c->distance)
         return false;
     RELATIVE_MOVE(move, c, MOVE_OF);
     return dot3(normal, move) < c->least || largest3(spread_point(c->force)) > 0.0f;
@@ -159,7 +166,8 @@ __kernel void survey_scenes(range all, __global const scene_state *scenes,
                             __global const solve_state *solves, __global newton_state *newtons,
                             __global const pair_word *words, __global const contact *contacts,
                             __global uint *lists, __global const state_slice *state,
-                            __global const float4 *moves, __global float *sums, uint adds_up)
+                            __global const float4 *moves, __global const node_slice *nodes,
+                            __global float *sums, uint adds_up)
 {
     __local uint counts[MOST_ITEMS];
     const uint own = (uint)get_group_id(0);
@@ -171,7 +179,7 @@ __kernel void survey_scenes(range all, __global const scene_state *scenes,
         list_active(words, first / WORD_PAIRS, end / WORD_PAIRS, lists + first, counts);
     bool is_struck = false;
     FOR_EACH_SHARED(k, 0, runs && newton->kept > 0.0f ? count : 0)
-    is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, newton->time);
+    is_struck = is_struck || is_impact(contacts + lists[first + k], state, moves, nodes, newton);
     if (is_struck)
         atomic_or(&newton->is_struck, 1U);
     const uint first_tile = runs && adds_up ? solves[own].first_tile : 0,

@@ -29,6 +29,7 @@ enum {
 typedef struct newton_state {
     uint action;
     uint takes_forces; /* whether the contacts take those that the last solve found */
+    uint is_inelastic; /* whether the impacts of vertices count, as those of rigid bodies do */
     float advance;     /* a line search may lower it */
     float blend;       /* how far `from` first goes towards `to` */
     float time;        /* for which pins and kinematic bodies move */

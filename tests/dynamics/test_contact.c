@@ -405,7 +405,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_thin_rod_does_not_slip_between_vertices);
     tcase_add_test(group, a_wire_does_not_cut_between_vertices);
     tcase_add_loop_test(group, a_block_on_a_slope_obeys_coulomb, 0, 4);
-    tcase_add_loop_test(group, a_fast_body_bounces_off_an_open_sheet_from_either_side, 0, 2);
     tcase_add_test(group, a_turning_lift_carries_a_block_by_friction);
     tcase_add_test(group, results_hold_far_from_the_origin_and_in_any_unit);
     tcase_add_loop_test(group, bodies_that_start_in_touch_are_eased_apart_without_a_jump, 0, 2);

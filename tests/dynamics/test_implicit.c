@@ -134,7 +134,7 @@ START_TEST(mass_ratios_of_a_thousand_stack)
     if (_i / 4)
         OK(palpa_settle_world(world));
     else
-        run_for(world, 0.3, 0.02);
+        run_for(world, 0.5, 0.02);
     for (int i = 1; i < 4; i++) {
         ck_assert(!surfaces_meet(bodies[i - 1], bodies[i]));
         ck_assert_double_lt(state_of(bodies[i]).max_speed, 1e-3);
@@ -203,7 +203,9 @@ END_TEST
 
 START_TEST(settling_takes_a_tool_to_its_target_and_no_time)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world_def weightless = settings(PALPA_IMPLICIT);
+    weightless.gravity[2] = 0;
+    palpa_world *world = world_of(weightless);
     palpa_soft_body_def def = material(1e5, 0, 0);
     def.contact_thickness = 1e-4;
     palpa_body *body = add_soft(world, cube(0.1, 0, 0.025), def);

@@ -24,6 +24,8 @@ static const struct {
     {"{'gravty': 1}", "unknown key \"gravty\"; did you mean \"gravity\"?"},
     {"{'Duration': 1}", "did you mean \"duration\"?"},
     {"{'plan': {}}", "\"plan\" is not supported"},
+    {"{'bodies': [{" CUBE "}], 'integrator': 'implict'}", "did you mean \"implicit\"?"},
+    {"{'bodies': [{" CUBE "}], 'budget': 2.5}", "a whole number"},
     {"{'bodies': [{" CUBE "}], 'ignore': [['cube', 'cubes']]}", "did you mean \"cube\"?"},
     {"{'bodies': [{" CUBE "}], 'ignore': [['cube', 'cube']]}", "self_contact"},
     {"{'bodies': [{" CUBE "}], 'ignore': ['cube', 'cube']}", "ignore[0]: is \"cube\", but must"},

@@ -34,8 +34,9 @@ typedef struct pal_substep {
     dvec way;               /* m: the scene's drift in it */
     double reach;           /* the farthest that one Newton step may go */
     double size, thickness; /* the least among its bodies */
-    double edge;            /* likewise, of those that have elements */
-    uint32_t allowance;     /* of the budget */
+    double lasting;         /* how far a node may go before the matrix is made anew */
+    bool is_inelastic;
+    uint32_t allowance; /* of the budget */
 
     uint32_t solves, moves, iterations;
     uint32_t blocked, backtracks; /* in a row */
@@ -43,6 +44,7 @@ typedef struct pal_substep {
     double advance, advanced;     /* of the last solution: next, and in all */
     double share, blend, blended; /* of the way from `from` to `to`: free, to go next, and gone */
     double work, step;            /* of the last solution */
+    double stale; /* the farthest that a node may have gone since the matrix was made */
     double allowed, travel, residual;
     uint32_t trouble;
     bool has_converged;

@@ -50,48 +50,75 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
                                                2 * world->def.min_substep);
 }
 
-static palpa_status level_vertices(palpa_body *body, double *velocities, state_slice **state)
+static palpa_status put_velocities(palpa_body *body, const double *velocities)
 {
-    PAL_TRY(pal_fetch_velocities((pal_bodies){&body, 1}, velocities));
-    PAL_TRY(pal_fetch_state(body, state));
-    for (size_t v = 0; v < body->vertex_count; v++)
-        if (body->soft.slots[v] != PAL_NO_SLOT && !body->soft.pins[v])
-            pal_put_velocity(&body->soft, *state, v, dvec_at(velocities, v));
-    return pal_store_state(body, *state);
-}
-
-/* Leapfrog leaves velocities half a substep behind. */
-static palpa_status level_body(palpa_body *body)
-{
-    if (body->type == PALPA_RIGID) {
-        double motion[6];
-        PAL_TRY(pal_fetch_motions((pal_bodies){&body, 1}, motion));
-        return pal_put_rigids(body->world, (pal_bodies){&body, 1}, &body->pose, motion);
-    }
+    if (body->type == PALPA_RIGID)
+        return pal_put_rigids(body->world, (pal_bodies){&body, 1}, &body->pose, velocities);
     state_slice *state = NULL;
-    double *velocities = calloc(body->vertex_count, 3 * sizeof *velocities);
-    const palpa_status status = velocities ? level_vertices(body, velocities, &state)
-                                           : PAL_NO_MEMORY(pal_error(body->world->context));
-    free(velocities);
+    palpa_status status = pal_fetch_state(body, &state);
+    for (size_t v = 0; v < body->vertex_count && status == PALPA_OK; v++)
+        if (body->soft.slots[v] != PAL_NO_SLOT && !body->soft.pins[v])
+            pal_put_velocity(&body->soft, state, v, dvec_at(velocities, v));
+    if (status == PALPA_OK)
+        status = pal_store_state(body, state);
     free(state);
     return status;
 }
 
-static palpa_status switch_scene(palpa_world *world, pal_scene *scene)
+/* How many numbers of velocity a body needs levelled, since leapfrog has left them behind. */
+static size_t lagging_numbers(const palpa_body *body)
 {
-    if (scene->first && scene->first->soft.now.history.is_implicit != scene->is_implicit)
-        pal_forget_contacts(world, scene);
-    FOR_EACH_BODY (body, scene) {
-        pal_soft_status *now = &body->soft.now;
-        if (!scene->is_implicit) {
-            now->history = (pal_history){0};
-            continue;
+    if (!pal_scene_of(body)->is_implicit || !pal_is_movable(body) ||
+        body->soft.now.last_substep == 0)
+        return 0;
+    return body->type == PALPA_RIGID ? 6 : 3 * body->vertex_count;
+}
+
+/* All are fetched before any is put, which would have them worked out again. */
+static palpa_status level_bodies(palpa_world *world, double *numbers)
+{
+    for (int puts = 0; puts < 2; puts++) {
+        double *next = numbers;
+        FOR_EACH_SCENE (scene, world) {
+            FOR_EACH_BODY (body, scene) {
+                const pal_bodies one = {&body, 1};
+                if (lagging_numbers(body) > 0)
+                    PAL_TRY(puts                        ? put_velocities(body, next)
+                            : body->type == PALPA_RIGID ? pal_fetch_motions(one, next)
+                                                        : pal_fetch_velocities(one, next));
+                next += lagging_numbers(body);
+            }
         }
-        if (now->last_substep > 0 && pal_is_movable(body))
-            PAL_TRY(level_body(body));
-        now->last_substep = 0;
     }
     return PALPA_OK;
+}
+
+static palpa_status switch_scenes(palpa_world *world)
+{
+    size_t count = 0;
+    FOR_EACH_SCENE (scene, world) {
+        scene->is_implicit = wants_implicit(world, scene);
+        if (scene->first && scene->first->soft.now.history.is_implicit != scene->is_implicit)
+            pal_forget_contacts(world, scene);
+        FOR_EACH_BODY (body, scene)
+            count += lagging_numbers(body);
+    }
+    if (count > 0) {
+        double *numbers = calloc(count, sizeof *numbers);
+        const palpa_status status =
+            numbers ? level_bodies(world, numbers) : PAL_NO_MEMORY(pal_error(world->context));
+        free(numbers);
+        PAL_TRY(status);
+    }
+    FOR_EACH_SCENE (scene, world) {
+        FOR_EACH_BODY (body, scene) {
+            if (scene->is_implicit)
+                body->soft.now.last_substep = 0;
+            else
+                body->soft.now.history = (pal_history){0};
+        }
+    }
+    return pal_summarise(world);
 }
 
 static palpa_status make_ready(palpa_world *world)
@@ -120,15 +147,10 @@ palpa_status pal_choose_integrators(palpa_world *world, bool for_step)
 {
     bool any = false;
     PAL_TRY(pal_summarise(world));
-    FOR_EACH_SCENE (scene, world) {
-        const bool is_implicit = wants_implicit(world, scene);
-        any |= is_implicit;
-        if (!for_step)
-            continue;
-        scene->is_implicit = is_implicit;
-        PAL_TRY(switch_scene(world, scene));
-    }
-    PAL_TRY(pal_summarise(world));
+    FOR_EACH_SCENE (scene, world)
+        any |= wants_implicit(world, scene);
+    if (for_step)
+        PAL_TRY(switch_scenes(world));
     return any ? make_ready(world) : PALPA_OK;
 }
 

@@ -192,7 +192,8 @@ static palpa_status survey(palpa_world *world, bool adds_up)
                        PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->pairs.words),
                        PAL_BUFFER(world->pairs.contacts), PAL_BUFFER(world->pairs.lists),
                        PAL_BUFFER(world->states[PAL_NOW]), PAL_BUFFER(implicit->moves),
-                       PAL_BUFFER(implicit->linear.sums), PAL_UINT(adds_up)));
+                       PAL_BUFFER(implicit->linear.nodes), PAL_BUFFER(implicit->linear.sums),
+                       PAL_UINT(adds_up)));
     PAL_TRY(fetch_newtons(world));
     if (world->tracking)
         PAL_TRY(pal_fetch_scene_states(world));

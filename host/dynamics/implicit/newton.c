@@ -72,6 +72,9 @@ void pal_judge_iterate(palpa_world *world, const pal_scene *scene)
         substep->moves = 0;
         move_by(attempt, 0);
     } else if (substep->moves == 0 || !backtracks(attempt, newton->slope)) {
+        /* It is stiffer along the step than the matrix has it. */
+        substep->is_fresh |= substep->moves > 0 && substep->step > substep->allowed &&
+                             newton->slope > 1.3 * substep->advanced * substep->work;
         substep->allowed = allowed_error(world, substep, newton);
         attempt->stage = PAL_TO_SOLVE;
     }
@@ -134,9 +137,11 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
     } else if (substep->solves == MOST_SOLVES || substep->travel > 8 * substep->reach) {
         attempt->stage = PAL_TO_GIVE_UP;
     } else {
-        /* The matrix serves on while steps are short, and shrink fast. */
-        substep->is_fresh =
-            longest > 0.02 * substep->edge || (substep->moves > 0 && step > 0.3 * substep->step);
+        /* The matrix serves on while steps are short, and shrink fast unless contacts change. */
+        substep->stale = (solve->is_fresh ? 0 : substep->stale) + longest;
+        substep->is_fresh = substep->stale > substep->lasting ||
+                            (substep->moves > 0 && step > 0.3 * substep->step &&
+                             (newton->active == 0 || substep->moves % 8 == 0));
         substep->moves++;
         substep->backtracks = 0;
         substep->advanced = 0;

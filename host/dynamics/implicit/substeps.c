@@ -81,16 +81,36 @@ static void choose_scheme(const pal_scene *scene, pal_substep *substep)
                                            : PAL_FIRST_STEP;
 }
 
+/* Whether a body has no bounce of its own that a substep could follow: a solid's takes about as
+ * long as a shear wave does to cross it. */
+static bool is_inelastic(const palpa_body *body, double substep)
+{
+    const pal_soft *soft = &body->soft;
+    return body->type == PALPA_CLOTH ||
+           (body->type == PALPA_SOFT &&
+            soft->size < 2 * substep * sqrt(soft->shear / soft->density));
+}
+
+/* m. An element that has turned from its matrix seems to resist turning, and steps then look small
+ * before they are. The stiffer it is beside its mass, the less it may turn. */
+static double lasting_move(const pal_soft *soft, double substep)
+{
+    const double wave = substep * sqrt(soft->shear / soft->density);
+    return soft->mean_edge * fmin(2 * soft->mean_edge / wave, 0.2);
+}
+
 static void take_measures(const palpa_world *world, const pal_scene *scene, pal_substep *substep)
 {
-    substep->size = substep->thickness = substep->edge = INFINITY;
+    substep->size = substep->thickness = substep->lasting = INFINITY;
     FOR_EACH_BODY (body, scene) {
         if (!pal_is_movable(body))
             continue;
         substep->size = fmin(substep->size, body->soft.size / world->unit);
         substep->thickness = fmin(substep->thickness, body->thickness / world->unit);
+        substep->is_inelastic |= is_inelastic(body, substep->length);
         if (pal_is_soft(body))
-            substep->edge = fmin(substep->edge, body->soft.mean_edge / world->unit);
+            substep->lasting =
+                fmin(substep->lasting, lasting_move(&body->soft, substep->length) / world->unit);
     }
     substep->reach = can_touch(scene) ? 4 * pal_finest_stride(scene) / world->unit : INFINITY;
 }
@@ -160,6 +180,7 @@ void pal_describe_scheme(const pal_substep *substep, newton_state *newton)
     newton->of_move = newton->of_gain = pal_narrow(of_past);
     newton->of_velocity = (float)(of_last * h);
     newton->firmness = (float)fmax(h * h / (FIRM_SUBSTEP * FIRM_SUBSTEP), 1);
+    newton->is_inelastic = substep->is_inelastic;
     newton->kept = substep->scheme != PAL_STILL;
 }
 
