@@ -8,8 +8,11 @@
 #include "dynamics/kernels.h"
 #include "dynamics/pairs.h"
 #include "dynamics/rigid_body.h"
+#include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"
+#include "dynamics/summary.h"
+#include "dynamics/ties/overlaps.h"
 
 /* The first draws vertices in by 1/128 of the thickness, and each doubles that. Starting small
  * matters: the strain that it leaves would make a stiff body jump. */
@@ -113,17 +116,6 @@ static palpa_status retreat(const touch *t, int round)
     return status;
 }
 
-static palpa_status refuse_overlap(const touch *t)
-{
-    const pal_soft_status *now = &t->body->soft.now;
-    return PAL_REFUSE(t->body->world->context,
-                      "%s and %s overlap by more than their contact thickness of %.2g m; place "
-                      "them apart, or pin every corner of the triangles that cross. The first "
-                      "reaches from (%g, %g, %g) to (%g, %g, %g)",
-                      t->body->name, t->other->name, t->body->thickness + t->other->thickness,
-                      now->min.x, now->min.y, now->min.z, now->max.x, now->max.y, now->max.z);
-}
-
 static void clear_shortfalls(palpa_world *world)
 {
     for (size_t i = 0; i < world->body_count; i++)
@@ -131,10 +123,11 @@ static void clear_shortfalls(palpa_world *world)
             world->bodies[i]->soft.now.short_by = 0;
 }
 
-palpa_status pal_part_bodies(palpa_world *world)
+/* Notes the couples that it cannot part as overlaps, and says whether there were any. */
+static palpa_status draw_apart(palpa_world *world, bool *overlaps)
 {
     const pal_pairs *pairs = &world->pairs;
-    bool any = false;
+    bool any = *overlaps = false;
     FOR_EACH_SCENE (scene, world)
         any |= !scene->parted && scene->first != scene->last;
     clear_shortfalls(world);
@@ -155,10 +148,45 @@ palpa_status pal_part_bodies(palpa_world *world)
             t.body->soft.now.short_by = fmax(t.body->soft.now.short_by, 1 - nearness);
             if (nearness > 0)
                 continue;
-            PAL_TRY(round < ROUNDS ? retreat(&t, round)
-                                   : pal_blame_scene(world, scene, refuse_overlap(&t)));
+            PAL_TRY(round < ROUNDS ? retreat(&t, round) : pal_note_overlap(t.body, t.other));
+            *overlaps |= round == ROUNDS;
             any |= round < ROUNDS;
         }
+    }
+    return PALPA_OK;
+}
+
+void pal_undo_insets(const pal_scene *scene)
+{
+    FOR_EACH_BODY (body, scene)
+        if (body->soft.now.inset != body->soft.at_step_start.inset) {
+            body->soft.now.inset = body->soft.at_step_start.inset;
+            pal_upload_points(body);
+        }
+}
+
+static bool is_unparted(const pal_scene *scene)
+{
+    return !scene->parted;
+}
+
+palpa_status pal_part_bodies(palpa_world *world, double dt)
+{
+    for (bool first = true, overlaps = true; overlaps; first = false) {
+        PAL_TRY(pal_place_immovables(world));
+        PAL_TRY(pal_summarise(world));
+        if (first)
+            PAL_TRY(pal_note_nested_bodies(world));
+        PAL_TRY(pal_begin_overlaps(world, dt));
+        PAL_TRY(draw_apart(world, &overlaps));
+        if (!overlaps)
+            break;
+        /* Drawing in was no help there, and would leave a strain. */
+        FOR_EACH_SCENE (scene, world)
+            if (is_unparted(scene))
+                pal_undo_insets(scene);
+        PAL_TRY(pal_copy_states(world, PAL_NOW, PAL_AT_STEP_START, is_unparted));
+        world->summarised = false;
     }
     return PALPA_OK;
 }

@@ -6,8 +6,11 @@
 
 #include "dynamics/world.h"
 
-/* Edits the present state of each scene that is not parted. Refuses bodies that overlap by more
- * than their thickness. */
-palpa_status pal_part_bodies(palpa_world *world);
+/* Edits the present state of each scene that is not parted. Bodies that overlap by more than their
+ * thickness are left to dynamics/ties/overlaps.h, for the step of `dt` that is to come. */
+palpa_status pal_part_bodies(palpa_world *world, double dt);
+
+/* Takes the scene's posed bodies back to their shapes at the step's start. */
+void pal_undo_insets(const pal_scene *scene);
 
 #endif

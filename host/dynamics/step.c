@@ -14,6 +14,7 @@
 #include "dynamics/summary.h"
 #include "dynamics/ties/bonds.h"
 #include "dynamics/ties/ledger.h"
+#include "dynamics/ties/overlaps.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
 
@@ -47,11 +48,12 @@ static bool has_failed(const pal_scene *scene)
 }
 
 /* May edit the state, after the caller has kept a checkpoint. */
-static palpa_status prepare(palpa_world *world)
+static palpa_status prepare(palpa_world *world, double dt)
 {
     if (!world->compiled)
         PAL_TRY(compile(world));
     PAL_TRY(pal_watch_tangles(world));
+    PAL_TRY(pal_renew_overlaps(world, dt));
     bool parted = true;
     FOR_EACH_SCENE (scene, world) {
         if (scene->parted)
@@ -60,11 +62,9 @@ static palpa_status prepare(palpa_world *world)
         pal_forget_contacts(world, scene);
         parted = false;
     }
-    if (parted)
-        return PALPA_OK;
-    PAL_TRY(pal_place_immovables(world));
-    PAL_TRY(pal_summarise(world));
-    return pal_part_bodies(world);
+    if (!parted)
+        PAL_TRY(pal_part_bodies(world, dt));
+    return pal_end_overlaps(world);
 }
 
 static void begin_step(pal_scene *scene, double dt)
@@ -96,6 +96,7 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_velocity = body->rigid.velocity;
         body->rigid.last_spin = body->rigid.spin;
     }
+    pal_age_overlaps(scene, dt);
     pal_close_ledger(scene, dt);
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
@@ -126,11 +127,8 @@ static void undo_failures(palpa_world *world)
     FOR_EACH_SCENE (scene, world) {
         if (!has_failed(scene))
             continue;
-        FOR_EACH_BODY (body, scene)
-            if (body->soft.now.inset != body->soft.at_step_start.inset) {
-                body->soft.now.inset = body->soft.at_step_start.inset;
-                pal_upload_points(body);
-            }
+        pal_undo_insets(scene);
+        pal_restore_overlaps(scene);
         pal_forget_contacts(world, scene);
         scene->caution = pal_empty_scene().caution;
         scene->substep = 0;
@@ -179,6 +177,7 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
 static palpa_status advance(palpa_world *world, double dt)
 {
     FOR_EACH_SCENE (scene, world) {
+        PAL_TRY(pal_keep_overlaps(world, scene));
         scene->status = PALPA_OK;
         if (dt > 0)
             begin_step(scene, dt);
@@ -188,7 +187,7 @@ static palpa_status advance(palpa_world *world, double dt)
         return conclude(world, dt, PALPA_OK);
     PAL_TRY(pal_lay_out(world));
     PAL_TRY(pal_copy_states(world, PAL_AT_STEP_START, PAL_NOW, is_any));
-    palpa_status status = prepare(world);
+    palpa_status status = prepare(world, dt);
     if (status == PALPA_OK && dt > 0)
         status = step(world, dt);
     return conclude(world, dt, status);

@@ -24,7 +24,8 @@ PALPA_API palpa_status palpa_create_world(palpa_context *context, const palpa_wo
 PALPA_API void palpa_destroy_world(palpa_world *world);
 
 /* Compiles every kernel that a step may need, so that first touch causes no stall, and parts
- * bodies that touch. Refuses bodies that overlap. A step does the same if it was not called. */
+ * bodies that touch. Those that overlap are eased apart by the steps, or refused if they never
+ * could be. A step does the same if it was not called. */
 PALPA_API palpa_status palpa_prepare_world(palpa_world *world);
 
 /* Advances by `dt` seconds, in as many substeps as stability and contact need, and waits.

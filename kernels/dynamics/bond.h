@@ -44,13 +44,13 @@ static inline vec3 bond_error(__global const bond *b, __global const couple *c,
                   0x1p-40f);
 }
 
-/* A bond on pins alone can do nothing, and a touch that is mostly on them would act as a lever. */
+/* A bond on pins alone can do nothing. */
 static inline bool can_give_way(__global const bond *b, __global const track_slice *tracks)
 {
     float share = 0.0f;
-    for (uint k = 0; k < b->node_count; k++)
+    FOR_EACH_NODE (k, b)
         share += magnitude(b->weight[k]) * QUAD(tracks, from, b->node[k])->w;
-    return share > (b->kind == CONTACT_TIE ? 0.02f : 0.25f);
+    return share > (b->kind == CONTACT_TIE ? 0.02f : LEAST_FREE);
 }
 
 /* Both sides are pushed at side 0's point, so that the torques balance. */
@@ -61,7 +61,7 @@ static inline void link_bond(__global contact *made, __global const bond *b,
     const vec3 point = bond_point(b, c, tracks, moment, 0);
     made->kind = b->kind;
     made->node_count = b->node_count;
-    for (uint k = 0; k < b->node_count; k++)
+    FOR_EACH_NODE (k, b)
         made->node[k] = b->node[k], made->weight[k] = b->weight[k];
     for (uint side = 0; side < 2; side++) {
         made->spin[side] = c->slot[side] == NOTHING ? NOTHING : c->slot[side] + SPIN_SLOT;

@@ -5,6 +5,9 @@
 
 #include "dynamics/contact_layout.h"
 
+/* A touch acts only if so much of its weight is on what can move: with less it is a lever. */
+#define LEAST_FREE 0.25f
+
 typedef struct bond {
     uint kind, node_count; /* these, the nodes and the weights are as in a contact */
     uint node[CONTACT_NODES];

@@ -217,7 +217,7 @@ START_TEST(bodies_that_start_in_touch_are_eased_apart_without_a_jump)
 }
 END_TEST
 
-START_TEST(bodies_that_start_overlapping_are_refused_unless_pinned_there)
+START_TEST(pins_in_a_floor_are_refused_unless_all_that_crosses_is_pinned)
 {
     palpa_soft_body_def def = material(1e4, 0.4, 10);
     def.name = "organ";
@@ -225,11 +225,11 @@ START_TEST(bodies_that_start_overlapping_are_refused_unless_pinned_there)
     palpa_world *world = world_with_gravity(0, 0, -9.81);
     palpa_body *body = add_soft(world, cube(0.025), def);
     add_floor(world, 0.3);
+    pin_between(body, (dvec){-1, -1, -1}, (dvec){1, 1, 0});
     const uint64_t hash = world_hash(world);
     ASSERT_REFUSED(palpa_step_world(world, 0.01), PALPA_INVALID_ARGUMENT,
                    "body \"organ\" and body 1 overlap");
     ck_assert_uint_eq(world_hash(world), hash);
-    pin_between(body, (dvec){-1, -1, -1}, (dvec){1, 1, 0});
     ASSERT_REFUSED(palpa_prepare_world(world), PALPA_INVALID_ARGUMENT, "pin every corner");
     pin_between(body, (dvec){-1, -1, -1}, (dvec){1, 1, 0.02});
     run_for(world, 0.2, 0.01);
@@ -392,7 +392,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_turning_lift_carries_a_block_by_friction);
     tcase_add_test(group, results_hold_far_from_the_origin_and_in_any_unit);
     tcase_add_loop_test(group, bodies_that_start_in_touch_are_eased_apart_without_a_jump, 0, 2);
-    tcase_add_test(group, bodies_that_start_overlapping_are_refused_unless_pinned_there);
+    tcase_add_test(group, pins_in_a_floor_are_refused_unless_all_that_crosses_is_pinned);
     tcase_add_loop_test(group, a_base_pinned_on_its_table_stays_calm, 0, 2);
     tcase_add_loop_test(group, a_blade_beside_the_pins_holds_the_body_or_fails_the_step, 0, 3);
     tcase_add_test(group, a_speck_rests_on_a_vast_floor_up_to_the_stated_limit);

@@ -142,9 +142,11 @@ END_TEST
 START_TEST(a_field_is_solid_and_no_container)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
-    add_soft(world, cube(0.1), material(1e5, 0.3, 0));
-    OK(try_solid(world, table(), palpa_pose_at(0, 0, 0.15), 32, 0, NULL));
-    ASSERT_REFUSED(palpa_prepare_world(world), PALPA_INVALID_ARGUMENT, "overlap");
+    palpa_body *body = add_soft(world, cube(0.1), material(1e5, 0.3, 0)), *solid = NULL;
+    OK(try_solid(world, table(), palpa_pose_at(0, 0, 0.12), 32, 0, &solid));
+    run_for(world, 4, 0.05);
+    ck_assert(!surfaces_meet(body, solid));
+    ck_assert_double_eq_tol(state_of(body).min[2], 0.12, 0.02);
     palpa_destroy_world(world);
 }
 END_TEST

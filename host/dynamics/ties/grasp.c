@@ -95,9 +95,7 @@ static palpa_status find_grips(grasping *work)
     const pal_shape *held = &work->held;
     const palpa_body *body = held->body;
     work->grips.count = 0;
-    if (dvec_largest(dvec_max(
-            dvec_max(dvec_sub(held->min, work->max), dvec_sub(work->min, held->max)), (dvec){0})) >
-        0)
+    if (!pal_boxes_meet(work->min, work->max, held))
         return PALPA_OK;
     free(work->is_seen);
     work->is_seen = calloc(body->vertex_count, sizeof *work->is_seen);

@@ -41,6 +41,13 @@ typedef struct pal_link {
     uint32_t first, count; /* of the scene's anchors */
 } pal_link;
 
+typedef enum pal_phase {
+    PAL_NOTED,
+    PAL_OPENING,
+    PAL_SETTLING, /* open, but a soft body that quivers may yet push off the other */
+    PAL_OVER
+} pal_phase;
+
 /* Two bodies that are being eased apart. */
 typedef struct pal_overlap {
     palpa_body *sides[2];
@@ -48,7 +55,8 @@ typedef struct pal_overlap {
     double left;          /* s that this plan may still take */
     double clear;         /* s for which nothing has crossed */
     dvec impulse, moment; /* that easing has given side 0; about its frame's first origin */
-    uint64_t plans;       /* made so far */
+    uint32_t plans;       /* made so far */
+    uint32_t phase;       /* pal_phase */
 } pal_overlap;
 
 /* What one couple did in a run of substeps; or, once the step is over, its share of the mean. */

@@ -30,8 +30,13 @@ static inline bool pal_has_inside(const palpa_body *body)
 
 static inline bool pal_is_in_box(dvec point, dvec min, dvec max, double margin)
 {
-    return dvec_largest(
-               dvec_max(dvec_max(dvec_sub(min, point), dvec_sub(point, max)), (dvec){0})) <= margin;
+    const dvec past = dvec_max(dvec_sub(min, point), dvec_sub(point, max));
+    return past.x <= margin && past.y <= margin && past.z <= margin;
+}
+
+static inline bool pal_boxes_meet(dvec min, dvec max, const pal_shape *shape)
+{
+    return pal_is_in_box((dvec){0}, dvec_sub(min, shape->max), dvec_sub(max, shape->min), 0);
 }
 
 static inline dvec pal_unit_of(dvec a)
