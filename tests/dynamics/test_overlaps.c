@@ -1,5 +1,7 @@
 /* Bodies that overlap are eased apart: by the shortest way, gently, and without lasting speed. */
 #include "blocks.h"
+#include "palpa/batch.h"
+#include "palpa/snapshot.h"
 #include "runtime/error.h"
 
 #define G 9.81
@@ -197,6 +199,77 @@ START_TEST(what_cannot_be_freed_says_so_and_stays_as_it_was)
 }
 END_TEST
 
+static palpa_body *add_at_random(palpa_world *world, palpa_body_type type, uint64_t *seed)
+{
+    double axis[3], half[3];
+    for (size_t k = 0; k < 3; k++)
+        axis[k] = random_between(seed, -1, 1), half[k] = random_between(seed, 0.02, 0.06);
+    palpa_soft_body_def def = material(3e4, 0.3, 5);
+    def.pose = palpa_pose_turned(axis, random_between(seed, 0, 3));
+    for (size_t k = 0; k < 3; k++)
+        def.pose.position[k] = 10 + random_between(seed, -0.03, 0.03);
+    const dvec max = dvec_at(half, 0), min = dvec_scale(max, -1);
+    if (type == PALPA_CLOTH)
+        return add_block(world, type, (dvec){9.94, 9.94, 10}, (dvec){10.06, 10.06, 10}, 0.02, 5);
+    return type == PALPA_SOFT ? add_soft(world, box_mesh(min, max, 0.04), def)
+                              : add_rigid(world, box_mesh(min, max, 0), type, def.pose, 0.3);
+}
+
+START_TEST(random_couples_far_from_the_origin_come_free)
+{
+    static const palpa_body_type types[] = {PALPA_SOFT, PALPA_RIGID, PALPA_CLOTH, PALPA_STATIC};
+    uint64_t seed = 100 + (uint64_t)_i;
+    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_body *a = add_at_random(world, types[_i % 2], &seed);
+    palpa_body *b = add_at_random(world, types[_i / 2 % 4], &seed);
+    for (int i = 0; i == 0 || surfaces_meet(a, b); i++) {
+        ck_assert_int_lt(i, 100);
+        ck_assert_double_lt(speed_over(world, a, 0.06), 3 * SPEED);
+    }
+    ease_for(world, a, b, 0.3);
+    ck_assert_double_lt(speed_over(world, a, 0.1), 0.3 * SPEED);
+    palpa_destroy_world(world);
+}
+END_TEST
+
+/* A cube is sunk in the floor, with a brick tied to it. Run 1 has another scene with an overlap of
+ * its own, and run 2 goes back to a snapshot. */
+static uint64_t hash_easing(int run)
+{
+    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_body *cube = add_cube(world, PALPA_SOFT, (dvec){0, 0, -0.003}, 5);
+    palpa_body *brick = add_cube(world, PALPA_RIGID, (dvec){0.11, 0, 0.01}, 0);
+    palpa_body *floor = add_floor(world, 0.3);
+    palpa_tie_def def = palpa_default_tie_def();
+    def.within = 0.011;
+    OK(palpa_tie_bodies(cube, brick, &def, NULL));
+    run_for(world, 0.04, 0.02);
+    if (run == 1) {
+        OK(palpa_grow_batch(world, 0, 1));
+        OK(palpa_place_body(floor, palpa_pose_at(0, 0, 0.02), NULL, NULL));
+    }
+    if (run == 2) {
+        palpa_snapshot saved = {0};
+        OK(palpa_save_world(world, NULL, &saved));
+        run_for(world, 0.3, 0.02);
+        OK(palpa_restore_world(world, saved.bytes, saved.size, NULL));
+        palpa_free_snapshot(&saved);
+    }
+    run_for(world, 0.3, 0.02);
+    uint64_t hashes[2];
+    OK(palpa_hash_batch(world, NULL, hashes, palpa_batch_size(world)));
+    palpa_destroy_world(world);
+    return hashes[run == 1];
+}
+
+START_TEST(an_easing_has_the_same_bits_in_a_batch_and_after_a_restore)
+{
+    const uint64_t alone = hash_easing(0);
+    ck_assert_uint_eq(hash_easing(1), alone);
+    ck_assert_uint_eq(hash_easing(2), alone);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "overlaps");
@@ -204,6 +277,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_sunken_cube_rises_onto_its_floor_and_rests, 0, 4);
     tcase_add_loop_test(group, a_rod_through_a_wall_leaves_by_its_shorter_end, 0, 2);
     tcase_add_loop_test(group, cloth_comes_out_of_a_ball, 0, 2);
+    tcase_add_loop_test(group, random_couples_far_from_the_origin_come_free, 0, 96);
+    tcase_add_test(group, an_easing_has_the_same_bits_in_a_batch_and_after_a_restore);
     tcase_add_test(group, a_tight_sleeve_widens_round_its_post);
     tcase_add_loop_test(group, what_can_move_is_solid_and_what_cannot_is_a_container, 0, 3);
     tcase_add_loop_test(group, untying_or_heeding_hands_an_overlap_back_gently, 0, 2);

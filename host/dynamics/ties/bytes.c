@@ -46,7 +46,8 @@ static void code_overlap(pal_codec *codec, const pal_scene *scene, pal_overlap *
     pal_code_doubles(codec, &overlap->clear, 1);
     pal_code_vector(codec, &overlap->impulse);
     pal_code_vector(codec, &overlap->moment);
-    pal_code_longs(codec, &overlap->plans, 1);
+    pal_code_words(codec, &overlap->plans, 1);
+    pal_code_words(codec, &overlap->phase, 1);
 }
 
 _Static_assert(sizeof(pal_overlap) == 2 * sizeof(palpa_body *) + 12 * sizeof(double),
