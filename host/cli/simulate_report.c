@@ -67,6 +67,25 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
     return CLI_DONE;
 }
 
+static void report_solver(cli_call *call, const palpa_world_stats *stats)
+{
+    cli_set(call, "implicit",
+            json_pack("{sI sI sI sI sf}", "substeps", (json_int_t)stats->implicit_substeps,
+                      "unconverged_substeps", (json_int_t)stats->unconverged_substeps,
+                      "newton_iterations", (json_int_t)stats->newton_iterations,
+                      "linear_iterations", (json_int_t)stats->linear_iterations, "residual",
+                      stats->solver_residual));
+    cli_set(call, "contact_residual", json_real(stats->contact_residual));
+    if (stats->implicit_substeps > 0)
+        cli_print(call,
+                  "%" PRIu64 " of those were implicit, with %" PRIu64 " solves of %" PRIu64
+                  " iterations in all\n",
+                  stats->implicit_substeps, stats->newton_iterations, stats->linear_iterations);
+    if (stats->unconverged_substeps > 0)
+        cli_print(call, "the budget ended %" PRIu64 " of them before they had converged\n",
+                  stats->unconverged_substeps);
+}
+
 static void report_hashes(cli_call *call, const palpa_world_stats *stats)
 {
     cli_set(call, "spherical",
@@ -108,6 +127,7 @@ cli_code cli_report_scene(cli_call *call, const palpa_scene *scene, const cli_sc
               palpa_context_device(call->context)->name);
     cli_print(call, "%zu steps, %" PRIu64 " substeps, hash %016" PRIx64 "\n",
               palpa_scene_frame(scene), stats->substeps, hash);
+    report_solver(call, stats);
     report_hashes(call, stats);
     json_t *bodies = json_object();
     cli_set(call, "bodies", bodies);

@@ -2,6 +2,7 @@
 
 #include "collision/internal.h"
 #include "dynamics/kernels.h"
+#include "dynamics/state.h"
 
 /* Radians. A chord is then within 1/3000 of the radius of its arc. */
 #define LONGEST_ARC 0.05
@@ -132,7 +133,7 @@ palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose
     for (size_t i = 0; i < all.count; i++)
         aims[i] = aim_at(all.bodies[i], poses[i], motions ? dvec_at(motions, 2 * i) : (dvec){0},
                          motions ? dvec_at(motions, 2 * i + 1) : (dvec){0});
-    world->summarised = false;
+    pal_note_edits(world, all);
     return pal_wait_after(world->context, queue_staged_aims(world, all.count));
 }
 

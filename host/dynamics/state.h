@@ -17,10 +17,13 @@ palpa_status pal_follow_body(palpa_body *body);
 palpa_status pal_fetch_state(palpa_body *body, state_slice **slices);
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices);
 
-/* The same for many bodies, one after another, in one transfer. */
+/* The same for many bodies, one after another, in one transfer. Storing notes no edits. */
 palpa_status pal_fetch_states(palpa_world *world, pal_bodies all, unsigned state,
                               state_slice **slices);
 palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_slice *slices);
+
+/* Their states have been set from outside, so what was known of them no longer holds. */
+void pal_note_edits(palpa_world *world, pal_bodies all);
 
 /* Plans that, for any array with an item for each slice of vertices. Returns the packed bytes. */
 size_t pal_plan_packing(pal_copies *copies, pal_bodies all, size_t slice_size, bool packs);

@@ -35,7 +35,7 @@ uint64_t lone_hash(bool implicit, int variant, int steps);
 #define PLAY_STEP 0.004
 
 enum {
-    INTEGRATORS = 1
+    INTEGRATORS = 2
 };
 
 #endif

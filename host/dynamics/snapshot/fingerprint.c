@@ -59,5 +59,8 @@ palpa_status pal_fingerprint_settings(palpa_world *world, uint64_t *fingerprint)
     pal_codec codec = {0};
     pal_code_doubles(&codec, world->def.gravity, 3);
     pal_code_doubles(&codec, &world->def.min_substep, 1);
+    pal_code_doubles(&codec, &world->def.max_substep, 1);
+    pal_code_doubles(&codec, &world->def.tolerance, 1);
+    pal_code_words(&codec, (uint32_t[]){world->def.integrator, world->def.budget}, 2);
     return digest(world, &codec, fingerprint);
 }
