@@ -1,5 +1,40 @@
 #include "blocks.h"
 
+static palpa_integrator integrator = PALPA_EXPLICIT;
+
+static void go_implicit(void)
+{
+    integrator = PALPA_IMPLICIT;
+}
+
+static void go_explicit(void)
+{
+    integrator = PALPA_EXPLICIT;
+}
+
+void add_for_both_integrators(Suite *suite, void (*add)(TCase *group))
+{
+    add(add_group(suite, "explicit"));
+    TCase *group = add_group(suite, "implicit");
+    tcase_add_checked_fixture(group, go_implicit, go_explicit);
+    add(group);
+}
+
+bool is_implicit(void)
+{
+    return integrator == PALPA_IMPLICIT;
+}
+
+palpa_world *world_under(double x, double y, double z)
+{
+    palpa_world_def def = palpa_default_world_def();
+    dvec_put(def.gravity, 0, (dvec){x, y, z});
+    def.integrator = integrator;
+    palpa_world *world = NULL;
+    OK(palpa_create_world(test_context(), &def, &world));
+    return world;
+}
+
 static palpa_body *add_sheet(palpa_world *world, dvec min, dvec max, double cell, double damping)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);

@@ -63,12 +63,13 @@ START_TEST(a_copy_made_in_contact_goes_on_as_its_original_does)
 }
 END_TEST
 
-/* Scene 1 starts with its box within its tool, and from step 4 scene 3's tool goes through the
+/* Scene 1 starts with pins in its floor, and from step 4 scene 3's tool goes through the
  * floor with the block beneath it. */
 START_TEST(scenes_that_fail_stay_as_they_were_and_leave_the_others_alone)
 {
     const playground p = make_batch(test_context(), _i, 5);
-    OK(palpa_place_body(palpa_batch_body(p.box, 1), palpa_pose_at(0.3, 0, 0.03), NULL, NULL));
+    pin_between(palpa_batch_body(p.block, 1), (dvec){-1, -1, -1}, (dvec){1, 1, 0.01});
+    OK(palpa_place_body(palpa_batch_body(p.floor, 1), palpa_pose_at(0, 0, -0.035), NULL, NULL));
     const uint64_t stuck = scene_hash(&p, 1);
     uint64_t crushed = 0;
     for (int step = 0; step < 6; step++) {

@@ -40,7 +40,7 @@ static const palpa_body_type kinds[][2] = {
 /* Their sides are flush; or they are bars that cross, with no vertex of either in the other. */
 START_TEST(two_equal_bodies_each_go_half_the_way_and_stop)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     const double reach = _i < 3 ? 0.05 : 0.15;
     palpa_body *a = add_block(world, kinds[_i % 3][0], (dvec){-reach, -0.05, -0.01},
                               (dvec){reach, 0.05, 0.09}, 0.3, 0);
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(a_sunken_cube_rises_onto_its_floor_and_rests)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *cube = add_cube(world, _i % 2 ? PALPA_RIGID : PALPA_SOFT, (dvec){0, 0, -0.02}, 30);
     palpa_body *floor = _i < 2 ? add_floor(world, 0.3)
                                : add_rigid(world, shape_mesh(palpa_default_shape_def(PALPA_SHEET)),
@@ -78,7 +78,7 @@ END_TEST
 /* It sticks out of both sides, where the nearest ways out are opposite. */
 START_TEST(a_rod_through_a_wall_leaves_by_its_shorter_end)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *rod = add_block(world, _i ? PALPA_RIGID : PALPA_SOFT, (dvec){-0.17, 0, 0},
                                 (dvec){0.03, 0.04, 0.04}, 0.04, 0);
     palpa_body *wall = add_block(world, PALPA_STATIC, (dvec){0, -1, -1}, (dvec){0.01, 1, 1}, 0, 0);
@@ -90,7 +90,7 @@ END_TEST
 
 START_TEST(cloth_comes_out_of_a_ball)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *cloth = add_block(world, PALPA_CLOTH, (dvec){-0.08, -0.08, 0.04},
                                   (dvec){0.08, 0.08, 0}, _i ? 0.16 : 0.02, 20);
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SPHERE);
@@ -119,7 +119,7 @@ START_TEST(a_tight_sleeve_widens_round_its_post)
         for (uint32_t k = 0; k < 3; k++)
             triangles[i][k] = (i + k) % (2 * ROUND);
     }
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_cloth_def def = palpa_default_cloth_def();
     def.vertices = palpa_doubles(*points, PAL_LENGTH(points));
     def.triangles = palpa_indices(*triangles, PAL_LENGTH(triangles));
@@ -143,7 +143,7 @@ END_TEST
 START_TEST(what_can_move_is_solid_and_what_cannot_is_a_container)
 {
     static const palpa_body_type outers[] = {PALPA_SOFT, PALPA_RIGID, PALPA_STATIC};
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *outer =
         add_block(world, outers[_i], (dvec){-0.1, -0.1, -0.1}, (dvec){0.2, 0.2, 0.11}, 0.3, 0);
     palpa_body *inner = add_cube(world, PALPA_RIGID, (dvec){0, 0, 0}, 0);
@@ -159,7 +159,7 @@ END_TEST
 
 START_TEST(untying_or_heeding_hands_an_overlap_back_gently)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *cube = add_cube(world, PALPA_SOFT, (dvec){0, 0, -0.01}, 0);
     palpa_body *floor = add_floor(world, 0.3);
     palpa_tie_def def = palpa_default_tie_def();
@@ -177,7 +177,7 @@ END_TEST
 /* It is welded to a third body; or is squeezed between two. */
 START_TEST(what_cannot_be_freed_says_so_and_stays_as_it_was)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *cube = add_cube(world, PALPA_RIGID, (dvec){0, 0, -0.01}, 0);
     palpa_body *floor = add_floor(world, 0.3);
     palpa_body *lid =
@@ -219,7 +219,7 @@ START_TEST(random_couples_far_from_the_origin_come_free)
 {
     static const palpa_body_type types[] = {PALPA_SOFT, PALPA_RIGID, PALPA_CLOTH, PALPA_STATIC};
     uint64_t seed = 100 + (uint64_t)_i;
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *a = add_at_random(world, types[_i % 2], &seed);
     palpa_body *b = add_at_random(world, types[_i / 2 % 4], &seed);
     for (int i = 0; i == 0 || surfaces_meet(a, b); i++) {
@@ -236,7 +236,7 @@ END_TEST
  * its own, and run 2 goes back to a snapshot. */
 static uint64_t hash_easing(int run)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *cube = add_cube(world, PALPA_SOFT, (dvec){0, 0, -0.003}, 5);
     palpa_body *brick = add_cube(world, PALPA_RIGID, (dvec){0.11, 0, 0.01}, 0);
     palpa_body *floor = add_floor(world, 0.3);
@@ -270,17 +270,35 @@ START_TEST(an_easing_has_the_same_bits_in_a_batch_and_after_a_restore)
 }
 END_TEST
 
-void add_tests(Suite *suite)
+START_TEST(settling_lifts_a_sunken_cube_and_reports_its_weight)
 {
-    TCase *group = add_group(suite, "overlaps");
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_body *cube = add_cube(world, PALPA_SOFT, (dvec){0, 0, -0.02}, 0);
+    palpa_body *floor = add_floor(world, 0.3);
+    OK(palpa_settle_world(world));
+    ck_assert(!surfaces_meet(cube, floor));
+    ASSERT_WITHIN(centre_of(cube), ((dvec){0.05, 0.05, 0.05}), 0.001);
+    ASSERT_NEAR(palpa_wrench_between(cube, floor).force[2], G, 0.01);
+    palpa_destroy_world(world);
+}
+END_TEST
+
+static void add_cases(TCase *group)
+{
     tcase_add_loop_test(group, two_equal_bodies_each_go_half_the_way_and_stop, 0, 6);
     tcase_add_loop_test(group, a_sunken_cube_rises_onto_its_floor_and_rests, 0, 4);
     tcase_add_loop_test(group, a_rod_through_a_wall_leaves_by_its_shorter_end, 0, 2);
     tcase_add_loop_test(group, cloth_comes_out_of_a_ball, 0, 2);
-    tcase_add_loop_test(group, random_couples_far_from_the_origin_come_free, 0, 96);
+    tcase_add_loop_test(group, random_couples_far_from_the_origin_come_free, 0, 48);
     tcase_add_test(group, an_easing_has_the_same_bits_in_a_batch_and_after_a_restore);
     tcase_add_test(group, a_tight_sleeve_widens_round_its_post);
     tcase_add_loop_test(group, what_can_move_is_solid_and_what_cannot_is_a_container, 0, 3);
     tcase_add_loop_test(group, untying_or_heeding_hands_an_overlap_back_gently, 0, 2);
     tcase_add_loop_test(group, what_cannot_be_freed_says_so_and_stays_as_it_was, 0, 2);
+}
+
+void add_tests(Suite *suite)
+{
+    add_for_both_integrators(suite, add_cases);
+    tcase_add_test(add_group(suite, "rest"), settling_lifts_a_sunken_cube_and_reports_its_weight);
 }

@@ -28,7 +28,7 @@ static dvec force_of(palpa_wrench wrench)
 
 START_TEST(an_ignored_floor_lets_a_body_fall_and_holds_it_once_heeded)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *body = add_block(world, _i ? PALPA_RIGID : PALPA_SOFT, (dvec){0, 0, 0.01},
                                  (dvec){0.1, 0.1, 0.11}, 0.05, 0);
     palpa_body *upper = add_floor(world, 0.3);
@@ -50,7 +50,7 @@ END_TEST
 START_TEST(a_bar_hangs_from_its_tie_as_from_pins)
 {
     static const palpa_body_type types[] = {PALPA_STATIC, PALPA_ANIMATED, PALPA_SOFT};
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *bar =
         add_block(world, PALPA_SOFT, (dvec){0, 0, -0.1}, (dvec){0.025, 0.025, 0}, 0.0125, 300);
     palpa_body *ceiling =
@@ -90,7 +90,7 @@ END_TEST
 
 START_TEST(a_preloaded_body_keeps_its_shape_on_its_tie)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_soft_body_def def = material(1e5, 0.3, 100);
     def.preloaded = true;
     palpa_body *bar =
@@ -108,7 +108,7 @@ END_TEST
 START_TEST(a_hinged_cube_swings_with_the_period_of_a_pendulum)
 {
     const double tilt = 0.05, period = 2 * M_PI * sqrt(2.0 / 3 * 0.1 * sqrt(2) / G);
-    palpa_world *world = world_with_gravity(G * sin(M_PI / 4 + tilt), 0, -G * cos(M_PI / 4 + tilt));
+    palpa_world *world = world_under(G * sin(M_PI / 4 + tilt), 0, -G * cos(M_PI / 4 + tilt));
     palpa_body *cube = add_block(world, PALPA_RIGID, (dvec){0, 0, -0.1}, (dvec){0.1, 0.1, 0}, 0, 0);
     palpa_body *post = add_block(world, PALPA_STATIC, (dvec){0, 0, 1}, (dvec){0.1, 0.1, 1.1}, 0, 0);
     tie_box(cube, post, (dvec){0, -1, 0}, (dvec){0, 1, 0});
@@ -129,7 +129,7 @@ static const palpa_body_type couples[][2] = {{PALPA_SOFT, PALPA_SOFT},  {PALPA_S
 
 START_TEST(tied_bodies_tumble_together_and_keep_their_momentum)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0);
     palpa_body *a =
         add_block(world, couples[_i][0], (dvec){-0.11, 0, 0}, (dvec){-0.01, 0.1, 0.1}, 0.05, 0);
     palpa_body *b =
@@ -143,7 +143,9 @@ START_TEST(tied_bodies_tumble_together_and_keep_their_momentum)
     run_for(world, 1, 0.02);
     const momenta after = joint_momenta(a, b);
     ASSERT_WITHIN(after.linear, before.linear, 1e-4 * dvec_length(before.linear));
-    ASSERT_WITHIN(after.angular, before.angular, 2e-3 * dvec_length(before.angular));
+    /* Angular momentum is an invariant of leapfrog, and not of BDF2. */
+    ASSERT_WITHIN(after.angular, before.angular,
+                  (is_implicit() ? 0.03 : 2e-3) * dvec_length(before.angular));
     ASSERT_NEAR(dvec_length(dvec_sub(centre_of(a), centre_of(b))),
                 couples[_i][0] == couples[_i][1] || couples[_i][0] != PALPA_CLOTH ? 0.11 : 0.1208,
                 _i == 3 ? 1e-4 : 0.03);
@@ -162,7 +164,7 @@ END_TEST
 START_TEST(the_offset_turns_with_the_other_body)
 {
     static const palpa_body_type types[] = {PALPA_KINEMATIC, PALPA_ANIMATED, PALPA_SOFT};
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *body =
         add_block(world, PALPA_SOFT, (dvec){0.2, 0, 0}, (dvec){0.28, 0.08, 0.08}, 0.02, 0);
     palpa_body *carrier =
@@ -197,7 +199,7 @@ END_TEST
 
 START_TEST(a_weld_bears_the_moment_of_a_cantilever_until_it_is_untied)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *beam =
         add_block(world, PALPA_RIGID, (dvec){0, 0, 0}, (dvec){0.4, 0.05, 0.05}, 0, 0);
     palpa_body *wall =
@@ -220,7 +222,7 @@ END_TEST
 /* The tied end of a sheet is in the table. The rest falls on it, and must not cross. */
 START_TEST(contact_goes_on_beside_the_tied_region)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *sheet =
         add_block(world, PALPA_CLOTH, (dvec){0, 0, 0.01}, (dvec){0.1, 0.06, 0}, 0.01, 20);
     palpa_body *floor = add_floor(world, 0.3);
@@ -239,7 +241,7 @@ START_TEST(a_grasp_lifts_its_load_and_lets_go_calmly)
 {
     const palpa_body_type type = _i == 1 ? PALPA_RIGID : PALPA_SOFT;
     const double half = _i == 2 ? 0.003 : 0.025, z = _i == 2 ? 0.087 : 0.09;
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *load =
         add_block(world, type, (dvec){-0.01, -0.02, 0}, (dvec){0.01, 0.02, 0.1}, 0.02, 30);
     palpa_body *aside = add_block(world, type, (dvec){0.1, 0, 0}, (dvec){0.2, 0.1, 0.1}, 0.1, 0);
@@ -297,7 +299,7 @@ static void check_side(const palpa_body_contact *c, size_t side)
 
 START_TEST(the_contacts_of_a_stack_add_up_to_its_weights)
 {
-    palpa_world *world = world_with_gravity(0, 0, -G);
+    palpa_world *world = world_under(0, 0, -G);
     palpa_body *bodies[3] = {add_floor(world, 0.3)};
     bodies[1] =
         add_block(world, PALPA_SOFT, (dvec){0, 0, 0.001}, (dvec){0.1, 0.1, 0.101}, 0.05, 100);
@@ -337,7 +339,7 @@ END_TEST
 /* Run 1 searches anew at every step, and passes its ties through bytes and refused calls. */
 static uint64_t swing(int run)
 {
-    palpa_world *world = world_with_gravity(1, 0, -G);
+    palpa_world *world = world_under(1, 0, -G);
     palpa_body *a =
         add_block(world, PALPA_SOFT, (dvec){0, 0, 0.001}, (dvec){0.1, 0.1, 0.1}, 0.1, 0);
     palpa_body *b = add_block(world, PALPA_RIGID, (dvec){0, 0, 0.11}, (dvec){0.1, 0.1, 0.2}, 0, 0);
@@ -365,7 +367,7 @@ END_TEST
 
 START_TEST(bad_ties_are_refused_with_their_cause)
 {
-    palpa_world *world = world_with_gravity(0, 0, 0), *elsewhere = world_with_gravity(0, 0, 0);
+    palpa_world *world = world_under(0, 0, 0), *elsewhere = world_under(0, 0, 0);
     palpa_body *a = add_block(world, PALPA_SOFT, (dvec){0, 0, 0.1}, (dvec){0.1, 0.1, 0.2}, 0.1, 0);
     palpa_body *floor = add_floor(world, 0.3);
     palpa_tie_def def = palpa_default_tie_def();
@@ -405,9 +407,8 @@ START_TEST(bad_ties_are_refused_with_their_cause)
 }
 END_TEST
 
-void add_tests(Suite *suite)
+static void add_cases(TCase *group)
 {
-    TCase *group = add_group(suite, "ties");
     tcase_add_loop_test(group, an_ignored_floor_lets_a_body_fall_and_holds_it_once_heeded, 0, 2);
     tcase_add_loop_test(group, a_bar_hangs_from_its_tie_as_from_pins, 0, 3);
     tcase_add_test(group, a_preloaded_body_keeps_its_shape_on_its_tie);
@@ -419,5 +420,11 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_grasp_lifts_its_load_and_lets_go_calmly, 0, 3);
     tcase_add_loop_test(group, the_contacts_of_a_stack_add_up_to_its_weights, 0, 2);
     tcase_add_test(group, bad_ties_are_refused_with_their_cause);
+    tcase_add_test(group, searches_copies_and_refusals_change_no_bit);
+}
+
+void add_tests(Suite *suite)
+{
+    add_for_both_integrators(suite, add_cases);
     tcase_add_test(add_group(suite, "small"), searches_copies_and_refusals_change_no_bit);
 }

@@ -322,8 +322,10 @@ static palpa_status end_substeps(palpa_world *world)
     /* At rest, the wrench is that of the last substep alone. */
     FOR_EACH_SCENE (scene, world)
         for (palpa_body *body = scene->first; body && world->implicit.settles && ends(scene);
-             body = body->next)
+             body = body->next) {
             body->soft.now.impulse = body->soft.now.angular_impulse = (dvec){0};
+            body->soft.now.entries = 0;
+        }
     if (world->tracking)
         pal_add_impulses(world);
     FOR_EACH_SCENE (scene, world) {

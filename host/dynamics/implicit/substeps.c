@@ -67,17 +67,18 @@ static bool is_sluggish(const pal_scene *scene, double substep)
     return sluggish;
 }
 
-/* BDF2 would turn an impact into a bounce, in that substep and the next. */
+/* BDF2 would turn an impact into a bounce, in that substep and the next. It would likewise
+ * overshoot the speed at which an overlap is eased open. */
 static void choose_scheme(const pal_scene *scene, pal_substep *substep)
 {
     const pal_history *history = &scene->first->soft.now.history;
     const double last = last_substep(scene);
     const bool has_past = substep->length <= GREATEST_RATIO * last;
     substep->ratio = has_past ? substep->length / last : 0;
-    substep->scheme = history->was_struck  ? PAL_BACKWARD_EULER
-                      : has_past           ? PAL_BDF2
-                      : history->was_first ? PAL_FIRST_AGAIN
-                                           : PAL_FIRST_STEP;
+    substep->scheme = history->was_struck || scene->bonds.overlaps.count ? PAL_BACKWARD_EULER
+                      : has_past                                         ? PAL_BDF2
+                      : history->was_first                               ? PAL_FIRST_AGAIN
+                                                                         : PAL_FIRST_STEP;
 }
 
 static void take_measures(const palpa_world *world, const pal_scene *scene, pal_substep *substep)

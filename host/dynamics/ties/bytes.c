@@ -44,13 +44,15 @@ static void code_overlap(pal_codec *codec, const pal_scene *scene, pal_overlap *
     pal_code_vector(codec, &overlap->way);
     pal_code_doubles(codec, &overlap->left, 1);
     pal_code_doubles(codec, &overlap->clear, 1);
-    pal_code_vector(codec, &overlap->impulse);
-    pal_code_vector(codec, &overlap->moment);
+    for (size_t k = 0; k < 2; k++) {
+        pal_code_vector(codec, overlap->impulses + k);
+        pal_code_vector(codec, overlap->moments + k);
+    }
     pal_code_words(codec, &overlap->plans, 1);
     pal_code_words(codec, &overlap->phase, 1);
 }
 
-_Static_assert(sizeof(pal_overlap) == 2 * sizeof(palpa_body *) + 12 * sizeof(double),
+_Static_assert(sizeof(pal_overlap) == 2 * sizeof(palpa_body *) + 18 * sizeof(double),
                "code_overlap() has every field");
 
 static void code_entry(pal_codec *codec, const pal_scene *scene, pal_entry *entry)

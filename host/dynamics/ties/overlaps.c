@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/summary.h"
 #include "dynamics/ties/bonds.h"
@@ -97,7 +98,7 @@ static palpa_status ease(pal_overlap *o, double dt, pal_survey *survey, pal_pile
     const bool is_calm =
         least == INFINITY || (is_open && pal_is_posed(o->sides[0]) && pal_is_posed(o->sides[1]));
     const bool is_over = !is_new && !crosses && (is_calm || o->clear > LINGER || o->plans == 0);
-    o->phase = is_over ? PAL_OVER : is_open && !crosses ? PAL_SETTLING : PAL_OPENING;
+    o->phase = is_over ? PAL_FREED : is_open && !crosses ? PAL_SETTLING : PAL_OPENING;
     return is_over ? PALPA_OK
                    : pal_add_link(o->sides[0], o->sides[1], PAL_EASING, PAL_EASING_NUMBER, anchors);
 }
@@ -126,10 +127,10 @@ palpa_status pal_renew_overlaps(palpa_world *world, double dt)
                 o->plans = 0;
             PAL_TRY(pal_summarise(world));
             if (pal_are_exempt(o->sides[0], o->sides[1]))
-                o->phase = PAL_OVER;
+                o->phase = PAL_FREED;
             else
                 PAL_TRY(renew(o, dt));
-            scene->parted &= o->phase != PAL_OVER;
+            scene->parted &= o->phase != PAL_FREED;
         }
     }
     return PALPA_OK;
@@ -208,9 +209,9 @@ palpa_status pal_end_overlaps(palpa_world *world)
             pal_overlap *o = overlaps + i;
             if (o->phase >= PAL_SETTLING && o->plans > 0) {
                 PAL_TRY(pal_recoil(o));
-                o->impulse = o->moment = (dvec){0};
+                o->impulses[0] = o->impulses[1] = o->moments[0] = o->moments[1] = (dvec){0};
             }
-            if (o->phase != PAL_OVER)
+            if (o->phase != PAL_FREED)
                 overlaps[kept++] = *o;
         }
         scene->bonds.overlaps.count = kept;
@@ -228,21 +229,31 @@ static bool is_jammed(const pal_overlap *o, dvec impulse, double dt)
            dvec_length(impulse) > JAMMED * mass * margin_of(o, dt) / dt;
 }
 
+static void age(pal_overlap *o, const pal_scene *scene, double dt)
+{
+    const pal_entry *entries = scene->bonds.next_entries.items;
+    dvec impulse = {0}, moment = {0};
+    for (const pal_entry *e = entries; e && e < entries + scene->first->soft.now.entries; e++) {
+        if (e->number != PAL_EASING_NUMBER || !pal_joins(e->sides, o->sides[0], o->sides[1]))
+            continue;
+        impulse = dvec_add(impulse, e->impulse);
+        moment = dvec_add(moment, e->fixed);
+    }
+    for (size_t k = 0; k < 2; k++) {
+        const pal_soft *soft = &o->sides[k]->soft;
+        const double gain = pal_kick_gain(soft, dt);
+        const double kept = 1 - soft->damping * gain, added = (k ? -gain : gain) / dt;
+        o->impulses[k] = dvec_add(dvec_scale(o->impulses[k], kept), dvec_scale(impulse, added));
+        o->moments[k] = dvec_add(dvec_scale(o->moments[k], kept), dvec_scale(moment, added));
+    }
+    o->left -= dt;
+    o->clear += dt;
+    if (is_jammed(o, impulse, dt))
+        o->plans = MOST_PLANS, o->left = 0;
+}
+
 void pal_age_overlaps(pal_scene *scene, double dt)
 {
-    FOR_EACH_ITEM (pal_overlap, o, scene->bonds.overlaps) {
-        o->left -= dt;
-        o->clear += dt;
-        const dvec before = o->impulse;
-        const pal_entry *entries = scene->bonds.next_entries.items;
-        for (size_t i = 0; i < scene->first->soft.now.entries; i++) {
-            if (entries[i].number != PAL_EASING_NUMBER ||
-                !pal_joins(entries[i].sides, o->sides[0], o->sides[1]))
-                continue;
-            o->impulse = dvec_add(o->impulse, entries[i].impulse);
-            o->moment = dvec_add(o->moment, entries[i].fixed);
-        }
-        if (is_jammed(o, dvec_sub(o->impulse, before), dt))
-            o->plans = MOST_PLANS, o->left = 0;
-    }
+    FOR_EACH_ITEM (pal_overlap, o, scene->bonds.overlaps)
+        age(o, scene, dt);
 }

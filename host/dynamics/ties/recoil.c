@@ -106,30 +106,30 @@ static palpa_status kick(const lump *l, double share)
         const dvec gain = dvec_scale(dvec_add(l->shove, dvec_cross(l->twist, arm)), share);
         pal_put_velocity(soft, l->state, v, dvec_add(pal_get_velocity(soft, l->state, v), gain));
     }
+    l->body->soft.now.history.substep = 0; /* its past no longer leads here */
     return pal_store_state(l->body, l->state);
 }
 
 static palpa_status recoil(const pal_overlap *overlap, lump lumps[2])
 {
     /* With a share a of the impulse taken back, the energy falls by a work - a^2 cost / 2. */
-    double work = 0, cost = 0;
+    double work = 0, cost = 0, most = 0;
     for (size_t k = 0; k < 2; k++) {
         lump *l = lumps + k;
         PAL_TRY(weigh(l));
-        const double sign = k ? -1 : 1;
-        const dvec impulse = dvec_scale(overlap->impulse, sign);
+        const dvec impulse = overlap->impulses[k];
         l->moment =
-            dvec_add(dvec_scale(overlap->moment, sign),
+            dvec_add(overlap->moments[k],
                      dvec_cross(dvec_sub(overlap->sides[0]->soft.origin, l->centre), impulse));
         work += dvec_dot(impulse, l->velocity) + dvec_dot(l->moment, l->spin);
+        most = fmax(most, dvec_length(impulse));
         if (!l->is_free)
             continue;
         l->shove = dvec_scale(impulse, 1 / l->mass);
         l->twist = solve(l->inertia, l->moment);
         cost += dvec_dot(impulse, l->shove) + dvec_dot(l->moment, l->twist);
     }
-    work =
-        fmin(work, MOST_TAKEN * pal_easing_speed(overlap->sides) * dvec_length(overlap->impulse));
+    work = fmin(work, MOST_TAKEN * pal_easing_speed(overlap->sides) * most);
     for (size_t k = 0; k < 2 && work > 0 && cost > 0; k++)
         if (lumps[k].is_free)
             PAL_TRY(kick(lumps + k, -fmin(work / cost, 1)));
@@ -139,8 +139,7 @@ static palpa_status recoil(const pal_overlap *overlap, lump lumps[2])
 palpa_status pal_recoil(const pal_overlap *overlap)
 {
     lump lumps[2] = {{.body = overlap->sides[0]}, {.body = overlap->sides[1]}};
-    const palpa_status status =
-        dvec_length(overlap->impulse) > 0 ? recoil(overlap, lumps) : PALPA_OK;
+    const palpa_status status = recoil(overlap, lumps);
     for (size_t k = 0; k < 2; k++) {
         free(lumps[k].points);
         free(lumps[k].state);

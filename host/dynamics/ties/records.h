@@ -45,18 +45,20 @@ typedef enum pal_phase {
     PAL_NOTED,
     PAL_OPENING,
     PAL_SETTLING, /* open, but a soft body that quivers may yet push off the other */
-    PAL_OVER
+    PAL_FREED
 } pal_phase;
 
 /* Two bodies that are being eased apart. */
 typedef struct pal_overlap {
     palpa_body *sides[2];
-    dvec way;             /* in which side 0 leaves as a whole; 0 if each point takes its own */
-    double left;          /* s that this plan may still take */
-    double clear;         /* s for which nothing has crossed */
-    dvec impulse, moment; /* that easing has given side 0; about its frame's first origin */
-    uint32_t plans;       /* made so far */
-    uint32_t phase;       /* pal_phase */
+    dvec way;     /* in which side 0 leaves as a whole; 0 if each point takes its own */
+    double left;  /* s that this plan may still take */
+    double clear; /* s for which nothing has crossed */
+    /* What each side still has from easing, after drag; about the first origin of side 0's frame.
+     */
+    dvec impulses[2], moments[2];
+    uint32_t plans; /* made so far */
+    uint32_t phase; /* pal_phase */
 } pal_overlap;
 
 /* What one couple did in a run of substeps; or, once the step is over, its share of the mean. */
