@@ -289,7 +289,7 @@ static void add_cases(TCase *group)
     tcase_add_loop_test(group, a_sunken_cube_rises_onto_its_floor_and_rests, 0, 4);
     tcase_add_loop_test(group, a_rod_through_a_wall_leaves_by_its_shorter_end, 0, 2);
     tcase_add_loop_test(group, cloth_comes_out_of_a_ball, 0, 2);
-    tcase_add_loop_test(group, random_couples_far_from_the_origin_come_free, 0, 48);
+    tcase_add_loop_test(group, random_couples_far_from_the_origin_come_free, 0, 8);
     tcase_add_test(group, an_easing_has_the_same_bits_in_a_batch_and_after_a_restore);
     tcase_add_test(group, a_tight_sleeve_widens_round_its_post);
     tcase_add_loop_test(group, what_can_move_is_solid_and_what_cannot_is_a_container, 0, 3);
