@@ -9,7 +9,7 @@ extern const pal_text pal_motion_program[], pal_upkeep_program[], pal_contact_se
 ROW(move_vertices, motion, "bbbbbbbbbuu", PAL_IN_LANES);
 ROW(move_viscous_vertices, motion, "bbbbbbbbbuu", PAL_IN_LANES);
 ROW(summarise_vertices, upkeep, "bbb", PAL_SCALAR);
-ROW(summarise_tets, upkeep, "buubb", PAL_SCALAR);
+ROW(summarise_tets, upkeep, "bbbb", PAL_SCALAR);
 ROW(shift_vertices, upkeep, "bufff", PAL_SCALAR);
 ROW(aim_pins, upkeep, "bb", PAL_SCALAR);
 ROW(edit_words, upkeep, "bb", PAL_SCALAR);

@@ -102,7 +102,7 @@ static void end_step(pal_scene *scene, double dt)
     pal_close_ledger(scene, dt);
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
-    scene->time += dt;
+    scene->time += scene->first && scene->first->world->implicit.settles ? 0 : dt;
 }
 
 static palpa_status step(palpa_world *world, double dt)

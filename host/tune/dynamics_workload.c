@@ -7,6 +7,7 @@
 #include "dynamics/motion.h"
 #include "palpa/batch.h"
 #include "palpa/shapes.h"
+#include "palpa/snapshot.h"
 #include "tune/workload.h"
 
 static palpa_status add_rigid(palpa_context *context, palpa_world *world, palpa_shape_def shape,
@@ -57,6 +58,17 @@ static palpa_status hash_results(palpa_world *world, palpa_body *block, uint64_t
     return PALPA_OK;
 }
 
+/* A snapshot must be the same on every device, and all of it must be taken back. */
+static palpa_status hash_snapshot(palpa_world *world, uint64_t *hash)
+{
+    palpa_snapshot snapshot = {0};
+    PAL_TRY(palpa_save_world(world, NULL, &snapshot));
+    pal_hash_bytes(hash, snapshot.bytes, snapshot.size);
+    const palpa_status status = palpa_restore_world(world, snapshot.bytes, snapshot.size, NULL);
+    palpa_free_snapshot(&snapshot);
+    return status;
+}
+
 static palpa_status press(palpa_context *context, palpa_world *world, pal_job_size size,
                           uint64_t *hash)
 {
@@ -85,6 +97,8 @@ static palpa_status press(palpa_context *context, palpa_world *world, pal_job_si
         palpa_pose pose = palpa_pose_at(0.01 + 2e-4 * i, 0.02, 0.1011 - (tiny ? 3e-4 : 1e-3) * i);
         pose.rotation[3] = 0.002 * i;
         PAL_TRY(palpa_move_body(probe, pose));
+        if (i == 2)
+            PAL_TRY(hash_snapshot(world, hash));
         PAL_TRY(palpa_step_world(world, tiny ? 0.002 : 0.008));
     }
     return hash_results(world, block, hash);

@@ -42,14 +42,14 @@ __kernel void summarise_vertices(range all, __global const vertex_slice *vertice
     }
 }
 
-/* One element for each batch of the tets from `first` to before `end`. */
-__kernel void summarise_tets(range all, __global const element_slice *tets, uint first, uint end,
-                             __global const state_slice *state, __global tet_summary *summaries)
+/* One element for each batch of tets: from its first number to before its second. */
+__kernel void summarise_tets(range all, __global const element_slice *tets,
+                             __global const uint2 *batches, __global const state_slice *state,
+                             __global tet_summary *summaries)
 {
     FOR_EACH (batch, all) {
         tet_summary summary = {0.0f, 0};
-        const uint start = first + batch * TET_BATCH;
-        for (uint i = start; i < start + TET_BATCH && i < end; i++) {
+        for (uint i = batches[batch].x; i < batches[batch].y; i++) {
             const mat3 rest = rest_edges(tets, i), change = edge_changes(tets, i, state);
             const mat3 now = add33(rest, change);
             const measure growth = measure_volume(rest, change);

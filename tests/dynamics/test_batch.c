@@ -44,6 +44,37 @@ START_TEST(a_batch_has_the_same_bits_under_other_tunings)
 }
 END_TEST
 
+/* The odd variants' blocks are stiff from the start, and all change over after a step. */
+static void play_with_both_integrators(const playground *p, int first_variant)
+{
+    for (int half = 0; half < 2; half++) {
+        for (size_t k = 0; k < palpa_batch_size(p->world); k++) {
+            palpa_body *block = palpa_batch_body(p->block, k);
+            palpa_material stuff = {.size = sizeof stuff};
+            OK(palpa_read_material(block, &stuff));
+            stuff.young = (first_variant + k + half) % 2 ? 2e8 : 1e5;
+            OK(palpa_set_material(block, &stuff));
+        }
+        play(p, first_variant, half, half ? 7 : 1);
+    }
+}
+
+START_TEST(scenes_keep_their_bits_beside_those_of_the_other_integrator)
+{
+    playground p = make_batch(test_context(), EITHER, 4);
+    play_with_both_integrators(&p, 0);
+    for (int k = 0; k < 4; k++) {
+        ck_assert_int_eq(p.world->scenes[k].is_implicit, k % 2 == 0);
+        const playground alone = make_playground(test_context(), EITHER);
+        vary_scene(&alone, 0, k);
+        play_with_both_integrators(&alone, k);
+        ck_assert_uint_eq(scene_hash(&p, k), world_hash(alone.world));
+        palpa_destroy_world(alone.world);
+    }
+    palpa_destroy_world(p.world);
+}
+END_TEST
+
 START_TEST(a_copy_made_in_contact_goes_on_as_its_original_does)
 {
     const playground p = make_playground(test_context(), _i);
@@ -125,7 +156,7 @@ static void check_vertex_arrays(palpa_body *body, const palpa_array *scenes)
 
 START_TEST(arrays_hold_what_each_scene_gives_singly)
 {
-    const playground p = make_batch(test_context(), false, SCENES);
+    const playground p = make_batch(test_context(), EXPLICIT, SCENES);
     play(&p, 0, 0, 8);
     const uint32_t numbers[4] = {4, 1, 5, 1};
     const palpa_array scenes = palpa_indices(numbers, 4);
@@ -147,7 +178,7 @@ START_TEST(arrays_hold_what_each_scene_gives_singly)
     }
     /* Reading has left no trace. */
     play(&p, 0, 8, STEPS);
-    ck_assert_uint_eq(scene_hash(&p, 4), lone_hash(false, 4, STEPS));
+    ck_assert_uint_eq(scene_hash(&p, 4), lone_hash(EXPLICIT, 4, STEPS));
     palpa_destroy_world(p.world);
 }
 END_TEST
@@ -195,7 +226,7 @@ START_TEST(edits_by_array_are_those_of_each_scene_and_touch_no_other)
 {
     uint64_t hashes[2][SCENES];
     for (int at_once = 0; at_once < 2; at_once++) {
-        const playground p = make_batch(test_context(), false, SCENES);
+        const playground p = make_batch(test_context(), EXPLICIT, SCENES);
         play(&p, 0, 0, 6);
         for (int k = 0; k < SCENES; k++)
             drive_scene(&p, k, k, 6);
@@ -206,13 +237,13 @@ START_TEST(edits_by_array_are_those_of_each_scene_and_touch_no_other)
     }
     ck_assert_mem_eq(hashes[0], hashes[1], sizeof hashes[0]);
     for (int k = 0; k < SCENES; k++)
-        ck_assert_int_eq(hashes[1][k] == lone_hash(false, k, 7), k == 1 || k == 3 || k == 4);
+        ck_assert_int_eq(hashes[1][k] == lone_hash(EXPLICIT, k, 7), k == 1 || k == 3 || k == 4);
 }
 END_TEST
 
 START_TEST(a_refused_call_names_its_scene_and_changes_none)
 {
-    const playground p = make_batch(test_context(), false, 3);
+    const playground p = make_batch(test_context(), EXPLICIT, 3);
     const uint64_t before = world_hash(p.world);
     const size_t count = state_of(p.block).vertex_count;
     double *x = calloc(3 * count, sizeof(double[3]));
@@ -243,7 +274,7 @@ START_TEST(a_refused_call_names_its_scene_and_changes_none)
     OK(palpa_read_batch_velocities(p.block, &none, none));
     ck_assert_uint_eq(world_hash(p.world), before);
     play(&p, 0, 0, 2);
-    ck_assert_uint_eq(scene_hash(&p, 0), lone_hash(false, 0, 2));
+    ck_assert_uint_eq(scene_hash(&p, 0), lone_hash(EXPLICIT, 0, 2));
     free(x);
     palpa_destroy_world(p.world);
 }
@@ -258,7 +289,7 @@ static palpa_body *add_far_block(palpa_world *world, double height)
 
 START_TEST(a_body_can_join_one_scene_and_be_copied_to_others)
 {
-    const playground p = make_batch(test_context(), false, 3);
+    const playground p = make_batch(test_context(), EXPLICIT, 3);
     OK(palpa_batch_add_to(p.world, 2));
     palpa_body *late = add_far_block(p.world, 0.001);
     ck_assert_uint_eq(palpa_batch_index(late), 2);
@@ -268,7 +299,7 @@ START_TEST(a_body_can_join_one_scene_and_be_copied_to_others)
     OK(palpa_copy_to_batch(late, NULL));
     play(&p, 0, 0, 6);
 
-    const playground alone = make_playground(test_context(), false);
+    const playground alone = make_playground(test_context(), EXPLICIT);
     vary_scene(&alone, 0, 1);
     add_far_block(alone.world, 0.001);
     play(&alone, 1, 0, 6);
@@ -407,6 +438,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_copy_made_in_contact_goes_on_as_its_original_does, 0, INTEGRATORS);
     tcase_add_loop_test(group, scenes_that_fail_stay_as_they_were_and_leave_the_others_alone, 0,
                         INTEGRATORS);
+    tcase_add_test(group, scenes_keep_their_bits_beside_those_of_the_other_integrator);
     tcase_add_test(group, arrays_hold_what_each_scene_gives_singly);
     tcase_add_test(group, edits_by_array_are_those_of_each_scene_and_touch_no_other);
     tcase_add_test(group, a_refused_call_names_its_scene_and_changes_none);

@@ -56,9 +56,9 @@ static void meddle(const playground *p)
 /* Saved before the first step, before contact, and in it; with targets that are yet to be met. */
 START_TEST(a_restored_world_goes_on_to_the_same_bits)
 {
-    const bool implicit = _i % INTEGRATORS;
+    const int integrator = _i % INTEGRATORS;
     const int at = (int[]){0, 2, SAVED_AT + 1}[_i / INTEGRATORS];
-    const playground p = make_batch(test_context(), implicit, 1);
+    const playground p = make_batch(test_context(), integrator, 1);
     play(&p, 0, 0, at);
     drive_scene(&p, 0, 0, at);
     palpa_snapshot snapshot = save(&p, NULL);
@@ -72,7 +72,7 @@ START_TEST(a_restored_world_goes_on_to_the_same_bits)
     assert_saves_as(&p, snapshot);
     OK(palpa_step_world(p.world, PLAY_STEP));
     play(&p, 0, at + 1, STEPS);
-    ck_assert_uint_eq(world_hash(p.world), lone_hash(implicit, 0, STEPS));
+    ck_assert_uint_eq(world_hash(p.world), lone_hash(integrator, 0, STEPS));
     palpa_free_snapshot(&snapshot);
     palpa_destroy_world(p.world);
 }
@@ -83,10 +83,10 @@ START_TEST(the_child_goes_on_from_its_file)
 {
     FILE *file = fopen(getenv("PALPA_TEST_SNAPSHOT"), "r+b");
     ck_assert_ptr_nonnull(file);
-    const int implicit = fgetc(file);
+    const int integrator = fgetc(file);
     palpa_snapshot snapshot = {malloc(1 << 20), 0};
     snapshot.size = fread(snapshot.bytes, 1, 1 << 20, file);
-    const playground p = make_playground(test_context(), implicit);
+    const playground p = make_playground(test_context(), integrator);
     OK(palpa_grow_batch(p.world, 0, SCENES - 1));
     OK(restore(&p, snapshot, NULL));
     play(&p, 0, SAVED_AT, STEPS);
@@ -239,7 +239,7 @@ static void reseal(palpa_snapshot snapshot)
 START_TEST(a_cut_or_damaged_snapshot_is_refused_and_changes_nothing)
 {
     const palpa_status bad = PALPA_INVALID_ARGUMENT;
-    const playground p = make_batch(test_context(), false, 2);
+    const playground p = make_batch(test_context(), EXPLICIT, 2);
     play(&p, 0, 0, 3);
     palpa_snapshot snapshot = save(&p, NULL);
     play(&p, 0, 3, SAVED_AT);
@@ -257,7 +257,7 @@ START_TEST(a_cut_or_damaged_snapshot_is_refused_and_changes_nothing)
     bytes[8] = 2;
     ASSERT_REFUSED(restore(&p, snapshot, NULL), bad, "version 2");
     play(&p, 0, SAVED_AT, STEPS);
-    ck_assert_uint_eq(scene_hash(&p, 1), lone_hash(false, 1, STEPS));
+    ck_assert_uint_eq(scene_hash(&p, 1), lone_hash(EXPLICIT, 1, STEPS));
     palpa_free_snapshot(&snapshot);
     palpa_destroy_world(p.world);
 }
@@ -266,7 +266,7 @@ END_TEST
 /* As a faulty writer would leave it. Much of a snapshot is floats, for which any value will do. */
 START_TEST(nonsense_under_a_right_checksum_is_taken_whole_or_not_at_all)
 {
-    const playground p = make_batch(test_context(), false, 2);
+    const playground p = make_batch(test_context(), EXPLICIT, 2);
     play(&p, 0, 0, SAVED_AT);
     palpa_snapshot good = save(&p, NULL), forged = {malloc(good.size), good.size};
     uint64_t seed = 7;
@@ -285,7 +285,7 @@ START_TEST(nonsense_under_a_right_checksum_is_taken_whole_or_not_at_all)
     }
     ck_assert_int_gt(refusals, 100);
     play(&p, 0, SAVED_AT, STEPS);
-    ck_assert_uint_eq(scene_hash(&p, 1), lone_hash(false, 1, STEPS));
+    ck_assert_uint_eq(scene_hash(&p, 1), lone_hash(EXPLICIT, 1, STEPS));
     free(forged.bytes);
     palpa_free_snapshot(&good);
     palpa_destroy_world(p.world);
@@ -295,7 +295,7 @@ END_TEST
 /* Scene 1's Young's modulus is made negative, after scene 0 has taken another. */
 START_TEST(a_material_that_is_refused_undoes_the_whole_restore)
 {
-    const playground p = make_playground(test_context(), false);
+    const playground p = make_playground(test_context(), EXPLICIT);
     OK(palpa_grow_batch(p.world, 0, 1));
     vary_scene(&p, 0, 3);
     vary_scene(&p, 1, 4);
@@ -306,12 +306,12 @@ START_TEST(a_material_that_is_refused_undoes_the_whole_restore)
         place++;
     place[7] |= 0x80;
     reseal(snapshot);
-    const playground q = make_batch(test_context(), false, 2);
+    const playground q = make_batch(test_context(), EXPLICIT, 2);
     play(&q, 0, 0, SAVED_AT);
     ASSERT_REFUSED(restore(&q, snapshot, NULL), PALPA_INVALID_ARGUMENT,
                    "in scene 1, body \"block\": young");
     play(&q, 0, SAVED_AT, STEPS);
-    ck_assert_uint_eq(scene_hash(&q, 0), lone_hash(false, 0, STEPS));
+    ck_assert_uint_eq(scene_hash(&q, 0), lone_hash(EXPLICIT, 0, STEPS));
     palpa_free_snapshot(&snapshot);
     palpa_destroy_world(p.world);
     palpa_destroy_world(q.world);

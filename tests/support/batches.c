@@ -50,11 +50,12 @@ static palpa_body *add_hanging_cloth(const playground *p)
     return body;
 }
 
-playground make_playground(palpa_context *context, bool implicit)
+playground make_playground(palpa_context *context, int integrator)
 {
     playground p = {.context = context};
     palpa_world_def def = palpa_default_world_def();
-    def.integrator = implicit ? PALPA_IMPLICIT : PALPA_EXPLICIT;
+    def.integrator =
+        (palpa_integrator[]){PALPA_EXPLICIT, PALPA_IMPLICIT, PALPA_AUTOMATIC}[integrator];
     ASSERT_OK(context, palpa_create_world(context, &def, &p.world));
     p.floor = add_box(&p, "floor", PALPA_STATIC, (dvec){0.5, 0.5, 0.05}, (dvec){0, 0, -0.05}, 0);
     p.block = add_block(&p, "block", (dvec){0, 0, 0}, 0.1, material(2e4, 0.4, 1));
@@ -96,9 +97,9 @@ void vary_scene(const playground *p, size_t scene, int variant)
                                                palpa_indices(&vertex, 1), palpa_doubles(force, 1)));
 }
 
-playground make_batch(palpa_context *context, bool implicit, size_t scenes)
+playground make_batch(palpa_context *context, int integrator, size_t scenes)
 {
-    const playground p = make_playground(context, implicit);
+    const playground p = make_playground(context, integrator);
     ASSERT_OK(context, palpa_grow_batch(p.world, 0, scenes - 1));
     for (size_t k = 0; k < scenes; k++)
         vary_scene(&p, k, (int)k);
@@ -136,9 +137,9 @@ uint64_t scene_hash(const playground *p, size_t scene)
     return hash;
 }
 
-uint64_t lone_hash(bool implicit, int variant, int steps)
+uint64_t lone_hash(int integrator, int variant, int steps)
 {
-    const playground p = make_playground(test_context(), implicit);
+    const playground p = make_playground(test_context(), integrator);
     vary_scene(&p, 0, variant);
     play(&p, variant, 0, steps);
     const uint64_t hash = world_hash(p.world);

@@ -12,10 +12,10 @@ typedef struct playground {
     palpa_body *floor, *block, *box, *tool, *slab, *springs, *cloth;
 } playground;
 
-playground make_playground(palpa_context *context, bool implicit);
+playground make_playground(palpa_context *context, int integrator);
 
 /* So many scenes, each the variant of its number. */
-playground make_batch(palpa_context *context, bool implicit, size_t scenes);
+playground make_batch(palpa_context *context, int integrator, size_t scenes);
 
 /* Gives a scene the material, the poses and the forces of a variant. */
 void vary_scene(const playground *p, size_t scene, int variant);
@@ -30,12 +30,15 @@ void play(const playground *p, int first_variant, int first, int end);
 uint64_t scene_hash(const playground *p, size_t scene);
 
 /* Of a variant in a world of its own, after so many steps. */
-uint64_t lone_hash(bool implicit, int variant, int steps);
+uint64_t lone_hash(int integrator, int variant, int steps);
 
 #define PLAY_STEP 0.004
 
 enum {
-    INTEGRATORS = 2
+    EXPLICIT,
+    IMPLICIT,
+    EITHER,
+    INTEGRATORS = EITHER
 };
 
 #endif
