@@ -73,6 +73,15 @@ double pal_horizon_of(const pal_scene *scene, bool use_gaps)
     return horizon_of(scene, &all, use_gaps);
 }
 
+double pal_pace_of(const pal_scene *scene)
+{
+    double pace = 0;
+    FOR_EACH_BODY (body, scene)
+        pace = fmax(pace, speed_of(body, scene->drift) * scene->span.substep +
+                              (body->type == PALPA_STATIC ? 0 : 1e-6 * body->soft.size));
+    return pace;
+}
+
 /* m: at least how far the body's slots are, over the horizon, from where they were summarised. */
 static double travel_of(const palpa_body *body)
 {

@@ -9,6 +9,10 @@
  * depends on the state alone, and so may decide a substep. */
 double pal_horizon_of(const pal_scene *scene, bool use_gaps);
 
+/* m: about the farthest that anything in the scene goes in a substep of its span, less the drift;
+ * and more than the rounding when a kinematic body is aimed. */
+double pal_pace_of(const pal_scene *scene);
+
 /* Fills in a body_search for each body, and starts each scene's drift anew. With `at_rest`, the
  * balls hold only the present. */
 void pal_plan_balls(palpa_world *world, bool at_rest, body_search *searches);

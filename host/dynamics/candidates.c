@@ -61,19 +61,31 @@ static palpa_status meet_boxes(palpa_world *world, uint32_t count)
     return pairs->broad.noted.pairs > MAX_MEETINGS ? refuse_crowd(world, MAX_MEETINGS) : PALPA_OK;
 }
 
+static palpa_status sift(palpa_world *world)
+{
+    pal_pairs *pairs = &world->pairs;
+    const size_t count = pairs->broad.noted.pairs;
+    PAL_TRY(pal_reserve(world->context, &pairs->sifted,
+                        (pairs->broad.room + SLICE) * sizeof(uint32_t)));
+    return PAL_LAUNCH(world->context, &pal_sift_meetings, count, PAL_BUFFER(pairs->broad.firsts),
+                      PAL_BUFFER(pairs->broad.seconds), PAL_BUFFER(pairs->listed),
+                      PAL_BUFFER(world->shared.faces.buffer), PAL_BUFFER(pairs->searches),
+                      PAL_BUFFER(world->tracks), PAL_BUFFER(pairs->sifted));
+}
+
 static palpa_status choose(palpa_world *world, bool at_rest, uint32_t *count)
 {
     const pal_shared_arrays *shared = &world->shared;
     const pal_pairs *pairs = &world->pairs;
     PAL_TRY(pal_fill(world->context, pairs->counter, 0, sizeof *count, 0));
-    PAL_TRY(PAL_LAUNCH(world->context, &pal_choose_features, pairs->broad.noted.pairs,
-                       PAL_BUFFER(pairs->broad.firsts), PAL_BUFFER(pairs->broad.seconds),
-                       PAL_BUFFER(pairs->listed), PAL_BUFFER(shared->faces.buffer),
-                       PAL_BUFFER(pairs->searches), PAL_BUFFER(shared->vertices.buffer),
-                       PAL_BUFFER(world->tracks), PAL_BUFFER(shared->rigid_points.buffer),
-                       PAL_BUFFER(pairs->exempt), PAL_UINT(pairs->exemption_count),
-                       PAL_BUFFER(pairs->counter), PAL_BUFFER(pairs->chosen),
-                       PAL_UINT(pairs->chosen.size / sizeof(candidate)), PAL_UINT(at_rest)));
+    PAL_TRY(PAL_LAUNCH(
+        world->context, &pal_choose_features, pairs->broad.noted.pairs,
+        PAL_BUFFER(pairs->broad.firsts), PAL_BUFFER(pairs->broad.seconds),
+        PAL_BUFFER(pairs->sifted), PAL_BUFFER(pairs->listed), PAL_BUFFER(shared->faces.buffer),
+        PAL_BUFFER(pairs->searches), PAL_BUFFER(shared->vertices.buffer), PAL_BUFFER(world->tracks),
+        PAL_BUFFER(shared->rigid_points.buffer), PAL_BUFFER(pairs->exempt),
+        PAL_UINT(pairs->exemption_count), PAL_BUFFER(pairs->counter), PAL_BUFFER(pairs->chosen),
+        PAL_UINT(pairs->chosen.size / sizeof(candidate)), PAL_UINT(at_rest)));
     return read_counter(world, count);
 }
 
@@ -85,6 +97,7 @@ static palpa_status collect(palpa_world *world, bool at_rest)
     PAL_TRY(pal_reserve(context, &pairs->chosen, FIRST_ROOM * sizeof(candidate)));
     PAL_TRY(pal_upload(context, &pairs->exempt, pairs->exemption_count * sizeof(exemption),
                        pairs->exemptions));
+    PAL_TRY(sift(world));
     PAL_TRY(choose(world, at_rest, &count));
     if (count > MAX_CANDIDATES)
         return refuse_crowd(world, MAX_CANDIDATES);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "dynamics/balls.h"
 #include "dynamics/contact.h"
 #include "dynamics/motion.h"
 #include "dynamics/pairs.h"
@@ -82,6 +83,8 @@ static palpa_status queue_scenes(palpa_world *world, uint32_t length)
         state->taken = state->count =
             span->count - span->done < length ? span->count - span->done : length;
         state->is_first = span->done == 0;
+        state->clock = (float)scene->clock;
+        state->pace = (float)(pal_pace_of(scene) / world->unit);
         state->tolerance = SOFT_TOLERANCE;
         FOR_EACH_BODY (body, scene)
             state->tolerance = body->type == PALPA_RIGID ? RIGID_TOLERANCE : state->tolerance;
@@ -194,6 +197,9 @@ static void wear_balls(palpa_world *world, pal_scene *scene, const scene_state *
 {
     const double time = state->taken * scene->span.substep;
     scene->drifted = dvec_add(scene->drifted, dvec_scale(scene->drift, time));
+    float surge = 0;
+    memcpy(&surge, &state->surge, sizeof surge);
+    scene->clock = (state->clock + surge + 2.0 * state->pace) * (1 + 0x1p-20);
     scene->since += time;
     if (!state->strayed)
         return;

@@ -1,7 +1,8 @@
 #include "dynamics/kernels.h"
 
 extern const pal_text pal_motion_program[], pal_upkeep_program[], pal_contact_search_program[],
-    pal_rigid_motion_program[], pal_contact_measure_program[], pal_contact_solve_program[];
+    pal_contact_sift_program[], pal_rigid_motion_program[], pal_contact_measure_program[],
+    pal_contact_solve_program[];
 
 #define ROW(name, program, arguments, flags)                                                       \
     const pal_kernel pal_##name = {#name, pal_##program##_program, arguments, flags, 0}
@@ -20,26 +21,21 @@ ROW(report_rigids, rigid_motion, "bbb", PAL_SCALAR);
 ROW(rest_tracks, rigid_motion, "bbbbbbu", PAL_SCALAR);
 ROW(drop_balls, contact_search, "bbb", PAL_SCALAR);
 ROW(box_faces, contact_search, "bbbbbubbbb", PAL_SCALAR);
-ROW(choose_features, contact_search, "bbbbbbbbbubbuu", PAL_SCALAR);
+ROW(sift_meetings, contact_sift, "bbbbbbb", PAL_IN_LANES);
+ROW(choose_features, contact_search, "bbbbbbbbbbubbuu", PAL_SCALAR);
 ROW(write_pairs, contact_search, "bbbbbbbbbbb", PAL_SCALAR);
 ROW(measure_candidates, contact_search, "bbbbbb", PAL_SCALAR);
 ROW(measure_contacts, contact_measure, "bbbbbbbbbuu", PAL_SCALAR);
 ROW(sum_impulses, contact_measure, "bbb", PAL_SCALAR);
 ROW(solve_contacts, contact_solve, "bbbbbbbbu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 
-const pal_kernel *const pal_contact_kernels[] = {&pal_move_rigids,
-                                                 &pal_aim_rigids,
-                                                 &pal_report_rigids,
-                                                 &pal_rest_tracks,
-                                                 &pal_drop_balls,
-                                                 &pal_box_faces,
-                                                 &pal_choose_features,
-                                                 &pal_write_pairs,
-                                                 &pal_measure_candidates,
-                                                 &pal_measure_contacts,
-                                                 &pal_sum_impulses,
-                                                 &pal_solve_contacts,
-                                                 NULL};
+const pal_kernel *const pal_contact_kernels[] = {&pal_move_rigids,      &pal_aim_rigids,
+                                                 &pal_report_rigids,    &pal_rest_tracks,
+                                                 &pal_drop_balls,       &pal_box_faces,
+                                                 &pal_sift_meetings,    &pal_choose_features,
+                                                 &pal_write_pairs,      &pal_measure_candidates,
+                                                 &pal_measure_contacts, &pal_sum_impulses,
+                                                 &pal_solve_contacts,   NULL};
 
 const pal_kernel *const pal_dynamics_kernels[] = {
 

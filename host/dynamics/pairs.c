@@ -190,6 +190,8 @@ void pal_adopt_couples(palpa_world *world, pal_couple *couples, size_t count)
     world->pairs.couple_count = count;
     FOR_EACH_SCENE (scene, world)
         scene->first_pair = scene->end_pair = scene->first_couple = scene->end_couple = 0;
+    FOR_EACH_SCENE (scene, world)
+        scene->clock = 0;
     for (const pal_couple *c = couples; c < couples + count; c++) {
         pal_scene *scene = pal_scene_of(c->sides[0]);
         scene->first_pair = scene->end_pair ? scene->first_pair : c->first_pair;
@@ -247,12 +249,13 @@ void pal_forget_contacts(palpa_world *world, pal_scene *scene)
 
 void pal_free_pairs(palpa_context *context, pal_pairs *pairs)
 {
-    pal_buffer *buffers[] = {
-        &pairs->screens,  &pairs->old_screens, &pairs->couple_records, &pairs->pairs,
-        &pairs->contacts, &pairs->old_pairs,   &pairs->old_contacts,   &pairs->words,
-        &pairs->sums,     &pairs->lists,       &pairs->claims,         &pairs->searches,
-        &pairs->shuns,    &pairs->exempt,      &pairs->counter,        &pairs->listed,
-        &pairs->boxes,    &pairs->masks,       &pairs->chosen,         &pairs->bonds};
+    pal_buffer *buffers[] = {&pairs->screens,      &pairs->old_screens, &pairs->couple_records,
+                             &pairs->pairs,        &pairs->contacts,    &pairs->old_pairs,
+                             &pairs->old_contacts, &pairs->words,       &pairs->sums,
+                             &pairs->lists,        &pairs->claims,      &pairs->searches,
+                             &pairs->shuns,        &pairs->exempt,      &pairs->counter,
+                             &pairs->listed,       &pairs->boxes,       &pairs->masks,
+                             &pairs->sifted,       &pairs->chosen,      &pairs->bonds};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     pal_release_broad_phase(&pairs->broad);

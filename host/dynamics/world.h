@@ -205,6 +205,7 @@ typedef struct pal_scene {
     bool is_found;       /* whether its balls and its pairs still hold; only others are searched */
     dvec drift, drifted; /* m/s and m */
     double horizon, since; /* s: how long the balls were meant to last, and have */
+    double clock;          /* as in its scene_state */
     double widening;       /* of the balls' margins, after they have proved too tight */
     /* An implicit scene sets these before a search, in m: its drift from `from` to `to`, and at
      * least how far either of those is, less the drift, from the boxes of its bodies. */
@@ -249,7 +250,7 @@ typedef struct pal_pairs {
     uint32_t pair_count;
     pal_buffer couple_records, pairs, contacts, old_pairs, old_contacts, words, sums, lists, claims;
     pal_buffer screens, old_screens;
-    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, chosen, bonds;
+    pal_buffer searches, shuns, exempt, counter, listed, boxes, masks, sifted, chosen, bonds;
     palpa_broad_phase broad;
 } pal_pairs;
 

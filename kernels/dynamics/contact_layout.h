@@ -18,7 +18,8 @@
 
 enum {
     WORD_PAIRS = 32, /* have a bit each in a pair_word; each couple has whole words */
-    FEATURE_BITS = 4,
+    FEATURES = 15,   /* of two faces: see `candidate` */
+    FIRST_EDGES = 6,
     OWNED_BITS = 6,
     FIELD_HEAD = 3, /* rigid points that a field's pal_grid takes up, before its values */
     CONTACT_NODES = 6
@@ -31,6 +32,16 @@ typedef struct face {
     uint owned;     /* as pal_assign_features() gives it */
     uint body;
 } face;
+
+/* A bit for each feature whose corner or edges these two faces own. */
+static inline uint owned_features(uint first, uint second)
+{
+    uint features = (first & 7U) | (second & 7U) << 3;
+    for (uint i = 0; i < 3; i++)
+        if (first >> (3 + i) & 1U)
+            features |= (second >> 3 & 7U) << (FIRST_EDGES + 3 * i);
+    return features;
+}
 
 /* Groups, as in palpa/overlap.h. Those of single bodies come after. */
 enum {
@@ -55,6 +66,12 @@ typedef struct body_search {
     float half_region[3];
     float tile[3]; /* where the region is put, away from those of other scenes */
 } body_search;
+
+/* How near a body's own balls must come for a pair, with room for rounding. */
+static inline float own_reach(GLOBAL const body_search *body)
+{
+    return 2.002f * body->reach + 0x1p-19f * body->radius;
+}
 
 /* Two faces that are near, and which of their features are. Features 0 to 2 are a corner of the
  * first and the second face, 3 to 5 the reverse, and 6 + 3 i + j their edges i and j. Against a
@@ -124,6 +141,7 @@ typedef struct pair_word {
     uint active;
     uint summed; /* those whose sums mean something */
     uint scene;
+    float due; /* none of them can act until the scene's clock shows this */
 } pair_word;
 
 enum {

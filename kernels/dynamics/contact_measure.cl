@@ -313,14 +313,17 @@ INLINED float height_over(uint4 track, float4 plane, __global const track_slice 
     return lesser(h.x, edges ? h.y : h.x) - greater(greater(h.z, h.w), edges ? h.z : h.y);
 }
 
-INLINED bool passes(__global const screen *plane, __global const track_slice *tracks, bool implicit)
+/* How far the features may close before the screen fails; below 0 if it has. */
+INLINED float room_at(__global const screen *plane, __global const track_slice *tracks,
+                      bool implicit)
 {
     const uint4 track = *(__global const uint4 *)plane->track;
     const float4 numbers = *(__global const float4 *)plane->normal;
     if (track.x == 0)
-        return numbers.w == 0.0f;
-    return height_over(track, numbers, tracks, 0) >= numbers.w &&
-           (!implicit || height_over(track, numbers, tracks, TO - FROM) >= numbers.w);
+        return numbers.w == 0.0f ? FLT_MAX : -1.0f;
+    const float height = height_over(track, numbers, tracks, 0);
+    return (implicit ? lesser(height, height_over(track, numbers, tracks, TO - FROM)) : height) -
+           numbers.w;
 }
 
 /* Contact may move each side by its own thickness from where it was screened. */
@@ -365,6 +368,62 @@ static inline void set_activity(__global pair_word *words, __global contact *c, 
     }
 }
 
+/* Measures a pair that its screen has not cleared. Returns how far its sides may close before it
+ * need be looked at again. */
+INLINED float measure_pair(uint p, __global pair *pairs, __global const couple *couples,
+                           __global const track_slice *tracks, __global const float4 *rigid_points,
+                           __global pair_word *words, __global contact *contacts,
+                           __global screen *screens, __global const bond *bonds,
+                           __global scene_state *scene, uint i, bool implicit)
+{
+    const scope s = scope_of(pairs + p, couples + pairs[p].couple, tracks, rigid_points);
+    const float odometers = s.couple->tie ? 0.0f : odometers_of(s);
+    const float asleep = s.pair->wake - odometers * (1.0f + 0x1p-20f);
+    if (!implicit && asleep > 0.0f)
+        return 0.5f * asleep;
+
+    __global contact *c = contacts + p;
+    const bool was_active = pairs[p].wake == ACTIVE,
+               only_checks = !implicit && (i == NOTHING || scene->strayed);
+    if (s.couple->tie) {
+        __global const bond *b = bonds + s.pair->point[0];
+        const bool acts = can_give_way(b, tracks);
+        if (only_checks)
+            return 0.0f;
+        pairs[p].wake = acts ? ACTIVE : 0.0f;
+        set_activity(words, c, p, acts, was_active);
+        activate_bond(c, b, s.couple, tracks, scene->substep, implicit);
+        c->owner = ~s.pair->face[0];
+        return 0.0f;
+    }
+    const bool holds = implicit && was_active && largest3(spread_point(c->force)) > 0.0f;
+    const float near = (holds ? HELD_WITHIN : ACTIVE_WITHIN) * s.pair->kept;
+    reading r = s.couple->field ? read_solid(s, was_active ? c : 0, near, implicit, only_checks)
+                                : read_features(s, near, implicit, only_checks);
+    if (r.trouble)
+        note_trouble(scene, r.trouble, s.pair->couple);
+    if (only_checks)
+        return 0.0f;
+    if (implicit && r.share < 1.0f)
+        atomic_min(&scene->share, as_uint(r.share));
+    if (r.acts) {
+        const float share = movable_share(s, r.weight);
+        const float age = scene->age + (float)(scene->done + i + 1) * scene->substep;
+        r.kept = (share < 0.999f ? share : 1.0f) * s.pair->kept *
+                 lesser(s.couple->eased + EASING * age, 1.0f);
+        r.acts = !is_pinned(share, s.pair->kept, s.couple->touching);
+        if (implicit && !r.acts && r.share < 1.0f)
+            note_trouble(scene, TROUBLE_PINNED, s.pair->couple);
+    }
+
+    pairs[p].wake = r.acts ? ACTIVE : greater(odometers + r.room, 0.0f);
+    set_screen(screens + p, s, &r);
+    set_activity(words, c, p, r.acts, was_active);
+    if (r.acts)
+        activate(c, s, &r, scene->substep);
+    return 0.0f;
+}
+
 /* One element for each pair. Under the explicit integrator, it also checks the substep before
  * substep i. Under the implicit one, it lowers the scene's free share. */
 __kernel void measure_contacts(range all, __global pair *pairs, __global const couple *couples,
@@ -374,58 +433,27 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
                                __global screen *screens, __global const bond *bonds, uint i,
                                uint implicit)
 {
+    /* A work-item that has whole words to itself can pass them by. */
+    const bool by_words = get_local_size(0) == 1 && all.work % WORD_PAIRS == 0;
+    float least = FLT_MAX;
     FOR_EACH (p, all) {
-        __global scene_state *scene = scenes + words[p / WORD_PAIRS].scene;
-        if (!is_measured(scene, i, implicit)) {
-            p |= get_local_size(0) == 1 ? WORD_PAIRS - 1 : 0; /* nor is the rest of its word */
-            continue;
-        }
-        if (passes(screens + p, tracks, implicit))
-            continue;
-        const scope s = scope_of(pairs + p, couples + pairs[p].couple, tracks, rigid_points);
-        const float odometers = s.couple->tie ? 0.0f : odometers_of(s);
-        if (!implicit && odometers * (1.0f + 0x1p-20f) < s.pair->wake)
-            continue;
-
-        __global contact *c = contacts + p;
-        const bool was_active = pairs[p].wake == ACTIVE,
-                   only_checks = !implicit && (i == NOTHING || scene->strayed);
-        if (s.couple->tie) {
-            __global const bond *b = bonds + s.pair->point[0];
-            const bool acts = can_give_way(b, tracks);
-            if (only_checks)
+        __global pair_word *word = words + p / WORD_PAIRS;
+        __global scene_state *scene = scenes + word->scene;
+        if (!by_words || p % WORD_PAIRS == 0) {
+            least = FLT_MAX;
+            if (!is_measured(scene, i, implicit) ||
+                (by_words && !implicit && clock_of(scene) < word->due)) {
+                p += by_words ? WORD_PAIRS - 1 : 0;
                 continue;
-            pairs[p].wake = acts ? ACTIVE : 0.0f;
-            set_activity(words, c, p, acts, was_active);
-            activate_bond(c, b, s.couple, tracks, scene->substep, implicit);
-            c->owner = ~s.pair->face[0];
-            continue;
+            }
         }
-        const bool holds = implicit && was_active && largest3(spread_point(c->force)) > 0.0f;
-        const float near = (holds ? HELD_WITHIN : ACTIVE_WITHIN) * s.pair->kept;
-        reading r = s.couple->field ? read_solid(s, was_active ? c : 0, near, implicit, only_checks)
-                                    : read_features(s, near, implicit, only_checks);
-        if (r.trouble)
-            note_trouble(scene, r.trouble, s.pair->couple);
-        if (only_checks)
-            continue;
-        if (implicit && r.share < 1.0f)
-            atomic_min(&scene->share, as_uint(r.share));
-        if (r.acts) {
-            const float share = movable_share(s, r.weight);
-            const float age = scene->age + (float)(scene->done + i + 1) * scene->substep;
-            r.kept = (share < 0.999f ? share : 1.0f) * s.pair->kept *
-                     lesser(s.couple->eased + EASING * age, 1.0f);
-            r.acts = !is_pinned(share, s.pair->kept, s.couple->touching);
-            if (implicit && !r.acts && r.share < 1.0f)
-                note_trouble(scene, TROUBLE_PINNED, s.pair->couple);
-        }
-
-        pairs[p].wake = r.acts ? ACTIVE : greater(odometers + r.room, 0.0f);
-        set_screen(screens + p, s, &r);
-        set_activity(words, c, p, r.acts, was_active);
-        if (r.acts)
-            activate(c, s, &r, scene->substep);
+        const float room = room_at(screens + p, tracks, implicit);
+        least = lesser(least, room >= 0.0f
+                                  ? room
+                                  : measure_pair(p, pairs, couples, tracks, rigid_points, words,
+                                                 contacts, screens, bonds, scene, i, implicit));
+        if (by_words && p % WORD_PAIRS == WORD_PAIRS - 1)
+            word->due = implicit ? 0.0f : (clock_of(scene) + 0.5f * least) * (1.0f - 0x1p-21f);
     }
 }
 

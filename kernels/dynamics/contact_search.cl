@@ -110,23 +110,6 @@ static inline uint firmness_of(__global const body_search *body)
     return body->field ? 4 : (body->kind & BODY_MOVABLE ? 0 : 2) + (body->kind & BODY_POSED);
 }
 
-/* A bit for each feature of two faces of one body that has a vertex on both of its sides. */
-static inline uint joined_features(__global const face *first, __global const face *second)
-{
-    uint joined = 0;
-#pragma unroll
-    for (uint i = 0; i < 3; i++) {
-#pragma unroll
-        for (uint j = 0; j < 3; j++) {
-            const uint edges = 1U << j | 1U << (j + 2) % 3;
-            if (first->corner[i] == second->corner[j])
-                joined |= 1U << i | 8U << j | edges << (FIRST_EDGES + 3 * i) |
-                          edges << (FIRST_EDGES + 3 * ((i + 2) % 3));
-        }
-    }
-    return joined;
-}
-
 static inline vec3 project(corners t, vec3 axis)
 {
     return make3(dot3(t.a, axis), dot3(t.b, axis), dot3(t.c, axis));
@@ -168,7 +151,7 @@ INLINED uint near_features(corners first, corners second, uint left, float withi
     return features;
 }
 
-/* The same for two faces of one body. Most meetings are of these, and of neighbours. */
+/* The same for two faces of one body, once they have been sifted. */
 INLINED uint near_own_features(__global const face *first, __global const face *second, uint left,
                                float reach, __global const track_slice *tracks)
 {
@@ -190,7 +173,7 @@ INLINED uint near_own_features(__global const face *first, __global const face *
                            make3(d.x, d.y, d.z)};
         const float within =
             (greater(p.w, end.w) + greater(greater(start.w, r.w), s.w)) * 1.001f + reach;
-        if (!is_far(x, within) && nearest_in(x, edges).squared <= within * within)
+        if (nearest_in(x, edges).squared <= within * within)
             features |= 1U << feature;
     }
     return features;
@@ -254,8 +237,8 @@ static inline corners rest_corners(__global const face *f, __global const body_s
 /* One element for each two listed faces whose boxes meet: appends their candidates. With `whole`,
  * faces of two bodies that are near give one, whoever owns their features. */
 __kernel void choose_features(range all, __global const uint *firsts, __global const uint *seconds,
-                              __global const uint *listed, __global const face *faces,
-                              __global const body_search *bodies,
+                              __global const uint *sifted, __global const uint *listed,
+                              __global const face *faces, __global const body_search *bodies,
                               __global const vertex_slice *vertices,
                               __global const track_slice *tracks,
                               __global const float4 *rigid_points,
@@ -263,6 +246,8 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
                               __global uint *count, __global candidate *list, uint room, uint whole)
 {
     FOR_EACH (i, all) {
+        if (sifted[i] == 0)
+            continue;
         const uint one = listed[firsts[i]], two = listed[seconds[i]];
         const uint lower = min(one, two), higher = max(one, two);
         const bool swaps =
@@ -270,8 +255,7 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
         const uint f = swaps ? higher : lower, g = swaps ? lower : higher;
         const uint a = faces[f].body, b = faces[g].body;
         __global const body_search *first = bodies + a, *second = bodies + b;
-        uint left = owned_features(faces[f].owned, faces[g].owned) &
-                    ~(a == b ? joined_features(faces + f, faces + g) : 0);
+        uint left = a == b ? sifted[i] : owned_features(faces[f].owned, faces[g].owned);
         if (first->scene != second->scene ||
             !(first->kind & (a == b ? BODY_MEETS_SELF : BODY_MOVABLE)) ||
             (whole ? a == b : !left && !second->field))
@@ -286,9 +270,7 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
 
         candidate c = {first->scene, {a, b}, 0, {f, g}, 0, 0, 0, 0.0f};
         if (a == b) {
-            c.features =
-                near_own_features(faces + f, faces + g, left,
-                                  2.002f * first->reach + 0x1p-19f * first->radius, tracks);
+            c.features = near_own_features(faces + f, faces + g, left, own_reach(first), tracks);
             append(count, list, room, c);
             continue;
         }

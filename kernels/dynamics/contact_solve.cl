@@ -322,6 +322,8 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (!runs || get_local_id(0) != 0)
         return;
+    scene->clock = clock_of(scene);
+    scene->surge = 0;
     if (verdict & IN_DOUBT)
         note_trouble(scene, TROUBLE_NO_ROOM, NOTHING);
     if (!solves || scene->trouble || i + 1 == scene->count)

@@ -8,8 +8,6 @@
 #include "dynamics/rigid.h"
 
 enum {
-    FIRST_EDGES = 6, /* the first feature that is two edges */
-    FEATURES = 15,
     MOST_PLANES = 24
 };
 
@@ -36,16 +34,6 @@ static inline vec3 unit_weight(uint k)
 static inline uint lowest_bit(uint bits)
 {
     return 31U - clz(bits & (0U - bits));
-}
-
-/* A bit for each feature whose corner or edges these two faces own. */
-static inline uint owned_features(uint first, uint second)
-{
-    uint features = (first & 7U) | (second & 7U) << 3;
-    for (uint i = 0; i < 3; i++)
-        if (first >> (3 + i) & 1U)
-            features |= (second >> 3 & 7U) << (FIRST_EDGES + 3 * i);
-    return features;
 }
 
 /* Which side has point k of a feature. */

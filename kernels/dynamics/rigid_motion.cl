@@ -18,6 +18,7 @@ static inline void advance_body_track(__global track_slice *tracks, __global con
     store_placement(QUAD(tracks, past, slot), load_placement(QUAD(tracks, from, slot)), 0.0f);
     store_placement(QUAD(tracks, from, slot), now, QUAD(tracks, from, slot)->w);
     store_placement(QUAD(tracks, to, slot), ahead, wind_odometer(QUAD(tracks, to, slot)->w, way));
+    note_way(scene, way);
     if (body->kind & BODY_MOVABLE)
         check_miss(scene, miss, body->thickness);
     if (body_leaves_ball(tracks, body, ahead, drifted_after(scene, i + 1)))
@@ -173,6 +174,8 @@ static inline void rest_track(__global track_slice *tracks, uint v, __global con
         store_with(QUAD(tracks, to, v), now, wind_odometer(odometer, miss + unwound));
     }
     store_points(QUAD(tracks, move, v), scale3(load_velocity(state, v).high, scene->substep));
+    if (after_run)
+        note_way(scene, miss + unwound);
     if (whole)
         check_miss(scene, miss * QUAD(tracks, from, v)->w, body->thickness);
     if (strays && !after_run)

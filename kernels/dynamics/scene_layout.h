@@ -77,6 +77,11 @@ typedef struct scene_state {
     float drifted[3]; /* since the last search, as of the run's start; implicit: as of `to` */
     float drift[3];   /* in each explicit substep */
 
+    /* An odometer for all of its slots at once: each explicit substep adds the pace, or the surge
+     * if one of them went farther. */
+    float clock, pace;
+    uint surge; /* the bits of a float */
+
     uint taken;   /* explicit substeps; starts at `count`, and the solver lowers it to stop */
     uint strayed; /* whether something has left its ball */
     uint trouble;

@@ -59,6 +59,24 @@ static inline void check_miss(__global scene_state *scene, real miss, float thic
     note_trouble(scene, TROUBLE_TOO_FAST, NOTHING);
 }
 
+static inline void note_way(__global scene_state *scene, real way)
+{
+    if (!any_lane(way > scene->pace))
+        return;
+    const lane_array ways = {way};
+    float most = 0.0f;
+    for (uint k = 0; k < LANES; k++)
+        most = ways.lane[k] > most ? ways.lane[k] : most;
+    atomic_max(&scene->surge, as_uint(most));
+}
+
+/* With the substep under way. */
+static inline float clock_of(__global const scene_state *scene)
+{
+    return (scene->clock + (scene->surge ? as_float(scene->surge) : scene->pace)) *
+           (1.0f + 0x1p-22f);
+}
+
 /* Moves the vertices' tracks on to explicit substep i, which starts at `now`. */
 static inline void advance_tracks(__global track_slice *tracks, uint v, vec3 now, vec3 move,
                                   __global scene_state *scene, uint i, float thickness)
@@ -71,6 +89,7 @@ static inline void advance_tracks(__global track_slice *tracks, uint v, vec3 now
     store_with(QUAD(tracks, from, v), now, from.d);
     store_with(QUAD(tracks, to, v), ahead, wind_odometer(to.d, way));
     store_points(QUAD(tracks, move, v), move);
+    note_way(scene, way);
     check_miss(scene, miss * from.d, thickness);
     if (any_lane(leaves_ball(load_quads(QUAD(tracks, ball, v)), ahead, drifted_after(scene, i + 1),
                              (real)thickness)))
