@@ -82,6 +82,16 @@ double pal_pace_of(const pal_scene *scene)
     return pace;
 }
 
+dvec pal_drift_of(const pal_scene *scene)
+{
+    return gather_crowd(scene).drift;
+}
+
+double pal_finest_stride(const pal_scene *scene)
+{
+    return gather_crowd(scene).finest;
+}
+
 /* m: at least how far the body's slots are, over the horizon, from where they were summarised. */
 static double travel_of(const palpa_body *body)
 {

@@ -50,6 +50,7 @@ static body_span constants_for(const palpa_body *body, double substep)
     body_span span = {.substep = (float)substep,
                       .elastic = pal_narrow(soft->shear * world->unit / world->mass_unit),
                       .viscosity = pal_narrow(soft->viscosity),
+                      .damping = pal_narrow(soft->damping),
                       .thickness = (float)(body->thickness / world->unit),
                       .has_forces = soft->forces != NULL,
                       .scene = body->scene};
@@ -73,6 +74,7 @@ static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen
         const palpa_body *body = world->bodies[i];
         const pal_scene *scene = pal_scene_of(body);
         spans[i] = constants_for(body, levels ? 0 : scene->span.substep);
+        spans[i].ends = !levels && is_chosen(scene) && pal_may_end(world, scene);
         spans[i].idle = !levels && !is_chosen(scene);
     }
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);

@@ -18,12 +18,22 @@ palpa_status pal_blame_scene(palpa_world *world, pal_scene *scene, palpa_status 
 /* Adds the body to the end of the scene that it names. */
 void pal_join_scene(palpa_body *body);
 
+/* Makes room, and fills it with a word. */
+palpa_status pal_reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,
+                                uint32_t word);
+
 /* After bodies have come or changed: uploads their facts, and makes room for all that has an item
  * for each slot. */
 palpa_status pal_lay_out(palpa_world *world);
 
 /* Starts the host's copy of a scene's scene_state, with nothing to do. */
 scene_state *pal_clear_scene_state(palpa_world *world, const pal_scene *scene);
+
+/* Whether the run that its scene_state has been set for reaches the end of its span. */
+static inline bool pal_may_end(const palpa_world *world, const pal_scene *scene)
+{
+    return scene->span.done + pal_state_of(world, scene)->count == scene->span.count;
+}
 
 /* All scenes' copies go to the device, or come back. Neither waits. */
 palpa_status pal_queue_scene_states(palpa_world *world);

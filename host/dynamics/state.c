@@ -69,6 +69,14 @@ palpa_status pal_fetch_states(palpa_world *world, pal_bodies all, unsigned state
     return PAL_NO_MEMORY(pal_error(world->context));
 }
 
+void pal_note_edits(palpa_world *world, pal_bodies all)
+{
+    world->summarised = false;
+    for (size_t i = 0; i < all.count; i++)
+        if (pal_is_movable(all.bodies[i]))
+            all.bodies[i]->soft.now.history.substep = 0;
+}
+
 palpa_status pal_store_states(palpa_world *world, pal_bodies all, const state_slice *slices)
 {
     pal_copies copies = {0};
@@ -84,6 +92,7 @@ palpa_status pal_fetch_state(palpa_body *body, state_slice **slices)
 
 palpa_status pal_store_state(palpa_body *body, const state_slice *slices)
 {
+    pal_note_edits(body->world, (pal_bodies){&body, 1});
     return pal_store_states(body->world, (pal_bodies){&body, 1}, slices);
 }
 

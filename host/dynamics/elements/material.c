@@ -117,16 +117,23 @@ pal_substance pal_substance_of(const pal_soft *soft, size_t i)
                                : soft->density};
 }
 
+/* The implicit integrator needs no stable substep. But beyond so many of them in one of its own,
+ * floats would lose a body's mass beside its stiffness. */
+#define MOST_STABLE_SUBSTEPS 1e4
+
 palpa_status pal_check_substep(const palpa_body *body)
 {
     const pal_soft *soft = &body->soft;
     const double least = body->world->def.min_substep;
-    if (soft->now.stable_substep >= least)
+    const double longest =
+        soft->now.stable_substep *
+        (body->world->def.integrator == PALPA_EXPLICIT ? 1 : MOST_STABLE_SUBSTEPS);
+    if (longest >= least)
         return PALPA_OK;
     return PAL_REFUSE_BODY(body,
                            "to be stable it needs substeps of %.2g s, but min_substep is %g s; use "
                            "a lower %s, a higher density or larger %s, or check scale",
-                           soft->now.stable_substep, least,
+                           longest, least,
                            soft->viscosity > least ? "viscosity, young or poisson"
                                                    : "young or poisson",
                            body->tet_count ? "tets" : "triangles");

@@ -83,6 +83,10 @@ static void code_slot(pal_codec *codec, state_slice *slices, size_t slot)
         pal_code_floats(codec, &slice->shift_low[k][lane], 1);
     for (size_t k = 0; k < 3; k++)
         pal_code_floats(codec, &slice->velocity_low[k][lane], 1);
+    for (size_t k = 0; k < 3; k++) {
+        pal_code_floats(codec, &slice->last_move[k][lane], 1);
+        pal_code_floats(codec, &slice->last_gain[k][lane], 1);
+    }
 }
 
 /* A flag for whether there are any, and then three for each vertex. */
@@ -152,6 +156,17 @@ static void code_posed(pal_codec *codec, palpa_body *body, state_slice *state)
         code_slot(codec, state, slot);
 }
 
+static void code_implicit_history(pal_codec *codec, pal_history *history)
+{
+    pal_code_doubles(codec, &history->substep, 1);
+    pal_code_doubles(codec, &history->longest, 1);
+    pal_expect(codec, history->substep >= 0 && (history->longest == 0 || history->longest >= 1e-10),
+               "a substep is out of range");
+    pal_code_flag(codec, &history->is_implicit);
+    pal_code_flag(codec, &history->was_struck);
+    pal_code_flag(codec, &history->was_first);
+}
+
 static void code_body(pal_codec *codec, palpa_body *body, palpa_material *material,
                       state_slice *state)
 {
@@ -160,6 +175,7 @@ static void code_body(pal_codec *codec, palpa_body *body, palpa_material *materi
     pal_code_doubles(codec, &soft->now.last_substep, 1);
     pal_code_doubles(codec, &soft->now.short_by, 1);
     pal_expect(codec, soft->now.last_substep >= 0, "a time is negative");
+    code_implicit_history(codec, &soft->now.history);
     pal_code_doubles(codec, body->wrench.force, 3);
     pal_code_doubles(codec, body->wrench.torque, 3);
     if (pal_is_posed(body)) {

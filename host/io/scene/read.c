@@ -117,6 +117,28 @@ static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
     return PALPA_OK;
 }
 
+static palpa_status read_integrator(const pal_value *root, palpa_world_def *def)
+{
+    static const pal_key integrators[] = {[PALPA_AUTOMATIC] = {"automatic", NULL},
+                                          [PALPA_EXPLICIT] = {"explicit", NULL},
+                                          [PALPA_IMPLICIT] = {"implicit", NULL},
+                                          {0}};
+    const pal_value integrator = pal_member(root, "integrator"),
+                    budget = pal_member(root, "budget");
+    size_t index = def->integrator;
+    double iterations = def->budget;
+    if (integrator.json)
+        PAL_TRY(pal_read_choice(&integrator, integrators, &index));
+    def->integrator = (palpa_integrator)index;
+    PAL_TRY(pal_read_number(root, "budget", PAL_NOT_NEGATIVE, &iterations));
+    if (iterations > 1e9 || iterations != (uint32_t)iterations)
+        return PAL_EXPECT(&budget, "a whole number of iterations, up to 1e9");
+    def->budget = (uint32_t)iterations;
+    PAL_TRY(pal_read_number(root, "min_substep", PAL_POSITIVE, &def->min_substep));
+    PAL_TRY(pal_read_number(root, "max_substep", PAL_POSITIVE, &def->max_substep));
+    return pal_read_number(root, "tolerance", PAL_POSITIVE, &def->tolerance);
+}
+
 static palpa_status read_document(const char *path, palpa_scene *scene, palpa_error *error)
 {
     static const pal_key keys[] = {{"bodies", NULL},
@@ -124,6 +146,10 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
                                    {"duration", NULL},
                                    {"step", NULL},
                                    {"min_substep", NULL},
+                                   {"integrator", NULL},
+                                   {"max_substep", NULL},
+                                   {"tolerance", NULL},
+                                   {"budget", NULL},
                                    {"camera", NULL},
                                    {"attachments", NULL},
                                    {"ignore", NULL},
@@ -140,7 +166,7 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
     scene->world_def = palpa_default_world_def();
     PAL_TRY(pal_check_keys(&root, keys));
     PAL_TRY(pal_read_numbers(&root, "gravity", 3, scene->world_def.gravity));
-    PAL_TRY(pal_read_number(&root, "min_substep", PAL_POSITIVE, &scene->world_def.min_substep));
+    PAL_TRY(read_integrator(&root, &scene->world_def));
     PAL_TRY(read_timing(&root, scene));
     PAL_TRY(read_camera(&root, scene));
     PAL_TRY(read_bodies(&root, scene));
