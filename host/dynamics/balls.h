@@ -9,6 +9,10 @@
  * depends on the state alone, and so may decide a substep. */
 double pal_horizon_of(const pal_scene *scene, bool use_gaps);
 
+/* m: about the farthest that anything in the scene goes in a substep of its span, less the drift;
+ * and more than the rounding when a kinematic body is aimed. */
+double pal_pace_of(const pal_scene *scene);
+
 /* m/s: the common velocity of all that forces can move there, if that is most of its motion. */
 dvec pal_drift_of(const pal_scene *scene);
 
