@@ -87,8 +87,12 @@ static palpa_status queue_scenes(palpa_world *world, uint32_t length)
         state->clock = (float)scene->clock;
         state->pace = (float)(pal_pace_of(scene) / world->unit);
         state->tolerance = SOFT_TOLERANCE;
-        FOR_EACH_BODY (body, scene)
+        double last_substep = 0;
+        FOR_EACH_BODY (body, scene) {
             state->tolerance = body->type == PALPA_RIGID ? RIGID_TOLERANCE : state->tolerance;
+            last_substep = fmax(last_substep, body->soft.now.last_substep);
+        }
+        state->first_kick = (float)((last_substep + span->substep) / 2);
         pal_put_floats(state->drift, 1, dvec_scale(scene->drift, span->substep / world->unit));
     }
     return pal_queue_scene_states(world);

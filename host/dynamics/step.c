@@ -135,8 +135,8 @@ static void undo_failures(palpa_world *world)
         pal_undo_insets(scene);
         pal_restore_overlaps(scene);
         pal_forget_contacts(world, scene);
-        scene->caution = pal_empty_scene().caution;
-        scene->substep = 0;
+        scene->caution = scene->caution_at_start;
+        scene->substep = scene->substep_at_start;
     }
     pal_copy_states(world, PAL_NOW, PAL_AT_STEP_START, has_failed);
     world->summarised = false;
@@ -184,6 +184,8 @@ static palpa_status advance(palpa_world *world, double dt)
     FOR_EACH_SCENE (scene, world) {
         PAL_TRY(pal_keep_overlaps(world, scene));
         scene->status = PALPA_OK;
+        scene->caution_at_start = scene->caution;
+        scene->substep_at_start = scene->substep;
         if (dt > 0)
             begin_step(scene, dt);
     }

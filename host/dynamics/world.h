@@ -197,6 +197,8 @@ typedef struct pal_scene {
     pal_bonds bonds;
 
     /* Of the step under way, or the last. */
+    pal_caution caution_at_start;
+    double substep_at_start;
     bool is_stepping;
     pal_span span;
     bool is_planned, goes_back; /* its span, just now */

@@ -285,7 +285,7 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
         __global contact *c = contacts + list[k];
         if (largest3(spread_point(c->force)) == 0.0f)
             continue;
-        add_impulse(c, substep);
+        add_impulse(c, i == 0 && scene->is_first ? scene->first_kick : substep);
         FOR_EACH_NODE (n, c)
             correct_slot(state, c->node[n], false, substep);
         FOR_EACH_SPIN (side, c)

@@ -72,6 +72,7 @@ typedef struct scene_state {
     uint is_first; /* whether the first of them is the first of its span */
     uint done;     /* substeps of the span before the run */
     float substep;
+    float first_kick; /* the time for which forces act in a span's first substep */
     float age;        /* at the span's start: the time since its bodies were parted */
     float tolerance;  /* of the explicit solver, as a share of a contact's distance */
     float drifted[3]; /* since the last search, as of the run's start; implicit: as of `to` */
