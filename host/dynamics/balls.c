@@ -73,6 +73,15 @@ double pal_horizon_of(const pal_scene *scene, bool use_gaps)
     return horizon_of(scene, &all, use_gaps);
 }
 
+double pal_pace_of(const pal_scene *scene)
+{
+    double pace = 0;
+    FOR_EACH_BODY (body, scene)
+        pace = fmax(pace, speed_of(body, scene->drift) * scene->span.substep +
+                              (body->type == PALPA_STATIC ? 0 : 1e-6 * body->soft.size));
+    return pace;
+}
+
 dvec pal_drift_of(const pal_scene *scene)
 {
     return gather_crowd(scene).drift;

@@ -285,7 +285,7 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
         __global contact *c = contacts + list[k];
         if (largest3(spread_point(c->force)) == 0.0f)
             continue;
-        add_impulse(c, substep);
+        add_impulse(c, i == 0 && scene->is_first ? scene->first_kick : substep);
         FOR_EACH_NODE (n, c)
             correct_slot(state, c->node[n], false, substep);
         FOR_EACH_SPIN (side, c)
@@ -298,6 +298,8 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (!runs || get_local_id(0) != 0)
         return;
+    scene->clock = clock_of(scene);
+    scene->surge = 0;
     if (verdict & IN_DOUBT)
         note_trouble(scene, TROUBLE_NO_ROOM, NOTHING);
     if (!solves || scene->trouble || i + 1 == scene->count)

@@ -72,10 +72,16 @@ typedef struct scene_state {
     uint is_first; /* whether the first of them is the first of its span */
     uint done;     /* substeps of the span before the run */
     float substep;
+    float first_kick; /* the time for which forces act in a span's first substep */
     float age;        /* at the span's start: the time since its bodies were parted */
     float tolerance;  /* of the explicit solver, as a share of a contact's distance */
     float drifted[3]; /* since the last search, as of the run's start; implicit: as of `to` */
     float drift[3];   /* in each explicit substep */
+
+    /* An odometer for all of its slots at once: each explicit substep adds the pace, or the surge
+     * if one of them went farther. */
+    float clock, pace;
+    uint surge; /* the bits of a float */
 
     uint taken;   /* explicit substeps; starts at `count`, and the solver lowers it to stop */
     uint strayed; /* whether something has left its ball */
