@@ -278,11 +278,11 @@ static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_
 static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     palpa_status (*const jobs[])(palpa_context *, palpa_world *, pal_job_size,
-                                 uint64_t *) = {press, drag, settle, crumple, pile, stiffen};
+                                 uint64_t *) = {press, drag, settle, crumple, pile};
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < PAL_LENGTH(jobs) && status == PALPA_OK; i++) {
         palpa_world_def def = palpa_default_world_def();
-        def.integrator = jobs[i] == stiffen ? PALPA_IMPLICIT : PALPA_EXPLICIT;
+        def.integrator = PALPA_EXPLICIT;
         if (jobs[i] == settle)
             def.gravity[2] = 0;
         palpa_world *world = NULL;
@@ -294,3 +294,16 @@ static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint
 }
 
 const pal_workload pal_dynamics_workload = {"dynamics", run_dynamics};
+
+static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    palpa_world_def def = palpa_default_world_def();
+    def.integrator = PALPA_IMPLICIT;
+    palpa_world *world = NULL;
+    PAL_TRY(palpa_create_world(context, &def, &world));
+    const palpa_status status = stiffen(context, world, size, hash);
+    palpa_destroy_world(world);
+    return status;
+}
+
+const pal_workload pal_implicit_workload = {"implicit", run_implicit};

@@ -23,23 +23,12 @@ const pal_kernel *const *const pal_kernel_tables[] = {
 };
 
 const pal_workload *const pal_workloads[] = {
-    &pal_probe_workload,
-    &pal_parallel_workload,
-    &pal_collision_workload,
-    &pal_inside_workload,
-    &pal_spherical_workload,
-    &pal_collider_workload,
-    &pal_separation_workload,
-    &pal_overlap_workload,
-    &pal_brick_workload,
-    &pal_sampling_workload,
-    &pal_marching_workload,
-    &pal_tet_field_workload,
-    &pal_dynamics_workload,
-    &pal_display_workload,
-    &pal_render_workload,
-    &pal_adaptive_workload,
-    NULL,
+    &pal_probe_workload,      &pal_parallel_workload,  &pal_collision_workload,
+    &pal_inside_workload,     &pal_spherical_workload, &pal_collider_workload,
+    &pal_separation_workload, &pal_overlap_workload,   &pal_brick_workload,
+    &pal_sampling_workload,   &pal_marching_workload,  &pal_tet_field_workload,
+    &pal_dynamics_workload,   &pal_implicit_workload,  &pal_display_workload,
+    &pal_render_workload,     &pal_adaptive_workload,  NULL,
 };
 
 const pal_kernel *pal_kernel_at(size_t index)

@@ -33,6 +33,24 @@ START_TEST(a_scene_may_choose_the_spherical_hash)
 }
 END_TEST
 
+START_TEST(a_scene_may_choose_its_integrator_and_a_budget)
+{
+    const char *settings[] = {"'integrator': 'explicit'", "'tolerance': 0.001",
+                              "'max_substep': 0.01, 'budget': 1"};
+    char scene[512];
+    snprintf(scene, sizeof scene,
+             "{'duration': 0.04, %s, 'bodies': [{" CUBE ", 'position': [0, 0, 0.051], 'material': "
+             "{'young': 1e8}}, {'name': 'floor', 'type': 'static', 'sheet': {'size': [1, 1]}}]}",
+             settings[_i]);
+    const outcome result = RUN_PALPA("simulate", write_json("stiff.json", scene), "--json");
+    ASSERT_EXIT(result, 0);
+    ck_assert_double_eq(number_at(result.json, "implicit.substeps"),
+                        _i ? number_at(result.json, "substeps") : 0);
+    ck_assert_int_eq(number_at(result.json, "implicit.linear_iterations") > 0, _i > 0);
+    ck_assert_int_eq(number_at(result.json, "implicit.unconverged_substeps") > 0, _i == 2);
+}
+END_TEST
+
 START_TEST(frames_and_the_report_follow_a_rigid_body)
 {
     const char *scene =
@@ -160,6 +178,7 @@ void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "simulate");
     tcase_add_test(group, a_scene_may_choose_the_spherical_hash);
+    tcase_add_loop_test(group, a_scene_may_choose_its_integrator_and_a_budget, 0, 3);
     tcase_add_test(group, frames_and_the_report_follow_a_rigid_body);
     tcase_add_test(group, a_resting_cube_is_reported_and_recorded);
     tcase_add_test(group, repeats_profiles_and_output_leave_the_hash_alone);
