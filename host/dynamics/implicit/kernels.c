@@ -1,7 +1,7 @@
 #include "dynamics/implicit/kernels.h"
 
-extern const pal_text pal_preconditioner_program[], pal_conjugate_program[], pal_newton_program[],
-    pal_newton_contact_program[];
+extern const pal_text pal_preconditioner_program[], pal_coarse_program[], pal_conjugate_program[],
+    pal_newton_program[], pal_newton_contact_program[];
 
 #define ROW(name, program, arguments, flags)                                                       \
     const pal_kernel pal_##name = {#name, pal_##program##_program, arguments, flags, 0}
@@ -12,8 +12,8 @@ extern const pal_text pal_preconditioner_program[], pal_conjugate_program[], pal
 ROW(weigh_nodes, preconditioner, "bbbbbbbbbb", PAL_IN_LANES);
 ROW(chain_ends, preconditioner, "bbb", IN_GROUPS);
 ROW(load_nodes, preconditioner, "bbbbbb", PAL_IN_LANES);
-ROW(coarsen_bundles, preconditioner, "bbbbbbbbbbbb", PAL_SCALAR);
-ROW(factor_parts, preconditioner, "bbbbbbb", IN_GROUPS | PAL_TUNE_LANES);
+ROW(coarsen_bundles, coarse, "bbbbbbbbbbbb", PAL_SCALAR);
+ROW(factor_parts, coarse, "bbbbbbb", IN_GROUPS);
 ROW(pull_couplings, conjugate, SOLVER, PAL_SCALAR);
 ROW(multiply_tiles, conjugate, SOLVER, PAL_IN_LANES);
 ROW(restrict_bundles, conjugate, SOLVER, PAL_SCALAR);
