@@ -2,6 +2,7 @@
  * their own cases with it too. */
 #include <stdlib.h>
 
+#include "palpa/batch.h"
 #include "support/worlds.h"
 
 #define G 9.81
@@ -201,6 +202,62 @@ START_TEST(a_scene_that_switches_back_and_forth_falls_as_galileo_says)
 }
 END_TEST
 
+/* Scene k of `count` has modulus number first + k. They are stepped, settled and stepped again. */
+static void play_moduli(size_t first, size_t count, uint64_t *hashes)
+{
+    palpa_world *world = NULL;
+    palpa_body *body = throw_block(palpa_default_world_def(), &world);
+    if (count > 1)
+        OK(palpa_grow_batch(world, 0, count - 1));
+    for (size_t k = 0; k < count; k++) {
+        palpa_material own = {.size = sizeof own};
+        OK(palpa_read_material(body, &own));
+        own.young = (double[]){1e8, 3e4, 1e10}[first + k];
+        own.viscosity = 0;
+        OK(palpa_set_material(palpa_batch_body(body, k), &own));
+    }
+    run_for(world, 0.06, 0.02);
+    const palpa_world_stats stats = stats_of(world);
+    ck_assert(count == 1 ||
+              (stats.implicit_substeps > 0 && stats.implicit_substeps < stats.substeps));
+    OK(palpa_settle_world(world));
+    run_for(world, 0.02, 0.02);
+    OK(palpa_hash_batch(world, NULL, hashes, count));
+    palpa_destroy_world(world);
+}
+
+START_TEST(scenes_with_different_integrators_share_a_world_and_no_bit)
+{
+    uint64_t together[3], alone = 0;
+    play_moduli(0, 3, together);
+    for (size_t k = 0; k < 3; k++) {
+        play_moduli(k, 1, &alone);
+        ck_assert_uint_eq(together[k], alone);
+    }
+}
+END_TEST
+
+/* One is large enough for a launch of each stage of a solve. Many share them out by groups. */
+START_TEST(a_large_scene_has_the_same_bits_alone_and_among_many)
+{
+    uint64_t hashes[2] = {0};
+    for (size_t copies = 0; copies < 2; copies++) {
+        palpa_world *world = world_with_gravity(0, 0, -G);
+        palpa_soft_body_def def = material(1e8, 0.3, 0);
+        def.self_contact = false;
+        pin_between(add_soft(world, cube(0.12, 0, 0.01), def), (dvec){-1, -1, -1}, (dvec){1, 1, 0});
+        if (copies)
+            OK(palpa_grow_batch(world, 0, 3));
+        OK(palpa_step_world(world, 0.005));
+        const uint32_t last = (uint32_t)palpa_batch_size(world) - 1;
+        const palpa_array chosen = palpa_indices(&last, 1);
+        OK(palpa_hash_batch(world, &chosen, &hashes[copies], 1));
+        palpa_destroy_world(world);
+    }
+    ck_assert_uint_eq(hashes[0], hashes[1]);
+}
+END_TEST
+
 START_TEST(settling_takes_a_tool_to_its_target_and_no_time)
 {
     palpa_world_def weightless = settings(PALPA_IMPLICIT);
@@ -313,6 +370,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, mass_ratios_of_a_thousand_stack, 0, 8);
     tcase_add_test(group, the_integrators_agree_on_a_mild_scene);
     tcase_add_test(group, a_scene_that_switches_back_and_forth_falls_as_galileo_says);
+    tcase_add_test(group, scenes_with_different_integrators_share_a_world_and_no_bit);
+    tcase_add_test(group, a_large_scene_has_the_same_bits_alone_and_among_many);
     tcase_add_test(group, settling_takes_a_tool_to_its_target_and_no_time);
     tcase_add_test(group, a_body_that_nothing_holds_does_not_settle);
     tcase_add_test(group, a_budget_bounds_the_work_says_so_and_lets_nothing_cross);

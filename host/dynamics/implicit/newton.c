@@ -19,11 +19,11 @@ static double allowed_error(const palpa_world *world, const pal_substep *substep
                             const newton_state *newton)
 {
     const double tolerance = world->def.tolerance;
-    const double rounding =
-        0x1p-22 * sqrt(newton->shift) + 0x1p-20 * sqrt(newton->motion) + 0x1p-30 * substep->size;
+    const double rounding = 0x1p-22 * sqrt((double)newton->shift) +
+                            0x1p-20 * sqrt((double)newton->motion) + 0x1p-30 * substep->size;
     const double of_contact =
         newton->active ? fmax(0.1 * tolerance, 0x1p-11) * substep->thickness : 0;
-    return tolerance * sqrt(newton->correction) + rounding + of_contact;
+    return tolerance * sqrt((double)newton->correction) + rounding + of_contact;
 }
 
 static void move_by(pal_attempt *attempt, double advance)
@@ -115,7 +115,7 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
     pal_substep *substep = &attempt->substep;
     const solve_state *solve = pal_solve_of(world, scene);
     const newton_state *newton = pal_newton_of(world, scene);
-    const double step = sqrt(solve->size), longest = sqrt(pal_float_of(solve->longest));
+    const double step = sqrt((double)solve->size), longest = sqrt(pal_float_of(solve->longest));
     const double missed = pal_float_of(newton->missed);
     const bool was_spent = is_spent(world, substep),
                may_end = substep->is_free && substep->moves > 0;
@@ -129,12 +129,12 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
     substep->takes_forces = true;
     if (solve->is_cut_short)
         substep->trouble = pal_plain_trouble(TROUBLE_CUT_SHORT);
-    if (substep->trouble || !isfinite(step + longest + solve->first_energy)) {
-        attempt->stage = PAL_TO_GIVE_UP;
-    } else if (substep->has_converged || (was_spent && may_end && missed <= 0.25)) {
+    const bool is_sound = !substep->trouble && isfinite(step + longest + solve->first_energy);
+    if (is_sound && (substep->has_converged || (was_spent && may_end && missed <= 0.25))) {
         attempt->stage = PAL_TO_ACCEPT;
         substep->advance = 1;
-    } else if (substep->solves == MOST_SOLVES || substep->travel > 8 * substep->reach) {
+    } else if (!is_sound || substep->solves == MOST_SOLVES ||
+               substep->travel > 8 * substep->reach) {
         attempt->stage = PAL_TO_GIVE_UP;
     } else {
         /* The matrix serves on while steps are short, and shrink fast unless contacts change. */

@@ -190,7 +190,7 @@ static void take_settling(palpa_world *world, pal_scene *scene)
 {
     pal_attempt *attempt = pal_attempt_of(world, scene);
     const pal_substep *substep = &attempt->substep;
-    const double move = sqrt(pal_newton_of(world, scene)->motion);
+    const double move = sqrt((double)pal_newton_of(world, scene)->motion);
     attempt->settled += move;
     if (scene->span.substep == 0 && substep->length == LEAST_DRAG &&
         move <= fmax(0.1 * world->def.tolerance * fmin(attempt->settled, substep->size),
