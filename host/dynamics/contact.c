@@ -85,8 +85,7 @@ static const pal_couple *find_culprit(const palpa_world *world, const pal_scene 
     double most = -1;
     if (number < world->pairs.couple_count)
         return world->pairs.couples + number;
-    FOR_EACH_COUPLE(c, world, scene)
-    {
+    FOR_EACH_COUPLE (c, world, scene) {
         const palpa_body_type type = c->sides[1]->type;
         const double blame = c->pair_count +
                              (c->tie == PAL_EASING_NUMBER ? 2e9

@@ -31,8 +31,7 @@ static palpa_status read_words(palpa_world *world, pal_choice choice, survey *s)
 {
     size_t first = world->pairs.pair_count, end = 0;
     for (size_t i = 0; i < choice.count; i++) {
-        FOR_EACH_COUPLE(c, world, world->scenes + choice.scenes[i])
-        {
+        FOR_EACH_COUPLE (c, world, world->scenes + choice.scenes[i]) {
             first = c->first_pair < first ? c->first_pair : first;
             end = c->first_pair + c->pair_count > end ? c->first_pair + c->pair_count : end;
         }
@@ -50,8 +49,7 @@ static palpa_status read_words(palpa_world *world, pal_choice choice, survey *s)
 static size_t plan_scene(const palpa_world *world, const pal_scene *scene, survey *s)
 {
     const size_t before = s->count;
-    FOR_EACH_COUPLE(c, world, scene)
-    {
+    FOR_EACH_COUPLE (c, world, scene) {
         for (size_t p = c->first_pair; p < c->first_pair + c->pair_count; p++) {
             if (!is_active(s, p))
                 continue;
@@ -68,8 +66,7 @@ static void take_scene(const palpa_world *world, const pal_scene *scene, const s
 {
     if (scene->held.count)
         memcpy(held, scene->held.items, scene->held.count * sizeof *held);
-    FOR_EACH_COUPLE(c, world, scene)
-    {
+    FOR_EACH_COUPLE (c, world, scene) {
         for (size_t p = c->first_pair; p < c->first_pair + c->pair_count; p++) {
             if (!is_active(s, p))
                 continue;
@@ -179,8 +176,8 @@ static palpa_status revive(palpa_world *world, revival *r, size_t count)
 {
     pal_pairs *pairs = &world->pairs;
     FOR_EACH_SCENE (scene, world) {
-        FOR_EACH_COUPLE(c, world, scene)
-        r->couples[r->couple_count++] = *c;
+        FOR_EACH_COUPLE (c, world, scene)
+            r->couples[r->couple_count++] = *c;
         if (scene->held.count)
             revive_scene(world, scene, r);
     }

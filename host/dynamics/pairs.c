@@ -240,8 +240,8 @@ palpa_status pal_find_pairs(palpa_world *world)
 
 void pal_forget_contacts(palpa_world *world, pal_scene *scene)
 {
-    FOR_EACH_COUPLE(c, world, scene)
-    c->pair_count = 0;
+    FOR_EACH_COUPLE (c, world, scene)
+        c->pair_count = 0;
     scene->first_couple = scene->end_couple = 0;
     drop_held(scene);
     pal_outdate_pairs(world, scene);

@@ -137,6 +137,33 @@ START_TEST(scenes_that_fail_stay_as_they_were_and_leave_the_others_alone)
 }
 END_TEST
 
+/* After 2 steps the box is put down: for variant 1, sunk in the slab, from which it gets free. */
+static void play_with_an_overlap(const playground *p, int first_variant)
+{
+    play(p, first_variant, 0, 2);
+    for (size_t k = 0; k < palpa_batch_size(p->world); k++)
+        OK(palpa_place_body(palpa_batch_body(p->box, k),
+                            palpa_pose_at(0.3, 0.055, first_variant + k == 1 ? 0.0697 : 0.08), NULL,
+                            NULL));
+    play(p, first_variant, 2, 30);
+}
+
+START_TEST(an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene)
+{
+    const playground p = make_batch(test_context(), _i, 3);
+    play_with_an_overlap(&p, 0);
+    ck_assert_uint_eq(p.world->scenes[1].bonds.overlaps.count, 0);
+    for (int k = 0; k < 2; k++) {
+        const playground alone = make_playground(test_context(), _i);
+        vary_scene(&alone, 0, k);
+        play_with_an_overlap(&alone, k);
+        ck_assert_msg(scene_hash(&p, k) == world_hash(alone.world), "scene %d differs", k);
+        palpa_destroy_world(alone.world);
+    }
+    palpa_destroy_world(p.world);
+}
+END_TEST
+
 static void check_vertex_arrays(palpa_body *body, const palpa_array *scenes)
 {
     const size_t count = state_of(body).vertex_count, size = 3 * count * sizeof(double);
@@ -440,6 +467,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, scenes_that_fail_stay_as_they_were_and_leave_the_others_alone, 0,
                         INTEGRATORS);
     tcase_add_test(group, scenes_keep_their_bits_beside_those_of_the_other_integrator);
+    tcase_add_loop_test(group, an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene, 0, INTEGRATORS);
     tcase_add_test(group, arrays_hold_what_each_scene_gives_singly);
     tcase_add_test(group, edits_by_array_are_those_of_each_scene_and_touch_no_other);
     tcase_add_test(group, a_refused_call_names_its_scene_and_changes_none);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <xxhash.h>
 
+#include "dynamics/world.h"
 #include "support/batches.h"
 #include "support/jobs.h"
 
@@ -191,6 +192,36 @@ START_TEST(some_scenes_are_reset_while_the_others_go_on)
 }
 END_TEST
 
+/* The box starts sunk in the slab. Scene 1 is saved and copied while it is on its way out. */
+START_TEST(an_overlap_is_eased_alike_alone_in_a_copy_and_after_a_restore)
+{
+    const palpa_pose sunk = palpa_pose_at(0.3, 0.055, 0.066);
+    const playground p = make_batch(test_context(), _i, 2),
+                     alone = make_playground(test_context(), _i);
+    vary_scene(&alone, 0, 1);
+    OK(palpa_place_body(alone.box, sunk, NULL, NULL));
+    play(&alone, 1, 0, 6);
+    OK(palpa_place_body(palpa_batch_body(p.box, 1), sunk, NULL, NULL));
+    play(&p, 0, 0, 3);
+    ck_assert_uint_gt(p.world->scenes[1].bonds.overlaps.count, 0);
+    const uint32_t numbers[2] = {0, 1};
+    const palpa_array first = palpa_indices(numbers, 1), second = palpa_indices(numbers + 1, 1);
+    palpa_snapshot snapshot = save(&p, &second);
+    OK(restore(&p, snapshot, &first));
+    OK(palpa_grow_batch(p.world, 1, 1));
+    for (int step = 3; step < 6; step++) {
+        for (size_t k = 0; k < 3; k++)
+            drive_scene(&p, k, 1, step);
+        OK(palpa_step_world(p.world, PLAY_STEP));
+    }
+    for (size_t k = 0; k < 3; k++)
+        ck_assert_uint_eq(scene_hash(&p, k), world_hash(alone.world));
+    palpa_free_snapshot(&snapshot);
+    palpa_destroy_world(alone.world);
+    palpa_destroy_world(p.world);
+}
+END_TEST
+
 static palpa_body *add_organ(palpa_world *world, bool preloaded)
 {
     palpa_soft_body_def def = material(5e3, 0.45, 0);
@@ -355,6 +386,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_restored_world_goes_on_to_the_same_bits, 0, 3 * INTEGRATORS);
     tcase_add_loop_test(group, a_new_process_goes_on_to_the_same_bits, 0, INTEGRATORS);
     tcase_add_loop_test(group, some_scenes_are_reset_while_the_others_go_on, 0, INTEGRATORS);
+    tcase_add_loop_test(group, an_overlap_is_eased_alike_alone_in_a_copy_and_after_a_restore, 0,
+                        INTEGRATORS);
     tcase_add_loop_test(group, a_preload_and_a_tangle_are_restored, 0, 2);
 
     group = add_group(suite, "refusals");
