@@ -58,7 +58,7 @@ static palpa_shape_def shape_of(palpa_shape kind, uint32_t x, uint32_t y, uint32
 
 static stage build(bench *b, bool presses)
 {
-    stage s = {NULL};
+    stage s = {0};
     bench_check(b, palpa_create_world(b->context, NULL, &s.world));
     palpa_shape_def shape = shape_of(PALPA_BOX, 4, 4, 3);
     shape.solid = true;

@@ -19,7 +19,7 @@ static void append(pal_copies *copies, word_copy copy)
         if (grown)
             *copies = (pal_copies){grown, copies->count, 2 * copies->room + 16, false};
     }
-    if (!copies->lacks_memory)
+    if (copies->list && !copies->lacks_memory)
         copies->list[copies->count++] = copy;
 }
 

@@ -83,6 +83,7 @@ static palpa_status queue_scenes(palpa_world *world, uint32_t length)
             continue;
         state->taken = state->count =
             span->count - span->done < length ? span->count - span->done : length;
+        state->left = span->count - span->done;
         state->is_first = span->done == 0;
         state->clock = (float)scene->clock;
         state->pace = (float)(pal_pace_of(scene) / world->unit);

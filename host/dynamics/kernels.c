@@ -26,7 +26,7 @@ ROW(choose_features, contact_search, "bbbbbbbbbbubbuu", PAL_SCALAR);
 ROW(write_pairs, contact_search, "bbbbbbbbbbb", PAL_SCALAR);
 ROW(measure_candidates, contact_search, "bbbbbb", PAL_SCALAR);
 ROW(measure_contacts, contact_measure, "bbbbbbbbbuu", PAL_SCALAR);
-ROW(sum_impulses, contact_measure, "bbb", PAL_SCALAR);
+ROW(sum_impulses, contact_measure, "bbbb", PAL_SCALAR);
 ROW(solve_contacts, contact_solve, "bbbbbbbbu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
 
 const pal_kernel *const pal_contact_kernels[] = {&pal_move_rigids,      &pal_aim_rigids,

@@ -61,12 +61,14 @@ static palpa_status prepare(palpa_world *world, double dt)
             continue;
         PAL_TRY(pal_blame_scene(world, scene, pal_check_sizes(scene)));
         pal_forget_contacts(world, scene);
-        FOR_EACH_BODY (body, scene)
-            pal_note_edits(world, (pal_bodies){&body, 1});
         parted = false;
     }
     if (!parted)
         PAL_TRY(pal_part_bodies(world, dt));
+    /* Only now, since parting goes back to the checkpoint whenever any scene has an overlap. */
+    for (size_t i = 0; i < world->body_count; i++)
+        if (!pal_scene_of(world->bodies[i])->parted)
+            pal_note_edits(world, (pal_bodies){world->bodies + i, 1});
     return pal_end_overlaps(world);
 }
 

@@ -228,9 +228,8 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define FOR_EACH_COUPLE(c, world, scene)                                                           \
-    for (pal_couple *c = (scene)->end_couple ? (world)->pairs.couples + (scene)->first_couple      \
-                                             : NULL;                                               \
-         c && c < (world)->pairs.couples + (scene)->end_couple; c++)
+    for (pal_couple * (c) = pal_first_couple(world, scene);                                        \
+         (c) && (c) < (world)->pairs.couples + (scene)->end_couple; (c)++)
 
 /* As a couple on the device. */
 typedef struct pal_couple {
@@ -383,6 +382,11 @@ static inline pal_scene *pal_scene_of(const palpa_body *body)
 static inline void pal_outdate_pairs(palpa_world *world, pal_scene *scene)
 {
     world->pairs.found = scene->is_found = false;
+}
+
+static inline pal_couple *pal_first_couple(const palpa_world *world, const pal_scene *scene)
+{
+    return scene->end_couple ? world->pairs.couples + scene->first_couple : NULL;
 }
 
 static inline uint32_t pal_body_count(const pal_scene *scene)

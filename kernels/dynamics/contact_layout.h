@@ -140,7 +140,7 @@ typedef struct screen {
 typedef struct pair_word {
     uint active;
     uint summed; /* those whose sums mean something */
-    uint scene;
+    uint scene, has_bonds;
     float due; /* none of them can act until the scene's clock shows this */
 } pair_word;
 

@@ -500,20 +500,23 @@ __kernel void measure_contacts(range all, __global pair *pairs, __global const c
     }
 }
 
-/* One element for each word of pairs: takes their sums. */
+/* One element for each word of pairs: takes their sums. Those of bonds wait for the end of a span:
+ * they decide how an overlap ends, and where runs end depends on the other scenes. */
 __kernel void sum_impulses(range all, __global pair_word *words, __global contact *contacts,
-                           __global word_sums *sums)
+                           __global word_sums *sums, __global const scene_state *scenes)
 {
     FOR_EACH (w, all) {
         vec3 impulse = zero3(), moment = zero3();
-        for (uint left = words[w].summed; left; left &= left - 1) {
+        __global const scene_state *scene = scenes + words[w].scene;
+        const bool waits = words[w].has_bonds && scene->taken < scene->left;
+        for (uint left = waits ? 0 : words[w].summed; left; left &= left - 1) {
             __global contact *c = contacts + w * WORD_PAIRS + lowest_bit(left);
             impulse = add3(impulse, spread_point(c->impulse));
             moment = add3(moment, spread_point(c->moment));
             store_point(c->impulse, zero3());
             store_point(c->moment, zero3());
         }
-        words[w].summed = words[w].active;
+        words[w].summed = waits ? words[w].summed : words[w].active;
         store_point(sums[w].impulse, impulse);
         store_point(sums[w].moment, moment);
     }

@@ -364,7 +364,7 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
             made->couple = list[i].couple;
             made->wake = acts ? ACTIVE : known && c->is_kept ? old_pairs[old].wake : 0.0f;
             if (p % WORD_PAIRS == 0)
-                words[p / WORD_PAIRS].scene = c->scene;
+                words[p / WORD_PAIRS].scene = c->scene, words[p / WORD_PAIRS].has_bonds = c->tie;
             /* Features that touch at rest never act. Other bodies' frames may have moved. */
             if (known && (c->is_self || c->is_kept))
                 screens[p] = old_screens[old];

@@ -71,6 +71,7 @@ typedef struct scene_state {
     uint count;    /* explicit substeps to take; an implicit scene is measured unless it is 0 */
     uint is_first; /* whether the first of them is the first of its span */
     uint done;     /* substeps of the span before the run */
+    uint left;     /* explicit substeps from then to the span's end */
     float substep;
     float first_kick; /* the time for which forces act in a span's first substep */
     float age;        /* at the span's start: the time since its bodies were parted */

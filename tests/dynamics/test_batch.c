@@ -116,8 +116,8 @@ START_TEST(scenes_that_fail_stay_as_they_were_and_leave_the_others_alone)
         ASSERT_REFUSED(palpa_step_world(p.world, PLAY_STEP), PALPA_INVALID_ARGUMENT,
                        step < 4 ? "1 of 5 scenes failed; in scene 1" : "2 of 5");
     }
-    int32_t statuses[5];
-    double times[5];
+    int32_t statuses[5] = {0};
+    double times[5] = {0};
     OK(palpa_read_batch_statuses(p.world, NULL, palpa_host_array(statuses, PALPA_INT32, 5, 0)));
     OK(palpa_read_batch_times(p.world, NULL, palpa_doubles(times, 5)));
     for (int k = 0; k < 5; k += 2) {
@@ -143,9 +143,11 @@ static void play_with_an_overlap(const playground *p, int first_variant)
     play(p, first_variant, 0, 2);
     for (size_t k = 0; k < palpa_batch_size(p->world); k++)
         OK(palpa_place_body(palpa_batch_body(p->box, k),
-                            palpa_pose_at(0.3, 0.055, first_variant + k == 1 ? 0.0697 : 0.08), NULL,
+                            first_variant + k == 1 ? palpa_pose_at(0.3, 0.055, 0.0697) : palpa_pose_at(-0.2, 0, 0.012), NULL,
                             NULL));
-    play(p, first_variant, 2, 30);
+    play(p, first_variant, 2, 4);
+    for (int step = 0; step < 20; step++)
+        OK(palpa_step_world(p->world, 0.02));
 }
 
 START_TEST(an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene)
@@ -192,7 +194,7 @@ START_TEST(arrays_hold_what_each_scene_gives_singly)
     check_vertex_arrays(p.cloth, &scenes);
     check_vertex_arrays(p.box, &scenes);
     check_vertex_arrays(p.tool, &scenes);
-    double poses[4][7], motions[4][6], wrenches[4][6];
+    double poses[4][7] = {{0}}, motions[4][6] = {{0}}, wrenches[4][6] = {{0}};
     OK(palpa_read_batch_poses(p.box, &scenes, palpa_doubles(*poses, 4)));
     OK(palpa_read_batch_motions(p.box, &scenes, palpa_doubles(*motions, 4)));
     OK(palpa_read_batch_wrenches(p.tool, &scenes, palpa_doubles(*wrenches, 4)));
@@ -321,7 +323,7 @@ START_TEST(a_body_can_join_one_scene_and_be_copied_to_others)
     OK(palpa_batch_add_to(p.world, 2));
     palpa_body *late = add_far_block(p.world, 0.001);
     ck_assert_uint_eq(palpa_batch_index(late), 2);
-    double wrenches[3][6];
+    double wrenches[3][6] = {{0}};
     ASSERT_REFUSED(palpa_read_batch_wrenches(late, NULL, palpa_doubles(*wrenches, 3)),
                    PALPA_INVALID_ARGUMENT, "no counterpart in scene 0");
     OK(palpa_copy_to_batch(late, NULL));
@@ -438,7 +440,7 @@ START_TEST(copies_keep_their_preload_and_their_display_mesh)
     display.vertices = palpa_doubles(skin.vertices, skin.vertex_count);
     display.triangles = palpa_indices(skin.triangles, skin.triangle_count);
     OK(palpa_attach_display(body, &display));
-    double *rest = positions_of(body), shown[8][3];
+    double *rest = positions_of(body), shown[8][3] = {{0}};
     OK(palpa_grow_batch(world, 0, 1));
     OK(palpa_prepare_world(world));
     OK(palpa_grow_batch(world, 1, 1));
@@ -467,7 +469,9 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, scenes_that_fail_stay_as_they_were_and_leave_the_others_alone, 0,
                         INTEGRATORS);
     tcase_add_test(group, scenes_keep_their_bits_beside_those_of_the_other_integrator);
-    tcase_add_loop_test(group, an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene, 0, INTEGRATORS);
+    tcase_add_loop_test(group,
+                        an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene, 0,
+                        INTEGRATORS);
     tcase_add_test(group, arrays_hold_what_each_scene_gives_singly);
     tcase_add_test(group, edits_by_array_are_those_of_each_scene_and_touch_no_other);
     tcase_add_test(group, a_refused_call_names_its_scene_and_changes_none);

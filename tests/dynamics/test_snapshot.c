@@ -331,9 +331,9 @@ START_TEST(a_material_that_is_refused_undoes_the_whole_restore)
     vary_scene(&p, 0, 3);
     vary_scene(&p, 1, 4);
     palpa_snapshot snapshot = save(&p, NULL);
-    const double young = 5e4;
+    const uint8_t young[8] = {0, 0, 0, 0, 0, 0x6a, 0xe8, 0x40}; /* 5e4 */
     uint8_t *place = snapshot.bytes;
-    while (memcmp(place, &young, sizeof young) != 0)
+    while (memcmp(place, young, sizeof young) != 0)
         place++;
     place[7] |= 0x80;
     reseal(snapshot);
