@@ -137,14 +137,15 @@ START_TEST(scenes_that_fail_stay_as_they_were_and_leave_the_others_alone)
 }
 END_TEST
 
-/* After 2 steps the box is put down: for variant 1, sunk in the slab, from which it gets free. */
+/* After 2 steps the box is put down: for variant 1, sunk in the floor, from which it gets free. */
 static void play_with_an_overlap(const playground *p, int first_variant)
 {
     play(p, first_variant, 0, 2);
     for (size_t k = 0; k < palpa_batch_size(p->world); k++)
         OK(palpa_place_body(palpa_batch_body(p->box, k),
-                            first_variant + k == 1 ? palpa_pose_at(0.3, 0.055, 0.0697) : palpa_pose_at(-0.2, 0, 0.012), NULL,
-                            NULL));
+                            first_variant + k == 1 ? palpa_pose_at(-0.2, 0, 0.009)
+                                                   : palpa_pose_at(-0.2, 0, 0.012),
+                            NULL, NULL));
     play(p, first_variant, 2, 4);
     for (int step = 0; step < 20; step++)
         OK(palpa_step_world(p->world, 0.02));
