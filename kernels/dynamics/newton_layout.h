@@ -29,11 +29,13 @@ enum {
 typedef struct newton_state {
     uint action;
     uint takes_forces; /* whether the contacts take those that the last solve found */
+    uint is_inelastic; /* whether the impacts of vertices count, as those of rigid bodies do */
     float advance;     /* a line search may lower it */
     float blend;       /* how far `from` first goes towards `to` */
     float time;        /* for which pins and kinematic bodies move */
     float rate, per_time, of_move, of_velocity, of_gain, kept;
     float way[3];   /* its drift in that time */
+    float firmness; /* makes up for the inertia that a long substep leaves contacts without */
     float duration; /* of an accepted substep's impulses */
 
     /* The bits of floats that are not negative, so that integer atomics can compare them. */
