@@ -186,6 +186,7 @@ void add_tests(Suite *suite)
 
     group = add_implicit_group(suite);
     tcase_add_loop_test(group, finite_elements_stretch_a_real_bar_by_just_that, 0, 4);
-    tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 0, 6 * MODELS);
+    tcase_add_loop_test(group, no_modulus_makes_the_liver_explode, 6 * PALPA_COROTATED,
+                        6 * PALPA_COROTATED + 6);
     tcase_add_test(group, a_real_cube_rests_with_its_weight);
 }

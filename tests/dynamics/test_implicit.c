@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "palpa/batch.h"
-#include "support/worlds.h"
+#include "support/batches.h"
 
 #define G 9.81
 
@@ -258,6 +258,18 @@ START_TEST(a_large_scene_has_the_same_bits_alone_and_among_many)
 }
 END_TEST
 
+START_TEST(a_box_tips_over_the_edge_of_a_field)
+{
+    const playground p = make_playground(test_context(), true);
+    vary_scene(&p, 0, 2);
+    play(&p, 2, 0, 2);
+    OK(palpa_place_body(p.box, palpa_pose_at(0.3, 0.055, 0.08), NULL, NULL));
+    run_for(p.world, 0.3, 0.02);
+    ck_assert_double_gt(state_of(p.box).min[2], 0);
+    palpa_destroy_world(p.world);
+}
+END_TEST
+
 START_TEST(settling_takes_a_tool_to_its_target_and_no_time)
 {
     palpa_world_def weightless = settings(PALPA_IMPLICIT);
@@ -372,6 +384,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_scene_that_switches_back_and_forth_falls_as_galileo_says);
     tcase_add_test(group, scenes_with_different_integrators_share_a_world_and_no_bit);
     tcase_add_test(group, a_large_scene_has_the_same_bits_alone_and_among_many);
+    tcase_add_test(group, a_box_tips_over_the_edge_of_a_field);
     tcase_add_test(group, settling_takes_a_tool_to_its_target_and_no_time);
     tcase_add_test(group, a_body_that_nothing_holds_does_not_settle);
     tcase_add_test(group, a_budget_bounds_the_work_says_so_and_lets_nothing_cross);

@@ -130,10 +130,12 @@ void pal_judge_solve(palpa_world *world, const pal_scene *scene)
     if (solve->is_cut_short)
         substep->trouble = pal_plain_trouble(TROUBLE_CUT_SHORT);
     const bool is_sound = !substep->trouble && isfinite(step + longest + solve->first_energy);
+    const bool is_stuck = substep->blocked > 3 * PATIENCE && substep->share == 0 &&
+                          step <= substep->allowed && missed < 0.01;
     if (is_sound && (substep->has_converged || (was_spent && may_end && missed <= 0.25))) {
         attempt->stage = PAL_TO_ACCEPT;
         substep->advance = 1;
-    } else if (!is_sound || substep->solves == MOST_SOLVES ||
+    } else if (!is_sound || is_stuck || substep->solves == MOST_SOLVES ||
                substep->travel > 8 * substep->reach) {
         attempt->stage = PAL_TO_GIVE_UP;
     } else {
