@@ -280,6 +280,41 @@ START_TEST(a_grasp_lifts_its_load_and_lets_go_calmly)
 }
 END_TEST
 
+/* Frictionless jaws pinch one end of a strip that is pinned at the other, and stretch it by 1%.
+ * With Poisson's ratio 0 that takes E A / 100. A cloth's ratio, held at both ends, adds a little.
+ */
+START_TEST(closed_jaws_hold_against_a_pull)
+{
+    palpa_world *world = world_under(0, 0, 0);
+    const double depth = _i ? 0.002 : 0.01, top = _i ? 0.001 : 0.01, bottom = _i ? -0.001 : 0;
+    palpa_body *strip = add_block(world, _i ? PALPA_CLOTH : PALPA_SOFT, (dvec){0, 0, 0},
+                                  (dvec){0.12, 0.02, 0.01}, 0.01, 200);
+    pin_between(strip, (dvec){-1, -1, -1}, (dvec){0, 1, 1});
+    palpa_body *jaws[2];
+    for (int j = 0; j < 2; j++) {
+        const double z = j ? top + 0.001 : bottom - 0.006;
+        jaws[j] =
+            add_rigid(world, box_mesh((dvec){0.099, -0.01, z}, (dvec){0.13, 0.03, z + 0.005}, 0),
+                      PALPA_KINEMATIC, palpa_pose_at(0, 0, 0), 0);
+    }
+    const double closing = 0.001 + (_i ? 0.001 : 0) - state_of(strip).contact_thickness - 5e-6;
+    palpa_tie grasp = {0};
+    for (int i = 0; i < 2; i++) {
+        for (int j = 0; j < 2; j++)
+            OK(palpa_move_body(jaws[j], palpa_pose_at(0.001 * i, 0, j ? -closing : closing)));
+        run_for(world, 0.3 * i + 0.02, 0.02);
+        if (i == 0)
+            OK(palpa_grasp(jaws[0], jaws[1], &grasp));
+    }
+    ck_assert(!surfaces_meet(strip, jaws[0]) && !surfaces_meet(strip, jaws[1]));
+    ASSERT_NEAR(palpa_tie_wrench(strip, grasp).force[0], 1e5 * 0.02 * depth / 100, 0.05);
+    OK(palpa_untie(world, grasp));
+    run_for(world, 0.6, 0.02);
+    ck_assert_double_eq_tol(state_of(strip).max[0], 0.12, 5e-5);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 static void check_side(const palpa_body_contact *c, size_t side)
 {
     palpa_body *body = c->bodies[side];
@@ -419,6 +454,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, contact_goes_on_beside_the_tied_region);
     tcase_add_loop_test(group, a_grasp_lifts_its_load_and_lets_go_calmly, 0, 3);
     tcase_add_loop_test(group, the_contacts_of_a_stack_add_up_to_its_weights, 0, 2);
+    tcase_add_loop_test(group, closed_jaws_hold_against_a_pull, 0, 2);
     tcase_add_test(group, bad_ties_are_refused_with_their_cause);
     tcase_add_test(group, searches_copies_and_refusals_change_no_bit);
 }

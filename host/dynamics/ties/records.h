@@ -88,7 +88,7 @@ typedef struct pal_bonds {
 
 /* Runs `item` over a pile's items, which are of that type. */
 #define FOR_EACH_ITEM(type, item, pile)                                                            \
-    for (__typeof__(type) *item = (pile).items;                                                    \
-         item && item < (__typeof__(type) *)(pile).items + (pile).count; item++)
+    for (__typeof__(type) *(item) = (pile).items;                                                  \
+         (item) && (item) < (__typeof__(type) *)(pile).items + (pile).count; (item)++)
 
 #endif
