@@ -45,7 +45,7 @@ static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
     uint32_t *numbers = calloc(count, sizeof *numbers);
     if (!numbers)
         return PAL_NO_MEMORY(list->error);
-    *vertices = palpa_indices(numbers, count);
+    *vertices = (palpa_array){.data = numbers, .count = count, .type = PALPA_UINT32};
     for (size_t i = 0; i < count; i++) {
         const pal_value item = pal_item(list, i);
         const double v = json_number_value(item.json);
