@@ -1,7 +1,7 @@
 #include "dynamics/implicit/kernels.h"
 
-extern const pal_text pal_preconditioner_program[], pal_conjugate_program[], pal_newton_program[],
-    pal_newton_contact_program[];
+extern const pal_text pal_preconditioner_program[], pal_coarse_program[], pal_conjugate_program[],
+    pal_newton_program[], pal_newton_contact_program[];
 
 #define ROW(name, program, arguments, flags)                                                       \
     const pal_kernel pal_##name = {#name, pal_##program##_program, arguments, flags, 0}
@@ -12,8 +12,8 @@ extern const pal_text pal_preconditioner_program[], pal_conjugate_program[], pal
 ROW(weigh_nodes, preconditioner, "bbbbbbbbbb", PAL_IN_LANES);
 ROW(chain_ends, preconditioner, "bbb", IN_GROUPS);
 ROW(load_nodes, preconditioner, "bbbbbb", PAL_IN_LANES);
-ROW(coarsen_bundles, preconditioner, "bbbbbbbbbbbb", PAL_SCALAR);
-ROW(factor_parts, preconditioner, "bbbbbbb", IN_GROUPS | PAL_TUNE_LANES);
+ROW(coarsen_bundles, coarse, "bbbbbbbbbbbb", PAL_SCALAR);
+ROW(factor_parts, coarse, "bbbbbbb", IN_GROUPS);
 ROW(pull_couplings, conjugate, SOLVER, PAL_SCALAR);
 ROW(multiply_tiles, conjugate, SOLVER, PAL_IN_LANES);
 ROW(restrict_bundles, conjugate, SOLVER, PAL_SCALAR);
@@ -24,7 +24,7 @@ ROW(place_vertices, newton, "bbbbbbbbbbu", PAL_IN_LANES);
 ROW(balance_nodes, newton, "bbbbbbbbbbbbbbb", PAL_IN_LANES);
 ROW(pose_systems, newton, "bbbb", PAL_IN_LANES);
 ROW(place_rigids, newton_contact, "bbbbbbbbbb", PAL_SCALAR);
-ROW(survey_scenes, newton_contact, "bbbbbbbbbu", IN_GROUPS);
+ROW(survey_scenes, newton_contact, "bbbbbbbbbbu", IN_GROUPS);
 ROW(grip_contacts, newton_contact, "bubbbbbbbb", PAL_SCALAR);
 ROW(follow_contacts, newton_contact, "bbbbb", PAL_SCALAR);
 ROW(search_lines, newton_contact, "bbb", IN_GROUPS);
