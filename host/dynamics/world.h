@@ -225,11 +225,10 @@ typedef bool (*pal_scene_test)(const pal_scene *scene);
 #define FOR_EACH_SCENE(scene, world)                                                               \
     for (pal_scene *scene = (world)->scenes; scene < (world)->scenes + (world)->scene_count;       \
          scene++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 #define FOR_EACH_COUPLE(c, world, scene)                                                           \
-    for (pal_couple * (c) = pal_first_couple(world, scene);                                        \
-         (c) && (c) < (world)->pairs.couples + (scene)->end_couple; (c)++)
+    for (pal_couple *c = pal_first_couple(world, scene);                                           \
+         c && c < (world)->pairs.couples + (scene)->end_couple; c++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* As a couple on the device. */
 typedef struct pal_couple {

@@ -1,6 +1,6 @@
 /* Five worlds: a probe presses a block between a floor and a field, a viscous block and its copy
  * fly with a moving pin, a block is damped to rest, one body of each material is crumpled, and a
- * cloth is caught between a block and a brick. */
+ * cloth is caught between a block and a brick that are tied. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
@@ -8,6 +8,7 @@
 #include "palpa/batch.h"
 #include "palpa/shapes.h"
 #include "palpa/snapshot.h"
+#include "palpa/tie.h"
 #include "tune/workload.h"
 
 static palpa_status add_rigid(palpa_context *context, palpa_world *world, palpa_shape_def shape,
@@ -242,6 +243,9 @@ static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_siz
     PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0, 0, 0), &brick));
     PAL_TRY(palpa_place_body(brick, palpa_pose_at(0.013, 0.002, 1.0205), (double[]){0.1, 0, -0.5},
                              (double[]){3, 2, 1}));
+    palpa_tie_def tie = palpa_default_tie_def();
+    tie.vertices = palpa_indices((uint32_t[]){0}, 1);
+    PAL_TRY(palpa_tie_bodies(block, brick, &tie, NULL));
     PAL_TRY(palpa_step_world(world, tiny ? 0.0005 : 0.01));
     return hash_results(world, brick, hash);
 }

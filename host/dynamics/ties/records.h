@@ -87,8 +87,10 @@ typedef struct pal_bonds {
 } pal_bonds;
 
 /* Runs `item` over a pile's items, which are of that type. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the item. */
 #define FOR_EACH_ITEM(type, item, pile)                                                            \
     for (__typeof__(type) *(item) = (pile).items;                                                  \
          (item) && (item) < (__typeof__(type) *)(pile).items + (pile).count; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
