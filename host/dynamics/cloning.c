@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/contact/hashed.h"
+#include "dynamics/contact/held.h"
 #include "dynamics/display.h"
-#include "dynamics/hashed.h"
-#include "dynamics/held.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"

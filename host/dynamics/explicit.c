@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "dynamics/balls.h"
-#include "dynamics/contact.h"
+#include "dynamics/contact/balls.h"
+#include "dynamics/contact/contact.h"
+#include "dynamics/contact/pairs.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/motion.h"
-#include "dynamics/pairs.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/span.h"

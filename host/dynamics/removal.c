@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "dynamics/held.h"
-#include "dynamics/pairs.h"
+#include "dynamics/contact/held.h"
+#include "dynamics/contact/pairs.h"
 #include "dynamics/parts.h"
 #include "dynamics/ties/store.h"
 

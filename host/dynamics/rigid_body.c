@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "dynamics/choice.h"
-#include "dynamics/faces.h"
+#include "dynamics/contact/faces.h"
+#include "dynamics/contact/solid_body.h"
 #include "dynamics/inertia.h"
 #include "dynamics/rigid_motion.h"
-#include "dynamics/solid_body.h"
 #include "dynamics/state.h"
 #include "palpa/mesh.h"
 #include "runtime/array.h"

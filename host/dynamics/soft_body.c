@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/contact/faces.h"
+#include "dynamics/contact/hashed.h"
 #include "dynamics/display.h"
 #include "dynamics/elements/masses.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/slices.h"
 #include "dynamics/elements/springs.h"
-#include "dynamics/faces.h"
-#include "dynamics/hashed.h"
 #include "dynamics/state.h"
 #include "palpa/mesh.h"
 #include "runtime/array.h"

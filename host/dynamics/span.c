@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "dynamics/balls.h"
+#include "dynamics/contact/balls.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 

@@ -1,14 +1,14 @@
 #include "dynamics/world.h"
-#include "dynamics/hashed.h"
+#include "dynamics/contact/hashed.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/contact/pairs.h"
 #include "dynamics/display.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/implicit/implicit.h"
-#include "dynamics/pairs.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "runtime/array.h"

@@ -158,7 +158,7 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
     const float move = longest_move(change);
     const float last_move = implicit ? 0.0f : longest_move(change_of(past, from));
     gap g = measure_gap(to, edges, touching);
-    reading r = {false, 0, g.distance - move - near - 4.0f * touching, 1.0f};
+    reading r = {.room = g.distance - move - near - 4.0f * touching, .share = 1.0f};
     if (r.room > 0.0f && g.distance - move - last_move > 2.0f * touching) {
         r.normal = g.normal;
         r.ahead = lowest_along(to, g.normal);
@@ -222,8 +222,9 @@ static inline reading read_solid(scope s, __global const contact *followed, floa
     deepest d = followed && s.couple->slot[0] == NOTHING
                     ? descend_patch(field, to, patch, spread_point(followed->weight), touching)
                     : find_deepest(field, to, patch, feature, touching);
-    reading r = {false, 0,    divide(d.there.value - move - near, STEEPEST) - 4.0f * touching,
-                 1.0f,  0.0f, {d.weight.x, d.weight.y, d.weight.z, -1.0f}};
+    reading r = {.room = divide(d.there.value - move - near, STEEPEST) - 4.0f * touching,
+                 .share = 1.0f,
+                 .weight = {d.weight.x, d.weight.y, d.weight.z, -1.0f}};
     if (r.room > 0.0f && d.there.value - move - last_move > 0.0f)
         return r;
 

@@ -8,7 +8,7 @@
 #include "support/scenes.h"
 
 #define TIMING "'duration': 0.04, 'step': 0.02, "
-#define BRICK "'name': 'brick', 'type': 'soft', 'mesh': 'brick.obj', 'scale': 0.001"
+#define FILLED "'name': 'brick', 'type': 'soft', 'mesh': 'brick.obj', 'scale': 0.001"
 
 /* 100 by 50 by 50 mm. */
 static void write_brick(void)
@@ -31,7 +31,7 @@ START_TEST(a_surface_is_filled_pinned_and_written)
 {
     write_brick();
     const char *scene = write_json(
-        "brick.json", "{" TIMING "'bodies': [{" BRICK ", 'position': [1, 0, 0], 'tet_size': 0.025,"
+        "brick.json", "{" TIMING "'bodies': [{" FILLED ", 'position': [1, 0, 0], 'tet_size': 0.025,"
                       "'pin': [{'min': [0, -1, -1], 'max': [1, 1, 1]},"
                       "        {'min': [1.024, 0.024, 0], 'max': [1.026, 0.026, 0]}],"
                       "'regions': [{'min': [1.05, -1, -1], 'max': [2, 1, 1],"
@@ -95,8 +95,8 @@ START_TEST(trouble_with_a_surface_is_named)
         int code;
     } cases[] = {
         {"'name': 'a', 'type': 'soft', 'mesh': 'leaf.obj'", "mesh: the surface encloses no", 1},
-        {BRICK ", 'tet_size': 1e-4", "would give about 3.01e+09 tets", 1},
-        {BRICK ", 'pin': [{'min': [1, 1, 1], 'max': [2, 2, 2]}]", "pin[0]: the box selects no", 1},
+        {FILLED ", 'tet_size': 1e-4", "would give about 3.01e+09 tets", 1},
+        {FILLED ", 'pin': [{'min': [1, 1, 1], 'max': [2, 2, 2]}]", "pin[0]: the box selects no", 1},
         {CUBE ", 'display': 'brick.obj'", "check the display mesh's scale", 1},
         {"'name': 'a', 'type': 'soft', 'mesh': 'both.obj'", "warning: the body \"a\"", 0}};
     write_brick();

@@ -1,11 +1,11 @@
 /* Which integrator a scene takes, and what the implicit one needs before it can start. */
 #include <stdlib.h>
 
+#include "dynamics/contact/pairs.h"
 #include "dynamics/implicit/attempt.h"
 #include "dynamics/implicit/implicit.h"
 #include "dynamics/implicit/kernels.h"
 #include "dynamics/motion.h"
-#include "dynamics/pairs.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"
 #include "dynamics/state.h"

@@ -1,6 +1,6 @@
 /* How long implicit substeps are, and which scheme each takes. */
-#include "dynamics/balls.h"
-#include "dynamics/contact.h"
+#include "dynamics/contact/balls.h"
+#include "dynamics/contact/contact.h"
 #include "dynamics/implicit/attempt.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"

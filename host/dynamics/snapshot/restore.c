@@ -2,8 +2,8 @@
  * world's own, and the device is brought into line. */
 #include <stdlib.h>
 
+#include "dynamics/contact/held.h"
 #include "dynamics/elements/tangles.h"
-#include "dynamics/held.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
 #include "dynamics/rigid_motion.h"

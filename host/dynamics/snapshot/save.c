@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "dynamics/held.h"
+#include "dynamics/contact/held.h"
 #include "dynamics/snapshot/envelope.h"
 #include "dynamics/snapshot/record.h"
 #include "palpa/snapshot.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "dynamics/bond_layout.h"
-#include "dynamics/faces.h"
+#include "dynamics/contact/faces.h"
 #include "dynamics/ties/bonds.h"
 #include "dynamics/ties/store.h"
 #include "geometry/topology.h"

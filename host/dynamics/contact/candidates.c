@@ -1,10 +1,10 @@
-#include "dynamics/candidates.h"
+#include "dynamics/contact/candidates.h"
 
 #include <stdlib.h>
 
 #include "collision/records.h"
-#include "dynamics/balls.h"
-#include "dynamics/hashed.h"
+#include "dynamics/contact/balls.h"
+#include "dynamics/contact/hashed.h"
 #include "dynamics/kernels.h"
 #include "dynamics/ties/bonds.h"
 

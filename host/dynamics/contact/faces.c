@@ -1,4 +1,4 @@
-#include "dynamics/faces.h"
+#include "dynamics/contact/faces.h"
 
 #include <stdlib.h>
 #include <string.h>

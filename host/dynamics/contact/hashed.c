@@ -1,9 +1,9 @@
-#include "dynamics/hashed.h"
+#include "dynamics/contact/hashed.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "dynamics/balls.h"
+#include "dynamics/contact/balls.h"
 #include "dynamics/hashed_layout.h"
 
 extern const pal_text pal_hashed_search_program[];

@@ -1,12 +1,12 @@
-#include "dynamics/parting.h"
+#include "dynamics/contact/parting.h"
 
 #include <stdlib.h>
 
-#include "dynamics/candidates.h"
-#include "dynamics/contact.h"
-#include "dynamics/faces.h"
+#include "dynamics/contact/candidates.h"
+#include "dynamics/contact/contact.h"
+#include "dynamics/contact/faces.h"
+#include "dynamics/contact/pairs.h"
 #include "dynamics/kernels.h"
-#include "dynamics/pairs.h"
 #include "dynamics/rigid_body.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/scenes.h"

@@ -1,4 +1,4 @@
-#include "dynamics/solid_body.h"
+#include "dynamics/contact/solid_body.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "dynamics/balls.h"
+#include "dynamics/contact/balls.h"
 
 #define LONGEST_HORIZON 0.05 /* s */
 

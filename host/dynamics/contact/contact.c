@@ -1,4 +1,4 @@
-#include "dynamics/contact.h"
+#include "dynamics/contact/contact.h"
 
 #include "dynamics/kernels.h"
 #include "dynamics/ties/ledger.h"
@@ -40,7 +40,8 @@ palpa_status pal_queue_impulses(palpa_world *world)
     PAL_TRY(pal_widen_ledgers(world));
     PAL_TRY(pal_stage(world, &world->staged_sums, words * sizeof(word_sums)));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_sum_impulses, words, PAL_BUFFER(pairs->words),
-                       PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->sums), PAL_BUFFER(world->scene_states)));
+                       PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->sums),
+                       PAL_BUFFER(world->scene_states)));
     return pal_queue_read(world->context, pairs->sums, 0, words * sizeof(word_sums),
                           world->staged_sums.bytes);
 }

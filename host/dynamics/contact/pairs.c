@@ -1,10 +1,10 @@
-#include "dynamics/pairs.h"
+#include "dynamics/contact/pairs.h"
 
 #include <stdlib.h>
 
 #include "collision/records.h"
-#include "dynamics/candidates.h"
-#include "dynamics/held.h"
+#include "dynamics/contact/candidates.h"
+#include "dynamics/contact/held.h"
 #include "dynamics/kernels.h"
 #include "runtime/timer.h"
 

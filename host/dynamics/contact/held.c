@@ -1,11 +1,11 @@
-#include "dynamics/held.h"
+#include "dynamics/contact/held.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "collision/records.h"
+#include "dynamics/contact/pairs.h"
 #include "dynamics/copies.h"
-#include "dynamics/pairs.h"
 
 /* What the faces of a couple's side are counted from. A field's patches and bonds need nothing. */
 static uint32_t first_face_of(const pal_couple *c, size_t side)
