@@ -64,27 +64,6 @@ struct palpa_hierarchy {
     PAL_STRUCT((tree)->shape), PAL_BUFFER((tree)->nodes), PAL_BUFFER((tree)->corners),             \
         PAL_BUFFER((tree)->names), PAL_BUFFER((tree)->vertices)
 
-/* Zeroed is empty. */
-typedef struct pal_pair_list {
-    pal_buffer first, second; /* uints */
-    size_t count, room;
-    pal_buffer starts; /* uints: where each box's pairs start, and then the count */
-    pal_buffer stash, unsorted;
-    pal_scratch scratch;
-} pal_pair_list;
-
-void pal_release_pairs(palpa_context *context, pal_pair_list *pairs);
-
-/* `boxes` holds `count` boxes in the tree's coordinates, each two float4 (min, max); one with
- * min > max, or a NaN, meets nothing. Replaces `pairs` with every (box, triangle) whose boxes
- * overlap or touch, sorted by box and then by triangle. Waits once when the list fits; otherwise
- * grows it and goes again. */
-palpa_status pal_overlap_boxes(palpa_hierarchy *tree, pal_buffer boxes, size_t count,
-                               pal_pair_list *pairs);
-
-/* Compiles all that pal_overlap_boxes() and parallel/parallel.h launch. */
-palpa_status pal_prepare_overlap(palpa_context *context);
-
 extern const pal_kernel *const pal_collision_kernels[], *const pal_stage_kernels[];
 
 #endif

@@ -10,8 +10,7 @@
 extern const pal_kernel pal_key_triangles_kernel, pal_fit_leaves_kernel, pal_fill_slots_kernel,
     pal_fit_nodes_kernel, pal_check_points_kernel, pal_pack_points_kernel, pal_mark_runs_kernel,
     pal_bound_runs_kernel, pal_key_runs_kernel, pal_place_cells_kernel, pal_find_closest_kernel,
-    pal_cast_rays_kernel, pal_key_points_kernel, pal_orient_boxes_kernel, pal_count_overlaps_kernel,
-    pal_list_overlaps_kernel, pal_rank_overlaps_kernel;
+    pal_cast_rays_kernel, pal_key_points_kernel, pal_orient_boxes_kernel;
 
 /* The stages of a search for pairs. */
 extern const pal_kernel pal_pool_slots_kernel, pal_check_fans_kernel, pal_table_leaves_kernel,

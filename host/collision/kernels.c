@@ -3,8 +3,7 @@
 #include "collision/internal.h"
 
 extern const pal_text pal_fit_program[], pal_arrange_program[], pal_crowds_program[],
-    pal_places_program[], pal_query_program[], pal_orient_program[], pal_order_program[],
-    pal_overlap_program[];
+    pal_places_program[], pal_query_program[], pal_orient_program[], pal_order_program[];
 
 _Static_assert(sizeof(pal_tree_shape) == sizeof(pal_spacing), "a row has one size of struct");
 
@@ -45,22 +44,22 @@ const pal_kernel pal_fit_moments_kernel = {"fit_moments", pal_moments_program, "
 const pal_kernel pal_sum_windings_kernel = {"sum_windings", pal_moments_program,
                                             "sbbbbbsbsubbsbffb", PAL_IN_LANES, sizeof(pal_spacing)};
 
-const pal_kernel pal_count_overlaps_kernel = {"count_overlaps", pal_overlap_program, "sbbbbbbb",
-                                              PAL_IN_LANES, sizeof(pal_tree_shape)};
-const pal_kernel pal_list_overlaps_kernel = {"list_overlaps", pal_overlap_program, "sbbbbubbbbb",
-                                             PAL_IN_LANES, sizeof(pal_tree_shape)};
-const pal_kernel pal_rank_overlaps_kernel = {"rank_overlaps", pal_arrange_program, "ubbbb",
-                                             PAL_SCALAR, 0};
-
-const pal_kernel *const pal_collision_kernels[] = {
-    &pal_count_windings_kernel, &pal_fit_stretches_kernel,
-    &pal_fit_moments_kernel,    &pal_sum_windings_kernel,
-    &pal_key_triangles_kernel,  &pal_fit_leaves_kernel,
-    &pal_fill_slots_kernel,     &pal_fit_nodes_kernel,
-    &pal_check_points_kernel,   &pal_pack_points_kernel,
-    &pal_mark_runs_kernel,      &pal_bound_runs_kernel,
-    &pal_key_runs_kernel,       &pal_place_cells_kernel,
-    &pal_find_closest_kernel,   &pal_cast_rays_kernel,
-    &pal_key_points_kernel,     &pal_orient_boxes_kernel,
-    &pal_count_overlaps_kernel, &pal_list_overlaps_kernel,
-    &pal_rank_overlaps_kernel,  NULL};
+const pal_kernel *const pal_collision_kernels[] = {&pal_count_windings_kernel,
+                                                   &pal_fit_stretches_kernel,
+                                                   &pal_fit_moments_kernel,
+                                                   &pal_sum_windings_kernel,
+                                                   &pal_key_triangles_kernel,
+                                                   &pal_fit_leaves_kernel,
+                                                   &pal_fill_slots_kernel,
+                                                   &pal_fit_nodes_kernel,
+                                                   &pal_check_points_kernel,
+                                                   &pal_pack_points_kernel,
+                                                   &pal_mark_runs_kernel,
+                                                   &pal_bound_runs_kernel,
+                                                   &pal_key_runs_kernel,
+                                                   &pal_place_cells_kernel,
+                                                   &pal_find_closest_kernel,
+                                                   &pal_cast_rays_kernel,
+                                                   &pal_key_points_kernel,
+                                                   &pal_orient_boxes_kernel,
+                                                   NULL};

@@ -122,7 +122,8 @@ static palpa_status drag(palpa_context *context, palpa_world *world, pal_job_siz
     PAL_TRY(palpa_move_pins(block, palpa_indices(&corner, 1), palpa_doubles(target, 1)));
     PAL_TRY(palpa_set_forces(block, palpa_indices(&other, 1), palpa_doubles(force, 1)));
     PAL_TRY(palpa_grow_batch(world, 0, 1));
-    PAL_TRY(palpa_step_world(world, 0.003));
+    for (int i = 0; i < 2; i++)
+        PAL_TRY(palpa_step_world(world, 0.002));
     return hash_results(world, block, hash);
 }
 
@@ -299,7 +300,7 @@ static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint
 
 const pal_workload pal_dynamics_workload = {"dynamics", run_dynamics};
 
-static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint64_t *hash)
+static palpa_status run_stiff(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     palpa_world_def def = palpa_default_world_def();
     def.integrator = PALPA_IMPLICIT;
@@ -308,6 +309,13 @@ static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint
     const palpa_status status = stiffen(context, world, size, hash);
     palpa_destroy_world(world);
     return status;
+}
+
+/* Only a small scene is solved in one launch. */
+static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    PAL_TRY(run_stiff(context, PAL_TINY, hash));
+    return size == PAL_TINY ? PALPA_OK : run_stiff(context, size, hash);
 }
 
 const pal_workload pal_implicit_workload = {"implicit", run_implicit};

@@ -74,32 +74,6 @@ __kernel void pack_points(range all, __global const float *points, pal_spacing a
         vstore3(vload3(0, points + place_of(at, i)), i, packed);
 }
 
-/* One element for each place in the list of pairs, whose length is starts[box_count]. Puts each
- * box's triangles in order, by counting the lower ones. A box with too many for that sets
- * starts[box_count + 1], and leaves them as they are. `unsorted` has 8 spare uints. */
-__kernel void rank_overlaps(range all, uint box_count, __global uint *starts,
-                            __global const uint *boxes, __global const uint *unsorted,
-                            __global uint *sorted)
-{
-    const uint total = all.count ? starts[box_count] : 0;
-    FOR_EACH (i, all) {
-        if (i >= total || total > all.count)
-            break;
-        const uint start = starts[boxes[i]], end = starts[boxes[i] + 1], name = unsorted[i];
-        if (end - start > PAL_LONGEST_RANKED) {
-            if (i == start)
-                atomic_or(starts + box_count + 1, 1);
-            sorted[i] = name;
-            continue;
-        }
-        int8 minus_lower = 0;
-        for (uint k = start; k < end; k += 8)
-            minus_lower += (as_int8(vload8(0, unsorted + k)) < (int)name) &
-                           (as_int8(EIGHT_NUMBERS) < (int)(end - k));
-        sorted[start - FOLD_8(SUM, minus_lower)] = name;
-    }
-}
-
 /* One element for each slot of a mesh: writes its place in a collider's pool, as pool.h has it.
  * Without `welded`, nothing is known of twins, tags or colours. */
 __kernel void pool_slots(range all, uint first_slot, uint first_vertex, uint welded, uint coloured,

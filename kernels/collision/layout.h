@@ -14,9 +14,7 @@ enum {
     PAL_LEVELS_AT_ONCE = 4, /* that one launch refits */
     PAL_CURVE_LEVELS = 10,  /* at most; each halves the cells along every axis */
     PAL_POINT_LEVELS = 8,   /* of the curve that puts query points in order */
-    PAL_CROWD = 64,         /* more triangles than this in one cell of the curve get a finer one */
-    PAL_STASH = 32,         /* pairs of one box that are kept from counting them to listing them */
-    PAL_LONGEST_RANKED = 1024 /* pairs of one box that are sorted by comparing all with all */
+    PAL_CROWD = 64          /* more triangles than this in one cell of the curve get a finer one */
 };
 
 /* The boxes of a node's children. A missing child's is from infinity to its negative. */

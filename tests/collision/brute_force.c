@@ -199,64 +199,6 @@ uint64_t check_rays(palpa_hierarchy *tree, const soup *mesh, size_t count)
     return hash;
 }
 
-static bool box_meets(const float *box, const soup *mesh, size_t t)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        const float a = corner_of(mesh, t, 0)[axis], b = corner_of(mesh, t, 1)[axis],
-                    c = corner_of(mesh, t, 2)[axis], low = box[axis], high = box[4 + axis];
-        if (!(low <= high && lesser(lesser(a, b), c) <= high && greater(greater(a, b), c) >= low))
-            return false;
-    }
-    return true;
-}
-
-/* Some boxes are points, some are inside out, some hold a NaN, and one is infinite. */
-static float *boxes_near(const soup *mesh, size_t count, float size)
-{
-    float *points = points_near(mesh, count, 8), *boxes = calloc(8 * count, sizeof *boxes);
-    for (size_t i = 0; i < count; i++) {
-        const float halves[] = {0, size, size, -0.001F, size, NAN, size};
-        const float half = i == 2 ? INFINITY : halves[i % PAL_LENGTH(halves)];
-        for (int axis = 0; axis < 3; axis++) {
-            boxes[8 * i + axis] = points[3 * i + axis] - half;
-            boxes[8 * i + 4 + axis] = points[3 * i + axis] + half;
-        }
-    }
-    free(points);
-    return boxes;
-}
-
-uint64_t check_boxes(palpa_hierarchy *tree, const soup *mesh, size_t count, float size)
-{
-    palpa_context *context = test_context();
-    float *boxes = boxes_near(mesh, count, size);
-    pal_buffer buffer = {0};
-    pal_pair_list pairs = {0};
-    ASSERT_OK(context, pal_upload(context, &buffer, 8 * count * sizeof *boxes, boxes));
-    ASSERT_OK(context, pal_overlap_boxes(tree, buffer, count / 2, &pairs));
-    ASSERT_OK(context, pal_overlap_boxes(tree, buffer, count, &pairs));
-    uint32_t *first = calloc(2 * pairs.count + 1, sizeof *first), *second = first + pairs.count;
-    ASSERT_OK(context, pal_read(context, pairs.first, 0, 4 * pairs.count, first));
-    ASSERT_OK(context, pal_read(context, pairs.second, 0, 4 * pairs.count, second));
-    size_t found = 0, wrong = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t t = 0; t < mesh->triangle_count; t++) {
-            if (box_meets(boxes + 8 * i, mesh, t)) {
-                wrong += found >= pairs.count || first[found] != i || second[found] != t;
-                found++;
-            }
-        }
-    }
-    ck_assert_uint_eq(pairs.count, found);
-    ck_assert_uint_eq(wrong, 0);
-    const uint64_t hash = XXH3_64bits(first, 2 * pairs.count * sizeof *first);
-    pal_release(context, &buffer);
-    pal_release_pairs(context, &pairs);
-    free(boxes);
-    free(first);
-    return hash;
-}
-
 static bool share_vertex(const soup *mesh, size_t i, size_t j)
 {
     for (int k = 0; k < 9; k++)

@@ -36,7 +36,6 @@ float *points_near(const soup *mesh, size_t count, uint64_t seed);
 /* Each makes `count` seeded queries. They return a hash of the answers. */
 uint64_t check_closest(palpa_hierarchy *tree, const soup *mesh, size_t count);
 uint64_t check_rays(palpa_hierarchy *tree, const soup *mesh, size_t count);
-uint64_t check_boxes(palpa_hierarchy *tree, const soup *mesh, size_t count, float size);
 
 /* The same for the caller's own points. */
 uint64_t check_closest_to(palpa_hierarchy *tree, const soup *mesh, const float *points,

@@ -10,8 +10,7 @@ static const size_t sizes[] = {0, 1, 7, 8, 9, 64, 65, 512, 513, 4097, 32768, 327
 
 static uint64_t check_tree(palpa_hierarchy *tree, const soup *mesh, size_t queries)
 {
-    return check_closest(tree, mesh, queries) + check_rays(tree, mesh, queries) +
-           check_boxes(tree, mesh, queries, 0.05F);
+    return check_closest(tree, mesh, queries) + check_rays(tree, mesh, queries);
 }
 
 /* A shift is made after the build, and followed by a refit. */

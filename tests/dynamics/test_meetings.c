@@ -182,6 +182,7 @@ START_TEST(a_bar_that_is_bent_double_meets_itself)
     def.self_contact = _i;
     palpa_mesh mesh = box_mesh((dvec){-0.1, 0, 0}, (dvec){0.1, 0.02, 0.01}, 0.01);
     const size_t count = mesh.vertex_count;
+    ck_assert_uint_gt(count, 0);
     /* At rest it is a ring with a gap. */
     for (size_t v = 0; v < count; v++) {
         const dvec p = dvec_at(mesh.vertices, v);
