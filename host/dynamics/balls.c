@@ -5,6 +5,9 @@
 /* Contact may add a thickness to a point's way. A ball has room for so many. */
 #define GUARD 1.1
 
+/* In the world's units: a ball that nothing leaves. */
+#define BOUNDLESS 1e15F
+
 /* What is known of all that forces can move in a scene. */
 typedef struct crowd {
     dvec min, max;
@@ -132,6 +135,8 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
                     : (float)(scene->horizon / scene->span.substep)};
     if (pal_is_posed(body))
         search.radius = (float)(body->rigid.radius / world->unit);
+    if (all->finest == INFINITY) /* nothing can touch, and the region is empty */
+        search.least_radius = BOUNDLESS;
     pal_put_floats(search.drift, 1,
                    dvec_scale(scene->is_implicit && !at_rest
                                   ? scene->way

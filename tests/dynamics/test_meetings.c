@@ -243,6 +243,32 @@ START_TEST(an_animated_collider_lifts_and_carries_cloth)
 }
 END_TEST
 
+START_TEST(colliders_go_on_once_the_last_free_body_is_removed)
+{
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    palpa_body *cloth = hang(world, sheet(0.2, 0.2, 4, 4), fabric(1e5, 5));
+    palpa_body *figure =
+        add_rigid(world, sheet(0.6, 0.6, 2, 2), PALPA_ANIMATED, palpa_pose_at(0, 0, -1), 1);
+    palpa_body *tool =
+        add_rigid(world, sheet(0.1, 0.1, 1, 1), PALPA_KINEMATIC, palpa_pose_at(0, 0, 1), 1);
+    run_for(world, 0.02, 0.02);
+    OK(palpa_remove_body(cloth));
+    const size_t count = state_of(figure).vertex_count;
+    double *target = positions_of(figure);
+    for (int i = 1; i <= 3; i++) {
+        for (size_t v = 0; v < count; v++)
+            target[3 * v] += 0.1 * i;
+        OK(palpa_move_vertices(figure, palpa_doubles(target, count)));
+        OK(palpa_move_body(tool, palpa_pose_at(i, 0, 1)));
+        OK(palpa_step_world(world, 0.02));
+        ck_assert_double_lt(distance_from(figure, target), 1e-6);
+        ck_assert_double_eq(state_of(tool).center[0], i);
+    }
+    free(target);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "meetings");
@@ -253,6 +279,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, cloth_that_falls_on_its_edge_piles_up_and_weighs_what_it_should);
     tcase_add_loop_test(group, a_bar_that_is_bent_double_meets_itself, 0, 2);
     tcase_add_test(group, an_animated_collider_lifts_and_carries_cloth);
+    tcase_add_test(group, colliders_go_on_once_the_last_free_body_is_removed);
 
     group = add_implicit_group(suite);
     tcase_add_test(group, bodies_that_glance_off_each_other_keep_their_momenta);
