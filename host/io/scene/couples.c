@@ -13,7 +13,7 @@ static palpa_status read_body_name(const pal_value *name, const palpa_scene *sce
         return PAL_NO_MEMORY(name->error);
     for (size_t b = 0; b < scene->body_count; b++)
         names[b].name = scene->bodies[b].name;
-    const palpa_status status = pal_read_choice(name, names, index);
+    const palpa_status status = pal_read_choice(name, "body", names, index);
     free(names);
     return status;
 }

@@ -128,7 +128,7 @@ static palpa_status read_integrator(const pal_value *root, palpa_world_def *def)
     size_t index = def->integrator;
     double iterations = def->budget;
     if (integrator.json)
-        PAL_TRY(pal_read_choice(&integrator, integrators, &index));
+        PAL_TRY(pal_read_choice(&integrator, "integrator", integrators, &index));
     def->integrator = (palpa_integrator)index;
     PAL_TRY(pal_read_number(root, "budget", PAL_NOT_NEGATIVE, &iterations));
     if (iterations > 1e9 || iterations != (uint32_t)iterations)

@@ -178,7 +178,7 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
     PAL_TRY(pal_read_number(&value, "bending", PAL_NOT_NEGATIVE, &body->bending));
     size_t index = def->model;
     if (model.json)
-        PAL_TRY(pal_read_choice(&model, models, &index));
+        PAL_TRY(pal_read_choice(&model, "model", models, &index));
     def->model = (palpa_material_model)index;
     PAL_TRY(pal_read_number(&value, "young", PAL_POSITIVE, &def->young));
     PAL_TRY(pal_read_number(&value, "poisson", PAL_ANY_NUMBER, &def->poisson));
@@ -196,7 +196,7 @@ static palpa_status read_contact_method(const pal_value *owner, pal_scene_body *
     size_t index = body->material.contact_method;
     PAL_TRY(allow_only_for(owner, "contact_method", PALPA_SOFT, body));
     if (value.json)
-        PAL_TRY(pal_read_choice(&value, methods, &index));
+        PAL_TRY(pal_read_choice(&value, "contact_method", methods, &index));
     body->material.contact_method = (palpa_contact_method)index;
     return PALPA_OK;
 }
@@ -243,7 +243,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     const pal_value type = pal_member(value, "type");
     size_t index = 0;
     if (type.json)
-        PAL_TRY(pal_read_choice(&type, types, &index));
+        PAL_TRY(pal_read_choice(&type, "type", types, &index));
     body->type = (palpa_body_type)index;
     PAL_TRY(pal_check_keys(value, body_keys));
     PAL_TRY(pal_require(value, "type"));

@@ -188,13 +188,14 @@ palpa_status pal_check_keys(const pal_value *object, const pal_key *keys)
     return PALPA_OK;
 }
 
-palpa_status pal_read_choice(const pal_value *value, const pal_key *words, size_t *index)
+palpa_status pal_read_choice(const pal_value *value, const char *what, const pal_key *words,
+                             size_t *index)
 {
     char expected[64];
     snprintf(expected, sizeof expected, "a word in quotes, such as \"%s\"", words->name);
     if (!json_is_string(value->json))
         return PAL_EXPECT(value, expected);
-    return find_word(value, value->key, json_string_value(value->json), words, index);
+    return find_word(value, what, json_string_value(value->json), words, index);
 }
 
 palpa_status pal_require(const pal_value *object, const char *key)

@@ -50,7 +50,8 @@ void pal_describe_mismatch(const pal_value *value, const char *expected);
 palpa_status pal_check_keys(const pal_value *object, const pal_key *keys);
 
 /* Requires a string that is one of `words`, and gives its index. */
-palpa_status pal_read_choice(const pal_value *value, const pal_key *words, size_t *index);
+palpa_status pal_read_choice(const pal_value *value, const char *what, const pal_key *words,
+                             size_t *index);
 
 palpa_status pal_require(const pal_value *object, const char *key);
 
