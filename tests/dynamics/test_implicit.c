@@ -148,6 +148,33 @@ START_TEST(mass_ratios_of_a_thousand_stack)
 }
 END_TEST
 
+/* The jelly alone would make the scene explicit. */
+START_TEST(a_heavy_weight_lands_on_a_light_body_beside_a_soft_one)
+{
+    palpa_world *world = world_of(settings(PALPA_AUTOMATIC));
+    add_floor(world, 0.3);
+    add_soft(world, box_mesh((dvec){0.2, 0, 0}, (dvec){0.24, 0.04, 0.04}, 0.04),
+             material(1e4, 0.45, 10));
+    palpa_rigid_body_def rigid = palpa_default_rigid_body_def();
+    palpa_shape_def sheet = palpa_default_shape_def(PALPA_SHEET);
+    sheet.extent[0] = sheet.extent[1] = 0.1;
+    sheet.cells[0] = sheet.cells[1] = 8;
+    rigid.density = 10;
+    if (_i)
+        add_cloth(world, shape_mesh(sheet), palpa_default_cloth_def());
+    else
+        add_weight(world, cube(0.05, 0, 0), rigid);
+    rigid.density = 1e4;
+    palpa_body *weight = add_weight(world, cube(0.05, _i ? 0.015 : 0.065, 0), rigid);
+    run_for(world, 0.3, 0.02);
+    const palpa_body_state state = state_of(weight);
+    ck_assert_double_lt(state.max_speed, 1e-3);
+    ck_assert_double_lt(hypot(state.center[0], state.center[1]), 1e-4);
+    ASSERT_NEAR(palpa_body_wrench(weight).force[2], G * state.mass, 0.01);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* A block is thrown along a floor, and wobbles to a stop. */
 static palpa_body *throw_block(palpa_world_def settings, palpa_world **world)
 {
@@ -380,6 +407,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_steel_block_lands_on_its_corner_and_lies_still);
     tcase_add_test(group, drag_slows_soft_and_rigid_bodies_exponentially);
     tcase_add_loop_test(group, mass_ratios_of_a_thousand_stack, 0, 8);
+    tcase_add_loop_test(group, a_heavy_weight_lands_on_a_light_body_beside_a_soft_one, 0, 2);
     tcase_add_test(group, the_integrators_agree_on_a_mild_scene);
     tcase_add_test(group, a_scene_that_switches_back_and_forth_falls_as_galileo_says);
     tcase_add_test(group, scenes_with_different_integrators_share_a_world_and_no_bit);

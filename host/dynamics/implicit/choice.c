@@ -15,6 +15,10 @@
  * stays so down to half of that, lest it go back and forth. */
 #define IMPLICIT_COST 150.0
 
+/* The explicit solver's sweeps pass a weight through a body that is so much lighter, and no more.
+ */
+#define EXPLICIT_MASS_RATIO 50.0
+
 palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def *def)
 {
     if ((unsigned)def->integrator > PALPA_IMPLICIT)
@@ -29,6 +33,19 @@ palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def 
         return PAL_REFUSE(context, "tolerance is %g, but must be from 1e-5 to 0.25",
                           def->tolerance);
     return PALPA_OK;
+}
+
+/* Whether a rigid body could rest on a far lighter one, or on a cloth. Neither gives way. */
+static bool has_crushing_weight(const pal_scene *scene)
+{
+    double heaviest = 0, lightest = INFINITY;
+    FOR_EACH_BODY (body, scene) {
+        if (body->type == PALPA_RIGID)
+            heaviest = fmax(heaviest, body->soft.mass);
+        if (body->type == PALPA_RIGID || body->type == PALPA_CLOTH)
+            lightest = fmin(lightest, body->soft.mass);
+    }
+    return heaviest > EXPLICIT_MASS_RATIO * lightest;
 }
 
 static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
@@ -46,8 +63,9 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
     if (world->implicit.settles || world->def.integrator != PALPA_AUTOMATIC)
         return world->implicit.settles || world->def.integrator == PALPA_IMPLICIT;
     const double margin = scene->first->soft.now.history.is_implicit ? 2 : 1;
-    return !has_soft || stable < margin * fmax(world->def.max_substep / IMPLICIT_COST,
-                                               2 * world->def.min_substep);
+    return !has_soft || has_crushing_weight(scene) ||
+           stable <
+               margin * fmax(world->def.max_substep / IMPLICIT_COST, 2 * world->def.min_substep);
 }
 
 static palpa_status put_velocities(palpa_body *body, const double *velocities)
