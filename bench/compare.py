@@ -21,6 +21,8 @@ DATA = Path(os.environ.get("PALPA_DATA", HERE.parent.parent / "shared/data"))
 COLUMNS = ("input", "measure", "palpa", "peer", "peer_value", "speedup", "target", "met")
 LAYOUT = "{:30} {:26} {:>9} {:>7} {:>10} {:>8}  {:14} {}"
 
+EQUAL_ERROR = 0.02
+
 Report = dict[str, Any]
 Row = tuple[str, ...]
 
@@ -362,10 +364,55 @@ def press(runner: Runner) -> Iterator[Row]:
     yield row_alone(name, "spherical_fallback_share", ours, below=0.05)
 
 
+def trial_rows(name: str, ours: Report, peers: dict[str, Report]) -> Iterator[Row]:
+    yield row_alone(name, "error", ours, below=EQUAL_ERROR)
+    if not peers:
+        yield row_alone(name, "seconds_per_second", ours)
+    for peer, report in peers.items():
+        # Where other work slowed a peer's long run, its time on the processor stands for it.
+        least = min(report["seconds_per_second"], report["cpu_per_second"])
+        theirs = {peer: report | {"seconds_per_second": least}}
+        label, speedup = f"{name} ({peer})", {"mujoco": 10, "newton": 3}[peer]
+        yield row_beside(label, "seconds_per_second", ours, theirs, speedup)
+        for measure in ("cpu_per_second", "error"):
+            yield row_beside(label, measure, ours, theirs)
+
+
+def trial(runner: Runner, scene: str, source: str, mesh: list[str]) -> Iterator[Row]:
+    """Each side has its fastest known settings that keep the error, from trials.json.
+
+    The peers take minutes, so they run once. The converged run is kept in the build folder.
+    """
+    sides = json.loads((HERE / "trials.json").read_text())[scene]
+    saved, reference = runner.scratch / f"{scene}.vtu", runner.build / f"{scene}-{source}.frames"
+    files = ["--save", str(saved), "--reference", str(reference)]
+    ours = runner.race(scene, [*mesh, *sides.pop("palpa"), *files])[0]
+    simulate = (f"{runner.peers}/simulators/bin/python", "-B", "-E", HERE / "peers/simulate.py")
+    peers = {
+        peer: run_json(*simulate, peer, saved, reference, json.dumps(settings))
+        for peer, settings in sides.items()
+        if runner.peers
+    }
+    return trial_rows(f"{scene} {source}", ours, peers)
+
+
+def drop(runner: Runner) -> Iterator[Row]:
+    return trial(runner, "drop", *real_or_generated("volumes/bunny.msh")[0])
+
+
+def cantilever(runner: Runner) -> Iterator[Row]:
+    return trial(runner, "cantilever", *real_or_generated("volumes/bar.msh")[0])
+
+
+def cloth(runner: Runner) -> Iterator[Row]:
+    return trial(runner, "cloth", "generated", [])
+
+
 def scaling(runner: Runner) -> Iterator[Row]:
     ours = runner.race("scaling", [])[0]
     for measure in ours:
-        below = 300 if measure.startswith("bytes_per_tet") else None
+        limit = 300 if measure.startswith("explicit") else 1000
+        below = limit if measure.endswith("k_bytes_per_tet") else None
         yield row_alone("generated", measure, ours, below=below)
 
 
@@ -408,7 +455,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
-        *(press, batch, scaling, start),
+        *(press, drop, cantilever, cloth, batch, scaling, start),
     )
 }
 

@@ -1,4 +1,7 @@
-"""An explicit mass-spring substep in Warp. On the CPU, Warp runs a kernel on one thread."""
+"""An explicit mass-spring substep in Warp, and what a trial adds to Newton's step.
+
+On the CPU, Warp runs a kernel on one thread.
+"""
 
 import warp as wp
 
@@ -35,3 +38,27 @@ def integrate(x: wp.array[wp.vec3], v: wp.array[wp.vec3], force: wp.array[wp.vec
     v[i] = velocity
     x[i] = x[i] + velocity * TIME_STEP
     force[i] = wp.vec3()
+
+
+@wp.kernel
+def apply_drag(
+    rate: float,
+    masses: wp.array[float],
+    velocities: wp.array[wp.vec3],
+    forces: wp.array[wp.vec3],
+):
+    i = wp.tid()
+    forces[i] = -rate * masses[i] * velocities[i]
+
+
+@wp.kernel
+def move_ball(
+    velocity: wp.array[wp.vec3],
+    dt: float,
+    before: wp.array[wp.transform],
+    after: wp.array[wp.transform],
+    twist: wp.array[wp.spatial_vector],
+):
+    position = wp.transform_get_translation(before[0]) + dt * velocity[0]
+    after[0] = wp.transform(position, wp.quat_identity())
+    twist[0] = wp.spatial_vector(velocity[0], wp.vec3())
