@@ -19,6 +19,7 @@ void run_benchmark(bench *b)
     palpa_soft_body_def def = bench_tissue(&mesh);
     def.model = PALPA_SPRINGS;
     def.poisson = 0.25;
+    def.self_contact = false; /* as in the peers */
     palpa_body *body = NULL;
     bench_check(b, palpa_add_soft_body(world, &def, &body));
     for (size_t v = 0; v < mesh.vertex_count; v++)

@@ -1,8 +1,8 @@
 #include "dynamics/kernels.h"
 
 extern const pal_text pal_motion_program[], pal_upkeep_program[], pal_contact_search_program[],
-    pal_contact_sift_program[], pal_rigid_motion_program[], pal_contact_measure_program[],
-    pal_contact_solve_program[];
+    pal_contact_sift_program[], pal_contact_pairs_program[], pal_contact_parting_program[],
+    pal_rigid_motion_program[], pal_contact_measure_program[], pal_contact_solve_program[];
 
 #define ROW(name, program, arguments, flags)                                                       \
     const pal_kernel pal_##name = {#name, pal_##program##_program, arguments, flags, 0}
@@ -23,8 +23,8 @@ ROW(drop_balls, contact_search, "bbb", PAL_SCALAR);
 ROW(box_faces, contact_search, "bbbbbubbbb", PAL_SCALAR);
 ROW(sift_meetings, contact_sift, "bbbbbbb", PAL_IN_LANES);
 ROW(choose_features, contact_search, "bbbbbbbbbbubbuu", PAL_SCALAR);
-ROW(write_pairs, contact_search, "bbbbbbbbbbb", PAL_SCALAR);
-ROW(measure_candidates, contact_search, "bbbbbb", PAL_SCALAR);
+ROW(write_pairs, contact_pairs, "bbbbbbbbbbb", PAL_SCALAR);
+ROW(measure_candidates, contact_parting, "bbbbbb", PAL_SCALAR);
 ROW(measure_contacts, contact_measure, "bbbbbbbbbuu", PAL_SCALAR);
 ROW(sum_impulses, contact_measure, "bbbb", PAL_SCALAR);
 ROW(solve_contacts, contact_solve, "bbbbbbbbu", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);

@@ -42,6 +42,7 @@ typedef enum pal_pin {
 
 typedef struct pal_display pal_display;
 
+/* Every body has one, for its slots, its frame and its status. Most of the rest needs elements. */
 typedef struct pal_soft {
     uint32_t index;         /* among the world's bodies */
     double unit, mass_unit; /* the world's */
