@@ -272,6 +272,6 @@ void pal_shorten_substep(palpa_world *world, pal_scene *scene)
         pal_set_message(&cause, "the implicit solver does not converge; a body may be too soft for "
                                 "the forces on it, or tolerance too tight");
     PAL_FAIL_SCENE(scene, "at %.6g s, %s (no substep down to min_substep, %g s, will do)",
-                   world->stats.time + (world->implicit.settles ? 0 : scene->span.start),
-                   cause.message, world->def.min_substep);
+                   scene->time + (world->implicit.settles ? 0 : scene->span.start), cause.message,
+                   world->def.min_substep);
 }
