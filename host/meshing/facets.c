@@ -133,7 +133,7 @@ static bool elect_normal(const dvec *normals, size_t count, dvec across, dvec *a
     return most > POLLED / 20;
 }
 
-void pal_find_flat_axes(const palpa_mesh *surface, dvec axes[3])
+void pal_find_flat_axes(const palpa_mesh *surface, dvec *axes)
 {
     double area = 0, passed = 0;
     for (size_t t = 0; t < surface->triangle_count; t++)

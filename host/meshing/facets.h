@@ -46,6 +46,6 @@ palpa_status pal_weld_surface(palpa_mesh *surface, palpa_error *error);
 palpa_status pal_turn_alike(palpa_mesh *surface, bool *closed, palpa_error *error);
 
 /* Right-handed axes along the normals of the largest flat faces; x, y and z if there are none. */
-void pal_find_flat_axes(const palpa_mesh *surface, dvec axes[3]);
+void pal_find_flat_axes(const palpa_mesh *surface, dvec *axes);
 
 #endif
