@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool pal_expect(pal_codec *codec, bool holds, const char *flaw)
+bool pal_code_check(pal_codec *codec, bool holds, const char *flaw)
 {
     if (codec->reads && !holds && !pal_has_failed(codec))
         codec->flaw = flaw;
@@ -15,7 +15,7 @@ bool pal_expect(pal_codec *codec, bool holds, const char *flaw)
 static uint8_t *take(pal_codec *codec, size_t size)
 {
     const bool fits = size <= codec->size - codec->at;
-    if (!pal_expect(codec, fits, "a record ends too soon") || size == 0)
+    if (!pal_code_check(codec, fits, "a record ends too soon") || size == 0)
         return NULL;
     if (!fits) {
         const size_t room = 2 * codec->size + size + 256;
@@ -67,7 +67,7 @@ void pal_code_flag(pal_codec *codec, bool *flag)
 {
     uint8_t byte = *flag;
     pal_code_bytes(codec, &byte, 1);
-    if (pal_expect(codec, byte <= 1, "a flag is neither 0 nor 1") && codec->reads)
+    if (pal_code_check(codec, byte <= 1, "a flag is neither 0 nor 1") && codec->reads)
         *flag = byte;
 }
 
@@ -75,14 +75,14 @@ void pal_code_floats(pal_codec *codec, float *numbers, size_t count)
 {
     code_numbers(codec, numbers, count, sizeof *numbers);
     for (size_t i = 0; codec->reads && i < count && !pal_has_failed(codec); i++)
-        pal_expect(codec, isfinite(numbers[i]), "a number is not finite");
+        pal_code_check(codec, isfinite(numbers[i]), "a number is not finite");
 }
 
 void pal_code_doubles(pal_codec *codec, double *numbers, size_t count)
 {
     code_numbers(codec, numbers, count, sizeof *numbers);
     for (size_t i = 0; codec->reads && i < count && !pal_has_failed(codec); i++)
-        pal_expect(codec, isfinite(numbers[i]), "a number is not finite");
+        pal_code_check(codec, isfinite(numbers[i]), "a number is not finite");
 }
 
 void pal_code_vector(pal_codec *codec, dvec *vector)
@@ -95,15 +95,15 @@ void pal_code_vector(pal_codec *codec, dvec *vector)
 void pal_code_bound(pal_codec *codec, double *bound)
 {
     code_numbers(codec, bound, 1, sizeof *bound);
-    pal_expect(codec, *bound >= 0, "a time or a length is negative");
+    pal_code_check(codec, *bound >= 0, "a time or a length is negative");
 }
 
 void pal_code_count(pal_codec *codec, size_t *count, size_t least)
 {
     uint64_t number = *count;
     pal_code_longs(codec, &number, 1);
-    const bool fits = pal_expect(codec, number <= (codec->size - codec->at) / least,
-                                 "a list is longer than its record");
+    const bool fits = pal_code_check(codec, number <= (codec->size - codec->at) / least,
+                                     "a list is longer than its record");
     if (codec->reads)
         *count = fits ? (size_t)number : 0;
 }

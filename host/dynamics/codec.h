@@ -22,7 +22,7 @@ static inline bool pal_has_failed(const pal_codec *codec)
 }
 
 /* Unless `holds`, a reader fails with this flaw. Returns whether the codec is still sound. */
-bool pal_expect(pal_codec *codec, bool holds, const char *flaw);
+bool pal_code_check(pal_codec *codec, bool holds, const char *flaw);
 
 void pal_code_bytes(pal_codec *codec, void *bytes, size_t count);
 void pal_code_words(pal_codec *codec, uint32_t *words, size_t count);

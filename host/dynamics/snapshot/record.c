@@ -69,7 +69,7 @@ static void code_pose(pal_codec *codec, palpa_pose *pose)
     palpa_error unused;
     pal_code_doubles(codec, pose->position, 3);
     pal_code_doubles(codec, pose->rotation, 4);
-    pal_expect(codec, pal_check_pose(*pose, "", &unused) == PALPA_OK, "a rotation is zero");
+    pal_code_check(codec, pal_check_pose(*pose, "", &unused) == PALPA_OK, "a rotation is zero");
 }
 
 static void code_slot(pal_codec *codec, state_slice *slices, size_t slot)
@@ -110,12 +110,12 @@ static void code_pins(pal_codec *codec, palpa_body *body)
     pal_code_flag(codec, &soft->pins_move);
     soft->targets = code_vectors(codec, soft->targets, count);
     soft->forces = code_vectors(codec, soft->forces, count);
-    pal_expect(codec, !soft->forces || pal_is_soft(body), "an animated body has forces");
+    pal_code_check(codec, !soft->forces || pal_is_soft(body), "an animated body has forces");
     for (size_t v = 0; v < count && soft->pins && !pal_has_failed(codec); v++)
-        pal_expect(codec,
-                   soft->pins[v] <= (soft->targets ? PAL_COASTING : PAL_HELD) &&
-                       (soft->pins[v] != PAL_UNPINNED || pal_is_soft(body)),
-                   "a pin is of no known kind");
+        pal_code_check(codec,
+                       soft->pins[v] <= (soft->targets ? PAL_COASTING : PAL_HELD) &&
+                           (soft->pins[v] != PAL_UNPINNED || pal_is_soft(body)),
+                       "a pin is of no known kind");
 }
 
 static void code_elements(pal_codec *codec, palpa_body *body, palpa_material *material)
@@ -130,11 +130,11 @@ static void code_elements(pal_codec *codec, palpa_body *body, palpa_material *ma
     pal_code_flag(codec, &elements->was_set);
     pal_code_flag(codec, &elements->is_tangled);
     pal_code_flag(codec, &has_supports);
-    pal_expect(codec,
-               (!has_supports || elements->is_preloaded) &&
-                   (!elements->is_tangled ||
-                    (body->tet_count > 0 && elements->runs[0].kind != SPRING_TETS)),
-               "a body has a state that its material cannot have");
+    pal_code_check(codec,
+                   (!has_supports || elements->is_preloaded) &&
+                       (!elements->is_tangled ||
+                        (body->tet_count > 0 && elements->runs[0].kind != SPRING_TETS)),
+                   "a body has a state that its material cannot have");
     elements->supports =
         has_supports ? pal_code_room(codec, elements->supports, soft->slot_count, sizeof(dvec))
                      : NULL;
@@ -151,7 +151,8 @@ static void code_posed(pal_codec *codec, palpa_body *body, state_slice *state)
     pal_code_vector(codec, &body->rigid.last_velocity);
     pal_code_vector(codec, &body->rigid.last_spin);
     pal_code_doubles(codec, &body->soft.now.inset, 1);
-    pal_expect(codec, body->soft.now.inset == 0 || pal_is_movable(body), "a fixed body is inset");
+    pal_code_check(codec, body->soft.now.inset == 0 || pal_is_movable(body),
+                   "a fixed body is inset");
     for (size_t slot = 0; slot < POSED_SLOTS; slot++)
         code_slot(codec, state, slot);
 }
@@ -160,8 +161,9 @@ static void code_implicit_history(pal_codec *codec, pal_history *history)
 {
     pal_code_doubles(codec, &history->substep, 1);
     pal_code_doubles(codec, &history->longest, 1);
-    pal_expect(codec, history->substep >= 0 && (history->longest == 0 || history->longest >= 1e-10),
-               "a substep is out of range");
+    pal_code_check(codec,
+                   history->substep >= 0 && (history->longest == 0 || history->longest >= 1e-10),
+                   "a substep is out of range");
     pal_code_flag(codec, &history->is_implicit);
     pal_code_flag(codec, &history->was_struck);
     pal_code_flag(codec, &history->was_first);
@@ -174,7 +176,7 @@ static void code_body(pal_codec *codec, palpa_body *body, palpa_material *materi
     pal_code_vector(codec, &soft->now.offset);
     pal_code_doubles(codec, &soft->now.last_substep, 1);
     pal_code_doubles(codec, &soft->now.short_by, 1);
-    pal_expect(codec, soft->now.last_substep >= 0, "a time is negative");
+    pal_code_check(codec, soft->now.last_substep >= 0, "a time is negative");
     code_implicit_history(codec, &soft->now.history);
     pal_code_doubles(codec, body->wrench.force, 3);
     pal_code_doubles(codec, body->wrench.torque, 3);
@@ -201,10 +203,10 @@ static void code_history(pal_codec *codec, pal_scene *scene, double least)
     pal_code_bound(codec, &caution->substep);
     pal_code_bound(codec, &caution->count);
     pal_code_bound(codec, &caution->next_substep);
-    pal_expect(codec,
-               scene->age <= 1 && (scene->substep == 0 || scene->substep >= least) &&
-                   scene->substep <= 1 && caution->substep >= least && caution->count >= 1,
-               "a substep is out of range");
+    pal_code_check(codec,
+                   scene->age <= 1 && (scene->substep == 0 || scene->substep >= least) &&
+                       scene->substep <= 1 && caution->substep >= least && caution->count >= 1,
+                   "a substep is out of range");
 }
 
 static void code_contacts(pal_codec *codec, pal_held_list *list, uint32_t body_count)
@@ -219,10 +221,10 @@ static void code_contacts(pal_codec *codec, pal_held_list *list, uint32_t body_c
         pal_code_words(codec, &held->feature, 1);
         pal_code_floats(codec, held->force, 3);
         pal_code_floats(codec, held->weight, 3);
-        pal_expect(codec, held->body[0] < body_count && held->body[1] < body_count,
-                   "a contact names no body");
-        pal_expect(codec, i == 0 || pal_compare_keys(held - 1, held, HELD_KEY) < 0,
-                   "the contacts are out of order");
+        pal_code_check(codec, held->body[0] < body_count && held->body[1] < body_count,
+                       "a contact names no body");
+        pal_code_check(codec, i == 0 || pal_compare_keys(held - 1, held, HELD_KEY) < 0,
+                       "the contacts are out of order");
     }
 }
 

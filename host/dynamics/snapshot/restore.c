@@ -43,10 +43,10 @@ static palpa_status find_records(restoring *r, pal_codec *codec)
         r->only = pal_take_frame(codec, r->saved.scenes + k);
         if (r->saved.scenes[k] >= world->scene_count)
             continue;
-        pal_expect(codec, !r->sources[r->saved.scenes[k]].reads, "a scene is in it twice");
+        pal_code_check(codec, !r->sources[r->saved.scenes[k]].reads, "a scene is in it twice");
         r->sources[r->saved.scenes[k]] = r->only;
     }
-    pal_expect(codec, codec->at == codec->size, "it goes on after its last record");
+    pal_code_check(codec, codec->at == codec->size, "it goes on after its last record");
     return pal_codec_status(world, codec);
 }
 
@@ -80,7 +80,7 @@ static palpa_status read_record(restoring *r, size_t k)
                           "or mass; add that one first, as it was defined, even if it was removed");
     r->read_count++;
     pal_code_record(&codec, world, scene, r->list.records + k);
-    pal_expect(&codec, codec.at == codec.size, "a record is too long");
+    pal_code_check(&codec, codec.at == codec.size, "a record is too long");
     return pal_codec_status(world, &codec);
 }
 

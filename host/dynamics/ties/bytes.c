@@ -19,8 +19,8 @@ static void code_sides(pal_codec *codec, const pal_scene *scene, palpa_body **si
     const uint32_t count = pal_body_count(scene);
     uint32_t ranks[2] = {codec->reads ? 0 : sides[0]->rank, codec->reads ? 0 : sides[1]->rank};
     pal_code_words(codec, ranks, 2);
-    if (!pal_expect(codec, ranks[0] < count && ranks[1] < count && ranks[0] != ranks[1],
-                    "a tie names no two bodies"))
+    if (!pal_code_check(codec, ranks[0] < count && ranks[1] < count && ranks[0] != ranks[1],
+                        "a tie names no two bodies"))
         return;
     for (size_t k = 0; k < 2; k++)
         sides[k] = pal_body_at(scene, ranks[k]);
@@ -122,7 +122,7 @@ void pal_code_bonds(pal_codec *codec, const pal_scene *scene, pal_bonds *bonds)
     FOR_EACH_ITEM (pal_entry, entry, bonds->entries)
         code_entry(codec, scene, entry);
     if (codec->reads && !pal_has_failed(codec))
-        pal_expect(codec, are_sound(bonds), "a tie does not fit its bodies");
+        pal_code_check(codec, are_sound(bonds), "a tie does not fit its bodies");
 }
 
 palpa_status pal_copy_bonds(palpa_world *world, pal_scene *to, const pal_scene *from)

@@ -29,7 +29,7 @@ typedef struct reading {
 static void forget_couple(reading *r)
 {
     for (party *p = r->sides; p < r->sides + 2; p++) {
-        pal_free_shape(&p->shape);
+        pal_free_body_shape(&p->shape);
         pal_free_lists(&p->corners);
         free(p->vertices);
     }

@@ -145,7 +145,7 @@ static palpa_status grasp_all(palpa_body *jaws[2], uint32_t number, grasping *wo
     FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
         if (!pal_is_movable(body) || body == jaws[0] || body == jaws[1])
             continue;
-        pal_free_shape(&work->held);
+        pal_free_body_shape(&work->held);
         PAL_TRY(pal_take_shape(body, origin, &work->held));
         PAL_TRY(find_grips(work));
         if (work->grips.count == 0)
@@ -179,9 +179,9 @@ palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *gras
         pal_remove_links(scene, number, NULL, NULL);
     else if (any)
         *grasp = (palpa_tie){jaw->scene, scene->bonds.last_number = number};
-    pal_free_shape(work.jaws);
-    pal_free_shape(work.jaws + 1);
-    pal_free_shape(&work.held);
+    pal_free_body_shape(work.jaws);
+    pal_free_body_shape(work.jaws + 1);
+    pal_free_body_shape(&work.held);
     free(work.grips.items);
     free(work.probes.items);
     free(work.anchors.items);

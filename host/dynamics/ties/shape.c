@@ -22,7 +22,7 @@ palpa_status pal_take_shape(palpa_body *body, dvec origin, pal_shape *shape)
     return PALPA_OK;
 }
 
-void pal_free_shape(pal_shape *shape)
+void pal_free_body_shape(pal_shape *shape)
 {
     free(shape->points);
     palpa_destroy_hierarchy(shape->tree);
@@ -35,7 +35,7 @@ palpa_status pal_choose_origin(palpa_body *a, palpa_body *b, dvec *origin)
     const palpa_status status =
         pal_take_shape(b->soft.size < a->soft.size ? b : a, (dvec){0}, &shape);
     *origin = dvec_scale(dvec_add(shape.min, shape.max), 0.5);
-    pal_free_shape(&shape);
+    pal_free_body_shape(&shape);
     return status;
 }
 

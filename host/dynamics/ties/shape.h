@@ -15,7 +15,7 @@ typedef struct pal_shape {
 
 /* Free it whatever the status. */
 palpa_status pal_take_shape(palpa_body *body, dvec origin, pal_shape *shape);
-void pal_free_shape(pal_shape *shape);
+void pal_free_body_shape(pal_shape *shape);
 
 palpa_status pal_grow_tree(pal_shape *shape);
 

@@ -281,7 +281,7 @@ void pal_free_survey(pal_survey *survey)
 {
     palpa_free_contacts(&survey->near);
     for (pal_side *side = survey->sides; side < survey->sides + 2; side++) {
-        pal_free_shape(&side->shape);
+        pal_free_body_shape(&side->shape);
         free(side->tied);
         free(side->outward);
         free(side->edges.items);

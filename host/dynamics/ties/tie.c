@@ -153,8 +153,8 @@ palpa_status palpa_tie_bodies(palpa_body *body, palpa_body *other, const palpa_t
     const palpa_status status = make_tie(body, other, def ? def : &defaults, &work);
     if (status == PALPA_OK && tie)
         *tie = (palpa_tie){body->scene, pal_scene_of(body)->bonds.last_number};
-    pal_free_shape(&work.body);
-    pal_free_shape(&work.other);
+    pal_free_body_shape(&work.body);
+    pal_free_body_shape(&work.other);
     free(work.indices);
     free(work.is_listed);
     free(work.chosen.items);
