@@ -62,16 +62,7 @@ START_TEST(a_block_on_a_slope_obeys_coulomb)
     palpa_world *world = world_with_gravity(9.81 * sin(slope), 0, -9.81 * cos(slope));
     palpa_body *block = add_slab(world, 2 * friction);
     add_floor(world, friction / 2);
-    double x[3];
-    for (int i = 0; i < 3; i++) {
-        run_for(world, 0.12, 0.01);
-        x[i] = state_of(block).center[0];
-    }
-    const double sliding = 9.81 * (sin(slope) - friction * cos(slope));
-    if (sliding > 0)
-        ASSERT_NEAR((x[2] - 2 * x[1] + x[0]) / (0.12 * 0.12), sliding, 0.02);
-    else
-        ck_assert_double_lt(fabs(x[2] - x[1]), 1e-6);
+    assert_obeys_coulomb(world, block, slope, friction);
     palpa_destroy_world(world);
 }
 END_TEST

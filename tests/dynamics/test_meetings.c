@@ -11,16 +11,6 @@ static palpa_mesh sheet(double width, double length, uint32_t across, uint32_t a
     return shape_mesh(shape);
 }
 
-static palpa_body *hang(palpa_world *world, palpa_mesh mesh, palpa_cloth_def def)
-{
-    def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
-    def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
-    palpa_body *body = NULL;
-    OK(palpa_add_cloth(world, &def, &body));
-    palpa_free_mesh(&mesh);
-    return body;
-}
-
 static palpa_cloth_def fabric(double young, double damping)
 {
     palpa_cloth_def def = palpa_default_cloth_def();
@@ -106,7 +96,7 @@ START_TEST(a_body_at_fifty_metres_a_second_does_not_pass_a_sheet)
     } else {
         palpa_cloth_def def = fabric(3e8, 0);
         def.thickness = 1e-3;
-        bodies[0] = hang(world, sheet(0.4, 0.4, 8, 8), def);
+        bodies[0] = add_cloth(world, sheet(0.4, 0.4, 8, 8), def);
         pin_between(bodies[0], (dvec){-1, -1, -1}, (dvec){-0.2, 1, 1});
         pin_between(bodies[0], (dvec){0.2, -1, -1}, (dvec){1, 1, 1});
     }
@@ -130,7 +120,7 @@ START_TEST(cloth_twisted_through_three_turns_never_crosses_itself)
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_cloth_def def = fabric(1e5, 20);
     def.thickness = 2e-3;
-    palpa_body *cloth = hang(world, sheet(0.1, 0.4, ACROSS, 32), def);
+    palpa_body *cloth = add_cloth(world, sheet(0.1, 0.4, ACROSS, 32), def);
     pin_between(cloth, (dvec){-1, -1, -1}, (dvec){1, -0.2, 1});
     double *start = positions_of(cloth), targets[3 * (ACROSS + 1)];
     uint32_t end[ACROSS + 1], count = 0;
@@ -166,7 +156,7 @@ START_TEST(cloth_that_falls_on_its_edge_piles_up_and_weighs_what_it_should)
     palpa_cloth_def def = fabric(1e5, 8);
     def.pose = palpa_pose_turned((double[]){1, 0.02, 0}, 1.55);
     def.pose.position[2] = 0.16;
-    palpa_body *bodies[] = {add_floor(world, 0.8), hang(world, sheet(0.1, 0.3, 6, 20), def)};
+    palpa_body *bodies[] = {add_floor(world, 0.8), add_cloth(world, sheet(0.1, 0.3, 6, 20), def)};
     run_uncrossed(world, bodies, 2, 30, 0.04);
     ck_assert_double_lt(state_of(bodies[1]).max[2], 0.06);
     ASSERT_NEAR(palpa_body_wrench(bodies[0]).force[2], -9.81 * state_of(bodies[1]).mass, 0.03);
@@ -218,7 +208,7 @@ START_TEST(an_animated_collider_lifts_and_carries_cloth)
     palpa_cloth_def def = fabric(1e5, 5);
     def.pose = palpa_pose_at(0, 0, 1);
     def.friction = 1;
-    palpa_body *bodies[] = {ground, hang(world, sheet(0.2, 0.2, 10, 10), def)};
+    palpa_body *bodies[] = {ground, add_cloth(world, sheet(0.2, 0.2, 10, 10), def)};
     const size_t count = state_of(ground).vertex_count;
     double *flat = positions_of(ground), *bent = positions_of(ground);
     run_uncrossed(world, bodies, 2, 5, 0.02);
@@ -247,7 +237,7 @@ END_TEST
 START_TEST(colliders_go_on_once_the_last_free_body_is_removed)
 {
     palpa_world *world = world_with_gravity(0, 0, -9.81);
-    palpa_body *cloth = hang(world, sheet(0.2, 0.2, 4, 4), fabric(1e5, 5));
+    palpa_body *cloth = add_cloth(world, sheet(0.2, 0.2, 4, 4), fabric(1e5, 5));
     palpa_body *figure =
         add_rigid(world, sheet(0.6, 0.6, 2, 2), PALPA_ANIMATED, palpa_pose_at(0, 0, -1), 1);
     palpa_body *tool =

@@ -111,16 +111,7 @@ START_TEST(a_brick_on_a_slope_obeys_coulomb)
     add_floor(world, friction);
     palpa_body *brick = add_brick(world, (dvec){0.05, 0.04, 0.01},
                                   free_def(palpa_pose_at(-0.2, 0.1, 0.01), friction));
-    double x[3];
-    for (int i = 0; i < 3; i++) {
-        run_for(world, 0.12, 0.01);
-        x[i] = state_of(brick).center[0];
-    }
-    const double sliding = 9.81 * (sin(slope) - friction * cos(slope));
-    if (sliding > 0)
-        ASSERT_NEAR((x[2] - 2 * x[1] + x[0]) / (0.12 * 0.12), sliding, 0.02);
-    else
-        ck_assert_double_lt(fabs(x[2] - x[1]), 1e-6);
+    assert_obeys_coulomb(world, brick, slope, friction);
     palpa_destroy_world(world);
 }
 END_TEST

@@ -126,6 +126,20 @@ void run_for(palpa_world *world, double seconds, double step)
         OK(palpa_step_world(world, step));
 }
 
+void assert_obeys_coulomb(palpa_world *world, palpa_body *body, double slope, double friction)
+{
+    double x[3];
+    for (int i = 0; i < 3; i++) {
+        run_for(world, 0.12, 0.01);
+        x[i] = state_of(body).center[0];
+    }
+    const double sliding = 9.81 * (sin(slope) - friction * cos(slope));
+    if (sliding > 0)
+        ASSERT_NEAR((x[2] - 2 * x[1] + x[0]) / (0.12 * 0.12), sliding, 0.02);
+    else
+        ck_assert_double_lt(fabs(x[2] - x[1]), 1e-6);
+}
+
 palpa_body_state state_of(palpa_body *body)
 {
     palpa_body_state state = {.size = sizeof state};

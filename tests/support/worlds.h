@@ -45,6 +45,9 @@ palpa_body *add_floor(palpa_world *world, double friction);
 void pin_between(palpa_body *body, dvec min, dvec max);
 void run_for(palpa_world *world, double seconds, double step);
 
+/* Runs a world whose gravity leans by `slope` toward x: the body must rest, or slide by the law. */
+void assert_obeys_coulomb(palpa_world *world, palpa_body *body, double slope, double friction);
+
 palpa_body_state state_of(palpa_body *body);
 palpa_world_stats stats_of(const palpa_world *world);
 uint64_t world_hash(palpa_world *world);
