@@ -47,6 +47,22 @@ static void scatter(const bench *b, job *j, const palpa_grid *grid)
     bench_check(b, palpa_find_signed_distances(j->tree, j->points, j->exact, none, none));
 }
 
+/* Each grid rounds the padded box to its own cells, and past a grid a sample is only a lower bound.
+ * So the adaptive field's grid grows by whole cells until it holds the dense one. */
+static void cover(const bench *b, job *j, const palpa_grid *dense)
+{
+    palpa_grid grid;
+    bench_check(b, palpa_choose_field_grid(j->tree, &j->def, &grid));
+    for (int k = 0; k < 3; k++) {
+        const double end = dense->origin[k] + dense->spacing * (double)(dense->shape[k] - 1);
+        const double before = fmax(0, ceil((grid.origin[k] - dense->origin[k]) / grid.spacing));
+        grid.origin[k] -= before * grid.spacing;
+        grid.shape[k] = (size_t)fmax((double)grid.shape[k] + before,
+                                     ceil((end - grid.origin[k]) / grid.spacing) + 1);
+    }
+    j->def.grid = grid;
+}
+
 /* Returns its error. Errors are reported in lengths of `cell`. */
 static double time_field(bench *b, job *j, const char *name, double cell)
 {
@@ -81,6 +97,7 @@ void run_benchmark(bench *b)
     bench_check(b, palpa_choose_field_grid(j.tree, &j.def, &grid));
     scatter(b, &j, &grid);
     j.def.tolerance = time_field(b, &j, "dense", grid.spacing);
+    cover(b, &j, &grid);
     if (time_field(b, &j, "adaptive", grid.spacing) > j.def.tolerance)
         bench_fail("the adaptive field misses its tolerance");
 
