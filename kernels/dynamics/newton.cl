@@ -68,7 +68,9 @@ enum {
     SLOPE,
     CORRECTION,
     MOTION,
-    SHIFT
+    SHIFT,
+    SPEED,
+    BEND
 };
 
 /* SLICE elements for each tile: the forces on its vertices, and their blocks of M. A rigid body
@@ -89,7 +91,8 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
         __global const body_span *body = bodies + part->body;
         if (newton->action != NEWTON_START && newton->action != NEWTON_MOVE)
             continue;
-        real slope = (real)0.0f, correction = slope, motion = slope, shifted = slope;
+        real slope = (real)0.0f, correction = slope, motion = slope, shifted = slope, speed = slope,
+             bend = slope;
         FOR_EACH_IN_COLUMN(v, tile, e)
         {
             const vec3 move = load_points(moves + v);
@@ -99,16 +102,22 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
                 const real mass = load_real(ROW(vertices, mass, v));
                 const vec3 internal = internal_force(v, vertices, springs, share_rows, shares, body,
                                                      trial, body->viscosity > 0.0f);
-                force =
-                    along3(add3(body->has_forces ? LOAD3(vertices, applied, v) : zero3(), internal),
-                           add3(spread_point(body->gravity),
-                                resistance(newton, body, state, v,
-                                           velocity_after(newton, state, v, move))),
-                           mass);
+                const vec3 last = load_velocity(state, v).high,
+                           velocity = velocity_after(newton, state, v, move);
+                const real share = pick(is_free, (real)part->weight, (real)0.0f);
+                force = along3(
+                    add3(body->has_forces ? LOAD3(vertices, applied, v) : zero3(), internal),
+                    add3(spread_point(body->gravity), resistance(newton, body, state, v, velocity)),
+                    mass);
                 force = flush3(pick3(is_free, force, zero3()), LEAST_FORCE);
                 STORE3(iterates, force, v, force);
-                store_real(ROW(nodes, weight, v), pick(is_free, (real)part->weight, (real)0.0f));
+                store_real(ROW(nodes, weight, v), share);
                 store_real(ROW(nodes, mass, v), mass * inertia_rate(newton, body));
+                speed += flush(share * dot3(last, last), 0x1p-100f);
+                bend += flush(
+                    share * dot3(last, along3(sub3(last, velocity), LOAD3(state, last_gain, v),
+                                              (real)newton->ratio)),
+                    0x1p-100f);
             }
             const real weight = load_real(ROW(nodes, weight, v));
             const vec3 corrected = sub3(move, LOAD3(iterates, guess, v)),
@@ -124,6 +133,8 @@ balance_nodes(range all, __global const solver_tile *tiles, __global const solve
         store_sum(sums, e, CORRECTION, correction);
         store_sum(sums, e, MOTION, motion);
         store_sum(sums, e, SHIFT, shifted);
+        store_sum(sums, e, SPEED, speed);
+        store_sum(sums, e, BEND, bend);
     }
 }
 

@@ -193,6 +193,7 @@ __kernel void survey_scenes(range all, __global const scene_state *scenes,
     const float8 total = add_up(sums, first_tile, end_tile);
     newton->slope = total.s0, newton->correction = total.s1;
     newton->motion = total.s2, newton->shift = total.s3;
+    newton->speed = total.s4, newton->bend = total.s5;
 }
 
 static inline uint scene_of_coupling(__global const solve_state *solves, uint count, uint i)

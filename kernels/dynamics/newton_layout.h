@@ -34,6 +34,7 @@ typedef struct newton_state {
     float blend;       /* how far `from` first goes towards `to` */
     float time;        /* for which pins and kinematic bodies move */
     float rate, per_time, of_move, of_velocity, of_gain, kept;
+    float ratio;    /* of the substep to the last one */
     float way[3];   /* its drift in that time */
     float firmness; /* makes up for the inertia that a long substep leaves contacts without */
     float duration; /* of an accepted substep's impulses */
@@ -45,6 +46,8 @@ typedef struct newton_state {
     uint is_struck;    /* whether any of them stops a motion that was under way */
     float slope;       /* (last_force - force) . solution */
     float correction, motion, shift; /* weighted squares: of u - guess, u, and the shifts */
+    /* Weighted products of soft bodies' last velocity: with itself, and with the gain's fall. */
+    float speed, bend;
 } newton_state;
 
 /* A coupling's contact, as a function of J u. */

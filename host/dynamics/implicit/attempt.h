@@ -98,6 +98,12 @@ void pal_take_substep(palpa_world *world, pal_scene *scene);
 /* After it has been given up: plans on a shorter one, or fails the scene. */
 void pal_shorten_substep(palpa_world *world, pal_scene *scene);
 
+/* swing.c. s: the longest next substep that keeps the scene's soft bodies in phase. */
+double pal_longest_for_swing(const palpa_world *world, const pal_scene *scene);
+
+/* What is known of the scene's swing, once its attempt has been accepted. */
+pal_swing pal_swing_after(const palpa_world *world, const pal_scene *scene);
+
 /* newton.c. Each sets the attempt's next stage: from an iterate's sums, or a solve's. */
 void pal_judge_iterate(palpa_world *world, const pal_scene *scene);
 void pal_judge_solve(palpa_world *world, const pal_scene *scene);

@@ -4,11 +4,18 @@
 
 #include "runtime/buffer.h"
 
+/* Running means over a scene's last substeps, in the world's unit. */
+typedef struct pal_swing {
+    double speed, bend; /* of v . v, and of -v . v'' */
+    double longest;     /* s: the substep that follows the swing; 0 before the first */
+} pal_swing;
+
 /* What a body's next substep needs to know of its last. Zeroed is a body that has taken none. */
 typedef struct pal_history {
     double substep; /* s: to which the state's last move and gain belong; 0 after an edit */
     double longest; /* s: that Newton's method is trusted with, or 0 for any */
     bool is_implicit, was_struck, was_first;
+    pal_swing swing;
 } pal_history;
 
 /* dynamics/implicit/linear.h describes it. Each buffer is as in kernels/dynamics/linear_layout.h.

@@ -153,6 +153,7 @@ void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt)
         attempt->longest = can_touch(scene) ? world->def.max_substep : LEAST_DRAG / 16;
     double longest = fmin(for_motion, attempt->longest > 0 ? attempt->longest : INFINITY);
     longest = settles ? fmin(longest, dt / 8) : fmin(longest, world->def.max_substep);
+    longest = fmin(longest, pal_longest_for_swing(world, scene));
     const double to_go = fmax(ceil(left / longest * (1 - 1e-9)), 1);
     *span = (pal_span){span->start, left / to_go, 1, 0, to_go == 1};
     *substep = (pal_substep){
@@ -179,6 +180,7 @@ void pal_describe_scheme(const pal_substep *substep, newton_state *newton)
     newton->rate = (float)(1 / (time * (1 - of_last)));
     newton->per_time = (float)(1 / time);
     newton->of_move = newton->of_gain = pal_narrow(of_past);
+    newton->ratio = pal_narrow(ratio);
     newton->of_velocity = (float)(of_last * h);
     newton->firmness = (float)fmax(h * h / (FIRM_SUBSTEP * FIRM_SUBSTEP), 1);
     newton->is_inelastic = substep->is_inelastic;
@@ -237,10 +239,15 @@ void pal_take_substep(palpa_world *world, pal_scene *scene)
             attempt->longest *=
                 attempt->longest < world->def.max_substep ? (substep->solves <= 3 ? 1.9 : 1.4) : 0;
     }
+    const pal_swing swing = pal_swing_after(world, scene);
     FOR_EACH_BODY (body, scene) {
-        body->soft.now.history = (pal_history){
-            settles ? 0 : substep->length, settles ? 0 : attempt->longest, true, substep->is_struck,
-            substep->scheme == PAL_FIRST_STEP || substep->scheme == PAL_FIRST_AGAIN};
+        body->soft.now.history =
+            (pal_history){settles ? 0 : substep->length,
+                          settles ? 0 : attempt->longest,
+                          true,
+                          substep->is_struck,
+                          substep->scheme == PAL_FIRST_STEP || substep->scheme == PAL_FIRST_AGAIN,
+                          swing};
         if (body->soft.now.out_of_range)
             PAL_FAIL_SCENE(scene,
                            "%s has gone out of range; it may be too soft for the forces on it",

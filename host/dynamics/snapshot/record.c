@@ -164,6 +164,9 @@ static void code_implicit_history(pal_codec *codec, pal_history *history)
     pal_code_check(codec,
                    history->substep >= 0 && (history->longest == 0 || history->longest >= 1e-10),
                    "a substep is out of range");
+    pal_code_doubles(codec, &history->swing.speed, 1);
+    pal_code_doubles(codec, &history->swing.bend, 1);
+    pal_code_doubles(codec, &history->swing.longest, 1);
     pal_code_flag(codec, &history->is_implicit);
     pal_code_flag(codec, &history->was_struck);
     pal_code_flag(codec, &history->was_first);
