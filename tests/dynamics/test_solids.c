@@ -44,6 +44,19 @@ START_TEST(a_field_bears_the_weight_of_a_cube_even_with_a_hole_in_its_mesh)
 }
 END_TEST
 
+/* Over the middle of a face, even the coarsest field of a cube is exact. */
+START_TEST(a_coarse_field_ends_where_its_body_does)
+{
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    palpa_body *body = add_soft(world, cube(0.1), material(1e5, 0.3, 40));
+    OK(try_solid(world, shape_mesh(palpa_default_shape_def(PALPA_BOX)), palpa_pose_at(0, 0, -0.5),
+                 4 + 3 * (size_t)_i, 0.5, NULL));
+    run_for(world, 0.3, 0.01);
+    ASSERT_NEAR(state_of(body).min[2], state_of(body).contact_thickness, 0.1);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 START_TEST(a_block_on_a_sloping_field_obeys_coulomb)
 {
     const double slope = 0.4, friction = (_i ? 1.1 : 0.5) * tan(slope);
@@ -158,6 +171,7 @@ void add_tests(Suite *suite)
                         2);
     tcase_add_loop_test(group, a_block_on_a_sloping_field_obeys_coulomb, 0, 2);
     tcase_add_loop_test(group, a_field_presses_between_vertices_as_its_mesh_does, 0, 2);
+    tcase_add_loop_test(group, a_coarse_field_ends_where_its_body_does, 0, 3);
     tcase_add_test(group, a_fast_body_bounces_off_a_field_one_cell_thick_or_more);
     tcase_add_test(group, a_field_that_would_lose_its_body_is_refused);
     tcase_add_test(group, a_field_is_solid_and_no_container);

@@ -98,6 +98,23 @@ static palpa_status adopt(palpa_body *body, palpa_field *field)
     return append(body, &field->samples);
 }
 
+/* Contact takes all that is past the grid to be outside the body. The usual padding is less than
+ * half of a coarse cell, which would leave the outermost points inside. */
+static palpa_status choose_grid(palpa_hierarchy *tree, const palpa_body *body, size_t resolution,
+                                palpa_grid *grid)
+{
+    double low[3];
+    dvec_put(low, 0, dvec_sub(body->rigid.min, body->rigid.centre));
+    PAL_TRY(palpa_choose_grid(tree, resolution, grid));
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid->origin[axis] > low[axis] - grid->spacing / 4) {
+            grid->origin[axis] -= grid->spacing;
+            grid->shape[axis] += 2;
+        }
+    }
+    return PALPA_OK;
+}
+
 palpa_status pal_append_solid(palpa_body *body, size_t resolution)
 {
     if (resolution < 4 || resolution > 1024)
@@ -109,12 +126,13 @@ palpa_status pal_append_solid(palpa_body *body, size_t resolution)
     for (size_t v = 0; v < body->vertex_count; v++)
         dvec_put(points, v, dvec_sub(dvec_at(body->rigid.points, v), body->rigid.centre));
     palpa_field_def def = palpa_default_field_def();
-    def.resolution = resolution;
     palpa_hierarchy *tree = NULL;
     palpa_field *field = NULL;
     palpa_status status =
         palpa_create_hierarchy(body->world->context, palpa_doubles(points, body->vertex_count),
                                palpa_indices(body->triangles, body->triangle_count), &tree);
+    if (status == PALPA_OK)
+        status = choose_grid(tree, body, resolution, &def.grid);
     if (status == PALPA_OK)
         status = palpa_create_field(tree, &def, &field);
     if (status == PALPA_OK)
