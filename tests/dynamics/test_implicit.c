@@ -59,6 +59,44 @@ START_TEST(a_stiff_cantilever_sags_and_swings_whatever_the_step)
 }
 END_TEST
 
+/* At 12 Hz, one substep for each step would be out of phase by the second swing. */
+START_TEST(a_swing_keeps_its_phase_under_the_default_settings)
+{
+    palpa_world *worlds[2];
+    palpa_body *bodies[2];
+    for (int w = 0; w < 2; w++) {
+        worlds[w] = world_of(settings(w ? PALPA_AUTOMATIC : PALPA_EXPLICIT));
+        bodies[w] = add_cantilever(worlds[w], bar(), 0);
+    }
+    double *rest = positions_of(bodies[0]), sum = 0;
+    const int steps = 12;
+    for (int i = 0; i < steps; i++) {
+        for (int w = 0; w < 2; w++)
+            OK(palpa_step_world(worlds[w], 0.02));
+        sum += pow(sag_of(bodies[1], rest) - sag_of(bodies[0], rest), 2);
+    }
+    /* The tip, whose largest displacement is twice the sag, moves twice as far as the mean. */
+    ck_assert_double_lt(sqrt(sum / steps), 0.02 * 4 * explicit_sag());
+    const uint64_t substeps = stats_of(worlds[1]).implicit_substeps;
+    ck_assert(substeps > 0.24 / 0.005 && substeps < 0.24 / 0.001);
+    free(rest);
+    palpa_destroy_world(worlds[0]);
+    palpa_destroy_world(worlds[1]);
+}
+END_TEST
+
+START_TEST(substeps_lengthen_once_a_swing_has_died_away)
+{
+    palpa_world *world = world_of(palpa_default_world_def());
+    add_cantilever(world, bar(), 150);
+    run_for(world, 0.2, 0.02);
+    const uint64_t before = stats_of(world).substeps;
+    OK(palpa_step_world(world, 0.02));
+    ck_assert_uint_eq(stats_of(world).substeps - before, 4);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* Its strain is a few in 1e8, and an explicit substep would be 4e-7 s. */
 START_TEST(a_steel_rod_hangs_as_elasticity_predicts)
 {
@@ -288,9 +326,9 @@ END_TEST
 START_TEST(a_box_tips_over_the_edge_of_a_field)
 {
     const playground p = make_playground(test_context(), true);
-    vary_scene(&p, 0, 2);
-    play(&p, 2, 0, 2);
-    OK(palpa_place_body(p.box, palpa_pose_at(0.3, 0.055, 0.08), NULL, NULL));
+    vary_scene(&p, 0, 2 + _i);
+    play(&p, 2 + _i, 0, 2);
+    OK(palpa_place_body(p.box, palpa_pose_at(0.3 + 0.02 * _i, 0.055, 0.08), NULL, NULL));
     run_for(p.world, 0.3, 0.02);
     ck_assert_double_gt(state_of(p.box).min[2], 0);
     palpa_destroy_world(p.world);
@@ -403,6 +441,8 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "implicit");
     tcase_add_loop_test(group, a_stiff_cantilever_sags_and_swings_whatever_the_step, 0,
                         CANTILEVER_WAYS);
+    tcase_add_test(group, a_swing_keeps_its_phase_under_the_default_settings);
+    tcase_add_test(group, substeps_lengthen_once_a_swing_has_died_away);
     tcase_add_loop_test(group, a_steel_rod_hangs_as_elasticity_predicts, 0, 2);
     tcase_add_test(group, a_steel_block_lands_on_its_corner_and_lies_still);
     tcase_add_test(group, drag_slows_soft_and_rigid_bodies_exponentially);
@@ -412,7 +452,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_scene_that_switches_back_and_forth_falls_as_galileo_says);
     tcase_add_test(group, scenes_with_different_integrators_share_a_world_and_no_bit);
     tcase_add_test(group, a_large_scene_has_the_same_bits_alone_and_among_many);
-    tcase_add_test(group, a_box_tips_over_the_edge_of_a_field);
+    tcase_add_loop_test(group, a_box_tips_over_the_edge_of_a_field, 0, 4);
     tcase_add_test(group, settling_takes_a_tool_to_its_target_and_no_time);
     tcase_add_test(group, a_body_that_nothing_holds_does_not_settle);
     tcase_add_test(group, a_budget_bounds_the_work_says_so_and_lets_nothing_cross);

@@ -83,6 +83,10 @@ static inline uint32_t pal_plain_trouble(uint32_t kind)
     return kind << TROUBLE_SHIFT | ((1U << TROUBLE_SHIFT) - 1);
 }
 
+/* choice.c. Whether a rigid body could rest on a far lighter one, or on a cloth. Neither gives way.
+ */
+bool pal_has_crushing_weight(const pal_scene *scene);
+
 /* substeps.c. Starts a scene on a step of `dt`. */
 void pal_begin_attempts(palpa_world *world, const pal_scene *scene, double dt);
 

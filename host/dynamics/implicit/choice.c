@@ -35,8 +35,7 @@ palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def 
     return PALPA_OK;
 }
 
-/* Whether a rigid body could rest on a far lighter one, or on a cloth. Neither gives way. */
-static bool has_crushing_weight(const pal_scene *scene)
+bool pal_has_crushing_weight(const pal_scene *scene)
 {
     double heaviest = 0, lightest = INFINITY;
     FOR_EACH_BODY (body, scene) {
@@ -63,7 +62,7 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
     if (world->implicit.settles || world->def.integrator != PALPA_AUTOMATIC)
         return world->implicit.settles || world->def.integrator == PALPA_IMPLICIT;
     const double margin = scene->first->soft.now.history.is_implicit ? 2 : 1;
-    return !has_soft || has_crushing_weight(scene) ||
+    return !has_soft || pal_has_crushing_weight(scene) ||
            stable <
                margin * fmax(world->def.max_substep / IMPLICIT_COST, 2 * world->def.min_substep);
 }

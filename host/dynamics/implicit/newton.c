@@ -22,7 +22,7 @@ static double allowed_error(const palpa_world *world, const pal_substep *substep
     const double rounding = 0x1p-22 * sqrt((double)newton->shift) +
                             0x1p-20 * sqrt((double)newton->motion) + 0x1p-30 * substep->size;
     const double of_contact =
-        newton->active ? fmax(0.1 * tolerance, 0x1p-11) * substep->thickness : 0;
+        newton->active ? fmax(0.05 * tolerance, 0x1p-11) * substep->thickness : 0;
     return tolerance * sqrt((double)newton->correction) + rounding + of_contact;
 }
 

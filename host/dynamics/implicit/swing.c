@@ -10,12 +10,14 @@
 #define SHORTEST 0.1  /* of max_substep */
 #define FAINTEST 1e-4 /* amplitude that is followed, as a share of a body's size */
 
+/* A light body passes a crushing weight on only in long substeps: in short ones it would rattle. */
 static bool follows_swings(const palpa_world *world, const pal_scene *scene)
 {
     bool has_soft = false;
     FOR_EACH_BODY (body, scene)
         has_soft |= pal_is_soft(body);
-    return has_soft && world->def.budget == 0 && !world->implicit.settles;
+    return has_soft && world->def.budget == 0 && !world->implicit.settles &&
+           !pal_has_crushing_weight(scene);
 }
 
 static double shortest(const palpa_world *world)
