@@ -178,6 +178,7 @@ typedef struct pal_held_contact {
         feature; /* its key: ranks, and faces counted within the bodies */
     float force[3];
     float weight[3]; /* of its face's corners, where the search of a field goes on from */
+    load_history load;
 } pal_held_contact;
 
 typedef struct pal_held_list {

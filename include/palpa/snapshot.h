@@ -10,7 +10,7 @@
 #include "palpa/world.h"
 
 /* The one that this library writes and reads. */
-#define PALPA_SNAPSHOT_VERSION 1
+#define PALPA_SNAPSHOT_VERSION 2
 
 /* Owns its bytes. Zeroed, it is empty. */
 typedef struct palpa_snapshot {

@@ -92,6 +92,7 @@ static inline void activate_bond(__global contact *made, __global const bond *b,
     const vec3 beyond = sub3(sub3(bond_error(b, c, tracks, to), error), move);
     const vec3 bend = pick3(largest3(beyond) > rounding, beyond, zero3());
     made->friction = c->friction;
+    made->lag = made->load.mean = made->load.age = 0.0f;
     made->distance = c->thickness;
     if (b->kind == CONTACT_TIE) {
         const float length = way_of(error);

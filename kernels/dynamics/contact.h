@@ -22,16 +22,21 @@
             sum = add3(sum, cross3(U((c)->spin[side_]), spread_point((c)->arm[side_])));           \
     } while (0)
 
+/* The push in `wanted`, and its sideways part up to `most`. */
+static inline vec3 clamp_sideways(vec3 wanted, vec3 normal, float most)
+{
+    const float along = dot3(wanted, normal);
+    const vec3 sideways = flush3(along3(wanted, normal, -along), 0x1p-50f);
+    const float squared = dot3(sideways, sideways);
+    return along3(scale3(normal, along > 0x1p-50f ? along : 0.0f), sideways,
+                  squared > most * most ? divide(most, root(squared)) : 1.0f);
+}
+
 /* `wanted` if it pushes, with its sideways part cut back to Coulomb's limit. */
 static inline vec3 clamp_to_cone(vec3 wanted, vec3 normal, float friction)
 {
     const float along = dot3(wanted, normal);
-    if (!(along > 0x1p-50f))
-        return zero3();
-    const vec3 sideways = flush3(along3(wanted, normal, -along), 0x1p-50f);
-    const float squared = dot3(sideways, sideways), most = friction * along;
-    return along3(scale3(normal, along), sideways,
-                  squared > most * most ? divide(most, root(squared)) : 1.0f);
+    return along > 0x1p-50f ? clamp_sideways(wanted, normal, friction * along) : zero3();
 }
 
 /* Adds what the force does in this long to the contact's sums. */

@@ -111,7 +111,8 @@ typedef struct couple {
     float touching;  /* nearer than this, the direction between points is unknown */
     float slack;     /* how far a point may sink into a field before it counts as having crossed */
     float friction;
-    float eased;             /* how near they were when they were parted, in thicknesses */
+    float lag;   /* s: the window of a load_history; 0 if neither side is a soft solid */
+    float eased; /* how near they were when they were parted, in thicknesses */
     uint first_old, end_old; /* its pairs from the search before */
 } couple;
 
@@ -149,6 +150,15 @@ enum {
     CONTACT_TIE    /* holds in every direction */
 };
 
+/* Once a contact has lasted, the explicit solver bounds its friction by a running mean of its load.
+ * Friction that followed every swing of a ringing body's load would feed the ringing, at any
+ * substep, and the body would walk off under a pull that it should withstand. */
+typedef struct load_history {
+    float mean;
+    float age; /* s under load; below 0 while an impact dies down, and from the lag on it has lasted
+                */
+} load_history;
+
 /* What every solver takes. There is one for each pair, which means something while that is active.
  *
  * If slots move by u in the substep, side 0 moves against side 1 by J u: the sum of weight times u
@@ -163,7 +173,8 @@ typedef struct contact {
     /* A touch wants normal . J u >= least, and sticks where J u has no other part. A tie wants
      * J u = normal. */
     float normal[3], least;
-    float friction;
+    float friction, lag; /* as in its couple */
+    load_history load;
     float distance;   /* where it was measured; above 0. Tolerances scale with it */
     float gap;        /* that, less what is to be kept */
     float force[3];   /* from the last solve, and so the next one's first guess; 0 when it is new */

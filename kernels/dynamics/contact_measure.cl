@@ -9,6 +9,11 @@
 /* A gap that is short opens by at most this many thicknesses a second, when nothing else moves. */
 #define OPENING (2.0f * EASING)
 
+/* A new contact's load is not averaged for a lag for each so many thicknesses that it would close
+ * in a lag, and for at most so many lags. */
+#define GENTLE 2.0f
+#define LONGEST_IMPACT 4.0f
+
 static inline vec3 partway(vec3 from, vec3 to, float share)
 {
     return along3(to, sub3(from, to), 1.0f - share);
@@ -65,7 +70,8 @@ static inline void balance_torques(__global contact *c, scope s, float share)
 }
 
 /* Fills in all that a solver reads, but for the force. */
-INLINED void activate(__global contact *c, scope s, const reading *r, float substep, bool implicit)
+INLINED void activate(__global contact *c, scope s, const reading *r, float substep, bool implicit,
+                      bool is_new)
 {
     link_contact(c, s, r);
     if (implicit)
@@ -87,6 +93,13 @@ INLINED void activate(__global contact *c, scope s, const reading *r, float subs
     c->kind = CONTACT_TOUCH;
     store_point(c->normal, normal);
     c->friction = s.couple->friction;
+    c->lag = s.couple->lag;
+    if (implicit || is_new) {
+        const float closing = implicit ? 0.0f : greater(-dot3(normal, move), 0.0f);
+        const float hardness = divide(closing * c->lag, GENTLE * s.couple->thickness * substep);
+        c->load.mean = 0.0f;
+        c->load.age = flush(-c->lag * lesser(hardness, LONGEST_IMPACT), 0x1p-40f);
+    }
     c->distance =
         s.couple->field ? greater(r->distance, 0.5f * r->kept) : greater(r->distance, touching);
     c->gap = r->distance - r->kept;
@@ -181,7 +194,7 @@ INLINED float measure_pair(uint p, __global pair *pairs, __global const couple *
     set_screen(screens + p, s, &r);
     set_activity(words, c, p, r.acts, was_active);
     if (r.acts)
-        activate(c, s, &r, scene->substep, implicit);
+        activate(c, s, &r, scene->substep, implicit, !was_active);
     return 0.0f;
 }
 

@@ -14,6 +14,11 @@ enum {
     IN_DOUBT = 2 /* so unsettled that a gap may be closing */
 };
 
+/* What a solve leaves unmet of static friction is never made up, and would add up to a creep. So
+ * contacts that have lasted get this tolerance, for so many sweeps. */
+#define STRICT 0x1p-13f
+#define STRICT_SWEEPS 8
+
 #define FOLLOWS NOTHING /* the level of a contact that is not its face's first */
 #define PENDING (NOTHING - 1)
 
@@ -106,6 +111,27 @@ static inline void weigh_contact(__global contact *c, __global const state_slice
     c->inertia[1] = plain > 0.0f ? divide(1.0f, plain + greater(every - along, 0.0f)) : 0.0f;
 }
 
+static inline float load_of(__global const contact *c, vec3 force)
+{
+    return flush(greater(dot3(force, spread_point(c->normal)), 0.0f), 0x1p-50f);
+}
+
+static inline bool has_lasted(__global const contact *c, float substep)
+{
+    return c->lag > substep && c->load.age >= c->lag;
+}
+
+/* A contact that has lasted stays so while it has no load for up to half of its lag. */
+static inline void note_load(__global contact *c, float substep)
+{
+    const float load = load_of(c, spread_point(c->force)), age = c->load.age;
+    const float window = greater(lesser(age, c->lag), 0.0f);
+    c->load.mean = flush(load + divide(window, window + substep) * (c->load.mean - load), 0x1p-50f);
+    c->load.age = load == 0.0f && age >= 0.0f ? greater(age - substep, 0.0f)
+                  : age + substep < c->lag    ? age + substep
+                                              : 1.5f * c->lag;
+}
+
 /* Gives the contact the force that meets it, given all the others. Returns how far that moves it.
  */
 INLINED float meet_contact(__global contact *c, __global state_slice *state, float substep,
@@ -120,7 +146,8 @@ INLINED float meet_contact(__global contact *c, __global state_slice *state, flo
         const float along = dot3(velocity, normal);
         const vec3 wanted = along3(along3(old, along3(velocity, normal, -along), -c->inertia[1]),
                                    normal, (c->least * rate - along) * c->inertia[0]);
-        force = clamp_to_cone(wanted, normal, c->friction);
+        const float load = has_lasted(c, substep) ? c->load.mean : load_of(c, wanted);
+        force = clamp_sideways(wanted, normal, c->friction * load);
     }
     const vec3 change = sub3(force, old);
     const float size = magnitude(change.x) + magnitude(change.y) + magnitude(change.z);
@@ -229,7 +256,8 @@ INLINED uint sweep_face(roster all, uint k, uint sweep, __global state_slice *st
         }
         const float moves = meet_contact(c, state, substep, rate);
         *moved = greater(*moved, moves);
-        verdict |= (moves > tolerance * c->distance ? UNSETTLED : 0) |
+        const bool is_strict = sweep <= STRICT_SWEEPS && has_lasted(c, substep);
+        verdict |= (moves > (is_strict ? STRICT : tolerance) * c->distance ? UNSETTLED : 0) |
                    (moves > 0.5f * c->distance ? IN_DOUBT : 0);
     }
     return verdict;
@@ -283,6 +311,8 @@ __kernel void solve_contacts(range all, __global scene_state *scenes,
 
     FOR_EACH_LISTED (k, active) {
         __global contact *c = contacts + list[k];
+        if (c->lag > 0.0f)
+            note_load(c, substep);
         if (largest3(spread_point(c->force)) == 0.0f)
             continue;
         add_impulse(c, i == 0 && scene->is_first ? scene->first_kick : substep);

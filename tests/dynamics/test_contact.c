@@ -8,10 +8,10 @@ static palpa_mesh cube(double cell)
     return box_mesh((dvec){0, 0, 0}, (dvec){0.1, 0.1, 0.1}, cell);
 }
 
-static palpa_body *add_slab(palpa_world *world, double friction)
+static palpa_body *add_slab(palpa_world *world, double friction, double viscosity)
 {
     palpa_soft_body_def def = material(2e5, 0.3, 0);
-    def.viscosity = 3e-4;
+    def.viscosity = viscosity;
     def.friction = friction;
     return add_soft(world, box_mesh((dvec){-0.05, -0.05, 0}, (dvec){0.05, 0.05, 0.025}, 0.025),
                     def);
@@ -60,9 +60,38 @@ START_TEST(a_block_on_a_slope_obeys_coulomb)
     /* The frictions combine as their geometric mean. */
     const double slope = 0.4, friction = (double[]){0, 0.5, 0.8, 1.1}[_i] * tan(slope);
     palpa_world *world = world_with_gravity(9.81 * sin(slope), 0, -9.81 * cos(slope));
-    palpa_body *block = add_slab(world, 2 * friction);
+    palpa_body *block = add_slab(world, 2 * friction, 0);
     add_floor(world, friction / 2);
+    if (friction > tan(slope)) /* it rings from being set down, and slips a little as it does */
+        run_for(world, 0.5, 0.01);
     assert_obeys_coulomb(world, block, slope, friction);
+    palpa_destroy_world(world);
+}
+END_TEST
+
+/* Friction that followed the load's every swing would have these walk at 1 to 70 cm/s. */
+START_TEST(an_undamped_block_does_not_walk_down_a_slope)
+{
+    const struct {
+        double young, poisson, slope;
+    } cases[] = {{2e4, 0.45, 0.2}, {2e4, 0.45, 0.4}, {2e5, 0.45, 0.2},
+                 {2e5, 0.45, 0.6}, {2e6, 0.45, 0.4}, {2e6, 0.3, 0.6}};
+    const double slope = cases[_i].slope;
+    palpa_world_def settings = palpa_default_world_def();
+    dvec_put(settings.gravity, 0, (dvec){9.81 * sin(slope), 0, -9.81 * cos(slope)});
+    settings.integrator = PALPA_EXPLICIT;
+    palpa_world *world = world_of(settings);
+    palpa_soft_body_def def = material(cases[_i].young, cases[_i].poisson, 0);
+    def.friction = 1.1 * tan(slope);
+    palpa_body *block = add_soft(world, box_mesh((dvec){0}, (dvec){0.1, 0.1, 0.05}, 0.0167), def);
+    add_floor(world, def.friction);
+    /* Its weight comes on at once, so it slips by some times its sag before it holds. */
+    const double sag = 1000 * 9.81 * 0.1 * 0.1 / def.young;
+    run_for(world, 0.8, 0.01);
+    const double held = state_of(block).center[0];
+    ck_assert_double_lt(held - 0.05, 3 * sag);
+    run_for(world, 0.5, 0.01);
+    ck_assert_double_eq_tol(state_of(block).center[0], held, 0.01 * sag);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -130,7 +159,7 @@ END_TEST
 START_TEST(a_turning_lift_carries_a_block_by_friction)
 {
     palpa_world *world = world_with_gravity(0, 0, -9.81);
-    palpa_body *block = add_slab(world, 1);
+    palpa_body *block = add_slab(world, 1, 3e-4);
     const dvec axle = {-0.1, 0, 0};
     palpa_body *lift = add_rigid(world, box_mesh((dvec){-0.3, -0.3, -0.01}, (dvec){0.3, 0.3, 0}, 0),
                                  PALPA_KINEMATIC, palpa_pose_at(axle.x, 0, 0), 1);
@@ -377,6 +406,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_thin_rod_does_not_slip_between_vertices);
     tcase_add_test(group, a_wire_does_not_cut_between_vertices);
     tcase_add_loop_test(group, a_block_on_a_slope_obeys_coulomb, 0, 4);
+    tcase_add_loop_test(group, an_undamped_block_does_not_walk_down_a_slope, 0, 6);
     tcase_add_test(group, sliding_over_many_triangles_loses_no_speed);
     tcase_add_loop_test(group, a_fast_body_bounces_off_an_open_sheet_from_either_side, 0, 2);
     tcase_add_test(group, a_concave_bowl_holds_a_body_at_its_bottom);

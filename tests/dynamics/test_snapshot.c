@@ -275,7 +275,7 @@ START_TEST(a_cut_or_damaged_snapshot_is_refused_and_changes_nothing)
     palpa_snapshot snapshot = save(&p, NULL);
     play(&p, 0, 3, SAVED_AT);
     uint8_t *bytes = snapshot.bytes;
-    ck_assert_mem_eq(bytes, "PALPASNP\1\0\0\0", 12);
+    ck_assert_mem_eq(bytes, "PALPASNP\2\0\0\0", 12);
     ASSERT_REFUSED(restore(&p, (palpa_snapshot){NULL, 9}, NULL), bad, "empty");
     ASSERT_REFUSED(restore(&p, (palpa_snapshot){"{\"bodies\": []}", 14}, NULL), bad, "no snapshot");
     for (size_t size = 1; size < snapshot.size; size += 1 + size / 8)
@@ -285,8 +285,8 @@ START_TEST(a_cut_or_damaged_snapshot_is_refused_and_changes_nothing)
         ASSERT_REFUSED(restore(&p, snapshot, NULL), bad, "damaged");
         bytes[i] ^= 1U << i % 8;
     }
-    bytes[8] = 2;
-    ASSERT_REFUSED(restore(&p, snapshot, NULL), bad, "version 2");
+    bytes[8] = 3;
+    ASSERT_REFUSED(restore(&p, snapshot, NULL), bad, "version 3");
     play(&p, 0, SAVED_AT, STEPS);
     ck_assert_uint_eq(scene_hash(&p, 1), lone_hash(EXPLICIT, 1, STEPS));
     palpa_free_snapshot(&snapshot);

@@ -77,6 +77,7 @@ static void take_scene(const palpa_world *world, const pal_scene *scene, const s
             held->tie = c->tie;
             held->feature = s->pairs[*next].feature;
             memcpy(held->force, s->contacts[*next].force, sizeof held->force);
+            held->load = s->contacts[*next].load;
             if (!c->tie && c->sides[1]->rigid.field && !pal_is_posed(c->sides[0]))
                 memcpy(held->weight, s->contacts[*next].weight, sizeof held->weight);
             held++, ++*next;
@@ -167,6 +168,7 @@ static void revive_scene(const palpa_world *world, const pal_scene *scene, reviv
             .wake = ACTIVE,
             .face = {held->face[0] + first_face_of(c, 0), held->face[1] + first_face_of(c, 1)},
             .feature = held->feature};
+        r->contacts[r->count].load = held->load;
         memcpy(r->contacts[r->count].force, held->force, sizeof held->force);
         memcpy(r->contacts[r->count++].weight, held->weight, sizeof held->weight);
     }

@@ -14,6 +14,8 @@
 /* Contact is measured in floats about a body's centre, so its rounding grows with it. */
 #define MOST_TIMES_LARGER 1e4
 
+#define LONGEST_LAG 0.05 /* s */
+
 palpa_status pal_check_sizes(const pal_scene *scene)
 {
     const palpa_body *smallest = NULL;
@@ -35,6 +37,16 @@ palpa_status pal_check_sizes(const pal_scene *scene)
     return PALPA_OK;
 }
 
+/* s: the time for a shear wave to go half way across a soft solid. The modes that friction feeds
+ * are faster than that. */
+static double lag_of(const palpa_body *body)
+{
+    const pal_soft *soft = &body->soft;
+    return body->type == PALPA_SOFT
+               ? fmin(0.5 * soft->size * sqrt(soft->density / soft->shear), LONGEST_LAG)
+               : 0;
+}
+
 static couple describe_couple(const palpa_body *first, const palpa_body *second)
 {
     const double per_metre = 1 / first->world->unit,
@@ -49,6 +61,7 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                                (!pal_is_posed(second) ||
                                 (second->type == PALPA_STATIC && !second->rigid.field)),
                 .eased = first == second ? 1 : (float)(1 - first->soft.now.short_by),
+                .lag = pal_narrow(fmax(lag_of(first), lag_of(second))),
                 .per_metre = (float)per_metre,
                 .thickness = (float)(thickness * per_metre),
                 .touching = (float)(fmax(thickness / 1024, rounding) * per_metre),

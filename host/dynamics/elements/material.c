@@ -190,6 +190,7 @@ static palpa_status set_material(palpa_body *body, const palpa_material *materia
     PAL_TRY(pal_choose_units(body, soft->size, soft->mass * material->density / old.density));
     PAL_TRY(pal_recall_mesh(body, mesh));
     world->summarised = world->compiled = false;
+    pal_outdate_pairs(world, pal_scene_of(body)); /* its couples know its friction and stiffness */
     const palpa_status status = apply_material(mesh, material);
     if (status != PALPA_OK) {
         const palpa_error cause = *mesh->error;

@@ -10,7 +10,7 @@
 
 enum {
     HELD_KEY = 6, /* words */
-    HELD_SIZE = 48
+    HELD_SIZE = 56
 };
 
 palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_t count,
@@ -224,6 +224,8 @@ static void code_contacts(pal_codec *codec, pal_held_list *list, uint32_t body_c
         pal_code_words(codec, &held->feature, 1);
         pal_code_floats(codec, held->force, 3);
         pal_code_floats(codec, held->weight, 3);
+        pal_code_floats(codec, &held->load.mean, 1);
+        pal_code_floats(codec, &held->load.age, 1);
         pal_code_check(codec, held->body[0] < body_count && held->body[1] < body_count,
                        "a contact names no body");
         pal_code_check(codec, i == 0 || pal_compare_keys(held - 1, held, HELD_KEY) < 0,
