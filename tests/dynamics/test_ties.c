@@ -159,6 +159,104 @@ START_TEST(tied_bodies_tumble_together_and_keep_their_momentum)
 }
 END_TEST
 
+/* A coarse body hangs from a fine one, which is held at its far end. They overlap by 30 mm. */
+typedef struct hanging {
+    palpa_world *world;
+    palpa_body *bodies[2];
+} hanging;
+
+static hanging hang(const palpa_body_type types[2])
+{
+    hanging h = {.world = world_under(0, 0, -G)};
+    h.bodies[0] = add_block(h.world, types[0], (dvec){0, 0, 0}, (dvec){0.1, 0.06, 0.03}, 0.01, 5);
+    h.bodies[1] = add_block(h.world, types[1], (dvec){0.07, 0.003, 0.004},
+                            (dvec){0.15, 0.057, 0.026}, 0.02, 5);
+    pin_between(h.bodies[0], (dvec){-1, -1, -1}, (dvec){0.001, 1, 1});
+    return h;
+}
+
+static palpa_tie tie_near(hanging h, size_t side)
+{
+    palpa_tie_def def = palpa_default_tie_def();
+    def.within = 0.005;
+    palpa_tie tie;
+    OK(palpa_tie_bodies(h.bodies[side], h.bodies[1 - side], &def, &tie));
+    return tie;
+}
+
+static const palpa_body_type hangers[][2] = {
+    {PALPA_SOFT, PALPA_SOFT}, {PALPA_SOFT, PALPA_RIGID}, {PALPA_CLOTH, PALPA_CLOTH}};
+
+/* The coarse one is tied first, then the fine one, and that again. */
+START_TEST(ties_that_repeat_each_other_hold_as_the_finest_would_alone)
+{
+    const hanging once = hang(hangers[_i]), thrice = hang(hangers[_i]);
+    tie_near(once, 0);
+    const palpa_tie back = tie_near(thrice, 1), forth = tie_near(thrice, 0);
+    const palpa_tie again = tie_near(thrice, 0);
+    palpa_body *load = thrice.bodies[1];
+    const double start = centre_of(load).z;
+    for (int i = 0; i < 20; i++) {
+        OK(palpa_step_world(once.world, 0.01));
+        OK(palpa_step_world(thrice.world, 0.01));
+        ck_assert_double_lt(centre_of(load).z, start);
+    }
+    const double fall = start - centre_of(once.bodies[1]).z;
+    ASSERT_WITHIN(centre_of(load), centre_of(once.bodies[1]), 0.01 * fall);
+    ck_assert_double_eq(palpa_tie_wrench(load, again).force[2], 0);
+
+    /* Each takes over from the one before. */
+    for (int i = 0; i < 2; i++) {
+        OK(palpa_untie(thrice.world, i ? again : forth));
+        run_for(thrice.world, 0.1, 0.01);
+        ck_assert_double_gt(palpa_tie_wrench(load, i ? back : again).force[2], 0);
+        ck_assert_double_gt(centre_of(load).z, -0.15);
+    }
+    palpa_destroy_world(once.world);
+    palpa_destroy_world(thrice.world);
+}
+END_TEST
+
+/* Made at different times, they keep different offsets. */
+START_TEST(ties_may_be_made_again_while_the_bodies_move)
+{
+    const hanging h = hang(hangers[_i]);
+    const double start = centre_of(h.bodies[1]).z;
+    for (size_t i = 0; i < 6; i++) {
+        tie_near(h, i % 2);
+        run_for(h.world, 0.03, 0.01);
+        ck_assert_double_lt(centre_of(h.bodies[1]).z, start);
+    }
+    palpa_body_contacts list = {0};
+    OK(palpa_read_contacts(h.world, h.bodies[0], h.bodies[1], &list));
+    for (const palpa_body_contact *c = list.contacts; c < list.contacts + list.count; c++) {
+        ck_assert(c->tie.number == 0 || c->where.gap < 1e-4);
+        ck_assert_double_lt(fabs(c->force[2]), 3 * state_of(h.bodies[1]).mass * G);
+    }
+    palpa_free_body_contacts(&list);
+    palpa_destroy_world(h.world);
+}
+END_TEST
+
+/* The first weld is still drawing the beam back when the second is made. */
+START_TEST(a_second_weld_does_not_fight_the_first)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_body *beam = add_block(world, PALPA_RIGID, (dvec){0, 0, 0}, (dvec){0.4, 0.1, 0.1}, 0, 0);
+    palpa_body *wall = add_block(world, PALPA_STATIC, (dvec){-1, -1, -1}, (dvec){-0.1, 1, 1}, 0, 0);
+    palpa_tie first;
+    OK(palpa_tie_bodies(beam, wall, NULL, &first));
+    OK(palpa_place_body(beam, palpa_pose_at(0.005, 0, 0), NULL, NULL));
+    OK(palpa_tie_bodies(wall, beam, NULL, NULL));
+    run_for(world, 0.3, 0.01);
+    ASSERT_WITHIN(centre_of(beam), ((dvec){0.2, 0.05, 0.05}), 1e-5);
+    OK(palpa_untie(world, first));
+    run_for(world, 0.3, 0.01);
+    ASSERT_WITHIN(centre_of(beam), ((dvec){0.205, 0.05, 0.05}), 1e-5);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* The whole body is tied, inner vertices too, 0.2 m from its carrier, which makes a quarter turn.
  */
 START_TEST(the_offset_turns_with_the_other_body)
@@ -449,6 +547,9 @@ static void add_cases(TCase *group)
     tcase_add_test(group, a_preloaded_body_keeps_its_shape_on_its_tie);
     tcase_add_test(group, a_hinged_cube_swings_with_the_period_of_a_pendulum);
     tcase_add_loop_test(group, tied_bodies_tumble_together_and_keep_their_momentum, 0, 6);
+    tcase_add_loop_test(group, ties_that_repeat_each_other_hold_as_the_finest_would_alone, 0, 3);
+    tcase_add_loop_test(group, ties_may_be_made_again_while_the_bodies_move, 0, 3);
+    tcase_add_test(group, a_second_weld_does_not_fight_the_first);
     tcase_add_loop_test(group, the_offset_turns_with_the_other_body, 0, 3);
     tcase_add_test(group, a_weld_bears_the_moment_of_a_cantilever_until_it_is_untied);
     tcase_add_test(group, contact_goes_on_beside_the_tied_region);

@@ -9,6 +9,10 @@
  * vertices that are farther apart. */
 #define MOST_LEVERAGE 4
 
+/* A cloth does not feel the torque of a force above its plane, and flutters if one small triangle's
+ * tilt swings the point. So a height there counts this many times. */
+#define CLOTH_LEVER 32
+
 enum {
     MOST_TRIED = 2048 /* vertices, for one such spot */
 };
@@ -40,10 +44,15 @@ static double span_of(const pal_shape *shape, const uint32_t *vertices, size_t c
                         : fabs(dvec_dot(across, edges[2]));
 }
 
+static double lever_of(const pal_shape *shape, const pal_spot *spot)
+{
+    return fabs(spot->height) * (shape->body->type == PALPA_CLOTH ? CLOTH_LEVER : 1);
+}
+
 static double leverage_of(const pal_shape *shape, const pal_spot *spot, size_t count)
 {
     const double span = span_of(shape, spot->vertex, count);
-    double sum = fabs(spot->height) / sqrt(span);
+    double sum = lever_of(shape, spot) / sqrt(span);
     for (size_t k = 0; k < count; k++)
         sum += fabs(spot->weight[k]);
     return span > 0 ? sum : INFINITY;
@@ -57,7 +66,7 @@ static pal_spot carry(const pal_shape *shape, dvec point, const uint32_t *cell, 
     if (leverage_of(shape, &near, count) <= MOST_LEVERAGE)
         return near;
     const dvec first = dvec_at(shape->points, cell[0]);
-    const double reach = 2 * dvec_length(dvec_sub(point, first));
+    const double reach = fmax(2 * dvec_length(dvec_sub(point, first)), lever_of(shape, &near));
     const size_t stride = body->triangle_count / MOST_TRIED + 1;
     uint32_t wide[4] = {cell[0]};
     for (size_t k = 1; k < count; k++) {

@@ -4,6 +4,7 @@
 
 #include "collision/records.h"
 #include "dynamics/bond_layout.h"
+#include "dynamics/ties/spares.h"
 #include "dynamics/ties/store.h"
 
 #define EASING_SIZES 0.2 /* a second, of the smaller body that can move */
@@ -33,7 +34,8 @@ static void put_tidy(float *to, dvec a)
     to[0] = tidy(a.x), to[1] = tidy(a.y), to[2] = tidy(a.z);
 }
 
-static bond describe_bond(const pal_link *link, const pal_anchor *anchor)
+/* A spare one has no weights, and so cannot act. */
+static bond describe_bond(const pal_link *link, const pal_anchor *anchor, bool is_spare)
 {
     const double per_metre = 1 / link->sides[0]->world->unit;
     bond b = {.kind = link->kind == PAL_EASING ? CONTACT_TOUCH : CONTACT_TIE,
@@ -44,7 +46,7 @@ static bond describe_bond(const pal_link *link, const pal_anchor *anchor)
     for (size_t side = 0; side < 2; side++) {
         const palpa_body *body = link->sides[side];
         const pal_spot *spot = anchor->side + side;
-        const double sign = side ? -1 : 1;
+        const double sign = is_spare ? 0 : side ? -1 : 1;
         b.split = b.node_count;
         if (pal_is_posed(body)) {
             put_tidy(b.point[side],
@@ -86,13 +88,14 @@ static size_t count_bonds(const palpa_world *world)
     return count;
 }
 
-static palpa_status upload(palpa_world *world, bond *bonds, bool *tracked)
+static palpa_status upload(palpa_world *world, bond *bonds, bool *spare, bool *tracked)
 {
     size_t count = 0;
     FOR_EACH_SCENE (scene, world) {
+        PAL_TRY(pal_find_spares(world, scene, spare + count));
         FOR_EACH_ITEM (pal_link, link, scene->bonds.links) {
             for (size_t i = 0; i < link->count; i++, count++) {
-                bonds[count] = describe_bond(link, pal_anchors_of(link) + i);
+                bonds[count] = describe_bond(link, pal_anchors_of(link) + i, spare[count]);
                 PAL_TRY(track_nodes(world, link, bonds + count, tracked));
             }
         }
@@ -107,9 +110,11 @@ palpa_status pal_upload_bonds(palpa_world *world)
     if (count > 0) {
         bond *bonds = malloc(count * sizeof *bonds);
         bool *tracked = calloc(world->shared.vertices.count, sizeof *tracked);
-        status = bonds && tracked ? upload(world, bonds, tracked)
-                                  : PAL_NO_MEMORY(pal_error(world->context));
+        bool *spare = malloc(count * sizeof *spare);
+        status = bonds && spare && tracked ? upload(world, bonds, spare, tracked)
+                                           : PAL_NO_MEMORY(pal_error(world->context));
         free(bonds);
+        free(spare);
         free(tracked);
     }
     world->pairs.has_bonds = status == PALPA_OK;
