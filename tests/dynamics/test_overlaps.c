@@ -283,6 +283,22 @@ START_TEST(settling_lifts_a_sunken_cube_and_reports_its_weight)
 }
 END_TEST
 
+/* Few steps, for slow devices. */
+START_TEST(a_slight_overlap_is_gone_within_a_few_steps)
+{
+    palpa_world *world = world_under(0, 0, 0);
+    palpa_body *soft = add_block(world, PALPA_SOFT, (dvec){0, 0, 0}, (dvec){1, 1, 1}, 1, 0);
+    palpa_body *rigid =
+        add_block(world, PALPA_RIGID, (dvec){0.3, 0.2, 0.999}, (dvec){1.3, 1.2, 2}, 0, 0);
+    ck_assert(surfaces_meet(soft, rigid));
+    run_for(world, 0.06, 0.02);
+    ck_assert(!surfaces_meet(soft, rigid));
+    ck_assert_double_gt(centre_of(rigid).z, 1.4995);
+    ck_assert_double_lt(centre_of(soft).z, 0.5);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 static void add_cases(TCase *group)
 {
     tcase_add_loop_test(group, two_equal_bodies_each_go_half_the_way_and_stop, 0, 6);
@@ -300,5 +316,6 @@ static void add_cases(TCase *group)
 void add_tests(Suite *suite)
 {
     add_for_both_integrators(suite, add_cases);
+    tcase_add_test(add_group(suite, "small"), a_slight_overlap_is_gone_within_a_few_steps);
     tcase_add_test(add_group(suite, "rest"), settling_lifts_a_sunken_cube_and_reports_its_weight);
 }
