@@ -268,6 +268,51 @@ START_TEST(a_preloaded_body_has_its_given_shape_on_a_table)
 }
 END_TEST
 
+/* Copies of a column of one cell, side by side. */
+static palpa_mesh loose_columns(size_t count)
+{
+    palpa_mesh one = box_mesh((dvec){0}, (dvec){0.6, 0.6, 0.6}, 0.6);
+    const size_t n = one.vertex_count, corners = 4 * one.tet_count;
+    const palpa_mesh all = {.vertices = calloc(3 * count * n, sizeof(double)),
+                            .tets = calloc(count * corners, sizeof(uint32_t)),
+                            .vertex_count = count * n,
+                            .tet_count = count * one.tet_count};
+    for (size_t c = 0; c < count; c++) {
+        for (size_t v = 0; v < n; v++)
+            dvec_put(all.vertices, c * n + v,
+                     dvec_add(dvec_at(one.vertices, v),
+                              (dvec){(double)(c % 16), floor((double)c / 16), 0}));
+        for (size_t i = 0; i < corners; i++)
+            all.tets[c * corners + i] = one.tets[i] + (uint32_t)(c * n);
+    }
+    palpa_free_mesh(&one);
+    return all;
+}
+
+/* Large enough for the solver's coarser levels. It stands on a table or on pins, or hangs, or is in
+ * many pieces. Either way the mean stress is rho g H / 2. */
+START_TEST(a_fine_preloaded_column_bears_its_weight)
+{
+    const bool hangs = _i == 2;
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    palpa_soft_body_def def = material(1e8, 0.45, 0);
+    def.preloaded = true;
+    palpa_body *body = add_soft(
+        world, _i == 3 ? loose_columns(200) : box_mesh((dvec){0}, (dvec){0.06, 0.06, 0.6}, 0.01),
+        def);
+    if (_i > 0)
+        pin_between(body, (dvec){-1, -1, hangs ? 0.599 : -1}, (dvec){99, 99, hangs ? 1 : 0.001});
+    OK(palpa_prepare_world(world));
+    double *stresses = stresses_of(body), mean = 0;
+    const size_t count = state_of(body).tet_count;
+    for (size_t t = 0; t < count; t++)
+        mean += stresses[6 * t + 2] / (double)count;
+    ASSERT_NEAR(mean, (hangs ? 1000 : -1000) * 9.81 * 0.3, 1e-3);
+    free(stresses);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 START_TEST(a_free_preloaded_body_falls_keeps_its_spin_and_springs_back)
 {
     palpa_world *world = world_with_gravity(0, 0, -9.81);
@@ -306,6 +351,7 @@ void add_tests(Suite *suite)
                         2 * MODELS);
     tcase_add_loop_test(group, a_preloaded_body_stays_as_it_is_on_its_pins, 0, 4);
     tcase_add_loop_test(group, a_preloaded_body_has_its_given_shape_on_a_table, 0, 6);
+    tcase_add_loop_test(group, a_fine_preloaded_column_bears_its_weight, 0, 4);
     tcase_add_loop_test(group, a_free_preloaded_body_falls_keeps_its_spin_and_springs_back, 0, 2);
 
     group = add_implicit_group(suite);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "dynamics/elements/material.h"
+#include "dynamics/elements/multigrid.h"
 #include "dynamics/elements/slices.h"
-
-#define REAL_IS_DOUBLE
 #include "dynamics/materials.h"
 
 #define TOLERANCE 1e-6 /* of the residual, beside the weight */
@@ -23,7 +22,7 @@
 #define MOST_PRELOAD 1.6
 
 enum {
-    MOST_ITERATIONS = 50000,
+    MOST_ITERATIONS = 20000,
     MOST_RELEASES = 12
 };
 
@@ -42,6 +41,7 @@ typedef struct statics {
     pal_ordered_mesh mesh;
     linear_tet *tets;
     linear_vertex *vertices;
+    pal_multigrid *grid;
     vec3 *shift, *residual, *way, *response;
 } statics;
 
@@ -69,14 +69,17 @@ static mat3 linear_stress(const statics *s, size_t e, const vec3 *shift)
                    s->tets[e].moduli.lambda * trace33(h));
 }
 
+/* The stiffness with which a vertex is held to its place. */
+static double anchorage_of(const linear_vertex *own)
+{
+    return own->tether + dot3(own->support, own->support) * GRIP * own->stiffness;
+}
+
 /* The forces that hold the body at these shifts, in s->response. */
 static void respond(statics *s, const vec3 *shift)
 {
-    for (size_t v = 0; v < s->mesh.used; v++) {
-        const linear_vertex *own = &s->vertices[v];
-        const double grip = dot3(own->support, own->support) * GRIP * own->stiffness;
-        s->response[v] = scale3(shift[v], own->tether + grip);
-    }
+    for (size_t v = 0; v < s->mesh.used; v++)
+        s->response[v] = scale3(shift[v], anchorage_of(&s->vertices[v]));
     for (size_t e = 0; e < s->mesh.body->tet_count; e++) {
         const uint32_t *tet = s->mesh.cells + 4 * e;
         const mat3 f = times33(linear_stress(s, e, shift), s->tets[e].gradients);
@@ -93,34 +96,93 @@ static vec3 free_part(const linear_vertex *own, vec3 force)
     return own->is_pinned ? zero3() : along3(force, own->support, -dot3(force, own->support));
 }
 
+/* The matrix of free_part(). */
+static mat3 freedom_of(const linear_vertex *own)
+{
+    return sub33(diagonal33(!own->is_pinned), outer33(own->support, own->support));
+}
+
+static void add_tet(const statics *s, size_t e)
+{
+    const uint32_t *tet = s->mesh.cells + 4 * e;
+    const mat3 g = s->tets[e].gradients;
+    const moduli m = s->tets[e].moduli;
+    const vec3 slopes[4] = {scale3(add3(add3(g.x, g.y), g.z), -1), g.x, g.y, g.z};
+    bool is_held = false;
+    for (size_t k = 0; k < 4; k++)
+        is_held |= s->vertices[tet[k]].is_pinned || largest3(s->vertices[tet[k]].support) > 0;
+    for (size_t k = 0; k < 4; k++) {
+        for (size_t j = 0; j < 4; j++) {
+            const mat3 outer = outer33(slopes[k], slopes[j]);
+            mat3 *block = pal_multigrid_block(s->grid, tet[k], tet[j]);
+            mat3 own = raise33(along33(scale33(outer, m.lambda), transpose33(outer), m.mu),
+                               m.mu * trace33(outer));
+            if (is_held)
+                own = times33(freedom_of(&s->vertices[tet[k]]),
+                              times33(own, freedom_of(&s->vertices[tet[j]])));
+            *block = add33(*block, own);
+        }
+    }
+}
+
+/* The matrix of respond(), with each direction that a support takes cut off from the rest. */
+static void precondition(const statics *s)
+{
+    pal_clear_multigrid(s->grid);
+    for (uint32_t v = 0; v < s->mesh.used; v++) {
+        const linear_vertex *own = &s->vertices[v];
+        const mat3 freedom = freedom_of(own);
+        *pal_multigrid_block(s->grid, v, v) = along33(
+            scale33(freedom, anchorage_of(own)), sub33(diagonal33(1), freedom), own->stiffness);
+    }
+    for (size_t e = 0; e < s->mesh.body->tet_count; e++)
+        add_tet(s, e);
+    pal_factor_multigrid(s->grid);
+}
+
+static double sum_of_dots(const statics *s, const vec3 *a, const vec3 *b)
+{
+    double sum = 0;
+    for (size_t v = 0; v < s->mesh.used; v++)
+        sum += dot3(a[v], b[v]);
+    return sum;
+}
+
+/* Takes so much of the response from the residual, and returns the square of its size. */
+static double relieve(statics *s, double share)
+{
+    double left = 0;
+    for (size_t v = 0; v < s->mesh.used; v++) {
+        const linear_vertex *own = &s->vertices[v];
+        s->residual[v] = free_part(own, along3(s->residual[v], s->response[v], -share));
+        left += dot3(s->residual[v], s->residual[v]) / own->stiffness;
+    }
+    return left;
+}
+
 /* By conjugate gradients, from the shifts that there are. Returns whether they converged. */
 static bool solve(statics *s)
 {
-    const size_t count = s->mesh.used;
-    double goal = 0, left = 0;
-    respond(s, s->shift);
-    for (size_t v = 0; v < count; v++) {
+    double goal = 0, last = INFINITY;
+    for (size_t v = 0; v < s->mesh.used; v++) {
         const linear_vertex *own = &s->vertices[v];
-        s->residual[v] = free_part(own, sub3(own->weight, s->response[v]));
-        s->way[v] = scale3(s->residual[v], 1 / own->stiffness);
+        s->residual[v] = own->weight;
         goal += TOLERANCE * TOLERANCE * dot3(own->weight, own->weight) / own->stiffness;
-        left += dot3(s->residual[v], s->way[v]);
     }
+    precondition(s);
+    respond(s, s->shift);
+    double left = relieve(s, 1);
     for (int i = 0; i < MOST_ITERATIONS && left > goal; i++) {
-        double curve = 0, next = 0;
+        pal_cycle_multigrid(s->grid, s->residual, s->response);
+        const double work = sum_of_dots(s, s->residual, s->response);
+        for (size_t v = 0; v < s->mesh.used; v++)
+            s->way[v] = free_part(&s->vertices[v], along3(s->response[v], s->way[v], work / last));
         respond(s, s->way);
-        for (size_t v = 0; v < count; v++)
-            curve += dot3(s->way[v], s->response[v]);
-        for (size_t v = 0; v < count; v++) {
-            s->shift[v] = along3(s->shift[v], s->way[v], left / curve);
-            s->residual[v] =
-                free_part(&s->vertices[v], along3(s->residual[v], s->response[v], -left / curve));
-            next += dot3(s->residual[v], s->residual[v]) / s->vertices[v].stiffness;
-        }
-        for (size_t v = 0; v < count; v++)
-            s->way[v] = along3(scale3(s->way[v], next / left), s->residual[v],
-                               1 / s->vertices[v].stiffness);
-        left = next;
+        const double share = work / sum_of_dots(s, s->way, s->response);
+        for (size_t v = 0; v < s->mesh.used; v++)
+            s->shift[v] = along3(s->shift[v], s->way[v], share);
+        left = relieve(s, share);
+        last = work;
     }
     return left <= goal;
 }
@@ -240,6 +302,7 @@ static palpa_status preload(palpa_body *body, statics *s, element_slice *slices,
     const size_t count = elements->count / SLICE, offset = elements->first / SLICE * sizeof *slices;
     PAL_TRY(pal_recall_mesh(body, &s->mesh));
     describe(s);
+    PAL_TRY(pal_plan_multigrid(&s->mesh, &s->grid));
     int releases = 0;
     do {
         if (!solve(s))
@@ -287,6 +350,7 @@ palpa_status pal_preload(palpa_body *body)
         elements->supports = NULL;
     }
     pal_free_ordered_mesh(&s.mesh);
+    pal_free_multigrid(s.grid);
     free(s.tets);
     free(s.vertices);
     free(s.shift);
