@@ -22,6 +22,7 @@ COLUMNS = ("input", "measure", "palpa", "peer", "peer_value", "speedup", "target
 LAYOUT = "{:30} {:26} {:>9} {:>7} {:>10} {:>8}  {:14} {}"
 
 EQUAL_ERROR = 0.02
+DIVERGED = 1  # the error at which a peer is stopped, and its time means nothing
 
 Report = dict[str, Any]
 Row = tuple[str, ...]
@@ -86,6 +87,7 @@ class Runner:
     peers: Path | None
     rounds: int
     scratch: Path
+    dropped: Path | None
 
     def peer(self, name: str, mesh: Path) -> list[str | Path]:
         python = f"{self.peers}/env/bin/python"
@@ -369,13 +371,13 @@ def trial_rows(name: str, ours: Report, peers: dict[str, Report]) -> Iterator[Ro
     if not peers:
         yield row_alone(name, "seconds_per_second", ours)
     for peer, report in peers.items():
-        # Where other work slowed a peer's long run, its time on the processor stands for it.
-        least = min(report["seconds_per_second"], report["cpu_per_second"])
-        theirs = {peer: report | {"seconds_per_second": least}}
         label, speedup = f"{name} ({peer})", {"mujoco": 10, "newton": 3}[peer]
-        yield row_beside(label, "seconds_per_second", ours, theirs, speedup)
-        for measure in ("cpu_per_second", "error"):
-            yield row_beside(label, measure, ours, theirs)
+        for measure, target in (("seconds_per_second", speedup), ("cpu_per_second", None)):
+            if report["error"] <= DIVERGED:
+                yield row_beside(label, measure, ours, {peer: report}, target)
+            else:
+                yield (label, measure, f"{ours[measure]:.4g}", peer, "diverged", "", "", "")
+        yield row_beside(label, "error", ours, {peer: report})
 
 
 def trial(runner: Runner, scene: str, source: str, mesh: list[str]) -> Iterator[Row]:
@@ -389,7 +391,7 @@ def trial(runner: Runner, scene: str, source: str, mesh: list[str]) -> Iterator[
     ours = runner.race(scene, [*mesh, *sides.pop("palpa"), *files])[0]
     simulate = (f"{runner.peers}/simulators/bin/python", "-B", "-E", HERE / "peers/simulate.py")
     peers = {
-        peer: run_json(*simulate, peer, saved, reference, json.dumps(settings))
+        peer: run_json(*simulate, peer, saved, reference, json.dumps(settings), f"--limit={DIVERGED}")
         for peer, settings in sides.items()
         if runner.peers
     }
@@ -397,6 +399,8 @@ def trial(runner: Runner, scene: str, source: str, mesh: list[str]) -> Iterator[
 
 
 def drop(runner: Runner) -> Iterator[Row]:
+    if runner.dropped:
+        return trial(runner, "drop", runner.dropped.name, [str(runner.dropped)])
     return trial(runner, "drop", *real_or_generated("volumes/bunny.msh")[0])
 
 
@@ -476,6 +480,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default 3)")
+    parser.add_argument("--drop-mesh", type=Path, metavar="FILE", help="other tets for drop, y up")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -486,7 +491,7 @@ def main() -> None:
     print(f"palpa runs on {device}, and the peers on the CPU.\n{LAYOUT.format(*COLUMNS)}")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        runner = Runner(arguments.build, arguments.peers, arguments.rounds, Path(scratch))
+        runner = Runner(arguments.build, arguments.peers, arguments.rounds, Path(scratch), arguments.drop_mesh)
         for part in arguments.parts or PARTS:
             for row in PARTS[part](runner):
                 print(LAYOUT.format(*row), flush=True)

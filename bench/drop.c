@@ -52,5 +52,9 @@ void run_benchmark(bench *b)
     const palpa_mesh_measures box = bench_resize(&trial.mesh, 0.2);
     bench_place(&trial.mesh, &box, (double[]){0, 0, HEIGHT});
     trial.center[2] = resting_height(&trial.mesh, trial.center[0], trial.center[1]) + 0.001;
+    if (trial.center[2] < trial.stroke + RADIUS)
+        bench_fail("the ball would reach the floor: the mesh must stand over %g m high near "
+                   "(%g, %g), once it is 0.2 m long",
+                   DEPTH, trial.center[0], trial.center[1]);
     bench_run_trial(b, &trial);
 }
