@@ -68,6 +68,7 @@ static void report_tets(cli_call *call, const job *j)
     cli_set(call, "vertices", json_integer((json_int_t)j->mesh.vertex_count));
     cli_set(call, "tets", json_integer((json_int_t)j->mesh.tet_count));
     cli_set(call, "pieces", json_integer((json_int_t)r->pieces));
+    cli_set(call, "holes", json_integer((json_int_t)r->holes));
     cli_set(call, "size", json_real(r->tet_size));
     cli_set(call, "volume", json_real(r->volume));
     cli_set(call, "solid_volume", json_real(r->solid_volume));

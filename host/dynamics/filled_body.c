@@ -28,7 +28,7 @@ static palpa_status fill(palpa_body *body, const palpa_soft_body_def *def, palpa
     }
     free(points);
     if (status == PALPA_OK && def->tet_size == 0 &&
-        report->distance > greatest_loss * report->tet_size)
+        (report->distance > greatest_loss * report->tet_size || report->holes > 0))
         return PAL_REFUSE_BODY(body, "at a tet_size of %.3g m, %s; give a tet_size to accept that",
                                report->tet_size, report->shortfall);
     return status;

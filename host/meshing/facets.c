@@ -34,6 +34,28 @@ size_t pal_label_pieces(const uint32_t *cells, size_t cell_count, size_t corners
     return pieces;
 }
 
+palpa_status pal_count_tunnels(const palpa_mesh *mesh, size_t *tunnels, size_t *parts,
+                               palpa_error *error)
+{
+    const size_t count = mesh->vertex_count;
+    pal_lists at = {0}, neighbours = {0};
+    PAL_TRY(pal_list_corners(mesh->triangles, mesh->triangle_count, 3, count, &at, error));
+    const palpa_status status =
+        pal_list_neighbours(mesh->triangles, 3, &at, count, &neighbours, error);
+    if (status == PALPA_OK) {
+        size_t euler = mesh->triangle_count; /* with the edges still to be taken off */
+        for (size_t v = 0; v < count; v++)
+            euler += at.first[v] < at.first[v + 1];
+        uint32_t *labels = at.first;
+        *parts = pal_label_pieces(mesh->triangles, mesh->triangle_count, 3, count, labels);
+        const size_t whole = 2 * *parts + neighbours.first[count] / 2;
+        *tunnels = whole > euler ? (whole - euler) / 2 : 0;
+    }
+    pal_free_lists(&at);
+    pal_free_lists(&neighbours);
+    return status;
+}
+
 palpa_status pal_weld_surface(palpa_mesh *surface, palpa_error *error)
 {
     uint32_t *twins = calloc(surface->vertex_count + 1, sizeof *twins);

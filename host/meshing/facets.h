@@ -38,6 +38,11 @@ static inline dvec pal_unit(dvec a)
 size_t pal_label_pieces(const uint32_t *cells, size_t cell_count, size_t corners,
                         size_t vertex_count, uint32_t *labels);
 
+/* How many tunnels lead through the triangles, by Euler's formula: one for a ring. Each two rims of
+ * an open surface count as one too. `parts` gets the count of its pieces. */
+palpa_status pal_count_tunnels(const palpa_mesh *mesh, size_t *tunnels, size_t *parts,
+                               palpa_error *error);
+
 /* Makes the triangles use one vertex at each place, and drops those that then have one twice. */
 palpa_status pal_weld_surface(palpa_mesh *surface, palpa_error *error);
 

@@ -64,18 +64,6 @@ static palpa_status take_coordinates(pal_mould *mould)
     return fit_box(mould);
 }
 
-static palpa_status count_pieces(pal_mould *mould)
-{
-    const palpa_mesh *surface = &mould->surface;
-    uint32_t *labels = calloc(surface->vertex_count, sizeof *labels);
-    if (!labels)
-        return PAL_NO_MEMORY(pal_error(mould->context));
-    mould->pieces = pal_label_pieces(surface->triangles, surface->triangle_count, 3,
-                                     surface->vertex_count, labels);
-    free(labels);
-    return PALPA_OK;
-}
-
 /* Parts of the surface that overlap are one piece of the solid. */
 static palpa_status count_node_pieces(pal_mould *mould, const pal_nodes *nodes)
 {
@@ -148,8 +136,11 @@ static palpa_status find_volume(pal_mould *mould, pal_spots *samples)
     }
     if (sheet == samples->count)
         return PALPA_OK;
-    if (!mould->closed || (facing[0] > facing[1] ? facing[0] : facing[1]) + 4 < samples->count)
+    if (!mould->closed || (facing[0] > facing[1] ? facing[0] : facing[1]) + 4 < samples->count) {
+        /* Any two parts may close a ring, and so may one that runs into itself. */
+        mould->tunnels += mould->pieces * mould->pieces + 1;
         return count_volume(mould, samples);
+    }
     mould->volume = fabs(enclosed);
     return PALPA_OK;
 }
@@ -172,7 +163,7 @@ palpa_status pal_make_mould(palpa_context *context, palpa_array vertices, palpa_
         return PAL_REFUSE(context, "the surface has no triangle with three distinct corners");
     PAL_TRY(take_coordinates(mould));
     PAL_TRY(pal_turn_alike(surface, &mould->closed, pal_error(context)));
-    PAL_TRY(count_pieces(mould));
+    PAL_TRY(pal_count_tunnels(surface, &mould->tunnels, &mould->pieces, pal_error(context)));
     PAL_TRY(pal_plant_tree(mould, surface, &mould->tree));
     PAL_TRY(palpa_create_collider(context, &mould->collider));
     pal_spots samples = {0};

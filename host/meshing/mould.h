@@ -19,7 +19,7 @@ typedef struct pal_mould {
     double area; /* of all triangles */
     double volume;
     bool closed;
-    size_t pieces; /* the solid has no more */
+    size_t pieces, tunnels; /* the solid has no more */
 } pal_mould;
 
 /* Free the mould even if this fails. */

@@ -11,6 +11,7 @@ enum {
     FEWEST_TETS = 1500, /* that a chosen size aims for, so that a plain shape can still bend */
     CHEAP_TETS = 25000,
     DEFAULT_BUDGET = 100000,
+    MOST_HOLES = 8, /* so few are likelier to be where parts that nearly touch were joined */
     SHIFTS = 4
 };
 
@@ -168,6 +169,45 @@ static palpa_status use_given_size(meshing *work)
                       given, mould->scale, depth_of(mould) * mould->scale);
 }
 
+static size_t count_solid_samples(const pal_spots *samples)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        count += samples->items[i].inner_sides > 0;
+    return count;
+}
+
+/* Lowers *depth until the solid is that deep under all but a hundredth of its surface. */
+static palpa_status sound_walls(meshing *work, double *depth)
+{
+    const size_t solid = count_solid_samples(&work->samples);
+    while (*depth > least_size) {
+        PAL_TRY(pal_sound_samples(&work->mould, *depth, &work->samples));
+        if (count_solid_samples(&work->samples) >= solid - solid / 100)
+            break;
+        *depth *= 0.8;
+    }
+    return PALPA_OK;
+}
+
+/* A caller who gave no size does not expect a sieve, or loose pieces. */
+static palpa_status refuse_if_torn(meshing *work)
+{
+    const pal_mould *mould = &work->mould;
+    const palpa_meshing_report *report = &work->verdict.report;
+    const size_t loose = report->pieces > mould->pieces ? report->pieces - mould->pieces : 0;
+    if (report->holes <= MOST_HOLES && loose == 0)
+        return PALPA_OK;
+    double depth = 0.6 * report->tet_size / mould->scale;
+    PAL_TRY(sound_walls(work, &depth));
+    return PAL_REFUSE(mould->context,
+                      "the solid has walls or necks too thin for %zu tets: at a size of %.3g they "
+                      "tear, with %zu holes and %zu loose pieces; try a tet size near their "
+                      "thickness, %.2g, for about %.2g tets, or use cloth for a thin shell",
+                      work->budget, report->tet_size, report->holes, loose, depth * mould->scale,
+                      foresee_tets(mould, depth));
+}
+
 static palpa_status choose_size(meshing *work)
 {
     const pal_mould *mould = &work->mould;
@@ -197,7 +237,7 @@ static palpa_status choose_size(meshing *work)
         finest *= sqrt(1.04 * (double)work->too_many / (double)work->budget);
     }
     if (work->best.tet_count)
-        return PALPA_OK;
+        return refuse_if_torn(work);
     return PAL_REFUSE(mould->context,
                       "the solid is %g across and only about %.2g thick, which is too thin to fill "
                       "with %zu good tets; give a tet size near its thickness",

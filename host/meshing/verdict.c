@@ -127,6 +127,14 @@ static palpa_status count_pieces(const judging *work, size_t *pieces)
     return PALPA_OK;
 }
 
+static palpa_status count_holes(const judging *work, size_t *holes)
+{
+    size_t tunnels = 0, parts = 0;
+    PAL_TRY(pal_count_tunnels(work->mesh, &tunnels, &parts, pal_error(work->mould->context)));
+    *holes = tunnels > work->mould->tunnels ? tunnels - work->mould->tunnels : 0;
+    return PALPA_OK;
+}
+
 /* Converts the report to the caller's coordinates, and says what is amiss. */
 static void conclude(const judging *work, pal_verdict *verdict)
 {
@@ -145,12 +153,19 @@ static void conclude(const judging *work, pal_verdict *verdict)
     report->shortest_edge *= scale;
     report->distance = most.distance * scale;
     dvec_put(report->farthest, 0, pal_leave_mould(mould, most.place));
-    verdict->settled = is_near && fabs(excess) <= allowed_volume && report->pieces <= mould->pieces;
+    verdict->settled = is_near && fabs(excess) <= allowed_volume &&
+                       report->pieces <= mould->pieces && report->holes == 0;
     report->follows = verdict->settled && most.distance <= allowed;
 
     char *text = report->shortfall;
     const size_t room = sizeof report->shortfall;
-    if (most.distance > allowed)
+    if (report->holes > 0)
+        snprintf(text, room,
+                 "the tets have %zu hole%s that the solid lacks, where a wall or a gap is too thin "
+                 "for them; they miss the surface most at (%.6g, %.6g, %.6g), by %.2f cells",
+                 report->holes, report->holes > 1 ? "s" : "", report->farthest[0],
+                 report->farthest[1], report->farthest[2], most.distance / work->size);
+    else if (most.distance > allowed)
         snprintf(text, room,
                  "the tets miss the surface by %.3g, or %.2f cells, at (%.6g, %.6g, %.6g), where "
                  "%s; their volume is off by %+.1f%%",
@@ -178,6 +193,7 @@ static palpa_status judge(judging *work, pal_spots *samples, pal_verdict *verdic
         return PALPA_OK;
     verdict->usable = true;
     PAL_TRY(count_pieces(work, &verdict->report.pieces));
+    PAL_TRY(count_holes(work, &verdict->report.holes));
     PAL_TRY(measure_surface(work, samples));
     PAL_TRY(measure_boundary(work));
     conclude(work, verdict);

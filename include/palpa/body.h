@@ -40,7 +40,7 @@ typedef struct palpa_soft_body_def {
     /* Used if there are no tets: a surface, 3 indices each, that is filled as in palpa/meshing.h
      * and kept as the body's display mesh. The body's vertices are then those of the new tets. */
     palpa_array triangles;
-    double tet_size; /* m; 0, the default, has it chosen, and refuses to lose a whole part */
+    double tet_size; /* m; 0, the default, has it chosen, and refuses holes or a lost part */
     double scale;    /* applied to the vertices before the pose; default 1 */
     palpa_pose pose;
     double velocity[3];         /* m/s */

@@ -29,8 +29,8 @@ PALPA_API palpa_meshing_def palpa_default_meshing_def(void);
 /* How well tets fill a surface. Lengths are in the surface's unit. */
 typedef struct palpa_meshing_report {
     size_t size;
-    /* Whether the volume is within 2%, the distance within half of tet_size, and no part broken
-     * off. If not, `shortfall` is a sentence that says what is amiss, and where. */
+    /* Whether the volume is within 2%, the distance within half of tet_size, and there is no hole
+     * or loose piece. If not, `shortfall` is a sentence that says what is amiss, and where. */
     bool follows;
     char shortfall[256];
     double tet_size;
@@ -41,6 +41,7 @@ typedef struct palpa_meshing_report {
     double min_dihedral_degrees, max_dihedral_degrees;
     double shortest_edge;
     size_t pieces; /* that share no vertex */
+    size_t holes;  /* through the tets, beyond those that the solid may have */
 } palpa_meshing_report;
 
 /* Fills the solid that the triangles enclose, by the rule of palpa/inside.h, once those that face
@@ -48,7 +49,8 @@ typedef struct palpa_meshing_report {
  *
  * The tets have positive volumes and no dihedral angle under PALPA_MIN_DIHEDRAL_DEGREES. Their
  * boundary is a manifold that does not touch itself. Parts and gaps that are thin beside tet_size
- * are lost, and the call still succeeds: see report->follows.
+ * are lost, and the call still succeeds: see report->follows. But if the size is to be chosen, and
+ * the finest that max_tets allows tears the solid, it is refused.
  *
  * `def` and `report` may be NULL. Set report->size to sizeof *report first. Free the mesh with
  * palpa_free_mesh(). On failure it is empty. Waits. */

@@ -185,6 +185,42 @@ START_TEST(a_thin_part_is_refined_for_or_reported)
 }
 END_TEST
 
+/* Its wall is this share of its radius. */
+static palpa_mesh hollow_ball(double wall)
+{
+    return join(ball(1, (dvec){0}), turn_every(ball(1 - wall, (dvec){0}), 1));
+}
+
+START_TEST(a_thin_wall_comes_out_whole_or_is_refused)
+{
+    palpa_mesh surface = hollow_ball(0.1);
+    filling filled = fill_surface(&surface, 0);
+    check_follows(&filled, &surface);
+    /* Two closed surfaces with no tunnel have V - E + F = 4, and E = 3 F / 2. */
+    bool *is_outer = calloc(filled.mesh.vertex_count, sizeof *is_outer);
+    size_t outer = 0;
+    for (size_t i = 0; i < 3 * filled.mesh.triangle_count; i++) {
+        outer += !is_outer[filled.mesh.triangles[i]];
+        is_outer[filled.mesh.triangles[i]] = true;
+    }
+    ck_assert_uint_eq(outer, 4 + filled.mesh.triangle_count / 2);
+    free(is_outer);
+    palpa_free_mesh(&filled.mesh);
+
+    palpa_meshing_def def = palpa_default_meshing_def();
+    def.max_tets = 2500;
+    ASSERT_REFUSED(try_filling(&surface, def, &filled), PALPA_INVALID_ARGUMENT,
+                   "walls or necks too thin");
+    const char *advice = strstr(palpa_context_message(test_context()), "thickness, ");
+    ck_assert_ptr_nonnull(advice);
+    ASSERT_NEAR(strtod(advice + strlen("thickness, "), NULL), 0.09, 0.15);
+    filled = fill_surface(&surface, 0.3);
+    ck_assert(!filled.report.follows && filled.report.holes > 8);
+    ASSERT_CONTAINS(filled.report.shortfall, "holes");
+    free_both(&surface, &filled);
+}
+END_TEST
+
 START_TEST(a_sheet_is_reported_and_not_refined_for)
 {
     palpa_mesh sheet = shape_mesh(palpa_default_shape_def(PALPA_SHEET));
@@ -295,6 +331,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, lumpy_shapes_are_followed_and_no_finer_than_they_need, 0, 6);
     tcase_add_loop_test(group, flaws_do_not_change_the_solid, 0, 8);
     tcase_add_test(group, a_thin_part_is_refined_for_or_reported);
+    tcase_add_test(group, a_thin_wall_comes_out_whole_or_is_refused);
     tcase_add_test(group, a_sheet_is_reported_and_not_refined_for);
     tcase_add_loop_test(group, heaps_of_parts_that_nearly_touch_give_sound_tets, 0, 4);
     tcase_add_test(group, neither_unit_nor_place_nor_tuning_matters);
