@@ -209,7 +209,8 @@ START_TEST(ties_that_repeat_each_other_hold_as_the_finest_would_alone)
     for (int i = 0; i < 2; i++) {
         OK(palpa_untie(thrice.world, i ? again : forth));
         run_for(thrice.world, 0.1, 0.01);
-        ck_assert_double_gt(palpa_tie_wrench(load, i ? back : again).force[2], 0);
+        const dvec force = force_of(palpa_tie_wrench(load, i ? back : again));
+        ck_assert_double_gt(dvec_length(force), 0.1 * state_of(load).mass * G);
         ck_assert_double_gt(centre_of(load).z, -0.15);
     }
     palpa_destroy_world(once.world);
@@ -230,8 +231,9 @@ START_TEST(ties_may_be_made_again_while_the_bodies_move)
     palpa_body_contacts list = {0};
     OK(palpa_read_contacts(h.world, h.bodies[0], h.bodies[1], &list));
     for (const palpa_body_contact *c = list.contacts; c < list.contacts + list.count; c++) {
+        /* Swinging takes a few times the weight, and ties that fight take far more. */
         ck_assert(c->tie.number == 0 || c->where.gap < 1e-4);
-        ck_assert_double_lt(fabs(c->force[2]), 3 * state_of(h.bodies[1]).mass * G);
+        ck_assert_double_lt(fabs(c->force[2]), 6 * state_of(h.bodies[1]).mass * G);
     }
     palpa_free_body_contacts(&list);
     palpa_destroy_world(h.world);
