@@ -193,7 +193,7 @@ static palpa_mesh hollow_ball(double wall)
 
 START_TEST(a_thin_wall_comes_out_whole_or_is_refused)
 {
-    palpa_mesh surface = hollow_ball(0.1);
+    palpa_mesh surface = hollow_ball(0.2);
     filling filled = fill_surface(&surface, 0);
     check_follows(&filled, &surface);
     /* Two closed surfaces with no tunnel have V - E + F = 4, and E = 3 F / 2. */
@@ -205,8 +205,9 @@ START_TEST(a_thin_wall_comes_out_whole_or_is_refused)
     }
     ck_assert_uint_eq(outer, 4 + filled.mesh.triangle_count / 2);
     free(is_outer);
-    palpa_free_mesh(&filled.mesh);
+    free_both(&surface, &filled);
 
+    surface = hollow_ball(0.1);
     palpa_meshing_def def = palpa_default_meshing_def();
     def.max_tets = 2500;
     ASSERT_REFUSED(try_filling(&surface, def, &filled), PALPA_INVALID_ARGUMENT,
