@@ -240,6 +240,32 @@ START_TEST(ties_may_be_made_again_while_the_bodies_move)
 }
 END_TEST
 
+/* Its tied vertices are up to 30 mm to either side of a light sheet, which hangs from pins. */
+START_TEST(a_solid_hangs_calmly_from_a_cloth_that_runs_through_it)
+{
+    palpa_world *world = world_under(G, 0, 0);
+    palpa_body *sheet =
+        add_block(world, PALPA_CLOTH, (dvec){0, 0, 0}, (dvec){0.1, 0.06, 0}, 0.01, 60);
+    palpa_body *load = add_block(world, _i ? PALPA_RIGID : PALPA_SOFT, (dvec){0.081, 0.005, -0.03},
+                                 (dvec){0.111, 0.055, 0.03}, 0.015, 60);
+    pin_between(sheet, (dvec){-1, -1, -1}, (dvec){0.001, 1, 1});
+    const dvec start = centre_of(load);
+    palpa_tie tie;
+    OK(palpa_tie_bodies(load, sheet, NULL, &tie));
+    double pull = 0;
+    for (int i = 0; i < 100; i++) {
+        OK(palpa_step_world(world, 0.01));
+        pull += i < 50 ? 0 : palpa_tie_wrench(sheet, tie).force[0] / 50;
+    }
+    const double weight = state_of(load).mass * G;
+    ASSERT_NEAR(pull, weight, 0.05);
+    /* The free 80 mm of the sheet stretch by F L / (E A). */
+    ASSERT_NEAR(centre_of(load).x - start.x, weight * 0.08 / (1e5 * 0.06 * 0.002), 0.2);
+    ck_assert_double_lt(fabs(centre_of(load).z), 1e-3);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* The first weld is still drawing the beam back when the second is made. */
 START_TEST(a_second_weld_does_not_fight_the_first)
 {
@@ -551,6 +577,7 @@ static void add_cases(TCase *group)
     tcase_add_loop_test(group, tied_bodies_tumble_together_and_keep_their_momentum, 0, 6);
     tcase_add_loop_test(group, ties_that_repeat_each_other_hold_as_the_finest_would_alone, 0, 3);
     tcase_add_loop_test(group, ties_may_be_made_again_while_the_bodies_move, 0, 3);
+    tcase_add_loop_test(group, a_solid_hangs_calmly_from_a_cloth_that_runs_through_it, 0, 2);
     tcase_add_test(group, a_second_weld_does_not_fight_the_first);
     tcase_add_loop_test(group, the_offset_turns_with_the_other_body, 0, 3);
     tcase_add_test(group, a_weld_bears_the_moment_of_a_cantilever_until_it_is_untied);

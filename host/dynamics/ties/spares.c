@@ -11,7 +11,7 @@
 /* Sorted, these have each couple's links together, and those that hold most first. */
 typedef struct claim {
     uint32_t ranks[2]; /* of the bodies, rising */
-    uint32_t order;    /* a weld; then what ties vertices that can give way; then the rest */
+    uint32_t order;    /* a weld; then what ties a cloth's vertices, a soft body's, and the rest */
     uint32_t fewness, link;
 } claim;
 
@@ -23,7 +23,7 @@ static claim claim_of(const pal_link *link, uint32_t index)
 {
     const palpa_body *body = link->sides[0];
     const uint32_t a = body->rank, b = link->sides[1]->rank;
-    const uint32_t order = pal_is_movable(body) && !pal_is_posed(body) ? 1 : 2;
+    const uint32_t order = body->type == PALPA_CLOTH ? 1 : body->type == PALPA_SOFT ? 2 : 3;
     return (claim){
         {a < b ? a : b, a < b ? b : a}, link->kind == PAL_WELDED ? 0 : order, ~link->count, index};
 }

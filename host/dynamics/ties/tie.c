@@ -14,6 +14,9 @@ palpa_tie_def palpa_default_tie_def(void)
                            .within = INFINITY};
 }
 
+/* In edges of the triangle below. A solid that is held higher above a cloth makes it flutter. */
+#define MOST_HEIGHT 0.25
+
 typedef struct chosen {
     pal_probe probe;
     uint32_t vertex;
@@ -24,6 +27,8 @@ typedef struct tying {
     uint32_t *indices;
     bool *is_listed;
     pal_pile chosen, anchors;
+    pal_pile probes, returns; /* for the anchors that tie a cloth back */
+    bool *is_under;
 } tying;
 
 static palpa_status check_def(const palpa_body *body, const palpa_tie_def *def)
@@ -117,6 +122,38 @@ static bool reduce_to_line(pal_pile *pile, double size)
     return true;
 }
 
+/* A cloth cannot feel the torque of a force above its plane, but a solid can carry any point. So
+ * the cloth's vertices under the anchors are tied to the solid, which leaves the anchors spare. */
+static palpa_status tie_cloth_back(tying *work)
+{
+    const palpa_body *cloth = work->other.body;
+    FOR_EACH_ITEM (pal_anchor, anchor, work->anchors) {
+        const pal_probe probe = {.point = anchor->side[1].local};
+        PAL_TRY(PAL_PILE_UP(cloth->world, &work->probes, probe));
+    }
+    PAL_TRY(
+        pal_probe_nearest(&work->other, work->probes.items, work->probes.count, sizeof(pal_probe)));
+    work->is_under = calloc(cloth->vertex_count, sizeof *work->is_under);
+    if (!work->is_under)
+        return PAL_NO_MEMORY(pal_error(cloth->world->context));
+    bool is_high = false;
+    FOR_EACH_ITEM (pal_probe, probe, work->probes) {
+        const uint32_t *v = cloth->triangles + 3 * (size_t)probe->triangle;
+        const double *points = work->other.points;
+        const double edge = dvec_length(dvec_sub(dvec_at(points, v[0]), dvec_at(points, v[1])));
+        is_high |= fabs(pal_spot_at(&work->other, probe->point, v, 3).height) > MOST_HEIGHT * edge;
+        work->is_under[v[0]] = work->is_under[v[1]] = work->is_under[v[2]] = true;
+    }
+    for (uint32_t v = 0; v < cloth->vertex_count && is_high; v++) {
+        const dvec point = dvec_at(work->other.points, v);
+        const pal_anchor anchor = {
+            .side = {pal_spot_at(&work->other, point, &v, 1), {.local = point}}};
+        if (work->is_under[v])
+            PAL_TRY(PAL_PILE_UP(cloth->world, &work->returns, anchor));
+    }
+    return is_high ? pal_fix_anchors(&work->body, &work->returns) : PALPA_OK;
+}
+
 static palpa_status make_tie(palpa_body *body, palpa_body *other, const palpa_tie_def *def,
                              tying *work)
 {
@@ -132,13 +169,21 @@ static palpa_status make_tie(palpa_body *body, palpa_body *other, const palpa_ti
     PAL_TRY(choose_within(work, def->within));
     const bool welds = pal_is_posed(body) && pal_is_posed(other) &&
                        !reduce_to_line(&work->anchors, body->soft.size);
+    if (other->type == PALPA_CLOTH && (body->type == PALPA_SOFT || body->type == PALPA_RIGID))
+        PAL_TRY(tie_cloth_back(work));
     PAL_TRY(welds ? pal_weld(&work->body, &work->other, &work->anchors)
                   : pal_fix_anchors(&work->other, &work->anchors));
     pal_bonds *bonds = &pal_scene_of(body)->bonds;
-    PAL_TRY(pal_add_link(body, other, welds ? PAL_WELDED : PAL_TIED, bonds->last_number + 1,
-                         &work->anchors));
-    bonds->last_number++;
-    return PALPA_OK;
+    const uint32_t number = bonds->last_number + 1;
+    PAL_TRY(pal_add_link(body, other, welds ? PAL_WELDED : PAL_TIED, number, &work->anchors));
+    const palpa_status status = work->returns.count
+                                    ? pal_add_link(other, body, PAL_TIED, number, &work->returns)
+                                    : PALPA_OK;
+    if (status == PALPA_OK)
+        bonds->last_number = number;
+    else
+        pal_remove_links(pal_scene_of(body), number, NULL, NULL);
+    return status;
 }
 
 palpa_status palpa_tie_bodies(palpa_body *body, palpa_body *other, const palpa_tie_def *def,
@@ -159,6 +204,9 @@ palpa_status palpa_tie_bodies(palpa_body *body, palpa_body *other, const palpa_t
     free(work.is_listed);
     free(work.chosen.items);
     free(work.anchors.items);
+    free(work.probes.items);
+    free(work.returns.items);
+    free(work.is_under);
     return pal_leave_default_mode(&callers, status);
 }
 
