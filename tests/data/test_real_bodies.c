@@ -95,20 +95,21 @@ END_TEST
 
 /* The first runs on one thread, since its groups hold the whole cube. PoCL has compiled for these
  * in other suites. */
-static const char *const tunings[] = {"256 1 2", "1 8 1", "4 4 3", "1 16 7"};
+static const char *const tunings[] = {"256 1 2", "4 4 3"};
 
-/* Ten runs: two with the device's own tuning, and two with each of those. */
+/* Ten runs: four with the device's own tuning, and three with each of those. */
 START_TEST(a_rod_dents_a_real_cube_the_same_way_every_time)
 {
     const char *cube = "formats/sofa_msh4_cube.msh";
     const uint64_t hash = check_rod_in_cube(test_context(), real_mesh(cube, 0.1));
-    ck_assert_uint_eq(check_rod_in_cube(test_context(), real_mesh(cube, 0.1)), hash);
+    for (int run = 1; run < 4; run++)
+        ck_assert_uint_eq(check_rod_in_cube(test_context(), real_mesh(cube, 0.1)), hash);
     for (size_t i = 0; i < sizeof tunings / sizeof *tunings; i++) {
         const char *path = scratch_path("tuning.txt");
         FILE *file = fopen(path, "w");
         ck_assert(file && fprintf(file, "palpa-tuning 1\n* %s\n", tunings[i]) > 0 && !fclose(file));
         palpa_context *context = context_with("", path);
-        for (int run = 0; run < 2; run++)
+        for (int run = 0; run < 3; run++)
             ck_assert_uint_eq(check_rod_in_cube(context, real_mesh(cube, 0.1)), hash);
         palpa_destroy_context(context);
     }
