@@ -242,11 +242,6 @@ __kernel IN_LANES void pair_boxes(range all, pal_broad_pass pass, __global const
         atomic_or(&notes->cut, 1);
 }
 
-typedef union whole_array {
-    whole all;
-    uint lane[LANES];
-} whole_array;
-
 /* One element for each pair, which are sorted by `firsts`: writes it to its place in the answer.
  * Unless they are `sorted` by both, that is found by counting the lower pairs of the same first
  * box. A box with too many for that sets notes->unsorted. */

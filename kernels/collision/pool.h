@@ -98,17 +98,6 @@ INLINED whole load_whole(const uint *from)
 #endif
 }
 
-typedef union whole_array {
-    whole all;
-    uint lane[LANES];
-} whole_array;
-
-/* `bits` where the mask is true, and otherwise 0. */
-INLINED whole bits_if(mask m, uint bits)
-{
-    return m ? (whole)bits : (whole)0;
-}
-
 INLINED vec3 gather_vertices(__global const float *vertices, const uint *numbers)
 {
 #define NUMBERED_VERTEX(k) load_vertex(vertices, numbers[k])

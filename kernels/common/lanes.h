@@ -102,7 +102,18 @@ static inline void store_real(GLOBAL float *to, real a)
     *(GLOBAL real *)to = a;
 }
 
+/* `bits` where the mask is true, and otherwise 0. */
+INLINED whole bits_if(mask m, uint bits)
+{
+    return m ? (whole)bits : (whole)0;
+}
+
 /* For work on one lane at a time. */
+typedef union whole_array {
+    whole all;
+    uint lane[LANES];
+} whole_array;
+
 typedef union lane_array {
     real all;
     float lane[LANES];

@@ -2,15 +2,22 @@
 #include "common/launch.h"
 #include "dynamics/features.h"
 
-/* The place of the first old pair of the couple that is not before these faces. */
-static inline uint find_old(__global const couple *c, __global const pair *old_pairs, uint f,
-                            uint g)
+static inline bool is_before(__global const pair *p, uint f, uint g)
 {
-    uint low = c->first_old, high = c->end_old;
+    return p->face[0] != f ? p->face[0] < f : p->face[1] < g;
+}
+
+/* The place of the first old pair of the couple that is not before these faces. It is at `start` or
+ * later, and mostly just after, so the strides begin short. */
+static inline uint find_old(__global const couple *c, __global const pair *old_pairs, uint start,
+                            uint f, uint g)
+{
+    uint low = start, high = start;
+    for (uint stride = 1; high < c->end_old && is_before(old_pairs + high, f, g); stride *= 2)
+        low = high + 1, high = min(high + stride, c->end_old);
     while (low < high) {
         const uint middle = low + (high - low) / 2;
-        if (old_pairs[middle].face[0] != f ? old_pairs[middle].face[0] < f
-                                           : old_pairs[middle].face[1] < g)
+        if (is_before(old_pairs + middle, f, g))
             low = middle + 1;
         else
             high = middle;
@@ -39,10 +46,14 @@ __kernel void write_pairs(range all, __global const candidate *list, __global co
                           __global pair_word *words, __global const screen *old_screens,
                           __global screen *screens)
 {
+    uint old = 0, last_couple = NOTHING;
     FOR_EACH (i, all) {
         __global const couple *c = couples + list[i].couple;
         const uint f = list[i].face[0], g = c->tie ? 0 : list[i].face[1];
-        uint p = list[i].first_pair, old = find_old(c, old_pairs, f, g);
+        const bool goes_on = list[i].couple == last_couple && !c->tie;
+        old = find_old(c, old_pairs, goes_on ? old : c->first_old, f, g);
+        last_couple = list[i].couple;
+        uint p = list[i].first_pair;
         for (uint left = list[i].features; left; left &= left - 1, p++) {
             const uint feature = lowest_bit(left);
 #define HAS_FACES(k) ((k) < c->end_old && old_pairs[k].face[0] == f && old_pairs[k].face[1] == g)

@@ -151,34 +151,6 @@ INLINED uint near_features(corners first, corners second, uint left, float withi
     return features;
 }
 
-/* The same for two faces of one body, once they have been sifted. */
-INLINED uint near_own_features(__global const face *first, __global const face *second, uint left,
-                               float reach, __global const track_slice *tracks)
-{
-    /* For each feature, four bits a point: its corner, with the second face's counted from 3. */
-    const ushort corners_of[FEATURES] = {0x5430, 0x5431, 0x5432, 0x2103, 0x2104,
-                                         0x2105, 0x4310, 0x5410, 0x3510, 0x4321,
-                                         0x5421, 0x3521, 0x4302, 0x5402, 0x3502};
-    const uint slots[6] = {first->corner[0],  first->corner[1],  first->corner[2],
-                           second->corner[0], second->corner[1], second->corner[2]};
-    uint features = 0;
-    for (; left; left &= left - 1) {
-        const uint feature = lowest_bit(left), code = corners_of[feature];
-        const bool edges = feature >= FIRST_EDGES;
-#define BALL_OF(k) *QUAD(tracks, ball, slots[code >> 4 * (k)&7U])
-        const float4 p = BALL_OF(0), q = BALL_OF(1), r = BALL_OF(2), s = BALL_OF(3);
-        const float4 end = edges ? q : p, start = edges ? r : q;
-        const float4 a = p - start, b = end - r, c = p - s, d = end - s;
-        const polygon x = {make3(a.x, a.y, a.z), make3(b.x, b.y, b.z), make3(c.x, c.y, c.z),
-                           make3(d.x, d.y, d.z)};
-        const float within =
-            (greater(p.w, end.w) + greater(greater(start.w, r.w), s.w)) * 1.001f + reach;
-        if (nearest_in(x, edges).squared <= within * within)
-            features |= 1U << feature;
-    }
-    return features;
-}
-
 static inline void append(__global uint *count, __global candidate *list, uint room, candidate c)
 {
     const uint i = c.features ? atomic_inc(count) : room;
@@ -270,7 +242,7 @@ __kernel void choose_features(range all, __global const uint *firsts, __global c
 
         candidate c = {first->scene, {a, b}, 0, {f, g}, 0, 0, 0, 0.0f};
         if (a == b) {
-            c.features = near_own_features(faces + f, faces + g, left, own_reach(first), tracks);
+            c.features = left;
             append(count, list, room, c);
             continue;
         }

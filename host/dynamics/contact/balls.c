@@ -15,11 +15,16 @@ typedef struct crowd {
     double finest; /* m: the least of their strides */
 } crowd;
 
+static double edge_of(const palpa_body *body)
+{
+    return fmin(body->soft.mean_edge, 0.2 * body->soft.size);
+}
+
 /* m: how far a slot may go between searches without bringing in many more pairs than the nearest.
  * On a surface that meets itself, balls should not reach across a triangle. */
 static double stride_of(const palpa_body *body)
 {
-    const double edge = fmin(body->soft.mean_edge, 0.2 * body->soft.size);
+    const double edge = edge_of(body);
     const double room = 0.55 * edge - 2 * (ACTIVE_WITHIN + GUARD) * body->thickness;
     return body->meets_self ? fmax(room, 0.2 * edge) : fmax(0.6 * edge, 4 * body->thickness);
 }
@@ -59,11 +64,15 @@ static double room_for(const palpa_body *body, const crowd *all, bool use_gaps)
     return fmax(2 * all->finest, use_gaps ? 0.9 * dvec_length(dvec_max(gaps, (dvec){0})) : 0);
 }
 
-static double horizon_of(const pal_scene *scene, const crowd *all, bool use_gaps)
+/* With `for_balls`, the fastest slots of a surface that meets itself may go farther than its stride.
+ * They are few, and so their wider balls cost less than the searches that they save. */
+static double horizon_of(const pal_scene *scene, const crowd *all, bool use_gaps, bool for_balls)
 {
     double horizon = LONGEST_HORIZON;
     FOR_EACH_BODY (body, scene) {
-        const double room = room_for(body, all, use_gaps), speed = speed_of(body, all->drift);
+        const double least = for_balls && body->meets_self ? 0.5 * edge_of(body) : 0;
+        const double room = fmax(room_for(body, all, use_gaps), least);
+        const double speed = speed_of(body, all->drift);
         if (speed * horizon > room && (scene->first != scene->last || body->meets_self))
             horizon = room / speed;
     }
@@ -73,7 +82,7 @@ static double horizon_of(const pal_scene *scene, const crowd *all, bool use_gaps
 double pal_horizon_of(const pal_scene *scene, bool use_gaps)
 {
     const crowd all = gather_crowd(scene);
-    return horizon_of(scene, &all, use_gaps);
+    return horizon_of(scene, &all, use_gaps, false);
 }
 
 double pal_pace_of(const pal_scene *scene)
@@ -160,7 +169,7 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
     scene->horizon =
         !moves
             ? 0
-            : fmax(fmin(horizon_of(scene, &all, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
+            : fmax(fmin(horizon_of(scene, &all, true, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
                    2 * scene->span.substep);
     scene->drifted = (dvec){0};
     scene->since = 0;

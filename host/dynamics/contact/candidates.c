@@ -121,6 +121,8 @@ static palpa_status add_standing(palpa_world *world)
 {
     pal_pairs *pairs = &world->pairs;
     const candidate *found = pairs->candidates;
+    if (world->scene_count == 1 && !world->scenes->is_found)
+        return PALPA_OK;
     candidate *list = malloc((pairs->candidate_count + pairs->standing_count + 1) * sizeof *list);
     if (!list)
         return PAL_NO_MEMORY(pal_error(world->context));
