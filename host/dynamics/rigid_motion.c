@@ -13,10 +13,21 @@ static dvec times_tensor(const double t[6], dvec a)
                   t[4] * a.x + t[3] * a.y + t[2] * a.z};
 }
 
+dvec pal_rigid_extent(const palpa_body *body)
+{
+    const pal_rigid *rigid = &body->rigid;
+    const dvec box =
+        dvec_max(dvec_sub(rigid->max, rigid->centre), dvec_sub(rigid->centre, rigid->min));
+    /* A point that is drawn in may go outwards along an axis, and a field reaches past its mesh. */
+    const double spare = rigid->field ? rigid->radius : body->thickness + 1e-6 * rigid->radius;
+    return dvec_scale(dvec_add(box, (dvec){spare, spare, spare}), 1 / body->world->unit);
+}
+
 void pal_describe_rigid(const palpa_body *body, body_facts *facts)
 {
     const palpa_world *world = body->world;
     facts->radius = (float)(body->rigid.radius / world->unit);
+    pal_put_floats(facts->extent, 1, pal_rigid_extent(body));
     if (!pal_is_movable(body))
         return;
     const double *t = body->rigid.inertia, unit = world->mass_unit * world->unit * world->unit;

@@ -7,6 +7,9 @@
 /* Fills in what is particular to a posed body. */
 void pal_describe_rigid(const palpa_body *body, body_facts *facts);
 
+/* In the world's units: how far a posed body's points are from its centre, along its own axes. */
+dvec pal_rigid_extent(const palpa_body *body);
+
 /* Where a static or kinematic body is when this share of the step has gone. */
 palpa_pose pal_pose_during(const palpa_body *body, double share);
 

@@ -56,9 +56,9 @@ typedef struct body_search {
     uint is_searched;                    /* or else the rest means nothing, and its balls stay */
     uint kind, first_slot, scene, field; /* `field` as in a couple */
     uint groups, ignores;                /* as in palpa/overlap.h */
-    float per_metre, radius;
-    float reach;  /* its share of the distance within which pairs act */
-    float margin; /* of a ball, beyond the way that it covers */
+    float per_metre, radius, extent[3];  /* as in body_facts */
+    float reach;                         /* its share of the distance within which pairs act */
+    float margin;                        /* of a ball, beyond the way that it covers */
     float least_radius;
     float lead;     /* they cover so many times each slot's move, or for 0 the way to `to` */
     float drift[3]; /* the scene's, over that way */

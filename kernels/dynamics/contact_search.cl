@@ -4,6 +4,26 @@
 #include "dynamics/anchored.h"
 #include "dynamics/solid.h"
 
+/* Sets the rotation of a posed body's ball, and returns how far its points will swing from there.
+ * Halfway between two rotations is no rotation, which only a field needs. */
+static inline float centre_turn(__global const body_search *body, __global track_slice *tracks)
+{
+    const uint v = body->first_slot;
+    const corners from = load_corners(QUAD(tracks, from, v) + 1);
+    corners to = load_corners(QUAD(tracks, to, v) + 1);
+    if (body->lead > 0.0f) {
+        const vec3 turn = scale3(load_points(QUAD(tracks, move, v + SPIN_SLOT)), body->lead);
+        to = make_corners(add3(from.a, blend(from, make3(0.0f, -turn.z, turn.y))),
+                          add3(from.b, blend(from, make3(turn.z, 0.0f, -turn.x))),
+                          add3(from.c, blend(from, make3(-turn.y, turn.x, 0.0f))));
+    }
+    const corners middle = body->field ? from : blend_corners(from, to, 0.5f);
+    const vec3 extent = spread_point(body->extent);
+    store_rows_of(QUAD(tracks, ball, v) + 1, middle);
+    return greater(swinging_way(middle, from, body->radius, extent),
+                   swinging_way(middle, to, body->radius, extent));
+}
+
 /* One element for each slot: its ball covers the way that it is expected to go. */
 __kernel void drop_balls(range all, __global const body_search *bodies,
                          __global const vertex_slice *vertices, __global track_slice *tracks)
@@ -18,16 +38,8 @@ __kernel void drop_balls(range all, __global const body_search *bodies,
             sub3(body->lead > 0.0f ? scale3(load_points(QUAD(tracks, move, v)), body->lead)
                                    : sub3(load_points(QUAD(tracks, to, v)), from),
                  spread_point(body->drift));
-        float radius = body->margin + 0.5f * way_of(way);
-        if (posed) {
-            const corners rotation = load_corners(QUAD(tracks, from, v) + 1);
-            radius +=
-                body->lead > 0.0f
-                    ? 1.5f * body->lead * body->radius *
-                          way_of(load_points(QUAD(tracks, move, v + SPIN_SLOT)))
-                    : turning_way(rotation, load_corners(QUAD(tracks, to, v) + 1), body->radius);
-            store_rows_of(QUAD(tracks, ball, v) + 1, rotation);
-        }
+        const float radius =
+            body->margin + 0.5f * way_of(way) + (posed ? centre_turn(body, tracks) : 0.0f);
         store_with(QUAD(tracks, ball, v), along3(from, way, 0.5f),
                    greater(radius, body->least_radius));
         QUAD(tracks, to, v)->w = 0.0f;

@@ -22,13 +22,6 @@ enum {
     BISECTIONS = 20
 };
 
-static inline corners blend_corners(corners from, corners to, float left)
-{
-    return make_corners(along3(to.a, sub3(from.a, to.a), left),
-                        along3(to.b, sub3(from.b, to.b), left),
-                        along3(to.c, sub3(from.c, to.c), left));
-}
-
 static inline void track_rigid(__global track_slice *tracks, __global const body_facts *body,
                                __global newton_state *newton, __global scene_state *scene,
                                placement start, placement to, vec3 move, vec3 turn)

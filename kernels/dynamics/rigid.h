@@ -43,6 +43,14 @@ static inline vec3 blend(corners t, vec3 weight)
     return along3(along3(scale3(t.a, weight.x), t.b, weight.y), t.c, weight.z);
 }
 
+/* With `left` of the way from one to the other still to go. */
+static inline corners blend_corners(corners from, corners to, float left)
+{
+    return make_corners(along3(to.a, sub3(from.a, to.a), left),
+                        along3(to.b, sub3(from.b, to.b), left),
+                        along3(to.c, sub3(from.c, to.c), left));
+}
+
 typedef struct quaternion {
     vec3 axis;
     float w;
@@ -139,6 +147,16 @@ static inline float turning_way(corners a, corners b, float radius)
            way_of(make3(way_of(sub3(a.a, b.a)), way_of(sub3(a.b, b.b)), way_of(sub3(a.c, b.c))));
 }
 
+/* The same for the points that are also within `extent` along each of the body's axes. That is far
+ * less for a long body that rolls. */
+static inline float swinging_way(corners a, corners b, float radius, vec3 extent)
+{
+    const vec3 x = sub3(a.a, b.a), y = sub3(a.b, b.b), z = sub3(a.c, b.c);
+    const vec3 ways = make3(way_of(make3(x.x, y.x, z.x)), way_of(make3(x.y, y.y, z.y)),
+                            way_of(make3(x.z, y.z, z.z)));
+    return lesser(dot3(ways, extent), turning_way(a, b, radius));
+}
+
 static inline float way_between(placement a, placement b, vec3 drift, float radius)
 {
     return way_of(sub3(sub3(b.centre, a.centre), drift)) +
@@ -150,8 +168,8 @@ static inline bool body_leaves_ball(__global const track_slice *tracks,
 {
     __global const float4 *ball = QUAD(tracks, ball, body->first_slot);
     return leaves_ball(load_quads(ball), p.centre, drifted,
-                       body->thickness +
-                           turning_way(load_corners(ball + 1), p.rotation, body->radius));
+                       body->thickness + swinging_way(load_corners(ball + 1), p.rotation,
+                                                      body->radius, spread_point(body->extent)));
 }
 
 #endif

@@ -34,7 +34,7 @@ typedef struct body_facts {
     uint next;                    /* body of its scene, or NOTHING */
     float thickness;
     /* Of a posed body. Tensors are xx, yy, zz, yz, zx, xy, in its own axes. */
-    float radius, mobility, inertia[6], inverse_inertia[6];
+    float radius, extent[3], mobility, inertia[6], inverse_inertia[6];
 } body_facts;
 
 /* Where a slot is in its body's frame, at the moments that contact compares. A posed body has its

@@ -1,5 +1,7 @@
 #include "dynamics/contact/balls.h"
 
+#include "dynamics/rigid_motion.h"
+
 #define LONGEST_HORIZON 0.05 /* s */
 
 /* Contact may add a thickness to a point's way. A ball has room for so many. */
@@ -64,8 +66,8 @@ static double room_for(const palpa_body *body, const crowd *all, bool use_gaps)
     return fmax(2 * all->finest, use_gaps ? 0.9 * dvec_length(dvec_max(gaps, (dvec){0})) : 0);
 }
 
-/* With `for_balls`, the fastest slots of a surface that meets itself may go farther than its stride.
- * They are few, and so their wider balls cost less than the searches that they save. */
+/* With `for_balls`, the fastest slots of a surface that meets itself may go farther than its
+ * stride. They are few, and so their wider balls cost less than the searches that they save. */
 static double horizon_of(const pal_scene *scene, const crowd *all, bool use_gaps, bool for_balls)
 {
     double horizon = LONGEST_HORIZON;
@@ -142,8 +144,10 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
         .lead = at_rest || scene->is_implicit || scene->span.substep == 0
                     ? 0.0F
                     : (float)(scene->horizon / scene->span.substep)};
-    if (pal_is_posed(body))
+    if (pal_is_posed(body)) {
         search.radius = (float)(body->rigid.radius / world->unit);
+        pal_put_floats(search.extent, 1, pal_rigid_extent(body));
+    }
     if (all->finest == INFINITY) /* nothing can touch, and the region is empty */
         search.least_radius = BOUNDLESS;
     pal_put_floats(search.drift, 1,
@@ -166,11 +170,10 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
     const bool moves = !at_rest && all.finest < INFINITY && scene->span.substep > 0;
     const double gravity = dvec_length(dvec_at(world->def.gravity, 0));
     scene->drift = moves ? all.drift : (dvec){0};
-    scene->horizon =
-        !moves
-            ? 0
-            : fmax(fmin(horizon_of(scene, &all, true, true), sqrt(8 * all.finest / fmax(gravity, 1e-9))),
-                   2 * scene->span.substep);
+    scene->horizon = !moves ? 0
+                            : fmax(fmin(horizon_of(scene, &all, true, true),
+                                        sqrt(8 * all.finest / fmax(gravity, 1e-9))),
+                                   2 * scene->span.substep);
     scene->drifted = (dvec){0};
     scene->since = 0;
 
