@@ -43,6 +43,28 @@ palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise);
 /* For a mesh from elsewhere: reports its counts, and saves it as bench_mesh() does. */
 void bench_use_mesh(bench *b, const palpa_mesh *mesh);
 
+/* Splits each triangle in four at the middles of its edges. */
+void bench_subdivide(palpa_mesh *mesh);
+
+/* The mesh of --end, or else the shape. */
+palpa_mesh bench_second_mesh(const bench *b, const palpa_shape_def *otherwise);
+
+/* With --save FILE, writes FILE.NAME.ply. */
+void bench_save_mesh(const bench *b, const char *name, const palpa_mesh *mesh);
+
+/* Of its vertices and triangles. */
+palpa_mesh bench_copy(const palpa_mesh *mesh);
+
+typedef struct bench_ball {
+    double center[3], diameter;
+} bench_ball;
+
+/* Round the mesh's box. */
+bench_ball bench_ball_round(const palpa_mesh *mesh);
+
+/* Scales and moves the mesh until that ball is this one, and turns it about the centre. */
+void bench_fit_mesh(palpa_mesh *mesh, bench_ball into, palpa_pose turn);
+
 /* A copy in which each triangle has shrunk a little, so that every edge is open. */
 palpa_mesh bench_crack(const palpa_mesh *mesh);
 

@@ -1,3 +1,5 @@
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,8 +37,7 @@ static uint64_t *list_edges(const palpa_mesh *mesh, size_t *count)
     return edges;
 }
 
-/* Splits each triangle in four at the middles of its edges. */
-static void subdivide(palpa_mesh *mesh)
+void bench_subdivide(palpa_mesh *mesh)
 {
     if (mesh->tet_count || mesh->triangle_count > MAX_TRIANGLES / 4)
         bench_fail("--subdivide takes a surface, and makes at most %d triangles", MAX_TRIANGLES);
@@ -101,9 +102,70 @@ palpa_mesh bench_mesh(bench *b, const palpa_shape_def *otherwise)
     if (otherwise->solid && mesh.tet_count == 0)
         bench_fail("%s: this benchmark needs a mesh of tetrahedra", b->mesh_file);
     for (int i = 0; i < b->subdivisions; i++)
-        subdivide(&mesh);
+        bench_subdivide(&mesh);
     bench_use_mesh(b, &mesh);
     return mesh;
+}
+
+void bench_save_mesh(const bench *b, const char *name, const palpa_mesh *mesh)
+{
+    if (!b->save_file)
+        return;
+    char path[4096];
+    palpa_error error;
+    snprintf(path, sizeof path, "%s.%s.ply", b->save_file, name);
+    if (palpa_write_mesh(path, mesh, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+}
+
+palpa_mesh bench_second_mesh(const bench *b, const palpa_shape_def *otherwise)
+{
+    palpa_mesh mesh;
+    palpa_error error;
+    if (!b->end_file)
+        return bench_shape(otherwise);
+    if (palpa_read_mesh(b->end_file, &mesh, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+    return mesh;
+}
+
+palpa_mesh bench_copy(const palpa_mesh *mesh)
+{
+    const palpa_mesh copy = {.vertices = bench_allocate(3 * mesh->vertex_count, sizeof(double)),
+                             .triangles =
+                                 bench_allocate(3 * mesh->triangle_count, sizeof(uint32_t)),
+                             .vertex_count = mesh->vertex_count,
+                             .triangle_count = mesh->triangle_count};
+    memcpy(copy.vertices, mesh->vertices, 3 * mesh->vertex_count * sizeof(double));
+    memcpy(copy.triangles, mesh->triangles, 3 * mesh->triangle_count * sizeof(uint32_t));
+    return copy;
+}
+
+bench_ball bench_ball_round(const palpa_mesh *mesh)
+{
+    palpa_mesh_measures measures;
+    palpa_error error;
+    if (palpa_measure_mesh(mesh, &measures, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
+    bench_ball ball = {.diameter = 0};
+    for (int k = 0; k < 3; k++) {
+        ball.center[k] = (measures.min[k] + measures.max[k]) / 2;
+        ball.diameter = hypot(ball.diameter, measures.max[k] - measures.min[k]);
+    }
+    return ball;
+}
+
+void bench_fit_mesh(palpa_mesh *mesh, bench_ball into, palpa_pose turn)
+{
+    const bench_ball own = bench_ball_round(mesh);
+    const double scale = into.diameter / own.diameter;
+    double turned[3];
+    palpa_error error;
+    palpa_place_point(turn, own.center, turned);
+    for (int k = 0; k < 3; k++)
+        turn.position[k] = into.center[k] - scale * turned[k];
+    if (palpa_place_mesh(mesh, scale, turn, &error) != PALPA_OK)
+        bench_fail("%s", error.message);
 }
 
 palpa_mesh bench_crack(const palpa_mesh *mesh)

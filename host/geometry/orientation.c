@@ -33,13 +33,19 @@ static difference subtract(double a, double b)
     return (difference){a - b, pal_lost_in_sum(a, -b, a - b)};
 }
 
-/* One component of (b - a) x (c - a). */
-static inline estimate estimate_area(const float *a, const float *b, const float *c, int axis)
+/* One component of (b - a) x (q - p). */
+static inline estimate estimate_cross(const float *a, const float *b, const float *p,
+                                      const float *q, int axis)
 {
     const int u = axis == 2 ? 0 : axis + 1, v = axis == 0 ? 2 : axis - 1;
-    const double left = ((double)b[u] - a[u]) * ((double)c[v] - a[v]);
-    const double right = ((double)b[v] - a[v]) * ((double)c[u] - a[u]);
+    const double left = ((double)b[u] - a[u]) * ((double)q[v] - p[v]);
+    const double right = ((double)b[v] - a[v]) * ((double)q[u] - p[u]);
     return (estimate){left - right, ROUNDING * (fabs(left) + fabs(right))};
+}
+
+static inline estimate estimate_area(const float *a, const float *b, const float *c, int axis)
+{
+    return estimate_cross(a, b, a, c, axis);
 }
 
 /* (b - a) x (c - a) . (p - a) */
@@ -63,13 +69,19 @@ static void add_product_of(pal_exact_sum *sum, difference a, difference b)
     pal_add_product(sum, a.low, b.low);
 }
 
-static void exact_area(const float *a, const float *b, const float *c, int axis,
-                       pal_exact_sum *area)
+static void exact_cross(const float *a, const float *b, const float *p, const float *q, int axis,
+                        pal_exact_sum *area)
 {
     const int u = (axis + 1) % 3, v = (axis + 2) % 3;
     area->count = 0;
-    add_product_of(area, subtract(b[u], a[u]), subtract(c[v], a[v]));
-    add_product_of(area, subtract(a[v], b[v]), subtract(c[u], a[u]));
+    add_product_of(area, subtract(b[u], a[u]), subtract(q[v], p[v]));
+    add_product_of(area, subtract(a[v], b[v]), subtract(q[u], p[u]));
+}
+
+static void exact_area(const float *a, const float *b, const float *c, int axis,
+                       pal_exact_sum *area)
+{
+    exact_cross(a, b, a, c, axis, area);
 }
 
 static void exact_volume(const float *a, const float *b, const float *c, const float *p,
@@ -136,6 +148,33 @@ int pal_side(const float *a, const float *b, const float *c, const float *p)
         return 0;
     pal_exact_sum volume;
     exact_volume(a, b, c, p, &volume);
+    return sign_of(pal_sum_value(&volume));
+}
+
+double pal_volume(const float *a, const float *b, const float *c, const float *p)
+{
+    pal_exact_sum volume;
+    exact_volume(a, b, c, p, &volume);
+    return pal_sum_value(&volume);
+}
+
+int pal_side_of_way(const float *a, const float *b, const float *p, const float *q,
+                    const float *way)
+{
+    estimate guess = {0, 0};
+    for (int axis = 0; axis < 3; axis++) {
+        const estimate own = estimate_cross(a, b, p, q, axis);
+        guess.value += own.value * way[axis];
+        guess.error += own.error * fabsf(way[axis]);
+    }
+    if (is_sure(guess))
+        return sign_of(guess.value);
+    pal_exact_sum volume, area;
+    volume.count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        exact_cross(a, b, p, q, axis, &area);
+        pal_add_multiple(&volume, &area, way[axis]);
+    }
     return sign_of(pal_sum_value(&volume));
 }
 

@@ -24,6 +24,13 @@ int pal_turn(const float *a, const float *b, const float *c, int axis);
 /* 1 if they run anticlockwise as seen from p, -1 if clockwise, 0 if all four are in one plane. */
 int pal_side(const float *a, const float *b, const float *c, const float *p);
 
+/* (b - a) x (c - a) . (p - a), whose sign that is, to within 2^-50 of itself. */
+double pal_volume(const float *a, const float *b, const float *c, const float *p);
+
+/* The sign of (b - a) x (q - p) . way. */
+int pal_side_of_way(const float *a, const float *b, const float *p, const float *q,
+                    const float *way);
+
 /* The point between p and q where pal_turn(a, b, point, axis) is 0. They must turn opposite ways.
  */
 void pal_cross_line(const float *a, const float *b, int axis, const float *p, const float *q,

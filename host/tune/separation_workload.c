@@ -1,28 +1,12 @@
 /* A sphere inside a larger one, and across it. At full size many pairs are nearly the nearest. */
 #include "collision/separation.h"
-#include "palpa/shapes.h"
 #include "tune/workload.h"
-
-static palpa_status make_sphere(palpa_context *context, double radius, uint32_t cells,
-                                palpa_hierarchy **tree)
-{
-    palpa_shape_def def = palpa_default_shape_def(PALPA_SPHERE);
-    def.radius = radius;
-    def.cells[0] = def.cells[1] = def.cells[2] = cells;
-    palpa_mesh mesh;
-    PAL_TRY(palpa_make_shape(&def, &mesh, pal_error(context)));
-    const palpa_status status =
-        palpa_create_hierarchy(context, palpa_doubles(mesh.vertices, mesh.vertex_count),
-                               palpa_indices(mesh.triangles, mesh.triangle_count), tree);
-    palpa_free_mesh(&mesh);
-    return status;
-}
 
 static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *trees[2],
                             uint64_t *hash)
 {
-    PAL_TRY(make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
-    PAL_TRY(make_sphere(context, tiny ? 0.25 : 0.75, tiny ? 2 : 30, &trees[1]));
+    PAL_TRY(pal_make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
+    PAL_TRY(pal_make_sphere(context, tiny ? 0.25 : 0.75, tiny ? 2 : 30, &trees[1]));
     const palpa_pose poses[2] = {{{tiny ? 0.625 : 0.02, 0, 0}, {4, 1, 2, 2}},
                                  {{1, 0.25, 0}, {1, 0, 0, 0}}};
     palpa_separation found = {0};

@@ -1,5 +1,7 @@
 #include "tune/workload.h"
 
+#include "palpa/shapes.h"
+
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -50,5 +52,20 @@ palpa_status pal_hash_buffer(palpa_context *context, uint64_t *hash, pal_buffer 
     if (status == PALPA_OK)
         pal_hash_bytes(hash, bytes, size);
     free(bytes);
+    return status;
+}
+
+palpa_status pal_make_sphere(palpa_context *context, double radius, uint32_t cells,
+                             palpa_hierarchy **tree)
+{
+    palpa_shape_def def = palpa_default_shape_def(PALPA_SPHERE);
+    def.radius = radius;
+    def.cells[0] = def.cells[1] = def.cells[2] = cells;
+    palpa_mesh mesh;
+    PAL_TRY(palpa_make_shape(&def, &mesh, pal_error(context)));
+    const palpa_status status =
+        palpa_create_hierarchy(context, palpa_doubles(mesh.vertices, mesh.vertex_count),
+                               palpa_indices(mesh.triangles, mesh.triangle_count), tree);
+    palpa_free_mesh(&mesh);
     return status;
 }

@@ -4,6 +4,7 @@
 #ifndef PAL_TUNE_WORKLOAD_H
 #define PAL_TUNE_WORKLOAD_H
 
+#include "palpa/hierarchy.h"
 #include "runtime/kernel.h"
 
 typedef enum pal_job_size {
@@ -26,6 +27,7 @@ extern const pal_workload pal_inside_workload;
 extern const pal_workload pal_spherical_workload;
 extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_separation_workload;
+extern const pal_workload pal_hausdorff_workload;
 extern const pal_workload pal_overlap_workload;
 extern const pal_workload pal_adaptive_workload;
 extern const pal_workload pal_brick_workload;
@@ -56,6 +58,9 @@ typedef struct pal_sheet {
 
 pal_sheet pal_make_sheet(uint32_t side);
 void pal_free_sheet(pal_sheet *sheet);
+
+palpa_status pal_make_sphere(palpa_context *context, double radius, uint32_t cells,
+                             palpa_hierarchy **tree);
 
 /* Mixes bytes, on the host or at the start of a buffer, into a hash. */
 void pal_hash_bytes(uint64_t *hash, const void *bytes, size_t size);

@@ -1,0 +1,242 @@
+/* Where pairs of triangles cross. Which edges go through which faces is decided exactly. Where they
+ * do is worked out from that edge and that face alone, so neighbouring chords meet to the bit. */
+#include "depth/pointwise.h"
+#include "geometry/orientation.h"
+
+typedef struct face {
+    uint32_t slot;
+    const uint32_t *vertices;
+    const float *corners[3];
+    dvec points[3], edges[3], normal;
+    double heights[3]; /* of the corners, over the other face */
+    int sides[3];      /* their signs, once nudged */
+} face;
+
+typedef struct pair {
+    face faces[2];
+    double error;     /* more than rounding adds to a volume */
+    int passes[3][3]; /* for an edge of the first face and one of the second; 0 until it is known */
+} pair;
+
+static int after(int k)
+{
+    return k == 2 ? 0 : k + 1;
+}
+
+/* The sign of (b - a) x (q - p) along the nudge, or failing that along an axis. */
+static int lean(const float *a, const float *b, const float *p, const float *q)
+{
+    static const float ways[3][3] = {PAL_NUDGE, {1, 0, 0}, {0, 1, 0}};
+    int sign = 0;
+    for (int k = 0; k < 3 && !sign; k++)
+        sign = pal_side_of_way(a, b, p, q, ways[k]);
+    return sign;
+}
+
+/* Of a point of one side, over a face of the other. It is 0 only if the face has no area. */
+static int nudged_side(int side, const float *const f[3], const float *point)
+{
+    const int sign = pal_side(f[0], f[1], f[2], point);
+    return sign ? sign : (side ? 1 : -1) * lean(f[0], f[1], f[0], f[2]);
+}
+
+/* Which way two edges pass each other, the second being of the second mesh. */
+static int nudged_pass(const float *a, const float *b, const float *p, const float *q)
+{
+    const int sign = pal_side(a, b, p, q);
+    return sign ? sign : lean(a, b, q, p);
+}
+
+int pal_cross_face(int side, const float *from, const float *to, const float *const f[3])
+{
+    const int before = nudged_side(side, f, from);
+    if (before == nudged_side(side, f, to))
+        return 0;
+    int sum = 0;
+    for (int k = 0; k < 3; k++)
+        sum += side ? nudged_pass(f[k], f[after(k)], from, to)
+                    : nudged_pass(from, to, f[k], f[after(k)]);
+    return abs(sum) == 3 ? before : 0;
+}
+
+static void load_face(const palpa_pointwise *p, int side, uint32_t slot, face *f)
+{
+    f->slot = slot;
+    f->vertices = p->surfaces[side].corners + 3 * (size_t)slot;
+    for (int k = 0; k < 3; k++) {
+        f->corners[k] = pal_staged_vertex(p, f->vertices[k]);
+        f->points[k] = pal_widen(f->corners[k]);
+    }
+    for (int k = 0; k < 3; k++)
+        f->edges[k] = dvec_sub(f->points[after(k)], f->points[k]);
+    f->normal = dvec_cross(f->edges[2], f->edges[0]);
+}
+
+/* Returns whether it is not wholly on one side of the other face. */
+static bool find_sides(pair *two, int side)
+{
+    face *f = &two->faces[side];
+    const face *other = &two->faces[!side];
+    for (int k = 0; k < 3; k++) {
+        const double height = dvec_dot(other->normal, dvec_sub(f->points[k], other->points[0]));
+        f->heights[k] = height;
+        f->sides[k] = fabs(height) > two->error ? 2 * (height > 0) - 1
+                                                : nudged_side(side, other->corners, f->corners[k]);
+    }
+    return abs(f->sides[0] + f->sides[1] + f->sides[2]) < 3;
+}
+
+static int pass_of(pair *two, int i, int j)
+{
+    if (two->passes[i][j])
+        return two->passes[i][j];
+    const face *f = &two->faces[0], *g = &two->faces[1];
+    const double volume =
+        dvec_dot(dvec_cross(f->edges[i], dvec_sub(g->points[j], f->points[i])), g->edges[j]);
+    return two->passes[i][j] = fabs(volume) > two->error
+                                   ? 2 * (volume > 0) - 1
+                                   : nudged_pass(f->corners[i], f->corners[after(i)], g->corners[j],
+                                                 g->corners[after(j)]);
+}
+
+/* For an edge that crosses the other face's plane. It is enough that it goes between the two edges
+ * that cross its own plane, if it has one. */
+static bool goes_through(pair *two, int side, int edge)
+{
+    const int *sides = two->faces[!side].sides;
+    int sum = 0, count = 0;
+    for (int k = 0; k < 3; k++)
+        if (sides[k] != sides[after(k)] || !sides[k]) {
+            sum += side ? pass_of(two, k, edge) : pass_of(two, edge, k);
+            count++;
+        }
+    return abs(sum) == count;
+}
+
+static double clamped(double x)
+{
+    return x > 0 ? x < 1 ? x : 1 : 0;
+}
+
+/* How far from corner `from` to corner `to` the edge meets the other face. */
+static double share_of_edge(const face *f, int from, int to, const face *other)
+{
+    double start = fabs(f->heights[from]), end = fabs(f->heights[to]);
+    const double reach = dvec_largest(dvec_sub(f->points[from], other->points[0])) +
+                         dvec_largest(dvec_sub(f->points[to], other->points[0]));
+    const double size = dvec_largest(other->edges[0]) * dvec_largest(other->edges[2]);
+    if (start + end < 0x1p-20 * reach * size) {
+        const float *const *c = other->corners;
+        start = fabs(pal_volume(c[0], c[1], c[2], f->corners[from]));
+        end = fabs(pal_volume(c[0], c[1], c[2], f->corners[to]));
+    }
+    return start / (start + end);
+}
+
+/* The place where an edge goes through the other face, in its own face and in that one. */
+static void place_crossing(const face *f, int edge, const face *other, pal_end *own,
+                           pal_end *others)
+{
+    const bool forward = f->vertices[edge] < f->vertices[after(edge)];
+    const int from = forward ? edge : after(edge), to = forward ? after(edge) : edge;
+    const double share = share_of_edge(f, from, to, other), along = forward ? share : 1 - share;
+    *own = (pal_end){edge == 0   ? along
+                     : edge == 1 ? 1 - along
+                                 : 0,
+                     edge == 0   ? 0
+                     : edge == 1 ? along
+                                 : 1 - along,
+                     (uint32_t)edge};
+
+    const dvec point = dvec_add(dvec_sub(f->points[from], other->points[0]),
+                                dvec_scale(dvec_sub(f->points[to], f->points[from]), share));
+    const dvec ab = other->edges[0], ca = other->edges[2], normal = other->normal;
+    /* On a sliver t is imprecise. Finding s from it keeps the error across the sliver. */
+    const double t = clamped(dvec_dot(dvec_cross(ab, point), normal) / dvec_dot(normal, normal));
+    const double s = clamped(dvec_dot(dvec_add(point, dvec_scale(ca, t)), ab) / dvec_dot(ab, ab));
+    *others = (pal_end){s, s + t > 1 ? 1 - s : t, PAL_NONE};
+}
+
+/* An edge of the forest that goes into the other body makes all beyond it wind once more. */
+static void note_crossing(palpa_pointwise *p, const face *f, int edge)
+{
+    const uint32_t stem = 3 * f->slot + (uint32_t)edge;
+    const uint32_t from = f->vertices[edge], to = f->vertices[after(edge)];
+    p->windings[to] += p->stems[to] == stem ? f->sides[edge] : 0;
+    p->windings[from] -= p->stems[from] == stem ? f->sides[edge] : 0;
+}
+
+static double error_of(const pair *two)
+{
+    dvec low = two->faces[0].points[0], high = low;
+    for (int k = 1; k < 6; k++) {
+        low = dvec_min(low, two->faces[k / 3].points[k % 3]);
+        high = dvec_max(high, two->faces[k / 3].points[k % 3]);
+    }
+    const dvec size = dvec_sub(high, low);
+    return 0x1p-46 * size.x * size.y * size.z;
+}
+
+/* Fills in the two chords, and returns whether there are any. */
+static bool cross_pair(palpa_pointwise *p, const uint32_t slots[2], pal_chord chords[2])
+{
+    pair two;
+    load_face(p, 0, slots[0], &two.faces[0]);
+    load_face(p, 1, slots[1], &two.faces[1]);
+    two.error = error_of(&two);
+    memset(two.passes, 0, sizeof two.passes);
+    if (!find_sides(&two, 0) || !find_sides(&two, 1))
+        return false;
+    int found = 0;
+    for (int side = 0; side < 2; side++) {
+        const face *f = &two.faces[side];
+        for (int edge = 0; edge < 3 && found < 2; edge++) {
+            if (f->sides[edge] == f->sides[after(edge)] || !goes_through(&two, side, edge))
+                continue;
+            /* A chord ends where an edge of its own face goes in. */
+            const int end = f->sides[edge] > 0;
+            place_crossing(f, edge, &two.faces[!side], &chords[side].ends[end],
+                           &chords[!side].ends[!end]);
+            note_crossing(p, f, edge);
+            found++;
+        }
+    }
+    return found == 2;
+}
+
+palpa_status pal_find_chords(palpa_pointwise *p)
+{
+    const size_t most = p->pairs.count;
+    if (p->vertex_count + most >= PAL_LEFT_OUT)
+        return PAL_REFUSE(p->context, "the meshes have too many vertices, and cross too often");
+    if (!PAL_FIND_ROOM(p->chords, p->chord_room, 2 * most) ||
+        !PAL_FIND_ROOM(p->knots, p->knot_room, p->vertex_count + most))
+        return PAL_NO_MEMORY(pal_error(p->context));
+    memset(p->windings, 0, p->vertex_count * sizeof *p->windings);
+    for (uint32_t knot = 0; knot < p->vertex_count + most; knot++)
+        p->knots[knot] = knot;
+    p->chord_count = 0;
+    for (size_t i = 0; i < most; i++) {
+        const uint32_t *names = p->pairs.pairs[i].triangles;
+        const uint32_t slots[2] = {p->surfaces[0].slots[names[0]], p->surfaces[1].slots[names[1]]};
+        uint32_t *firsts[2] = {&p->surfaces[0].first_chords[slots[0]],
+                               &p->surfaces[1].first_chords[slots[1]]};
+        if (*firsts[0] == PAL_LEFT_OUT || *firsts[1] == PAL_LEFT_OUT ||
+            !cross_pair(p, slots, p->chords + p->chord_count))
+            continue;
+        for (int side = 0; side < 2; side++) {
+            p->chords[p->chord_count].next = *firsts[side];
+            *firsts[side] = (uint32_t)p->chord_count++;
+        }
+    }
+    return PALPA_OK;
+}
+
+void pal_forget_chords(palpa_pointwise *p)
+{
+    for (size_t i = 0; i < 2 * p->pairs.count; i++) {
+        const pal_shell *s = &p->surfaces[i % 2];
+        uint32_t *first = &s->first_chords[s->slots[p->pairs.pairs[i / 2].triangles[i % 2]]];
+        *first = *first == PAL_LEFT_OUT ? PAL_LEFT_OUT : PAL_NONE;
+    }
+}
