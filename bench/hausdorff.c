@@ -27,6 +27,7 @@ static void compare(bench *b, const char *name, const palpa_mesh *mesh, palpa_me
     job j = {.b = b, .meshes = {mesh, &other}, .def = palpa_default_hausdorff_def()};
     j.def.tolerance = 1e-4 * bench_ball_round(mesh).diameter;
     bench_save_mesh(b, name, &other);
+    bench_save_array(b, "tolerance", &j.def.tolerance, sizeof j.def.tolerance);
     bench_report_part(b, name, "ms", bench_median_ms(b, build_and_find, &j));
     bench_report_part(b, name, "lower", j.found.larger.lower);
     bench_report_part(b, name, "upper", j.found.larger.upper);

@@ -28,6 +28,14 @@ template <class T> std::vector<T> read_array(const Folder &folder, const std::st
     return items;
 }
 
+template <class Work> double time_ms(Work &&work)
+{
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    const auto end = std::chrono::steady_clock::now();
+    return std::chrono::duration<double, std::milli>(end - start).count();
+}
+
 // By the rule of bench_median_ms(). prepare() runs before each call, and is not timed. Work that
 // takes seconds may ask for fewer runs, since compare.py takes the median of its rounds too.
 template <class Prepare, class Work>
@@ -37,10 +45,7 @@ double median_ms(Prepare &&prepare, Work &&work, size_t least_runs = 3)
         std::vector<double> times;
         for (double total = 0; times.size() < least_count || total < least_ms;) {
             prepare();
-            const auto start = std::chrono::steady_clock::now();
-            work();
-            const auto end = std::chrono::steady_clock::now();
-            times.push_back(std::chrono::duration<double, std::milli>(end - start).count());
+            times.push_back(time_ms(work));
             total += times.back();
         }
         return times;

@@ -265,6 +265,28 @@ def coal(path: Path) -> Report:
     return dict(zip(keys, race("beside") + race("path")))
 
 
+def two_surfaces(path: Path, second: str) -> dict[str, Array]:
+    """The second is the one that a benchmark left beside the first, under that name."""
+    arrays = (*surface_of(path), *surface_of(Path(f"{path}.{second}.ply")))
+    return dict(zip(("first_vertices", "first_faces", "second_vertices", "second_faces"), arrays))
+
+
+def cgal(path: Path) -> Report:
+    """For each of the meshes that bench_hausdorff left."""
+    report, tolerance = {}, np.fromfile(f"{path}.tolerance")
+    for file in sorted(path.parent.glob(f"{path.name}.*.ply")):
+        name = file.suffixes[-2][1:]
+        found = run_driver("cgal", "hausdorff", tolerance=tolerance, **two_surfaces(path, name))
+        report |= {f"{name}_{key}": value for key, value in found.items()}
+    return report
+
+
+def fcl(path: Path) -> Report:
+    """Along the poses that a benchmark left in PATH.path."""
+    poses = np.fromfile(f"{path}.path")
+    return run_driver("fcl", "path", path=poses, **two_surfaces(path, "second"))
+
+
 def field_of(stem: Path) -> dict[str, Array]:
     """One of the exact fields that bench_field left, laid out as openvdb.cpp says."""
     values = np.fromfile(f"{stem}.values", np.float32)
@@ -330,7 +352,7 @@ def libigl_field(path: Path) -> Report:
 def main() -> None:
     known = (
         *(embree, embree_collide, embree_ccd, embree_closest, embree_overlaps),
-        *(libigl, ipctk, bullet, warp, coal),
+        *(libigl, ipctk, bullet, warp, coal, cgal, fcl),
         *(openvdb, sweeping, skfmm, libigl_field),
     )
     peers = {peer.__name__: peer for peer in known}

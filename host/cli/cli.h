@@ -64,7 +64,8 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_devices, cli_distance,
-    cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate, cli_tetrahedralize, cli_tune;
+    cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate, cli_tetrahedralize,
+    cli_tune;
 
 /* Prints "palpa: ..." and a line end on standard error, and returns `code`. */
 __attribute__((format(printf, 2, 3))) cli_code cli_report(cli_code code, const char *format, ...);
@@ -205,6 +206,11 @@ typedef struct cli_number_text {
 
 /* Adds the origin back, and keeps what `digits` would have shown without it. */
 cli_number_text cli_spell_coordinate(const cli_origin *origin, int axis, double value, int digits);
+
+/* These add the origin back too. The second prints a line for each point, with its triangle. */
+json_t *cli_json_point(const cli_origin *origin, const double point[3]);
+void cli_print_points(const cli_call *call, const cli_origin *origin, const double on_a[3],
+                      const double on_b[3], const uint32_t triangles[2]);
 
 /* Opens the context, builds the hierarchies of the first `count` surfaces, and sets call->build_ms.
  */

@@ -7,12 +7,6 @@ static cli_code find(cli_call *call, void *found)
                                               call->surfaces[1].hierarchy, NULL, NULL, found));
 }
 
-static json_t *json_point(const cli_origin *origin, const double point[3])
-{
-    const double *at = origin->at;
-    return cli_json_vector((double[]){at[0] + point[0], at[1] + point[1], at[2] + point[2]});
-}
-
 static cli_code run(cli_call *call)
 {
     CLI_TRY(cli_read_operands(call));
@@ -23,8 +17,8 @@ static cli_code run(cli_call *call)
     CLI_TRY(cli_time_job(call, (cli_job){.run = find, .data = &found}, &ms));
 
     cli_set(call, "distance", json_real(found.distance));
-    cli_set(call, "point_a", json_point(&origin, found.points[0]));
-    cli_set(call, "point_b", json_point(&origin, found.points[1]));
+    cli_set(call, "point_a", cli_json_point(&origin, found.points[0]));
+    cli_set(call, "point_b", cli_json_point(&origin, found.points[1]));
     cli_set(call, "triangle_a", json_integer(found.triangles[0]));
     cli_set(call, "triangle_b", json_integer(found.triangles[1]));
 
@@ -32,13 +26,7 @@ static cli_code run(cli_call *call)
               call->operands[1]);
     cli_print(call, "  distance   %.7g units%s\n", found.distance,
               found.distance == 0 ? ": they touch or cross" : "");
-    for (int i = 0; i < 2; i++) {
-        cli_print(call, "  point %c    ", 'A' + i);
-        for (int axis = 0; axis < 3; axis++)
-            cli_print(call, "%s, ",
-                      cli_spell_coordinate(&origin, axis, found.points[i][axis], 7).digits);
-        cli_print(call, "on triangle %u\n", found.triangles[i]);
-    }
+    cli_print_points(call, &origin, found.points[0], found.points[1], found.triangles);
     cli_report_times(call, ms);
     return CLI_DONE;
 }

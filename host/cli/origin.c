@@ -72,3 +72,21 @@ cli_number_text cli_spell_coordinate(const cli_origin *origin, int axis, double 
              origin->at[axis] + value);
     return text;
 }
+
+json_t *cli_json_point(const cli_origin *origin, const double point[3])
+{
+    const double *at = origin->at;
+    return cli_json_vector((double[]){at[0] + point[0], at[1] + point[1], at[2] + point[2]});
+}
+
+void cli_print_points(const cli_call *call, const cli_origin *origin, const double on_a[3],
+                      const double on_b[3], const uint32_t triangles[2])
+{
+    for (int i = 0; i < 2; i++) {
+        cli_print(call, "  point %c    ", 'A' + i);
+        for (int axis = 0; axis < 3; axis++)
+            cli_print(call, "%s, ",
+                      cli_spell_coordinate(origin, axis, (i ? on_b : on_a)[axis], 7).digits);
+        cli_print(call, "on triangle %u\n", triangles[i]);
+    }
+}

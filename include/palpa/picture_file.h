@@ -1,7 +1,8 @@
-/* PNG files, line plots, and meshes with marked triangles. In libpalpa_io. */
+/* PNG files, line plots, and meshes with marked triangles or deviations. In libpalpa_io. */
 #ifndef PALPA_PICTURE_FILE_H
 #define PALPA_PICTURE_FILE_H
 
+#include "palpa/hausdorff.h"
 #include "palpa/mesh.h"
 #include "palpa/render.h"
 
@@ -41,5 +42,15 @@ typedef struct palpa_marked_mesh {
 PALPA_API palpa_status palpa_draw_marks(palpa_context *context, const palpa_marked_mesh *meshes,
                                         size_t count, const double from[3], palpa_picture picture,
                                         palpa_error *error);
+
+/* Fills in a picture of at least 320 by 240 with the first `count` of two meshes, 1 or 2, side by
+ * side. Each has the colours of its distances from the other, by a legend below, and is turned to
+ * show its farthest point, which is ringed. `found` is for the meshes as they are, with no poses.
+ * `names` are for the captions. */
+PALPA_API palpa_status palpa_draw_deviations(palpa_context *context,
+                                             const palpa_mesh *const meshes[2],
+                                             const char *const names[2], size_t count,
+                                             const palpa_hausdorff *found, palpa_picture picture,
+                                             palpa_error *error);
 
 #endif

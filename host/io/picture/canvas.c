@@ -61,3 +61,15 @@ void pal_ink(pal_canvas *canvas, uint32_t colour)
         }
     canvas->left = canvas->top = canvas->right = canvas->bottom = 0;
 }
+
+void pal_trace_ring(pal_canvas *canvas, pal_point middle, double radius, double width)
+{
+    const int steps = 48;
+    pal_point last = {middle.x + radius, middle.y};
+    for (int i = 1; i <= steps; i++) {
+        const double angle = 2 * M_PI * i / steps;
+        const pal_point next = {middle.x + radius * cos(angle), middle.y + radius * sin(angle)};
+        pal_trace_line(canvas, last, next, width);
+        last = next;
+    }
+}

@@ -19,6 +19,8 @@ typedef struct pal_canvas {
 /* A line with round ends, or a dot if they coincide. It may reach outside the picture. */
 void pal_trace_line(pal_canvas *canvas, pal_point from, pal_point to, double width);
 
+void pal_trace_ring(pal_canvas *canvas, pal_point middle, double radius, double width);
+
 /* Paints what has been traced in a colour, 0xRRGGBB, and clears the stencil. */
 void pal_ink(pal_canvas *canvas, uint32_t colour);
 

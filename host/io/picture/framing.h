@@ -3,7 +3,8 @@
 #define PAL_IO_FRAMING_H
 
 #include "geometry/vector.h"
-#include "palpa/render.h"
+#include "io/picture/canvas.h"
+#include "palpa/picture_file.h"
 
 typedef struct pal_framing {
     palpa_camera camera;
@@ -22,5 +23,11 @@ void pal_frame_point(pal_framing *framing, dvec point);
  * above them. The camera is as it was, if they span nothing. */
 palpa_camera pal_end_framing(const pal_framing *framing, palpa_picture picture, double filled,
                              double headroom);
+
+/* Sees the meshes whole, `from` a direction as in palpa_frame_box(). */
+palpa_camera pal_frame_meshes(const palpa_marked_mesh *meshes, size_t count, const double from[3],
+                              palpa_picture picture);
+
+pal_point pal_pixel_of(const pal_framing *view, palpa_picture picture, dvec point);
 
 #endif

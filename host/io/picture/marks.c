@@ -15,9 +15,6 @@ enum {
     RING_MARGIN = 12
 };
 
-#define FILLED 0.86
-#define LEAST_FIELD_OF_VIEW 0.01
-
 static const struct {
     palpa_color plain, marked;
     uint32_t outline;
@@ -56,26 +53,6 @@ static void grow(patch *box, dvec min, dvec max)
                      : (patch){true, min, max};
 }
 
-static palpa_camera choose_camera(const drawing *d, const double from[3])
-{
-    patch box = {0};
-    for (size_t m = 0; m < d->count; m++)
-        for (size_t i = 0; i < 3 * d->meshes[m].mesh->triangle_count; i++)
-            grow(&box, corner_of(d->meshes[m].mesh, i), corner_of(d->meshes[m].mesh, i));
-    double min[3], max[3];
-    dvec_put(min, 0, box.min);
-    dvec_put(max, 0, box.max);
-    const palpa_picture picture = d->canvas.picture;
-    pal_framing framing =
-        pal_begin_framing(palpa_frame_box(min, max, from, picture.width, picture.height));
-    for (size_t m = 0; m < d->count; m++)
-        for (size_t i = 0; i < 3 * d->meshes[m].mesh->triangle_count; i++)
-            pal_frame_point(&framing, corner_of(d->meshes[m].mesh, i));
-    palpa_camera camera = pal_end_framing(&framing, picture, FILLED, 0);
-    camera.field_of_view = fmax(camera.field_of_view, LEAST_FIELD_OF_VIEW);
-    return camera;
-}
-
 /* Adds a mesh's marked triangles, or its others. */
 static palpa_status add_model(const drawing *d, palpa_renderer *renderer, size_t m, bool marked)
 {
@@ -109,21 +86,15 @@ static palpa_status render(const drawing *d, palpa_context *context, palpa_camer
     return status;
 }
 
-static pal_point pixel_of(const drawing *d, const pal_framing *view, dvec point)
-{
-    const double width = (double)d->canvas.picture.width, height = (double)d->canvas.picture.height;
-    const double scale = height / (2 * tan(view->camera.field_of_view / 2));
-    const dvec seen = pal_seen_at(view, point);
-    return (pal_point){width / 2 + scale * seen.x, height / 2 - scale * seen.y};
-}
-
 static void draw_outlines(drawing *d, const pal_framing *view, size_t m)
 {
     const palpa_mesh *mesh = d->meshes[m].mesh;
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
         if (is_marked(d->meshes[m], i / 3))
-            pal_trace_line(&d->canvas, pixel_of(d, view, corner_of(mesh, i)),
-                           pixel_of(d, view, corner_of(mesh, i - i % 3 + (i + 1) % 3)), 1.2);
+            pal_trace_line(
+                &d->canvas, pal_pixel_of(view, d->canvas.picture, corner_of(mesh, i)),
+                pal_pixel_of(view, d->canvas.picture, corner_of(mesh, i - i % 3 + (i + 1) % 3)),
+                1.2);
 
     const size_t width = d->canvas.picture.width;
     for (size_t y = (size_t)d->canvas.top; y < (size_t)d->canvas.bottom; y++)
@@ -156,18 +127,6 @@ static patch take_patch(const drawing *d, size_t first)
     return whole;
 }
 
-static void trace_ring(pal_canvas *canvas, dvec middle, double radius, double width)
-{
-    const int steps = 48;
-    pal_point last = {middle.x + radius, middle.y};
-    for (int i = 1; i <= steps; i++) {
-        const double angle = 2 * M_PI * i / steps;
-        const pal_point next = {middle.x + radius * cos(angle), middle.y + radius * sin(angle)};
-        pal_trace_line(canvas, last, next, width);
-        last = next;
-    }
-}
-
 static void draw_rings(drawing *d)
 {
     for (size_t cell = 0; cell < d->columns * d->rows; cell++) {
@@ -176,14 +135,15 @@ static void draw_rings(drawing *d)
         const patch found = take_patch(d, cell);
         const dvec half = dvec_scale(dvec_sub(found.max, found.min), 0.5);
         if (2 * dvec_length(half) <= SMALL_PATCH)
-            trace_ring(&d->canvas, dvec_add(found.min, half), dvec_length(half) + RING_MARGIN, 2.5);
+            pal_trace_ring(&d->canvas, (pal_point){found.min.x + half.x, found.min.y + half.y},
+                           dvec_length(half) + RING_MARGIN, 2.5);
     }
     pal_ink(&d->canvas, 0x202020);
 }
 
 static palpa_status draw(drawing *d, palpa_context *context, const double from[3])
 {
-    const palpa_camera camera = choose_camera(d, from);
+    const palpa_camera camera = pal_frame_meshes(d->meshes, d->count, from, d->canvas.picture);
     PAL_TRY(render(d, context, camera));
     const pal_framing view = pal_begin_framing(camera);
     for (size_t m = d->count; m-- > 0;)
