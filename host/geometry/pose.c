@@ -1,35 +1,9 @@
 #include "geometry/pose.h"
 
 #include "geometry/angle.h"
+#include "geometry/quaternion.h"
 #include "runtime/error.h"
 #include "runtime/float_mode.h"
-
-typedef struct quaternion {
-    double w;
-    dvec v;
-} quaternion;
-
-/* Divides by the largest part first, so that no length overflows or vanishes when squared. */
-static quaternion unit_rotation(palpa_pose pose)
-{
-    const double *r = pose.rotation;
-    const double largest = fmax(fmax(fabs(r[0]), fabs(r[1])), fmax(fabs(r[2]), fabs(r[3])));
-    const quaternion q = {r[0] / largest, {r[1] / largest, r[2] / largest, r[3] / largest}};
-    const double length = sqrt(q.w * q.w + dvec_dot(q.v, q.v));
-    return (quaternion){q.w / length, {q.v.x / length, q.v.y / length, q.v.z / length}};
-}
-
-static quaternion multiply(quaternion a, quaternion b)
-{
-    const dvec along = dvec_add(dvec_scale(b.v, a.w), dvec_scale(a.v, b.w));
-    return (quaternion){a.w * b.w - dvec_dot(a.v, b.v), dvec_add(along, dvec_cross(a.v, b.v))};
-}
-
-static void set_rotation(palpa_pose *pose, quaternion q)
-{
-    pose->rotation[0] = q.w;
-    dvec_put(pose->rotation + 1, 0, q.v);
-}
 
 palpa_pose palpa_pose_at(double x, double y, double z)
 {
@@ -40,8 +14,8 @@ palpa_pose palpa_pose_turned(const double axis[3], double angle)
 {
     const fenv_t callers = pal_enter_default_mode();
     palpa_pose pose = {.rotation = {0, axis[0], axis[1], axis[2]}};
-    const dvec unit = unit_rotation(pose).v;
-    set_rotation(&pose, (quaternion){pal_cos(angle / 2), dvec_scale(unit, pal_sin(angle / 2))});
+    const dvec unit = dquat_of(pose).v;
+    dquat_put(&pose, (dquat){pal_cos(angle / 2), dvec_scale(unit, pal_sin(angle / 2))});
     pal_leave_default_mode(&callers, PALPA_OK);
     return pose;
 }
@@ -53,7 +27,7 @@ palpa_status pal_check_pose(palpa_pose pose, const char *what, palpa_error *erro
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "%s: the position is (%g, %g, %g), but must be finite", what, p[0], p[1],
                         p[2]);
-    if (!isfinite(unit_rotation(pose).w))
+    if (!isfinite(dquat_of(pose).w))
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "%s: the rotation is (%g, %g, %g, %g), but must be a finite quaternion w, "
                         "x, y, z other than zero; (1, 0, 0, 0) is no rotation",
@@ -63,7 +37,7 @@ palpa_status pal_check_pose(palpa_pose pose, const char *what, palpa_error *erro
 
 pal_transform pal_pose_transform(palpa_pose pose)
 {
-    const quaternion q = unit_rotation(pose);
+    const dquat q = dquat_of(pose);
     const double w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;
     return (pal_transform){{{1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)},
                             {2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)},
@@ -97,9 +71,8 @@ void pal_transform_box(const pal_transform *transform, const double min[3], cons
 
 dvec pal_turn_between(palpa_pose a, palpa_pose b)
 {
-    const quaternion from = unit_rotation(a);
-    const quaternion turn =
-        multiply(unit_rotation(b), (quaternion){from.w, dvec_scale(from.v, -1)});
+    const dquat from = dquat_of(a);
+    const dquat turn = dquat_multiply(dquat_of(b), dquat_invert(from));
     const double sine = dvec_length(turn.v);
     if (sine == 0)
         return (dvec){0, 0, 0};
@@ -119,8 +92,8 @@ static palpa_pose blend_poses(palpa_pose a, palpa_pose b, double t)
     const dvec turn = pal_turn_between(a, b);
     const double angle = dvec_length(turn), half = t * angle / 2;
     if (angle > 0) {
-        const quaternion part = {pal_cos(half), dvec_scale(turn, pal_sin(half) / angle)};
-        set_rotation(&blend, multiply(part, unit_rotation(a)));
+        const dquat part = {pal_cos(half), dvec_scale(turn, pal_sin(half) / angle)};
+        dquat_put(&blend, dquat_multiply(part, dquat_of(a)));
     }
     return blend;
 }

@@ -27,7 +27,7 @@ extern const pal_workload pal_inside_workload;
 extern const pal_workload pal_spherical_workload;
 extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_separation_workload;
-extern const pal_workload pal_hausdorff_workload;
+extern const pal_workload pal_hausdorff_workload, pal_depth_workload;
 extern const pal_workload pal_overlap_workload;
 extern const pal_workload pal_adaptive_workload;
 extern const pal_workload pal_brick_workload;

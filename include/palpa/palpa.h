@@ -9,6 +9,7 @@
 #include "palpa/collider.h"
 #include "palpa/contact.h"
 #include "palpa/context.h"
+#include "palpa/depth.h"
 #include "palpa/display.h"
 #include "palpa/field.h"
 #include "palpa/hausdorff.h"

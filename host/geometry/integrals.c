@@ -1,0 +1,46 @@
+#include "geometry/integrals.h"
+
+static void add_square(double second[6], dvec a, double weight)
+{
+    const double terms[6] = {a.x * a.x, a.y * a.y, a.z * a.z, a.y * a.z, a.z * a.x, a.x * a.y};
+    for (size_t k = 0; k < 6; k++)
+        second[k] += weight * terms[k];
+}
+
+/* A triangle of this area, with 3 `corners`; or the tet of this volume that joins it to the origin,
+ * with 4. */
+static void add_simplex(pal_integrals *m, const dvec t[3], double size, double corners)
+{
+    const dvec sum = dvec_add(dvec_add(t[0], t[1]), t[2]);
+    m->total += size;
+    m->first = dvec_add(m->first, dvec_scale(sum, size / corners));
+    for (size_t k = 0; k < 4; k++)
+        add_square(m->second, k < 3 ? t[k] : sum, size / (corners * (corners + 1)));
+}
+
+pal_mesh_integrals pal_integrate_mesh(const double *vertices, const uint32_t *triangles,
+                                      size_t triangle_count, dvec origin)
+{
+    pal_mesh_integrals sums = {0};
+    for (size_t i = 0; i < 3 * triangle_count; i += 3) {
+        dvec t[3];
+        for (size_t k = 0; k < 3; k++)
+            t[k] = dvec_sub(dvec_at(vertices, triangles[i + k]), origin);
+        const dvec area = dvec_scale(dvec_cross(dvec_sub(t[1], t[0]), dvec_sub(t[2], t[0])), 0.5);
+        sums.opening = dvec_add(sums.opening, area);
+        add_simplex(&sums.solid, t, dvec_dot(t[0], area) / 3, 4);
+        add_simplex(&sums.shell, t, dvec_length(area), 3);
+    }
+    return sums;
+}
+
+dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6])
+{
+    const dvec centre = dvec_scale(sums.first, 1 / sums.total);
+    add_square(sums.second, centre, -sums.total);
+    for (size_t k = 0; k < 3; k++) {
+        inertia[k] = (sums.second[(k + 1) % 3] + sums.second[(k + 2) % 3]) * mass / sums.total;
+        inertia[3 + k] = -sums.second[3 + k] * mass / sums.total;
+    }
+    return centre;
+}

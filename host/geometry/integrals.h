@@ -1,0 +1,28 @@
+/* Integrals over a mesh's area, and over the volume that it encloses. */
+#ifndef PAL_GEOMETRY_INTEGRALS_H
+#define PAL_GEOMETRY_INTEGRALS_H
+
+#include <stdint.h>
+
+#include "geometry/vector.h"
+
+/* Of 1, of x, and of x x' as xx, yy, zz, yz, zx, xy; about some point. */
+typedef struct pal_integrals {
+    double total;
+    dvec first;
+    double second[6];
+} pal_integrals;
+
+typedef struct pal_mesh_integrals {
+    pal_integrals solid, shell; /* the solid's are negative if the mesh is inside out */
+    dvec opening;               /* the sum of normals times areas */
+} pal_mesh_integrals;
+
+/* About `origin`, which should be near the mesh. */
+pal_mesh_integrals pal_integrate_mesh(const double *vertices, const uint32_t *triangles,
+                                      size_t triangle_count, dvec origin);
+
+/* Returns the centre. `inertia` gets the tensor about it for this mass, in the order above. */
+dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6]);
+
+#endif

@@ -1,0 +1,49 @@
+/* A probe takes the second mesh along a path, from s = 0 to 1, and stops at the first place that is
+ * free. All is in the coordinates of the first mesh. */
+#ifndef PAL_DEPTH_PROBE_LAYOUT_H
+#define PAL_DEPTH_PROBE_LAYOUT_H
+
+#include "collision/layout.h"
+
+enum {
+    PAL_PROBE_PAIRS = 4,
+    PAL_DEPTH_EXPONENT = 12 /* triangles are scaled to make the scene about 2^12 across */
+};
+
+/* Which points a mesh holds. */
+enum {
+    PAL_HOLLOW,
+    PAL_BY_WINDING,
+    PAL_BY_PARITY /* it is closed, but its triangles face both ways */
+};
+
+typedef struct pal_probe {
+    pal_placement start; /* the rotation, and where the pivot is */
+    float move[3];       /* of the pivot, by s = 1 */
+    float turn[3];       /* at s, the mesh has also turned by the quaternion (1, s turn) */
+    uint order;          /* below 8: varies which pairs are met first */
+    /* Unless it is 0, the probe stays where it is. It lists pairs that a push of less than this
+     * would part, along the normal of the triangle of mesh `side`, or against that if it is
+     * negative. */
+    float push;
+    uint side;
+} pal_probe;
+
+typedef struct pal_probe_result {
+    float s;    /* 1 if no place before that is free; NaN if the driver ended a loop early */
+    uint count; /* of pairs that it has left behind */
+    /* The numbers of the latest ones' triangles. Pair i is at i % PAL_PROBE_PAIRS. */
+    uint pairs[PAL_PROBE_PAIRS][2];
+} pal_probe_result;
+
+typedef struct pal_probe_plan {
+    pal_tree_shape shapes[2];
+    uint fillings[2];
+    float outwards[2]; /* 1, or -1 for a solid that is inside out; 0 if that is not known */
+    uint seed_ends[2]; /* in a list with a vertex of each connected part of each mesh */
+    float pivot[3];    /* in the second mesh's coordinates */
+    float unit;        /* a power of two that scales triangles */
+    float pad;         /* more than rounding; a place is free if nothing is as near as this */
+} pal_probe_plan;
+
+#endif
