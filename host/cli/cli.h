@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "palpa/palpa.h"
+#include "palpa/picture_file.h"
 
 /* Exit codes. Every function here that returns one has already said what went wrong. */
 typedef enum cli_code {
@@ -63,9 +64,9 @@ typedef struct cli_command {
     cli_code (*run)(cli_call *call);
 } cli_command;
 
-extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_devices, cli_distance,
-    cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate, cli_tetrahedralize,
-    cli_tune;
+extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_depth, cli_devices,
+    cli_distance, cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_sdf, cli_simulate,
+    cli_tetrahedralize, cli_tune;
 
 /* Prints "palpa: ..." and a line end on standard error, and returns `code`. */
 __attribute__((format(printf, 2, 3))) cli_code cli_report(cli_code code, const char *format, ...);
@@ -163,6 +164,15 @@ cli_code cli_write_table(const char *path, const char *header,
 /* With tabs between them, and `end` after the last. */
 void cli_write_indices(FILE *stream, const uint32_t *indices, size_t count, char end);
 
+typedef struct cli_view {
+    const palpa_marked_mesh *meshes;
+    size_t count;
+    const double *from; /* as for palpa_draw_marks() */
+} cli_view;
+
+/* Writes a PNG file of two views, side by side. */
+cli_code cli_draw_views(const cli_call *call, const char *path, const cli_view views[2]);
+
 /* Writes a PNG file of the first `count` surfaces from two sides. `mark` sets marked[s][t] for each
  * triangle t of surface s that is to stand out. A NULL path writes nothing. */
 cli_code cli_draw_culprits(const cli_call *call, const char *path, size_t count,
@@ -196,6 +206,9 @@ cli_origin cli_choose_origin(const double min[3], const double max[3]);
 
 /* Chooses one origin for the surfaces, and subtracts it from their vertices, exactly. */
 cli_origin cli_bring_near(cli_surface *surfaces, size_t count);
+
+/* The same, for surfaces that reach farther from zero than so many of their diagonals. */
+cli_origin cli_bring_within(cli_surface *surfaces, size_t count, double diagonals);
 
 /* In place, from tightly packed floats or doubles on the host. */
 void cli_subtract_origin(const cli_origin *origin, palpa_array points);

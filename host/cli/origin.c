@@ -24,12 +24,12 @@ static void grow_box(const palpa_mesh *mesh, double min[3], double max[3])
 /* It is within a factor of 2 of all in the box, so differences are exact. And it is a multiple of a
  * power of 2 near the box's size, so it adds no low bits: a float32 less the origin is a float32.
  */
-cli_origin cli_choose_origin(const double min[3], const double max[3])
+static cli_origin choose_origin(const double min[3], const double max[3], double far)
 {
     const double diagonal = hypot(hypot(max[0] - min[0], max[1] - min[1]), max[2] - min[2]);
     cli_origin origin = {0};
     for (int axis = 0; axis < 3; axis++) {
-        if (fmax(min[axis], -max[axis]) <= FAR * diagonal)
+        if (fmax(min[axis], -max[axis]) <= far * diagonal)
             continue;
         const double middle = min[axis] + (max[axis] - min[axis]) / 2;
         const double step = ldexp(1, diagonal > 0 ? ilogb(diagonal) : ilogb(middle) - 1);
@@ -37,6 +37,11 @@ cli_origin cli_choose_origin(const double min[3], const double max[3])
         origin.digits[axis] = (int)fmin(ceil(log10(fabs(middle) / step)), MOST_DIGITS);
     }
     return origin;
+}
+
+cli_origin cli_choose_origin(const double min[3], const double max[3])
+{
+    return choose_origin(min, max, FAR);
 }
 
 void cli_subtract_origin(const cli_origin *origin, palpa_array points)
@@ -53,15 +58,20 @@ void cli_subtract_origin(const cli_origin *origin, palpa_array points)
     }
 }
 
-cli_origin cli_bring_near(cli_surface *surfaces, size_t count)
+cli_origin cli_bring_within(cli_surface *surfaces, size_t count, double diagonals)
 {
     double min[3] = {INFINITY, INFINITY, INFINITY}, max[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++)
         grow_box(&surfaces[i].mesh, min, max);
-    const cli_origin origin = cli_choose_origin(min, max);
+    const cli_origin origin = choose_origin(min, max, diagonals);
     for (size_t i = 0; i < count; i++)
         cli_subtract_origin(&origin, cli_vertices(&surfaces[i]));
     return origin;
+}
+
+cli_origin cli_bring_near(cli_surface *surfaces, size_t count)
+{
+    return cli_bring_within(surfaces, count, FAR);
 }
 
 cli_number_text cli_spell_coordinate(const cli_origin *origin, int axis, double value, int digits)

@@ -12,8 +12,8 @@ static void hash_deviation(uint64_t *hash, const palpa_deviation *found)
 static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *trees[2],
                             uint64_t *hash)
 {
-    PAL_TRY(pal_make_sphere(context, 1, tiny ? 2 : 40, &trees[0]));
-    PAL_TRY(pal_make_sphere(context, 1, tiny ? 1 : 30, &trees[1]));
+    PAL_TRY(pal_make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
+    PAL_TRY(pal_make_sphere(context, 1, tiny ? 2 : 30, &trees[1]));
     const palpa_pose near = {{0.01, 0, 0}, {4, 1, 2, 2}};
     palpa_hausdorff_def def = palpa_default_hausdorff_def();
     def.tolerance = tiny ? 0.1 : 0;
