@@ -274,6 +274,48 @@ def separation(runner: Runner) -> Iterator[Row]:
     yield row_alone(f"separation of {name}", "deforming_ms", ours)
 
 
+def real_pairs(*pairs: tuple[str, str]) -> list[tuple[str, list[str]]]:
+    """As real_or_generated(), for a benchmark that takes a second surface."""
+    paths = [[DATA / "surfaces" / file for file in pair] for pair in pairs]
+    if all(path.exists() for pair in paths for path in pair):
+        return [(f"{a.name} and {b.name}", [str(a), "--end", str(b)]) for a, b in paths]
+    return [("generated", [])]
+
+
+def hausdorff(runner: Runner) -> Iterator[Row]:
+    """CGAL's value is a lower bound within the tolerance, and so may lie that far below ours."""
+    for name, meshes in real_pairs(
+        ("bunny_70k.obj", "dragon.obj"),
+        ("armadillo.obj", "torus_knot.ply"),
+        ("cad_tray.stl", "cup.obj"),
+    ):
+        ours, peers = runner.race("hausdorff", meshes, ("cgal",))
+        for case in ("shifted", "turned", "other"):
+            lower, upper = ours[f"{case}_lower"], ours[f"{case}_upper"]
+            for value in (theirs[f"{case}_distance"] for theirs in peers.values()):
+                if not lower - ours["tolerance"] <= value <= upper:
+                    sys.exit(f"{case}: palpa has {lower} to {upper}, but cgal has {value}")
+            yield row_beside(name, f"{case}_ms", ours, peers, 10)
+        for case in ("identical", "subdivided"):
+            yield row_alone(name, f"{case}_ms", ours)
+
+
+def pointwise(runner: Runner) -> Iterator[Row]:
+    """FCL only lists the pairs of triangles that intersect."""
+    scenes = real_pairs(
+        ("dragon.obj", "bunny_70k_closed.obj"),
+        ("liver_openhelp.stl", "gallbladder.stl"),
+        ("torus_knot.ply", "torus_knot.ply"),
+        ("cup.obj", "spoon.obj"),
+    )
+    for index, (name, meshes) in enumerate(scenes):
+        ours, reports = runner.race("pointwise", meshes, ("fcl",))
+        peers = {peer: {"tracked_ms": theirs["query_ms"]} for peer, theirs in reports.items()}
+        yield row_beside(f"pointwise {name}", "tracked_ms", ours, peers, None if index else 2)
+        for measure in ("cold_ms", "deforming_ms"):
+            yield row_alone(f"pointwise {name}", measure, ours)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
@@ -458,6 +500,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
+        *(hausdorff, pointwise),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, drop, cantilever, cloth, batch, scaling, start),
     )

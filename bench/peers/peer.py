@@ -272,10 +272,10 @@ def two_surfaces(path: Path, second: str) -> dict[str, Array]:
 
 
 def cgal(path: Path) -> Report:
-    """For each of the meshes that bench_hausdorff left."""
-    report, tolerance = {}, np.fromfile(f"{path}.tolerance")
-    for file in sorted(path.parent.glob(f"{path.name}.*.ply")):
-        name = file.suffixes[-2][1:]
+    """On three of the meshes that bench_hausdorff left. It is too slow on those that coincide."""
+    report: Report = {}
+    tolerance = np.fromfile(f"{path}.tolerance")
+    for name in ("shifted", "turned", "other"):
         found = run_driver("cgal", "hausdorff", tolerance=tolerance, **two_surfaces(path, name))
         report |= {f"{name}_{key}": value for key, value in found.items()}
     return report

@@ -56,7 +56,7 @@ static void note_box(palpa_hierarchy_info *info, const pal_node *root)
     }
 }
 
-static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
+palpa_status pal_queue_fit(palpa_hierarchy *tree, bool alone)
 {
     palpa_context *context = tree->context;
     size_t first = pal_parent_of(tree->shape.first_leaf), count = lowest_count(tree);
@@ -73,8 +73,14 @@ static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
             first = pal_parent_of(first);
     }
     tree->place_stamp = pal_new_stamp(context);
+    return PALPA_OK;
+}
+
+static palpa_status fit(palpa_hierarchy *tree, bool alone, double *looseness)
+{
     pal_node root;
-    PAL_TRY(pal_read(context, tree->nodes, 0, sizeof root, &root));
+    PAL_TRY(pal_queue_fit(tree, alone));
+    PAL_TRY(pal_read(tree->context, tree->nodes, 0, sizeof root, &root));
     note_box(&tree->info, &root);
     *looseness = 0;
     for (int k = 0; k < PAL_WIDTH; k++)

@@ -105,12 +105,19 @@ palpa_status pal_check_answers(palpa_hierarchy *tree, palpa_array points, palpa_
 palpa_status pal_build_tree(palpa_hierarchy *tree);
 palpa_status pal_fit_tree(palpa_hierarchy *tree, double *looseness);
 
+/* Fits the boxes, on one core if `alone`. Does not wait, and so leaves the box in `info` stale. */
+palpa_status pal_queue_fit(palpa_hierarchy *tree, bool alone);
+
 /* Makes tree->oriented hold a pal_oriented_node for each node of a tree that has triangles, unless
  * it does already. Does not wait. */
 palpa_status pal_orient_boxes(palpa_hierarchy *tree);
 
-/* The same, but sooner if they are still those of the place_stamp `since`. `moves` is laid out as
- * the nodes, with an empty box for each child whose triangles have not moved since then. */
+/* Only those of so many levels, from the leaves up, for a caller that knows which they are. */
+palpa_status pal_orient_low_boxes(palpa_hierarchy *tree, unsigned levels);
+
+/* pal_orient_boxes(), but sooner if they are still those of the place_stamp `since`. `moves` is
+ * laid out as the nodes, with an empty box for each child whose triangles have not moved since
+ * then. */
 palpa_status pal_orient_moved_boxes(palpa_hierarchy *tree, uint64_t since, pal_buffer moves);
 
 #endif

@@ -9,10 +9,14 @@
 #include "meshing/room.h"
 
 enum {
-    BATCH = 8192,           /* pieces in a round, which bounds the memory and a launch's time */
-    FEW = 32,               /* pieces that are not worth a round to tell each other of */
-    GROUPS_AT_ONCE = 4096,  /* that are sifted */
-    MOST_FIRST_SAMPLES = 24 /* of one task */
+    BATCH = 8192,             /* pieces in a round, which bounds the memory and a launch's time */
+    FEW = 32,                 /* pieces that are not worth a round to tell each other of */
+    GROUPS_AT_ONCE = 4096,    /* that are sifted */
+    FIRST_SAMPLES = 24,       /* of one task, at most */
+    LED_SAMPLES = 4,          /* the same, where there is a lead */
+    MOST_LATE_SAMPLES = 1024, /* after the first sifting */
+    TURNED_LEVELS = 2,        /* higher turned boxes cost more than they save in one search */
+    FIRST_PARTS = 256         /* that are read before their count is known, to save a wait */
 };
 
 extern const pal_text pal_hausdorff_program[];
@@ -64,8 +68,8 @@ void pal_release_surveyor(palpa_context *context, pal_surveyor *surveyor)
                              &surveyor->outputs, &surveyor->parts_on_device};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
-    void *arrays[] = {surveyor->answers, surveyor->targets, surveyor->groups,  surveyor->uncovered,
-                      surveyor->waiting, surveyor->parts,   surveyor->outcomes};
+    void *arrays[] = {surveyor->answers, surveyor->targets, surveyor->groups,   surveyor->uncovered,
+                      surveyor->waiting, surveyor->parts,   surveyor->outcomes, surveyor->led};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     *surveyor = (pal_surveyor){0};
@@ -111,9 +115,9 @@ static palpa_status finish_launch(search *s, void *outputs, size_t size)
 }
 
 #define SHARED_ARGUMENTS(s)                                                                        \
-    PAL_TREE((s)->tree), PAL_UINT((s)->tree->oriented_stamp == (s)->tree->place_stamp),            \
-        PAL_BUFFER((s)->tree->oriented), PAL_BUFFER((s)->memory->targets_on_device),               \
-        PAL_FLOAT((s)->window), PAL_BUFFER((s)->memory->tally)
+    PAL_TREE((s)->tree), PAL_UINT(TURNED_LEVELS), PAL_BUFFER((s)->tree->oriented),                 \
+        PAL_BUFFER((s)->memory->targets_on_device), PAL_FLOAT((s)->window),                        \
+        PAL_BUFFER((s)->memory->tally)
 
 static palpa_status sift(search *s)
 {
@@ -146,14 +150,17 @@ static palpa_status cut(search *s)
     pal_surveyor *m = s->memory;
     const size_t count = s->waiting < BATCH ? s->waiting : BATCH, each = sizeof(pal_face_piece);
     s->waiting -= count;
-    if (!PAL_FIND_ROOM(m->outcomes, m->outcome_room, count))
+    const size_t room = count * PAL_PIECE_ROOM, early = room < FIRST_PARTS ? room : FIRST_PARTS;
+    if (!PAL_FIND_ROOM(m->outcomes, m->outcome_room, count) ||
+        !PAL_FIND_ROOM(m->parts, m->part_room, early))
         return PAL_NO_MEMORY(pal_error(s->context));
     const size_t size = count * sizeof *m->outcomes;
-    PAL_TRY(reserve(s, &m->parts_on_device, count * PAL_PIECE_ROOM * each));
+    PAL_TRY(reserve(s, &m->parts_on_device, room * each));
     PAL_TRY(prepare_launch(s, m->waiting + s->waiting, count * each, size));
     PAL_TRY(PAL_LAUNCH(s->context, &cut_pieces_kernel, count, SHARED_ARGUMENTS(s),
                        PAL_UINT(count <= FEW), PAL_BUFFER(m->inputs), PAL_BUFFER(m->outputs),
                        PAL_BUFFER(m->parts_on_device)));
+    PAL_TRY(pal_queue_read(s->context, m->parts_on_device, 0, early * each, m->parts));
     PAL_TRY(finish_launch(s, m->outcomes, size));
     for (size_t i = 0; i < count; i++)
         note_outcome(s, &m->waiting[s->waiting + i], m->outcomes[i]);
@@ -164,7 +171,8 @@ static palpa_status cut(search *s)
     if (!PAL_FIND_ROOM(m->parts, m->part_room, made) ||
         !PAL_FIND_ROOM(m->waiting, m->waiting_room, s->waiting + made))
         return PAL_NO_MEMORY(pal_error(s->context));
-    PAL_TRY(pal_read(s->context, m->parts_on_device, 0, made * each, m->parts));
+    if (made > early)
+        PAL_TRY(pal_read(s->context, m->parts_on_device, 0, made * each, m->parts));
     for (const pal_outcome *outcome = m->outcomes; outcome < m->outcomes + count; outcome++) {
         memcpy(m->waiting + s->waiting, m->parts + outcome->first, outcome->count * each);
         s->waiting += outcome->count;
@@ -201,25 +209,44 @@ static palpa_status add_sample(search *s, uint32_t task, uint32_t slot, bool mid
     return s->waiting < BATCH ? PALPA_OK : cut_all(s);
 }
 
-/* A few of each task, and then one of each group, most of which those few rule out cheaply. Leads
- * take the place of the second kind. */
+/* A few of each task. Then, where there is no lead, one of each group, most of which those few rule
+ * out cheaply. */
 static palpa_status take_samples(search *s)
 {
     const pal_depth_survey *survey = s->survey;
+    pal_surveyor *m = s->memory;
+    memset(m->led, 0, survey->answer_count * sizeof *m->led);
+    for (size_t i = 0; i < survey->lead_count; i++) {
+        const pal_lead *lead = &survey->leads[i];
+        m->led[survey->tasks[lead->task].answer] = true;
+        PAL_TRY(add_sample(s, lead->task, lead->slot, true));
+    }
     for (uint32_t task = 0; task < survey->task_count; task++) {
         const pal_slot_run from = survey->tasks[task].from;
-        const size_t step =
-            PAL_GROUP_SLOTS * pal_blocks(from.count, (size_t)PAL_GROUP_SLOTS * MOST_FIRST_SAMPLES);
+        const size_t most = m->led[survey->tasks[task].answer] ? LED_SAMPLES : FIRST_SAMPLES;
+        const size_t step = PAL_GROUP_SLOTS * pal_blocks(from.count, PAL_GROUP_SLOTS * most);
         for (size_t k = (from.count - 1) % step / 2; k < from.count; k += step)
             PAL_TRY(add_sample(s, task, from.first + (uint32_t)k, true));
     }
-    for (size_t i = 0; i < survey->lead_count; i++)
-        PAL_TRY(add_triangle(s, survey->leads[i].task, survey->leads[i].slot));
     PAL_TRY(cut_all(s));
-    if (survey->lead_count || s->group_count <= 2 * MOST_FIRST_SAMPLES)
-        return PALPA_OK;
-    for (const pal_group *g = s->memory->groups; g < s->memory->groups + s->group_count; g++)
-        PAL_TRY(add_sample(s, g->target, g->slot + g->count / 2, false));
+    for (const pal_group *g = m->groups; g < m->groups + s->group_count; g++) {
+        const pal_task *task = &survey->tasks[g->target];
+        if (!m->led[task->answer] && task->from.count > PAL_GROUP_SLOTS * FIRST_SAMPLES)
+            PAL_TRY(add_sample(s, g->target, g->slot + g->count / 2, false));
+    }
+    return cut_all(s);
+}
+
+/* One of each leaf that the first sifting left. The farthest point is probably among them, and what
+ * is known of it spares the rest from being measured. */
+static palpa_status sample_the_rest(search *s)
+{
+    const pal_surveyor *m = s->memory;
+    for (size_t i = 0; i < s->sifted && s->waiting < MOST_LATE_SAMPLES; i++)
+        for (uint32_t k = PAL_WIDTH - 1; k < PAL_GROUP_SLOTS; k += PAL_WIDTH)
+            if (m->uncovered[i] >> k & 1)
+                PAL_TRY(add_sample(s, m->groups[i].target, m->groups[i].slot + k, false));
+    s->waiting = s->waiting > FEW / 4 ? s->waiting : 0;
     return cut_all(s);
 }
 
@@ -256,6 +283,7 @@ static palpa_status start(search *s)
     pal_surveyor *m = s->memory;
     const pal_depth_survey *survey = s->survey;
     if (!PAL_FIND_ROOM(m->answers, m->answer_room, survey->answer_count) ||
+        !PAL_FIND_ROOM(m->led, m->led_room, survey->answer_count) ||
         !PAL_FIND_ROOM(m->targets, m->target_room, survey->task_count))
         return PAL_NO_MEMORY(pal_error(s->context));
     for (size_t i = 0; i < survey->answer_count; i++)
@@ -266,13 +294,15 @@ static palpa_status start(search *s)
             (pal_target){to.first / PAL_WIDTH, (to.first + to.count - 1) / PAL_WIDTH, -1};
         PAL_TRY(list_groups(s, task, survey->tasks[task].from));
     }
-    return pal_orient_boxes(s->tree);
+    return pal_orient_low_boxes(s->tree, TURNED_LEVELS);
 }
 
 static palpa_status run(search *s)
 {
     PAL_TRY(start(s));
     PAL_TRY(take_samples(s));
+    PAL_TRY(sift(s));
+    PAL_TRY(sample_the_rest(s));
     while (s->waiting || s->opened < s->group_count) {
         if (s->opened == s->sifted && s->sifted < s->group_count)
             PAL_TRY(sift(s));

@@ -49,12 +49,13 @@ typedef struct pal_depth_survey {
 typedef struct pal_surveyor {
     pal_buffer targets_on_device, tally, inputs, outputs, parts_on_device;
     pal_farthest *answers;
+    bool *led; /* for each answer: whether a lead is for it */
     pal_target *targets;
     pal_group *groups;
     uint64_t *uncovered; /* for each group, once it is sifted */
     pal_face_piece *waiting, *parts;
     pal_outcome *outcomes;
-    size_t answer_room, target_room, group_room, uncovered_room, waiting_room, part_room,
+    size_t answer_room, led_room, target_room, group_room, uncovered_room, waiting_room, part_room,
         outcome_room;
 } pal_surveyor;
 

@@ -147,8 +147,7 @@ static palpa_status fill_tree(pal_depth_stage *stage)
     PAL_TRY(pal_queue_write(context, tree->vertices, 0, floats * sizeof(float), stage->vertices));
     PAL_TRY(pal_queue_write(context, tree->corners, 0, 3 * stage->slot_count * sizeof(uint32_t),
                             stage->corners));
-    double looseness = 0;
-    return pal_fit_tree(tree, &looseness);
+    return pal_queue_fit(tree, false);
 }
 
 palpa_status pal_raise_stage(palpa_context *context, pal_depth_stage *stage)

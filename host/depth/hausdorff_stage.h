@@ -54,7 +54,7 @@ void pal_close_run(pal_depth_stage *stage, pal_slot_run run);
 palpa_status pal_add_mesh(pal_depth_stage *stage, const palpa_hierarchy *mesh, size_t first_vertex,
                           pal_slot_run *run);
 
-/* Makes the tree, of at least one slot. Waits. */
+/* Makes the tree, of at least one slot. The stage must stay as it is until the next wait. */
 palpa_status pal_raise_stage(palpa_context *context, pal_depth_stage *stage);
 
 triangle pal_staged_triangle(const pal_depth_stage *stage, uint32_t slot);

@@ -13,8 +13,8 @@ palpa_pointwise_def palpa_default_pointwise_def(void)
 static palpa_status fill_pointwise(palpa_pointwise *p)
 {
     p->windings = calloc(p->vertex_count + 1, sizeof *p->windings);
-    p->stems = calloc(p->vertex_count + 1, sizeof *p->stems);
-    if (!p->windings || !p->stems)
+    p->twigs = calloc(p->vertex_count + 1, sizeof *p->twigs);
+    if (!p->windings || !p->twigs)
         return PAL_NO_MEMORY(pal_error(p->context));
     PAL_TRY(palpa_create_collider(p->context, &p->collider));
     PAL_TRY(pal_update_surface(p, &p->surfaces[0]));
@@ -64,7 +64,7 @@ void palpa_destroy_pointwise(palpa_pointwise *pointwise)
     palpa_free_intersections(&p->pairs);
     pal_release_stage(&p->stage);
     pal_release_surveyor(p->context, &p->surveyor);
-    void *arrays[] = {p->windings, p->stems, p->chords,  p->knots,    p->cells,
+    void *arrays[] = {p->windings, p->twigs, p->chords,  p->knots,    p->cells,
                       p->rails,    p->stops, p->middles, p->verdicts, p->runs,
                       p->tasks,    p->leads, p->regions, p->fresh};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
@@ -86,22 +86,20 @@ static palpa_status meet_surfaces(palpa_pointwise *p, const palpa_pose *const po
                          p->stage.vertices + 3 * (size_t)s->first_vertex);
     }
     palpa_status status = pal_find_chords(p);
+    if (status == PALPA_OK)
+        status = pal_sum_windings(p);
     for (int side = 0; side < 2 && status == PALPA_OK; side++)
         status = pal_find_cells(p, side);
-    pal_forget_chords(p);
+    pal_forget_chords(&p->surfaces[0]);
+    pal_forget_chords(&p->surfaces[1]);
     return status;
-}
-
-static double own_diagonal(const palpa_hierarchy *mesh)
-{
-    return dvec_length(dvec_sub(dvec_at(mesh->info.max, 0), dvec_at(mesh->info.min, 0)));
 }
 
 /* Points of cut triangles are rounded once more than vertices are. */
 static pal_precision choose_precision(const palpa_pointwise *p, double tolerance)
 {
-    const double first = own_diagonal(p->surfaces[0].mesh),
-                 second = own_diagonal(p->surfaces[1].mesh);
+    const double first = pal_diagonal_of(&p->surfaces[0]),
+                 second = pal_diagonal_of(&p->surfaces[1]);
     return pal_choose_precision(&p->setting, fmax(first, second), 0x1p-22 * p->setting.largest,
                                 tolerance > 0 ? tolerance
                                               : DEFAULT_TOLERANCE * fmin(first, second));

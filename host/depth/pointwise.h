@@ -44,10 +44,30 @@ typedef struct pal_inner_cell {
     uint32_t knot; /* one that it is joined to; later its region, and then its slot on the stage */
 } pal_inner_cell;
 
-/* A vertex of a spanning forest of a mesh's edges. */
+/* A vertex, in a spanning forest of the edges. The forest is ranked depth first, so that all beyond
+ * an edge is a range of ranks. */
 typedef struct pal_twig {
-    uint32_t vertex, parent; /* the same for a root */
+    uint32_t stem;      /* the edge from its parent, as 3 * slot + edge; PAL_NONE for a root */
+    uint32_t rank, end; /* its own, and that after its last descendant's */
 } pal_twig;
+
+/* Triangles of one block of slots that are joined. Unless chords cut the block, they are all inside
+ * or all outside. */
+typedef struct pal_clump {
+    uint32_t slots; /* a bit for each */
+    uint32_t head;  /* one of its vertices */
+    uint32_t rank;  /* of that */
+    uint32_t first_border;
+} pal_clump;
+
+enum {
+    PAL_BLOCK_SLOTS = 32
+};
+
+enum {
+    PAL_BLOCK_IS_CUT = 1,
+    PAL_BLOCK_HAS_REPEATS = 2
+};
 
 /* One of the meshes, on the host. Its vertices have the numbers that they have on the stage. */
 typedef struct pal_shell {
@@ -58,9 +78,14 @@ typedef struct pal_shell {
     uint32_t *corners, *names; /* for each slot; twins are one vertex */
     uint32_t *slots;           /* for each name */
     uint32_t *first_chords;    /* for each slot; PAL_NONE, or PAL_LEFT_OUT for a repeat */
-    pal_twig *twigs;           /* tree after tree, each vertex after its parent */
-    uint32_t *roots;           /* where each tree starts, and then where the last ends */
-    size_t root_count;
+    uint32_t *ranked;          /* the vertex of each rank, from the rank `first_vertex` on */
+    size_t rank_count;
+    uint8_t *block_flags;
+    uint32_t *first_clumps; /* for each block, and one more */
+    pal_clump *clumps;      /* and one more */
+    uint32_t *borders;      /* each clump's vertices that other blocks have too */
+    size_t clump_room, border_room;
+    palpa_pairs seams; /* of slots */
     size_t first_cell, end_cell;
 } pal_shell;
 
@@ -79,8 +104,8 @@ struct palpa_pointwise {
     palpa_context *context;
     pal_shell surfaces[2];
     size_t vertex_count; /* of the two */
-    int32_t *windings;   /* of the other mesh round each, if that is closed */
-    uint32_t *stems; /* the forest's edge to each, as 3 * slot + edge; PAL_NONE if it has none */
+    pal_twig *twigs;     /* for each */
+    int32_t *windings;   /* of the other mesh, if that is closed, round each rank */
 
     pal_setting setting;
     palpa_collider *collider;
@@ -99,7 +124,7 @@ struct palpa_pointwise {
     size_t rail_room, stop_room;
     pal_judging judging;
     double *middles;
-    uint32_t *verdicts;
+    uint32_t *verdicts; /* and then scratch for seams and regions */
     size_t middle_count, middle_room, verdict_room;
 
     pal_depth_stage stage;
@@ -127,13 +152,27 @@ static inline bool pal_is_closed(const pal_shell *surface)
     return surface->mesh->solid.rim_length == 0;
 }
 
+static inline double pal_diagonal_of(const pal_shell *surface)
+{
+    const palpa_hierarchy_info *info = &surface->mesh->info;
+    return dvec_length(dvec_sub(dvec_at(info->max, 0), dvec_at(info->min, 0)));
+}
+
+static inline int32_t pal_winding_round(const palpa_pointwise *p, uint32_t vertex)
+{
+    return p->windings[p->twigs[vertex].rank];
+}
+
 static inline uint32_t pal_knot_of_chord(const palpa_pointwise *p, uint32_t chord)
 {
     return (uint32_t)p->vertex_count + chord / 2;
 }
 
+/* Two steps are nearly always enough, and taking them unasked spares a branch that is often
+ * mispredicted. */
 static inline uint32_t pal_lowest_knot(uint32_t *knots, uint32_t knot)
 {
+    knot = knots[knots[knot]];
     while (knots[knot] != knot)
         knot = knots[knot] = knots[knots[knot]];
     return knot;
@@ -141,30 +180,42 @@ static inline uint32_t pal_lowest_knot(uint32_t *knots, uint32_t knot)
 
 static inline void pal_tie_knots(uint32_t *knots, uint32_t a, uint32_t b)
 {
-    a = pal_lowest_knot(knots, a);
-    b = pal_lowest_knot(knots, b);
-    knots[a > b ? a : b] = a > b ? b : a;
+    const uint32_t first = pal_lowest_knot(knots, a), second = pal_lowest_knot(knots, b);
+    knots[first] = knots[second] = knots[a] = knots[b] = first < second ? first : second;
+}
+
+static inline void pal_tie_corners(uint32_t *knots, const uint32_t corners[3])
+{
+    const uint32_t a = corners[0], b = corners[1], c = corners[2];
+    const uint32_t first = pal_lowest_knot(knots, a), second = pal_lowest_knot(knots, b);
+    const uint32_t third = pal_lowest_knot(knots, c), of_two = first < second ? first : second;
+    knots[first] = knots[second] = knots[third] = knots[a] = knots[b] = knots[c] =
+        of_two < third ? of_two : third;
 }
 
 /* pointwise_surface.c. Brings a surface up to date with its hierarchy. */
 palpa_status pal_update_surface(palpa_pointwise *p, pal_shell *surface);
 void pal_release_surface(pal_shell *surface);
 
-/* pointwise_chords.c. Lists the chords of the pairs. Leaves in `windings` by how much each vertex's
- * exceeds its parent's. */
+/* pointwise_seams.c. The first takes corners that are still numbered as in the mesh. */
+palpa_status pal_find_seams(pal_shell *surface);
+palpa_status pal_tie_seams(palpa_pointwise *p, const pal_shell *surface);
+
+/* pointwise_chords.c. Lists the chords of the pairs, whose names become slots. Leaves in `windings`
+ * by how much each rank's exceeds the one before. */
 palpa_status pal_find_chords(palpa_pointwise *p);
 
 /* Takes the chords out of `first_chords` again. */
-void pal_forget_chords(palpa_pointwise *p);
+void pal_forget_chords(pal_shell *surface);
 
 /* 1 if the way from a point of one side to another goes into the back of the other side's face, -1
  * if it comes out, and otherwise 0. */
 int pal_cross_face(int side, const float *from, const float *to, const float *const face[3]);
 
-/* pointwise_windings.c. Turns those into winding numbers, for a side whose other is closed. */
-palpa_status pal_sum_windings(palpa_pointwise *p, int side);
+/* pointwise_windings.c. Turns those into winding numbers, for each side whose other is closed. */
+palpa_status pal_sum_windings(palpa_pointwise *p);
 
-/* pointwise_cells.c. Adds the side's cells, in the order of its slots, and ties their knots. */
+/* pointwise_cells.c. Adds the side's cells, block after block, and ties their knots. */
 palpa_status pal_find_cells(palpa_pointwise *p, int side);
 
 /* The longest that a real nudge needs to be, in the stage's unit. */

@@ -131,7 +131,7 @@ static palpa_status add_fan(const pal_cut_face *face, bool *added)
     if (count == 0)
         return PALPA_OK;
     const uint32_t start = chain[0].edge, end = chain[count - 1].edge;
-    const int32_t left = p->windings[face->corners[start]];
+    const int32_t left = pal_winding_round(p, face->corners[start]);
     const uint32_t apex = left ? start : (start + 1) % 3, other = left ? (end + 1) % 3 : end;
     const pal_end from = face_corners[apex];
     bool sees_all = left == 0 || left == 1;
@@ -181,30 +181,81 @@ static palpa_status add_cut_face(palpa_pointwise *p, int side, uint32_t slot)
     return added ? PALPA_OK : pal_sweep_face(&face);
 }
 
-static palpa_status walk_slots(palpa_pointwise *p, int side)
+static palpa_status add_whole_face(palpa_pointwise *p, const pal_shell *s, uint32_t slot)
+{
+    const uint32_t *v = s->corners + 3 * (size_t)slot;
+    if (!PAL_FIND_ROOM(p->cells, p->cell_room, p->cell_count + 1))
+        return PAL_NO_MEMORY(pal_error(p->context));
+    p->cells[p->cell_count++] = (pal_inner_cell){{v[0], v[1], v[2]}, slot, v[0]};
+    pal_tie_corners(p->knots, v);
+    return PALPA_OK;
+}
+
+/* The faces are sorted out first, so that their loads overlap and few branches are mispredicted. */
+static palpa_status walk_block(palpa_pointwise *p, int side, uint32_t first, uint32_t end)
 {
     const pal_shell *s = &p->surfaces[side];
     const bool by_windings = p->judging == PAL_BY_WINDINGS;
-    const uint32_t *v = s->corners, count = s->mesh->shape.count;
-    p->middle_count = 0;
-    for (uint32_t slot = 0; slot < count; slot++, v += 3) {
-        if (s->first_chords[slot] != PAL_NONE) {
-            if (s->first_chords[slot] != PAL_LEFT_OUT)
-                PAL_TRY(add_cut_face(p, side, slot));
-            continue;
-        }
-        bool inside = p->windings[v[0]] != 0;
+    uint32_t cut[PAL_BLOCK_SLOTS], uncut[PAL_BLOCK_SLOTS];
+    size_t cut_count = 0, uncut_count = 0;
+    for (uint32_t slot = first; slot < end; slot++) {
+        const bool may_be_inside =
+            (pal_winding_round(p, s->corners[3 * (size_t)slot]) != 0) | !by_windings;
+        cut[cut_count] = uncut[uncut_count] = slot;
+        cut_count += s->first_chords[slot] < PAL_LEFT_OUT;
+        uncut_count += (s->first_chords[slot] == PAL_NONE) & may_be_inside;
+    }
+    for (size_t i = 0; i < uncut_count; i++) {
+        bool inside = true;
         if (!by_windings) {
-            const pal_cut_face face = face_at(p, side, slot);
+            const pal_cut_face face = face_at(p, side, uncut[i]);
             PAL_TRY(pal_judge_part(&face, face_corners, 3, 0, &inside));
         }
-        if (!inside)
+        if (inside)
+            PAL_TRY(add_whole_face(p, s, uncut[i]));
+    }
+    for (size_t i = 0; i < cut_count; i++)
+        PAL_TRY(add_cut_face(p, side, cut[i]));
+    return PALPA_OK;
+}
+
+static palpa_status add_clump(palpa_pointwise *p, const pal_shell *s, const pal_clump *clump,
+                              uint32_t slot)
+{
+    if (!PAL_FIND_ROOM(p->cells, p->cell_room, p->cell_count + PAL_BLOCK_SLOTS))
+        return PAL_NO_MEMORY(pal_error(p->context));
+    pal_inner_cell *cell = p->cells + p->cell_count;
+    const uint32_t *v = s->corners + 3 * (size_t)slot, head = clump->head;
+    for (uint32_t bits = clump->slots; bits; bits >>= 1, slot++, v += 3) {
+        *cell = (pal_inner_cell){{v[0], v[1], v[2]}, slot, head};
+        cell += bits & 1;
+    }
+    p->cell_count = (size_t)(cell - p->cells);
+    uint32_t *knots = p->knots, lowest = pal_lowest_knot(knots, head);
+    for (uint32_t i = clump->first_border, end = clump[1].first_border; i < end; i++) {
+        const uint32_t border = s->borders[i], other = pal_lowest_knot(knots, border);
+        const uint32_t both = other < lowest ? other : lowest;
+        knots[lowest] = knots[other] = knots[border] = both;
+        lowest = both;
+    }
+    knots[head] = lowest;
+    return PALPA_OK;
+}
+
+static palpa_status walk_slots(palpa_pointwise *p, int side)
+{
+    const pal_shell *s = &p->surfaces[side];
+    const uint32_t count = s->mesh->shape.count;
+    p->middle_count = 0;
+    for (uint32_t block = 0, first = 0; first < count; block++, first += PAL_BLOCK_SLOTS) {
+        if (s->block_flags[block] || p->judging != PAL_BY_WINDINGS) {
+            PAL_TRY(walk_block(p, side, first,
+                               first + PAL_BLOCK_SLOTS < count ? first + PAL_BLOCK_SLOTS : count));
             continue;
-        if (!PAL_FIND_ROOM(p->cells, p->cell_room, p->cell_count + 1))
-            return PAL_NO_MEMORY(pal_error(p->context));
-        p->cells[p->cell_count++] = (pal_inner_cell){{v[0], v[1], v[2]}, slot, v[0]};
-        pal_tie_knots(p->knots, v[0], v[1]);
-        pal_tie_knots(p->knots, v[0], v[2]);
+        }
+        for (uint32_t i = s->first_clumps[block]; i < s->first_clumps[block + 1]; i++)
+            if (p->windings[s->clumps[i].rank])
+                PAL_TRY(add_clump(p, s, &s->clumps[i], first));
     }
     return PALPA_OK;
 }
@@ -214,7 +265,6 @@ palpa_status pal_find_cells(palpa_pointwise *p, int side)
     const pal_shell *other = &p->surfaces[!side];
     if (pal_is_closed(other)) {
         p->judging = PAL_BY_WINDINGS;
-        PAL_TRY(pal_sum_windings(p, side));
     } else {
         p->judging = PAL_ASKING;
         PAL_TRY(walk_slots(p, side));
@@ -228,5 +278,5 @@ palpa_status pal_find_cells(palpa_pointwise *p, int side)
     p->surfaces[side].first_cell = p->cell_count;
     PAL_TRY(walk_slots(p, side));
     p->surfaces[side].end_cell = p->cell_count;
-    return PALPA_OK;
+    return pal_tie_seams(p, &p->surfaces[side]);
 }

@@ -3,6 +3,10 @@
 #include "depth/pointwise.h"
 #include "geometry/orientation.h"
 
+enum {
+    AHEAD = 2 /* pairs */
+};
+
 typedef struct face {
     uint32_t slot;
     const uint32_t *vertices;
@@ -161,9 +165,14 @@ static void place_crossing(const face *f, int edge, const face *other, pal_end *
 static void note_crossing(palpa_pointwise *p, const face *f, int edge)
 {
     const uint32_t stem = 3 * f->slot + (uint32_t)edge;
-    const uint32_t from = f->vertices[edge], to = f->vertices[after(edge)];
-    p->windings[to] += p->stems[to] == stem ? f->sides[edge] : 0;
-    p->windings[from] -= p->stems[from] == stem ? f->sides[edge] : 0;
+    for (int end = 0; end < 2; end++) {
+        const pal_twig *twig = &p->twigs[f->vertices[end ? after(edge) : edge]];
+        if (twig->stem != stem)
+            continue;
+        const int step = end ? f->sides[edge] : -f->sides[edge];
+        p->windings[twig->rank] += step;
+        p->windings[twig->end] -= step;
+    }
 }
 
 static double error_of(const pair *two)
@@ -204,6 +213,21 @@ static bool cross_pair(palpa_pointwise *p, const uint32_t slots[2], pal_chord ch
     return found == 2;
 }
 
+/* Pairs lie all over the meshes, and would wait for memory at each step. */
+static void fetch_ahead(const palpa_pointwise *p, const palpa_intersection *pairs)
+{
+    for (int side = 0; side < 2; side++) {
+        const pal_shell *s = &p->surfaces[side];
+        const size_t far = pairs[2 * AHEAD].triangles[side], near = pairs[AHEAD].triangles[side];
+        __builtin_prefetch(s->corners + 3 * far);
+        __builtin_prefetch(s->first_chords + far);
+        for (size_t k = 3 * near; k < 3 * near + 3; k++) {
+            __builtin_prefetch(pal_staged_vertex(p, s->corners[k]));
+            __builtin_prefetch(p->twigs + s->corners[k]);
+        }
+    }
+}
+
 palpa_status pal_find_chords(palpa_pointwise *p)
 {
     const size_t most = p->pairs.count;
@@ -212,13 +236,19 @@ palpa_status pal_find_chords(palpa_pointwise *p)
     if (!PAL_FIND_ROOM(p->chords, p->chord_room, 2 * most) ||
         !PAL_FIND_ROOM(p->knots, p->knot_room, p->vertex_count + most))
         return PAL_NO_MEMORY(pal_error(p->context));
-    memset(p->windings, 0, p->vertex_count * sizeof *p->windings);
-    for (uint32_t knot = 0; knot < p->vertex_count + most; knot++)
-        p->knots[knot] = knot;
+    memset(p->windings, 0, (p->vertex_count + 1) * sizeof *p->windings);
+    for (uint32_t knot = 0, *knots = p->knots, end = (uint32_t)(p->vertex_count + most); knot < end;
+         knot++)
+        knots[knot] = knot;
     p->chord_count = 0;
+    for (size_t i = 0; i < 2 * most; i++) {
+        uint32_t *name = &p->pairs.pairs[i / 2].triangles[i % 2];
+        *name = p->surfaces[i % 2].slots[*name];
+    }
     for (size_t i = 0; i < most; i++) {
-        const uint32_t *names = p->pairs.pairs[i].triangles;
-        const uint32_t slots[2] = {p->surfaces[0].slots[names[0]], p->surfaces[1].slots[names[1]]};
+        const uint32_t *slots = p->pairs.pairs[i].triangles;
+        if (i + 2 * AHEAD < most)
+            fetch_ahead(p, p->pairs.pairs + i);
         uint32_t *firsts[2] = {&p->surfaces[0].first_chords[slots[0]],
                                &p->surfaces[1].first_chords[slots[1]]};
         if (*firsts[0] == PAL_LEFT_OUT || *firsts[1] == PAL_LEFT_OUT ||
@@ -227,16 +257,20 @@ palpa_status pal_find_chords(palpa_pointwise *p)
         for (int side = 0; side < 2; side++) {
             p->chords[p->chord_count].next = *firsts[side];
             *firsts[side] = (uint32_t)p->chord_count++;
+            p->surfaces[side].block_flags[slots[side] / PAL_BLOCK_SLOTS] |= PAL_BLOCK_IS_CUT;
         }
     }
     return PALPA_OK;
 }
 
-void pal_forget_chords(palpa_pointwise *p)
+void pal_forget_chords(pal_shell *s)
 {
-    for (size_t i = 0; i < 2 * p->pairs.count; i++) {
-        const pal_shell *s = &p->surfaces[i % 2];
-        uint32_t *first = &s->first_chords[s->slots[p->pairs.pairs[i / 2].triangles[i % 2]]];
-        *first = *first == PAL_LEFT_OUT ? PAL_LEFT_OUT : PAL_NONE;
+    const size_t count = s->mesh->shape.count;
+    for (size_t first = 0; first < count; first += PAL_BLOCK_SLOTS) {
+        uint8_t *flags = &s->block_flags[first / PAL_BLOCK_SLOTS];
+        const size_t end = first + PAL_BLOCK_SLOTS < count ? first + PAL_BLOCK_SLOTS : count;
+        for (size_t slot = *flags ? first : end; slot < end; slot++)
+            s->first_chords[slot] = s->first_chords[slot] == PAL_LEFT_OUT ? PAL_LEFT_OUT : PAL_NONE;
+        *flags &= (uint8_t)~PAL_BLOCK_IS_CUT;
     }
 }

@@ -5,17 +5,13 @@
 /* Numbers the regions as their cells come, and counts those. A cell's knot becomes its run. */
 static palpa_status count_cells(palpa_pointwise *p, size_t *region_count)
 {
-    /* Knots lead only to lower ones, so one pass gives each the number of its lowest. */
-    uint32_t *knots = p->knots, lowest_count = 0;
     const size_t knot_count = p->vertex_count + p->chord_count / 2;
-    for (uint32_t knot = 0; knot < knot_count; knot++)
-        knots[knot] = knots[knot] == knot ? lowest_count++ : knots[knots[knot]];
-    if (!PAL_FIND_ROOM(p->verdicts, p->verdict_room, lowest_count))
+    if (!PAL_FIND_ROOM(p->verdicts, p->verdict_room, knot_count))
         return PAL_NO_MEMORY(pal_error(p->context));
     uint32_t *regions = p->verdicts, count = 0;
-    memset(regions, 0xff, lowest_count * sizeof *regions);
+    memset(regions, 0xff, knot_count * sizeof *regions);
     for (size_t i = 0; i < p->cell_count; i++) {
-        uint32_t *region = &regions[knots[p->cells[i].knot]];
+        uint32_t *region = &regions[pal_lowest_knot(p->knots, p->cells[i].knot)];
         if (*region == PAL_NONE) {
             if (!PAL_FIND_ROOM(p->runs, p->run_room, 2 * ((size_t)count + 1)))
                 return PAL_NO_MEMORY(pal_error(p->context));
@@ -71,10 +67,22 @@ static palpa_status list_tasks(palpa_pointwise *p, pal_depth_survey *survey)
     return PALPA_OK;
 }
 
-static int compare_with_cell(const void *slot, const void *cell)
+/* The first of a slot's cells, or NULL. */
+static const pal_inner_cell *find_cell(const palpa_pointwise *p, const pal_shell *s, uint32_t slot)
 {
-    const uint32_t a = *(const uint32_t *)slot, b = ((const pal_inner_cell *)cell)->slot;
-    return (a > b) - (a < b);
+    const uint32_t start = slot - slot % PAL_BLOCK_SLOTS;
+    size_t low = s->first_cell;
+    for (size_t high = s->end_cell; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (p->cells[middle].slot < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < s->end_cell && p->cells[low].slot < start + PAL_BLOCK_SLOTS; low++)
+        if (p->cells[low].slot == slot)
+            return &p->cells[low];
+    return NULL;
 }
 
 static int compare_with_task(const void *slot, const void *task)
@@ -91,15 +99,9 @@ static palpa_status list_leads(palpa_pointwise *p, pal_depth_survey *survey)
         return PAL_NO_MEMORY(pal_error(p->context));
     for (const palpa_deviation *last = p->regions; last < p->regions + p->region_count; last++) {
         const pal_shell *s = &p->surfaces[last->from];
-        const pal_inner_cell *first = p->cells + s->first_cell;
-        const pal_inner_cell *cell =
-            bsearch(&s->slots[last->triangles[last->from]], first, s->end_cell - s->first_cell,
-                    sizeof *cell, compare_with_cell);
+        const pal_inner_cell *cell = find_cell(p, s, s->slots[last->triangles[last->from]]);
         if (!cell)
             continue;
-        /* Which of a triangle's cells that gives is up to the C library. */
-        while (cell > first && cell[-1].slot == cell->slot)
-            cell--;
         const pal_task *task =
             bsearch(&cell->knot, p->tasks, survey->task_count, sizeof *task, compare_with_task);
         p->leads[survey->lead_count++] = (pal_lead){(uint32_t)(task - p->tasks), cell->knot};

@@ -189,7 +189,7 @@ static palpa_status start_sweep(sweep *w)
     w->stops = p->stops;
     w->rails = p->rails;
     qsort(w->stops, w->stop_count, sizeof *w->stops, compare_stops);
-    w->winding = p->windings[face->corners[0]];
+    w->winding = pal_winding_round(p, face->corners[0]);
     w->rail_count = 2;
     for (uint32_t edge = 0; edge < 2; edge++)
         w->rails[edge] = (pal_rail){.from = {0, edge, edge},

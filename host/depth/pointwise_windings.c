@@ -11,22 +11,24 @@ enum {
 
 typedef struct ray {
     float from[3];
-    uint32_t vertex;
+    uint32_t root;
+    int32_t winding;
 } ray;
 
-/* The place of a twig that is outside the other mesh's box, or `end`. */
-static size_t find_clear(const palpa_pointwise *p, int side, size_t first, size_t end)
+/* The rank of a vertex of the tree that is outside the other mesh's box, or PAL_NONE. */
+static uint32_t find_clear(const palpa_pointwise *p, int side, pal_twig root)
 {
+    const pal_shell *own = &p->surfaces[side];
     const pal_setting *s = &p->setting;
     const double margin = s->blur + 0x1p-20 * s->largest;
-    for (size_t i = first; i < end; i += (end - first) / TRIED + 1) {
+    for (uint32_t i = root.rank; i < root.end; i += (root.end - root.rank) / TRIED + 1) {
         const dvec point = dvec_scale(
-            pal_widen(pal_staged_vertex(p, p->surfaces[side].twigs[i].vertex)), 1.0 / s->unit);
+            pal_widen(pal_staged_vertex(p, own->ranked[i - own->first_vertex])), 1.0 / s->unit);
         const dvec within = dvec_min(dvec_max(point, s->low[!side]), s->high[!side]);
         if (dvec_largest(dvec_sub(point, within)) > margin)
             return i;
     }
-    return end;
+    return PAL_NONE;
 }
 
 static int compare_rays(const void *a, const void *b)
@@ -47,7 +49,7 @@ static size_t first_ray_from(const ray *rays, size_t count, float x)
     return first;
 }
 
-/* Adds to each ray's vertex what it meets on its way up. */
+/* Gives each ray the winding number of its start, from what it meets on its way up. */
 static void count_rays(palpa_pointwise *p, int side, ray *rays, size_t count)
 {
     const pal_shell *other = &p->surfaces[!side];
@@ -56,46 +58,63 @@ static void count_rays(palpa_pointwise *p, int side, ray *rays, size_t count)
         const uint32_t *v = other->corners + 3 * slot;
         const float *const f[3] = {pal_staged_vertex(p, v[0]), pal_staged_vertex(p, v[1]),
                                    pal_staged_vertex(p, v[2])};
+        const float least = rays->from[0], most = rays[count - 1].from[0];
+        if (((f[0][0] < least) & (f[1][0] < least) & (f[2][0] < least)) |
+            ((f[0][0] > most) & (f[1][0] > most) & (f[2][0] > most)))
+            continue;
         const triangle t = {spread_point(f[0]), spread_point(f[1]), spread_point(f[2])};
         const vec3 low = lowest_corner(t), high = highest_corner(t);
-        for (const ray *r = rays + first_ray_from(rays, count, low.x);
+        for (ray *r = rays + first_ray_from(rays, count, low.x);
              r < rays + count && r->from[0] <= high.x; r++)
             if (r->from[1] >= low.y && r->from[1] <= high.y && r->from[2] <= high.z &&
                 other->first_chords[slot] != PAL_LEFT_OUT)
-                p->windings[r->vertex] -=
+                r->winding -=
                     pal_cross_face(side, r->from, (float[]){r->from[0], r->from[1], ABOVE_ALL}, f);
     }
 }
 
-static void sum_tree(palpa_pointwise *p, const pal_twig *twigs, size_t first, size_t end)
+/* Shifts the numbers of a tree so that one rank has that number. */
+static void anchor_tree(int32_t *windings, pal_twig root, uint32_t rank, int32_t winding)
 {
-    for (size_t i = first + 1; i < end; i++)
-        p->windings[twigs[i].vertex] += p->windings[twigs[i].parent];
+    const int32_t excess = windings[rank] - winding;
+    for (size_t i = excess ? root.rank : root.end; i < root.end; i++)
+        windings[i] -= excess;
 }
 
-palpa_status pal_sum_windings(palpa_pointwise *p, int side)
+static palpa_status anchor_forest(palpa_pointwise *p, int side, ray **rays)
 {
     const pal_shell *s = &p->surfaces[side];
-    ray *rays = malloc((s->root_count + 1) * sizeof *rays);
-    if (!rays)
-        return PAL_NO_MEMORY(pal_error(p->context));
-    size_t count = 0;
-    for (const uint32_t *root = s->roots; root < s->roots + s->root_count; root++)
-        if (find_clear(p, side, root[0], root[1]) == root[1]) {
-            rays[count].vertex = s->twigs[*root].vertex;
-            memcpy(rays[count].from, pal_staged_vertex(p, rays[count].vertex), sizeof rays->from);
-            count++;
+    size_t count = 0, room = 0;
+    for (size_t i = 0; i < s->rank_count; i = p->twigs[s->ranked[i]].end - s->first_vertex) {
+        const uint32_t root = s->ranked[i], clear = find_clear(p, side, p->twigs[root]);
+        if (clear != PAL_NONE) {
+            anchor_tree(p->windings, p->twigs[root], clear, 0);
+            continue;
         }
+        if (!PAL_FIND_ROOM(*rays, room, count + 1))
+            return PAL_NO_MEMORY(pal_error(p->context));
+        const float *from = pal_staged_vertex(p, root);
+        (*rays)[count++] = (ray){{from[0], from[1], from[2]}, root, 0};
+    }
     if (count)
-        count_rays(p, side, rays, count);
-    free(rays);
-
-    for (const uint32_t *root = s->roots; root < s->roots + s->root_count; root++) {
-        sum_tree(p, s->twigs, root[0], root[1]);
-        const size_t clear = find_clear(p, side, root[0], root[1]);
-        const int32_t excess = clear < root[1] ? p->windings[s->twigs[clear].vertex] : 0;
-        for (size_t i = root[0]; i < root[1] && excess; i++)
-            p->windings[s->twigs[i].vertex] -= excess;
+        count_rays(p, side, *rays, count);
+    for (size_t i = 0; i < count; i++) {
+        const pal_twig root = p->twigs[(*rays)[i].root];
+        anchor_tree(p->windings, root, root.rank, (*rays)[i].winding);
     }
     return PALPA_OK;
+}
+
+palpa_status pal_sum_windings(palpa_pointwise *p)
+{
+    int32_t *windings = p->windings, sum = 0;
+    for (size_t rank = 0, count = p->vertex_count; rank < count; rank++)
+        windings[rank] = sum += windings[rank];
+    ray *rays[2] = {NULL, NULL};
+    palpa_status status = PALPA_OK;
+    for (int side = 0; side < 2 && status == PALPA_OK; side++)
+        status = pal_is_closed(&p->surfaces[!side]) ? anchor_forest(p, side, &rays[side]) : status;
+    free(rays[0]);
+    free(rays[1]);
+    return status;
 }

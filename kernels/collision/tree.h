@@ -78,8 +78,8 @@ static inline float4 load_vertex(__global const float *vertices, uint v)
 }
 
 /* Lane k gets the vertex corners[3 * triangles[k]]. */
-static inline vec3 gather_corner(__global const float *vertices, __global const uint *corners,
-                                 const uint *triangles)
+INLINED vec3 gather_corner(__global const float *vertices, __global const uint *corners,
+                           const uint *triangles)
 {
 #define CORNER_OF_LISTED(k) load_vertex(vertices, corners[3 * (size_t)triangles[k]])
     return FROM_LANES(CORNER_OF_LISTED);

@@ -51,31 +51,29 @@ INLINED uint sift_by_hint(const goal *g, uint slot, float reach)
     return left;
 }
 
-/* Of the bits for the slots of a leaf, leaves those that no triangle covers. */
-INLINED uint sift_leaf(goal *g, uint slot, uint waiting, float reach)
+/* Of the bits for the slots of a leaf, leaves those from the first that no triangle covers. The
+ * rest probably have none either, and cut_pieces() will look anyway. */
+INLINED uint sift_leaf(goal *g, uint slot, uint filled, float reach)
 {
     uint left = 0;
-    for (bool shared = false; waiting;) {
+    for (uint waiting = filled; waiting;) {
         const uint k = highest_bit(waiting & -waiting);
         __global const uint *corners = g->t.corners + 3 * (size_t)(slot + k);
         const float3 points[3] = {vload3(corners[0], g->t.vertices),
                                   vload3(corners[1], g->t.vertices),
                                   vload3(corners[2], g->t.vertices)};
-        waiting ^= 1U << k;
-        if (!is_covered(g, points, 3, reach)) {
-            left |= 1U << k;
-        } else if (!shared && waiting) {
+        left = is_covered(g, points, 3, reach) ? 0 : filled >> k << k;
+        waiting = left ? 0 : waiting ^ 1U << k;
+        if (k == 0 && waiting)
             waiting &= sift_by_hint(g, slot, reach);
-            shared = true;
-        }
     }
     return left;
 }
 
-/* One element for each group: writes a bit for each of its slots that no triangle covers. */
+/* One element for each group: writes a bit for each of its slots that is not settled. */
 __kernel IN_LANES void sift_groups(range all, pal_tree_shape shape, __global const pal_node *nodes,
                                    __global const uint *corners, __global const uint *names,
-                                   __global const float *vertices, uint oriented,
+                                   __global const float *vertices, uint turned,
                                    __global const pal_oriented_node *boxes,
                                    __global const pal_target *targets, float window,
                                    __global uint *tally, float slack,
@@ -86,7 +84,7 @@ __kernel IN_LANES void sift_groups(range all, pal_tree_shape shape, __global con
     FOR_EACH_QUERY (i, all) {
         const pal_group group = groups[i];
         const float reach = targets[group.target].farthest + window;
-        goal g = make_goal(t, oriented ? boxes : 0, targets[group.target], hint);
+        goal g = make_goal(t, boxes, turned, targets[group.target], hint);
         const uint first = group.slot / PAL_WIDTH, leaves = (group.count + 7) / PAL_WIDTH;
         __global const pal_node *node = nodes + parent_of(shape.first_leaf + first);
         ulong left = 0;
@@ -199,14 +197,12 @@ INLINED void take_step(cutting *w, goal *g, float window)
 /* One element for each piece: cuts it, depth first, and appends the parts that it has no steps left
  * for to `parts`. Unless it is `patient`, it stops once it has raised the farthest distance, since
  * another piece has probably raised that more. */
-__kernel IN_LANES void cut_pieces(range all, pal_tree_shape shape, __global const pal_node *nodes,
-                                  __global const uint *corners, __global const uint *names,
-                                  __global const float *vertices, uint oriented,
-                                  __global const pal_oriented_node *boxes,
-                                  __global const pal_target *targets, float window,
-                                  __global uint *tally, uint patient,
-                                  __global const pal_face_piece *pieces,
-                                  __global pal_outcome *outcomes, __global pal_face_piece *parts)
+__kernel IN_LANES void
+cut_pieces(range all, pal_tree_shape shape, __global const pal_node *nodes,
+           __global const uint *corners, __global const uint *names, __global const float *vertices,
+           uint turned, __global const pal_oriented_node *boxes, __global const pal_target *targets,
+           float window, __global uint *tally, uint patient, __global const pal_face_piece *pieces,
+           __global pal_outcome *outcomes, __global pal_face_piece *parts)
 {
     const tree t = {shape, nodes, corners, names, vertices};
     uint hint = 0;
@@ -216,7 +212,7 @@ __kernel IN_LANES void cut_pieces(range all, pal_tree_shape shape, __global cons
         w.count = 1;
         const pal_target target = targets[w.pieces[0].target];
         w.outcome = (pal_outcome){target.farthest, {0, 0}, 0, 0.0f, 0, 0};
-        goal g = make_goal(t, oriented ? boxes : 0, target, hint);
+        goal g = make_goal(t, boxes, turned, target, hint);
         const float stop = patient ? INFINITY : target.farthest + window;
         for (uint steps = 0;
              steps < STEPS && w.count > 0 && w.count < PAL_PIECE_ROOM && w.outcome.farthest <= stop;

@@ -10,17 +10,19 @@
 /* Some leaves of a tree whose names are its slots. */
 typedef struct goal {
     tree t;
-    __global const pal_oriented_node *boxes; /* may be 0 */
+    __global const pal_oriented_node *boxes;
+    uint turned; /* so many levels of those, from the leaves up, have been fitted */
     uint first_leaf, last_leaf;
     uint top, levels; /* the lowest node that holds them all, and how many are below it */
     uint hint;        /* a slot among them, whose leaf is tried first */
 } goal;
 
-INLINED goal make_goal(tree t, __global const pal_oriented_node *boxes, pal_target target,
-                       uint hint)
+INLINED goal make_goal(tree t, __global const pal_oriented_node *boxes, uint turned,
+                       pal_target target, uint hint)
 {
     goal g = {t,
               boxes,
+              turned,
               target.first_leaf,
               target.last_leaf,
               parent_of(t.shape.first_leaf + target.first_leaf),
@@ -49,7 +51,8 @@ INLINED float8 bound_cover(const goal *g, uint node, uint depth, const float3 *p
     float8 bounds = 0.0f;
 #pragma unroll 1
     for (uint i = 0; i < count; i++) {
-        const float8 own = bounds_in(g->t, g->boxes, node, points[i]);
+        const float8 own =
+            bounds_in(g->t, g->levels - depth < g->turned ? g->boxes : 0, node, points[i]);
         bounds = GREATER(own, bounds);
     }
     const uint shift = 3 * (g->levels - depth);

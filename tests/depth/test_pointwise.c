@@ -200,6 +200,39 @@ START_TEST(open_meshes_are_solid_where_they_wind)
 }
 END_TEST
 
+static void crack(surface *s)
+{
+    for (face *f = s->faces; f < s->faces + s->count; f++) {
+        const dvec middle =
+            between(between(f->corner[0], f->corner[1], 0.5), f->corner[2], 1.0 / 3);
+        for (int k = 0; k < 3; k++)
+            f->corner[k] = between(f->corner[k], middle, 1e-4);
+    }
+}
+
+/* Every edge of one cube is open, or of both. Or the face that is deepest has finer triangles than
+ * those beside it. */
+START_TEST(cracks_and_t_junctions_do_not_part_a_region)
+{
+    const dvec shift = {0.875, 0.1, 0.15};
+    surface a = block(origin, ones, 4), b = block(shift, dvec_add(shift, ones), 9);
+    if (_i < 2)
+        crack(&b);
+    if (_i == 1)
+        crack(&a);
+    surface coarse = block(shift, dvec_add(shift, ones), 2), mixed = {0};
+    for (int k = 0; k < 2; k++) {
+        const surface *from = k && _i == 2 ? &coarse : &b;
+        for (const face *f = from->faces; f < from->faces + from->count; f++)
+            if ((normal_of(*f).x < 0) != k)
+                add_face(&mixed, f->corner[0], f->corner[1], f->corner[2]);
+    }
+    expect_depth(a, mixed, 0.125, 1);
+    free_surface(&b);
+    free_surface(&coarse);
+}
+END_TEST
+
 /* The part of a surface that is behind every face of a convex body. */
 static surface clipped(const surface *s, const surface *by)
 {
@@ -419,6 +452,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, each_region_has_its_own_depth, 0, 2);
     tcase_add_loop_test(group, parts_of_one_mesh_may_overlap, 0, 4);
     tcase_add_loop_test(group, open_meshes_are_solid_where_they_wind, 0, 2);
+    tcase_add_loop_test(group, cracks_and_t_junctions_do_not_part_a_region, 0, 3);
     tcase_add_loop_test(group, the_depth_scales_with_the_scene, 0, 4);
     tcase_add_test(group, a_failure_names_its_cause_and_changes_nothing);
     group = add_group(suite, "properties");
