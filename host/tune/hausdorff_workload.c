@@ -1,4 +1,4 @@
-/* Two spheres that are meshed differently, and are nearly in one place. */
+/* Two spheres that are nearly in one place, and turned against each other. */
 #include "palpa/hausdorff.h"
 #include "tune/workload.h"
 
@@ -12,11 +12,11 @@ static void hash_deviation(uint64_t *hash, const palpa_deviation *found)
 static palpa_status run_job(palpa_context *context, bool tiny, palpa_hierarchy *trees[2],
                             uint64_t *hash)
 {
-    PAL_TRY(pal_make_sphere(context, 1, tiny ? 3 : 40, &trees[0]));
+    PAL_TRY(pal_make_sphere(context, 1, tiny ? 2 : 40, &trees[0]));
     PAL_TRY(pal_make_sphere(context, 1, tiny ? 2 : 30, &trees[1]));
     const palpa_pose near = {{0.01, 0, 0}, {4, 1, 2, 2}};
     palpa_hausdorff_def def = palpa_default_hausdorff_def();
-    def.tolerance = tiny ? 0.05 : 0;
+    def.tolerance = tiny ? 0.1 : 0;
     palpa_hausdorff found;
     PAL_TRY(palpa_find_hausdorff(trees[0], NULL, trees[1], &near, &def, &found));
     hash_deviation(hash, &found.sides[0]);

@@ -73,6 +73,20 @@ surface placed(const surface *s, double scale, palpa_pose pose)
     return copy;
 }
 
+surface subdivided(const surface *s)
+{
+    surface fine = {0};
+    for (size_t i = 0; i < s->count; i++) {
+        const dvec *c = s->faces[i].corner;
+        const dvec m[3] = {between(c[0], c[1], 0.5), between(c[1], c[2], 0.5),
+                           between(c[2], c[0], 0.5)};
+        for (int k = 0; k < 3; k++)
+            add_face(&fine, c[k], m[k], m[(k + 2) % 3]);
+        add_face(&fine, m[0], m[1], m[2]);
+    }
+    return fine;
+}
+
 palpa_pose random_pose(uint64_t *seed, double reach)
 {
     palpa_pose pose;

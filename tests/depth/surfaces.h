@@ -24,6 +24,9 @@ surface ball(double radius, uint32_t cells);
 /* A copy: scaled, placed, and rounded to float32. */
 surface placed(const surface *s, double scale, palpa_pose pose);
 
+/* Each triangle as four. */
+surface subdivided(const surface *s);
+
 palpa_pose random_pose(uint64_t *seed, double reach);
 
 palpa_hierarchy *tree_of_surface(palpa_context *context, const surface *s);

@@ -76,20 +76,6 @@ START_TEST(nested_cubes_are_exact_at_any_scale)
 }
 END_TEST
 
-static surface subdivided(const surface *s)
-{
-    surface fine = {0};
-    for (size_t i = 0; i < s->count; i++) {
-        const dvec *c = s->faces[i].corner;
-        const dvec m[3] = {between(c[0], c[1], 0.5), between(c[1], c[2], 0.5),
-                           between(c[2], c[0], 0.5)};
-        for (int k = 0; k < 3; k++)
-            add_face(&fine, c[k], m[k], m[(k + 2) % 3]);
-        add_face(&fine, m[0], m[1], m[2]);
-    }
-    return fine;
-}
-
 /* Halving edges down to the tolerance would take thousands of launches. */
 START_TEST(one_surface_meshed_in_two_ways_finishes_quickly)
 {

@@ -5,7 +5,7 @@
 #include "surfaces.h"
 
 enum {
-    MOST_REGIONS = 16
+    MOST_REGIONS = 32
 };
 
 static const dvec origin = {0, 0, 0}, ones = {1, 1, 1};
@@ -348,6 +348,45 @@ START_TEST(boxes_on_one_grid_do_not_depend_on_their_triangles)
 }
 END_TEST
 
+/* Tets with corners on a small grid, which go through each other and may be flat. */
+static surface tets_on_grid(uint64_t *seed, uint32_t count, uint32_t steps)
+{
+    surface s = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        double at[12];
+        for (int k = 0; k < 12; k++)
+            at[k] = random_bits(seed) % steps;
+        const dvec a = dvec_at(at, 0), d = dvec_at(at, 3);
+        const bool outward = dvec_tet_volume(a, dvec_at(at, 1), dvec_at(at, 2), d) > 0;
+        const dvec b = dvec_at(at, outward ? 1 : 2), c = dvec_at(at, outward ? 2 : 1);
+        add_face(&s, a, c, b);
+        add_face(&s, a, b, d);
+        add_face(&s, b, c, d);
+        add_face(&s, c, a, d);
+    }
+    return s;
+}
+
+START_TEST(tangled_tets_do_not_depend_on_their_triangles)
+{
+    uint64_t seed = 1300 + (uint64_t)_i;
+    const uint32_t steps = (uint32_t[]){3, 6, 1000}[_i % 3];
+    /* Where one mesh touches itself exactly, regions may meet at a point, and be one or two. */
+    const uint32_t most = steps < 1000 ? 1 : 4;
+    surface a = tets_on_grid(&seed, 1 + random_bits(&seed) % most, steps);
+    surface b = tets_on_grid(&seed, 1 + random_bits(&seed) % most, steps);
+    surface fine[2] = {subdivided(&a), subdivided(&b)};
+    const answer coarse = depth_of(&a, &b), found = depth_of(&fine[0], &fine[1]);
+    ck_assert_msg(found.all.lower <= coarse.all.upper && coarse.all.lower <= found.all.upper,
+                  "%g in %zu regions, but %g in %zu", coarse.all.depth, coarse.all.region_count,
+                  found.all.depth, found.all.region_count);
+    for (int k = 0; k < 2; k++) {
+        free_surface(k ? &a : &b);
+        free_surface(&fine[k]);
+    }
+}
+END_TEST
+
 /* A ball of radius 0.5 is sunk in one large face by 0.25, at any scale. */
 START_TEST(the_depth_scales_with_the_scene)
 {
@@ -458,5 +497,6 @@ void add_tests(Suite *suite)
     group = add_group(suite, "properties");
     tcase_add_loop_test(group, random_boxes_agree_with_clipping, 0, 80);
     tcase_add_loop_test(group, boxes_on_one_grid_do_not_depend_on_their_triangles, 0, 80);
+    tcase_add_loop_test(group, tangled_tets_do_not_depend_on_their_triangles, 0, 120);
     tcase_add_test(group, tracking_follows_a_mesh_that_deforms);
 }
