@@ -196,7 +196,7 @@ static palpa_status walk_block(palpa_pointwise *p, int side, uint32_t first, uin
 {
     const pal_shell *s = &p->surfaces[side];
     const bool by_windings = p->judging == PAL_BY_WINDINGS;
-    uint32_t cut[PAL_BLOCK_SLOTS], uncut[PAL_BLOCK_SLOTS];
+    uint32_t cut[PAL_BLOCK_SLOTS] = {0}, uncut[PAL_BLOCK_SLOTS] = {0};
     size_t cut_count = 0, uncut_count = 0;
     for (uint32_t slot = first; slot < end; slot++) {
         const bool may_be_inside =

@@ -65,7 +65,8 @@ START_TEST(the_bounds_enclose_cgals_values)
     }
     const palpa_pose pose = palpa_pose_at(cases[_i].shift[0], cases[_i].shift[1], 0);
     palpa_hausdorff_def def = palpa_default_hausdorff_def();
-    for (int turn = 0; turn < 2; turn++, def.tolerance = 1e-30) {
+    for (int turn = 0; turn < 2; turn++) {
+        def.tolerance = turn ? 1e-30 : 0;
         palpa_hausdorff found;
         ASSERT_OK(test_context(),
                   palpa_find_hausdorff(trees[0], NULL, trees[1], &pose, &def, &found));

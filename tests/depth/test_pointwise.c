@@ -98,7 +98,8 @@ END_TEST
 /* At a face, an edge and a corner, and on each side, since the nudge goes into some of them. */
 START_TEST(touching_has_no_depth)
 {
-    const dvec way = {_i % 3 - 1, _i / 3 % 3 - 1, _i / 9 - 1};
+    const int row = _i / 3 % 3, layer = _i / 9;
+    const dvec way = {_i % 3 - 1, row - 1, layer - 1};
     if (_i == 13) {
         expect_depth(block(origin, ones, 1),
                      block((dvec){0.25, 0.25, 1}, (dvec){0.75, 0.75, 1.5}, 2), 0, 0);
