@@ -1,8 +1,5 @@
 #include "depth/basins.h"
 
-/* A turning basin has settled once its aim is better by less than this share. */
-#define CLOSE_ENOUGH 5e-4
-
 /* A place that is so many times as far as the best may yet lead to a better one. */
 #define PROMISING 1.5
 
@@ -99,7 +96,7 @@ void pal_aim_basin(pal_basins *all, pal_basin *b)
     const bool found = descend(&m, b);
     const double length = pal_offset_length(b->free), gain = length - pal_offset_length(b->aim);
     const bool is_there =
-        m.limit_count ? gain <= CLOSE_ENOUGH * length
+        m.limit_count ? gain <= PAL_CLOSE_ENOUGH * length
                       : pal_offset_length(pal_offset_along(b->aim, b->free, -1)) <= m.clearance / 8;
     if (!found || (has_answer(all, b) && is_there))
         stop(all, b);
@@ -118,10 +115,10 @@ void pal_start_buried(pal_basins *all, uint32_t side, double outward)
     *make_room(all) = (pal_basin){.state = PAL_BURIED, .side = side, .outward = outward};
 }
 
-void pal_send_scout(pal_basins *all, pal_offset from, pal_offset to)
+void pal_send_scout(pal_basins *all, pal_offset from, pal_offset to, double stride)
 {
     if (all->scout_count < PAL_MOST_SCOUTS)
-        all->scouts[all->scout_count++] = (pal_scout){.from = from, .to = to};
+        all->scouts[all->scout_count++] = (pal_scout){.from = from, .to = to, .stride = stride};
 }
 
 double pal_bare_length(pal_basins *all, const pal_basin *basin)
@@ -170,7 +167,7 @@ static void take_buried_results(pal_basins *all, pal_basin *b, const pal_probe_r
     if (!is_new || ++b->rounds == MOST_ROUNDS || !descend(&m, b))
         b->state = PAL_UNUSED;
     else if (b->rounds > 2) /* it creeps up on a round hole, a facet at a time */
-        pal_send_scout(all, b->aim, pal_offset_along(b->aim, b->aim, 0.125));
+        pal_send_scout(all, b->aim, pal_offset_along(b->aim, b->aim, 0.125), 0);
 }
 
 /* One that aims no nearer than the best rests. But it first takes a round, since its obstacles may
@@ -277,8 +274,10 @@ static void gather_probes(pal_basins *all)
         }
     }
     for (const pal_scout *s = all->scouts + all->back_count; s < all->scouts + all->scout_count;
-         s++)
-        p->probes[p->count++] = pal_probe_between(all->pair, s->from, s->to);
+         s++) {
+        p->probes[p->count] = pal_probe_between(all->pair, s->from, s->to);
+        p->probes[p->count++].stride = (float)s->stride;
+    }
 }
 
 palpa_status pal_settle_basins(pal_basins *all)

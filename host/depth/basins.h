@@ -8,6 +8,9 @@
 
 #include "depth/probes.h"
 
+/* A turning basin has settled once its aim is better by less than this share. */
+#define PAL_CLOSE_ENOUGH 5e-4
+
 enum {
     PAL_MOST_BASINS = 16,
     PAL_MOST_SCOUTS = PAL_MOST_PROBES - 4 * PAL_MOST_BASINS
@@ -34,7 +37,7 @@ typedef struct pal_basin {
 /* On its way out, it goes from `from` to `to`. Once back, `to` is the free place that it found. */
 typedef struct pal_scout {
     pal_offset from, to;
-    double length;
+    double stride, length;
     pal_probe_result result;
 } pal_scout;
 
@@ -61,8 +64,8 @@ void pal_start_buried(pal_basins *all, uint32_t side, double outward);
 /* Aims it anew, after a change to its free place or its obstacles. */
 void pal_aim_basin(pal_basins *all, pal_basin *basin);
 
-/* It goes out with the next round, if there is room. */
-void pal_send_scout(pal_basins *all, pal_offset from, pal_offset to);
+/* It goes out with the next round, if there is room. `stride` is as in a pal_probe. */
+void pal_send_scout(pal_basins *all, pal_offset from, pal_offset to, double stride);
 
 /* Takes rounds until no basin can improve on the best. */
 palpa_status pal_settle_basins(pal_basins *all);

@@ -133,6 +133,9 @@ static palpa_status find(const palpa_depth_finder *finder, double reach, palpa_l
     const palpa_pose pose =
         dquat_pose(freed.rotation,
                    dvec_sub(freed.centre, dquat_apply(freed.rotation, pair->pieces[1].centre)));
+    /* A turn may have settled just short of touching, at a point that moves more than most. */
+    if (pal_offset_turns(finder->freeing))
+        reach += 4 * PAL_CLOSE_ENOUGH * finder->depth;
     palpa_pairs near = {0};
     PAL_TRY(palpa_find_pairs(pair->pieces[1].tree, pair->pieces[0].tree, &pose,
                              reach + 8 * pair->pad, &near));

@@ -15,10 +15,11 @@ enum {
 };
 
 /* So many scouts, between these multiples of the best length. They go past it, so that a basin is
- * known before it becomes the best. */
+ * known before it becomes the best. A least stride spares them the many short jumps near a surface.
+ */
 typedef struct wave {
     size_t count;
-    double from, to;
+    double from, to, stride;
 } wave;
 
 typedef struct tactics {
@@ -31,9 +32,16 @@ typedef struct tactics {
 
 /* In six dimensions, a basin is too narrow to be met near its bottom. */
 static const tactics SHIFTING = {
-    {{24, 0, 1.15}, {96, 0.4, 1.15}, {224, 0.8, 1.15}}, {40, 0.85, 1.5}, 0.25, 0.2, 1.5};
-static const tactics TURNING = {
-    {{10, 0, 1.5}, {40, 0.4, 1.5}, {90, 0.8, 1.5}}, {20, 1.3, 1.5}, 0.6, 0.8, 1.3};
+    {{24, 0, 1.15, 0.02}, {96, 0.4, 1.15, 0.02}, {224, 0.8, 1.15, 0.02}},
+    {40, 0.85, 1.5, 0.05},
+    0.25,
+    0.2,
+    1.5};
+static const tactics TURNING = {{{10, 0, 1.5, 0.02}, {40, 0.4, 1.5, 0.02}, {90, 0.8, 1.5, 0.02}},
+                                {20, 1.3, 1.5, 0.05},
+                                0.6,
+                                0.8,
+                                1.3};
 
 static const tactics *tactics_of(const pal_basins *all)
 {
@@ -78,7 +86,8 @@ static void scout_all_round(pal_basins *all, wave w, double length, uint64_t tur
 {
     for (size_t i = 0; i < w.count; i++) {
         const pal_offset way = any_direction(all, i, w.count, turn);
-        pal_send_scout(all, scaled_to(way, w.from * length), scaled_to(way, w.to * length));
+        pal_send_scout(all, scaled_to(way, w.from * length), scaled_to(way, w.to * length),
+                       w.stride / (w.to - w.from));
     }
 }
 
@@ -93,7 +102,7 @@ static void scout_near(pal_basins *all, pal_offset centre, size_t count, uint64_
         const pal_offset way =
             pal_offset_along(centre, any_direction(all, i, count, turn), spread * length);
         pal_send_scout(all, scaled_to(way, 0.95 * length),
-                       scaled_to(way, (1.005 + tactics_of(all)->rise * spread) * length));
+                       scaled_to(way, (1.005 + tactics_of(all)->rise * spread) * length), 0.25);
     }
 }
 
@@ -112,7 +121,7 @@ static void scout_along_axes(pal_basins *all)
         dvec_put(
             to.at, 0,
             dvec_scale(i < 6 ? axis : dquat_apply(pair->given.rotation, axis), i % 2 ? -far : far));
-        pal_send_scout(all, ORIGIN, to);
+        pal_send_scout(all, ORIGIN, to, 0);
     }
 }
 

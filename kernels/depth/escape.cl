@@ -72,7 +72,7 @@ INLINED void go_to(march *m, float s)
 INLINED void jump(march *m, float by)
 {
     const float least = m->turns ? LEAST_JUMP + LEAST_SHARE * m->result.s : 0x1p-23f;
-    go_to(m, LESSER(m->result.s + GREATER(by, least), 1.0f));
+    go_to(m, LESSER(m->result.s + GREATER(GREATER(by, m->probe.stride), least), 1.0f));
 }
 
 /* Of the second mesh, at a point of the first's coordinates. */

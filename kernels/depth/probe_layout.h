@@ -21,6 +21,7 @@ typedef struct pal_probe {
     pal_placement start; /* the rotation, and where the pivot is */
     float move[3];       /* of the pivot, by s = 1 */
     float turn[3];       /* at s, the mesh has also turned by the quaternion (1, s turn) */
+    float stride;        /* the least jump; a free stretch that is shorter may be passed over */
     uint order;          /* below 8: varies which pairs are met first */
     /* Unless it is 0, the probe stays where it is. It lists pairs that a push of less than this
      * would part, along the normal of the triangle of mesh `side`, or against that if it is

@@ -58,6 +58,10 @@ START_TEST(the_depth_is_the_motions_mean_displacement_and_at_most_the_translatio
         ck_assert_double_le(found.depth, shift);
         ck_assert_double_eq_tol(displacement_of_block(sides, pose, found.freed), found.depth, 2e-5);
         ck_assert_double_le(apart(dvec_at(found.center, 0), dvec_at(pose.position, 0)), 1e-6);
+        palpa_local_depths touches = {0};
+        OK(palpa_find_local_depths(p.finder, 0, &touches));
+        ck_assert_uint_gt(touches.count, 0);
+        palpa_free_local_depths(&touches);
         gains += found.depth < 0.95 * shift;
     }
     ck_assert_int_gt(gains, 15);
