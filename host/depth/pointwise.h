@@ -215,6 +215,9 @@ int pal_cross_face(int side, const float *from, const float *to, const float *co
 /* pointwise_windings.c. Turns those into winding numbers, for each side whose other is closed. */
 palpa_status pal_sum_windings(palpa_pointwise *p);
 
+/* Fills in `verdicts`: whether each of `middles` is inside an open mesh. Spoils the middles. */
+palpa_status pal_judge_middles(palpa_pointwise *p, palpa_hierarchy *mesh);
+
 /* pointwise_cells.c. Adds the side's cells, block after block, and ties their knots. */
 palpa_status pal_find_cells(palpa_pointwise *p, int side);
 

@@ -1,7 +1,6 @@
 /* The parts of one surface that are inside the other body. A closed body's winding numbers follow
  * from the chords. An open one is asked about the middle of each part. */
 #include "depth/pointwise.h"
-#include "palpa/inside.h"
 
 enum {
     LONGEST_CHAIN = 12
@@ -268,11 +267,7 @@ palpa_status pal_find_cells(palpa_pointwise *p, int side)
     } else {
         p->judging = PAL_ASKING;
         PAL_TRY(walk_slots(p, side));
-        if (!PAL_FIND_ROOM(p->verdicts, p->verdict_room, p->middle_count))
-            return PAL_NO_MEMORY(pal_error(p->context));
-        if (p->middle_count)
-            PAL_TRY(palpa_find_inside(other->mesh, palpa_doubles(p->middles, p->middle_count),
-                                      palpa_indices(p->verdicts, p->middle_count)));
+        PAL_TRY(pal_judge_middles(p, other->mesh));
         p->judging = PAL_BY_ANSWERS;
     }
     p->surfaces[side].first_cell = p->cell_count;

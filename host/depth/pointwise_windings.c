@@ -1,9 +1,18 @@
-/* How often a closed mesh winds round each vertex of the other. The chords give the changes along
+/* How often one mesh winds round points of the other. An open one is asked on the device.
+ *
+ * For a closed one it is found for each vertex. The chords give the changes along
  * the forest, so one vertex of each tree is enough. That may lie on the surface, where only the
  * nudge can tell: so unless a vertex is clear of the other mesh, a ray is counted exactly. */
 #include "depth/pointwise.h"
+#include "palpa/inside.h"
 
 #define ABOVE_ALL 0x1p28f
+
+/* Just beside a flat sheet the winding number rounds to either side of a half, so inside takes a
+ * little more. It is found roughly, and then finely where that leaves a doubt. */
+#define LEAST_INSIDE 0.52
+#define ROUGHLY 0.25
+#define FINELY 0.01
 
 enum {
     TRIED = 64 /* vertices of a tree, in the hope that one is clear */
@@ -116,5 +125,41 @@ palpa_status pal_sum_windings(palpa_pointwise *p)
         status = pal_is_closed(&p->surfaces[!side]) ? anchor_forest(p, side, &rays[side]) : status;
     free(rays[0]);
     free(rays[1]);
+    return status;
+}
+
+/* `places` has the place in `verdicts` of each middle that is still in doubt. */
+static palpa_status judge_in_turns(palpa_pointwise *p, palpa_hierarchy *mesh, float *numbers,
+                                   uint32_t *places)
+{
+    size_t count = p->middle_count;
+    for (uint32_t i = 0; i < count; i++)
+        places[i] = i;
+    for (int turn = 0; turn < 2 && count; turn++) {
+        PAL_TRY(palpa_find_winding_numbers(mesh, palpa_doubles(p->middles, count),
+                                           turn ? FINELY : ROUGHLY, palpa_floats(numbers, count)));
+        const size_t asked = count;
+        count = 0;
+        for (size_t i = 0; i < asked; i++) {
+            p->verdicts[places[i]] = fabsf(numbers[i]) > LEAST_INSIDE;
+            if (fabs(fabsf(numbers[i]) - LEAST_INSIDE) > ROUGHLY)
+                continue;
+            dvec_put(p->middles, count, dvec_at(p->middles, i));
+            places[count++] = places[i];
+        }
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_judge_middles(palpa_pointwise *p, palpa_hierarchy *mesh)
+{
+    float *numbers = calloc(p->middle_count + 1, sizeof *numbers);
+    uint32_t *places = calloc(p->middle_count + 1, sizeof *places);
+    const palpa_status status =
+        numbers && places && PAL_FIND_ROOM(p->verdicts, p->verdict_room, p->middle_count)
+            ? judge_in_turns(p, mesh, numbers, places)
+            : PAL_NO_MEMORY(pal_error(p->context));
+    free(numbers);
+    free(places);
     return status;
 }

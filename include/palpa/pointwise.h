@@ -1,9 +1,9 @@
 /* Pointwise depth: in each region where two solids overlap, the Hausdorff distance between the part
  * of each surface that lies inside the other body.
  *
- * Inside is as in palpa/inside.h. Where only one surface bounds a region, as when a body is wholly
- * inside the other, the depth is the one-sided distance from it to all of the other surface. Meshes
- * that are apart, or only touch, have no regions and a depth of 0. */
+ * Inside goes by winding numbers, as in palpa/inside.h. Where only one surface bounds a region, as
+ * when a body is wholly inside the other, the depth is the one-sided distance from it to all of the
+ * other surface. Meshes that are apart, or only touch, have no regions and a depth of 0. */
 #ifndef PALPA_POINTWISE_H
 #define PALPA_POINTWISE_H
 

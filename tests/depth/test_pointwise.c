@@ -201,6 +201,30 @@ START_TEST(open_meshes_are_solid_where_they_wind)
 }
 END_TEST
 
+/* Just beside a flat sheet the winding number is all but a half. It lies on a cube, or on another.
+ */
+START_TEST(a_sheet_that_only_touches_has_no_depth)
+{
+    surface sheets[2] = {{0}, {0}}, cube = block(origin, ones, 9);
+    for (int k = 0; k < 2; k++) {
+        const double reach = (double[]){3, 40, 0.7}[(_i + k) % 3];
+        add_face(&sheets[k], (dvec){-reach, -reach, 1}, (dvec){3 * reach, -reach, 1},
+                 (dvec){-reach, 3 * reach, 1});
+        for (int turn = 0; turn < 3; turn++) {
+            const surface fine = subdivided(&sheets[k]);
+            free_surface(&sheets[k]);
+            sheets[k] = fine;
+        }
+    }
+    uint64_t seed = 70 + (uint64_t)_i;
+    const palpa_pose pose = random_pose(&seed, 1);
+    expect_depth(placed(&sheets[0], 1, pose), placed(_i % 2 ? &cube : &sheets[1], 1, pose), 0, 0);
+    free_surface(&sheets[0]);
+    free_surface(&sheets[1]);
+    free_surface(&cube);
+}
+END_TEST
+
 static void crack(surface *s)
 {
     for (face *f = s->faces; f < s->faces + s->count; f++) {
@@ -492,6 +516,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, each_region_has_its_own_depth, 0, 2);
     tcase_add_loop_test(group, parts_of_one_mesh_may_overlap, 0, 4);
     tcase_add_loop_test(group, open_meshes_are_solid_where_they_wind, 0, 2);
+    tcase_add_loop_test(group, a_sheet_that_only_touches_has_no_depth, 48, 100);
     tcase_add_loop_test(group, cracks_and_t_junctions_do_not_part_a_region, 0, 3);
     tcase_add_loop_test(group, the_depth_scales_with_the_scene, 0, 4);
     tcase_add_test(group, a_failure_names_its_cause_and_changes_nothing);

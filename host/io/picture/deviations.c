@@ -245,7 +245,9 @@ static void draw_legend(const drawing *d, pal_chart *page)
 static void draw(pal_chart *page, const void *data)
 {
     const drawing *d = data;
-    page->em = fmax(round(0.85 * page->em), 7);
+    const palpa_picture all = page->canvas.picture;
+    page->em =
+        fmax(round(fmin((double)all.width / (double)d->count / 53, (double)all.height / 60)), 7);
     for (int side = 0; side < (int)d->count && *d->status == PALPA_OK; side++)
         *d->status = draw_side(d, side, page);
     draw_legend(d, page);
