@@ -27,9 +27,10 @@ static bool has_answer(const pal_basins *all, const pal_basin *b)
 pal_basin *pal_best_basin(pal_basins *all)
 {
     pal_basin *best = NULL;
-    FOR_EACH_BASIN(b, all)
-    if (has_answer(all, b) && (!best || pal_offset_length(b->free) < pal_offset_length(best->free)))
-        best = b;
+    FOR_EACH_BASIN (b, all)
+        if (has_answer(all, b) &&
+            (!best || pal_offset_length(b->free) < pal_offset_length(best->free)))
+            best = b;
     return best;
 }
 
@@ -50,9 +51,9 @@ static bool is_within(pal_offset place, const pal_basin *b, double share)
 static double rank_of(pal_basins *all, pal_offset place, const pal_basin *own)
 {
     const double length = pal_offset_length(place);
-    FOR_EACH_BASIN(b, all)
-    if (b != own && is_within(place, b, BESIDE) && pal_offset_length(b->free) <= length)
-        return CROWDED * length;
+    FOR_EACH_BASIN (b, all)
+        if (b != own && is_within(place, b, BESIDE) && pal_offset_length(b->free) <= length)
+            return CROWDED * length;
     return length;
 }
 
@@ -61,11 +62,10 @@ static pal_basin *make_room(pal_basins *all)
     const pal_basin *best = pal_best_basin(all);
     pal_basin *worst = NULL;
     double highest = -1;
-    FOR_EACH_BASIN(b, all)
-    if (b->state == PAL_UNUSED)
-        return b;
-    FOR_EACH_BASIN(b, all)
-    {
+    FOR_EACH_BASIN (b, all)
+        if (b->state == PAL_UNUSED)
+            return b;
+    FOR_EACH_BASIN (b, all) {
         const double rank = b->state == PAL_BURIED ? 0 : rank_of(all, b->free, b);
         if (b != best && rank > highest)
             worst = b, highest = rank;
@@ -184,8 +184,7 @@ static bool is_going(const pal_basin *b, const pal_basin *best)
 static bool is_claimed(pal_basins *all, pal_offset place)
 {
     const size_t size = all->free_count;
-    FOR_EACH_BASIN(b, all)
-    {
+    FOR_EACH_BASIN (b, all) {
         bool is_walled = b->wall_count > 0 && is_within(place, b, CLAIMED);
         for (const double *row = b->walls; row < b->walls + b->wall_count * (size + 1);
              row += size + 1)
@@ -204,8 +203,8 @@ static void start_from_scouts(pal_basins *all)
         const pal_basin *best = pal_best_basin(all);
         const double length = pal_best_length(all);
         size_t going = 0;
-        FOR_EACH_BASIN(b, all)
-        going += b->state == PAL_GOING && is_going(b, best);
+        FOR_EACH_BASIN (b, all)
+            going += b->state == PAL_GOING && is_going(b, best);
         const double limit =
             going < MOST_GOING && all->starts_left > 0 ? PROMISING * length : length;
         pal_scout *nearest = NULL;
@@ -245,8 +244,7 @@ static void take_scouts(pal_basins *all, const pal_probe_result *results)
 /* Of basins that have come to one place, keeps the best. */
 static void merge_basins(pal_basins *all)
 {
-    FOR_EACH_BASIN(a, all)
-    {
+    FOR_EACH_BASIN (a, all) {
         for (pal_basin *b = all->basins; b < a && has_answer(all, a); b++) {
             const double length = pal_offset_length(a->free);
             if (has_answer(all, b) && is_within(a->free, b, MERGED))
@@ -260,8 +258,7 @@ static void gather_probes(pal_basins *all)
     pal_probes *p = all->probes;
     const pal_basin *best = pal_best_basin(all);
     p->count = 0;
-    FOR_EACH_BASIN(b, all)
-    {
+    FOR_EACH_BASIN (b, all) {
         const bool is_buried = b->state == PAL_BURIED;
         b->first_probe = p->count;
         b->probe_count = !is_going(b, best) ? 0 : is_buried ? BURIED_PROBES : 1;
@@ -286,8 +283,7 @@ palpa_status pal_settle_basins(pal_basins *all)
     for (gather_probes(all); p->count > 0 && pal_best_length(all) > 0; gather_probes(all)) {
         PAL_TRY(pal_run_probes(p, all->pair));
         take_scouts(all, p->results + p->count - (all->scout_count - all->back_count));
-        FOR_EACH_BASIN(b, all)
-        {
+        FOR_EACH_BASIN (b, all) {
             if (b->probe_count > 0 && b->state == PAL_BURIED)
                 take_buried_results(all, b, p->results + b->first_probe);
             else if (b->probe_count > 0)
@@ -297,7 +293,7 @@ palpa_status pal_settle_basins(pal_basins *all)
         start_from_scouts(all);
     }
     all->scout_count = all->back_count = 0;
-    FOR_EACH_BASIN(b, all)
-    b->state = b->state == PAL_BURIED ? PAL_UNUSED : b->state;
+    FOR_EACH_BASIN (b, all)
+        b->state = b->state == PAL_BURIED ? PAL_UNUSED : b->state;
     return PALPA_OK;
 }

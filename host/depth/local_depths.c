@@ -76,7 +76,7 @@ static touch measure_touch(const palpa_depth_finder *finder, pal_attitude freed,
     const dvec before =
         dvec_add(given.centre, dquat_apply(back, dvec_sub(on_second, freed.centre)));
     const pal_transform world = pal_pose_transform(finder->first_pose);
-    touch t = {{.depth = dvec_dot(normal, dvec_sub(on_first, before)),
+    touch t = {{.depth = fmax(dvec_dot(normal, dvec_sub(on_first, before)), 0),
                 .triangles = {pair.second, pair.first}},
                dvec_length(between)};
     dvec_put(t.local.point, 0, pal_transform_point(&world, on_first));
@@ -84,7 +84,7 @@ static touch measure_touch(const palpa_depth_finder *finder, pal_attitude freed,
     return t;
 }
 
-/* Each region is its nearest pair, or of several as near, the deepest. Returns how many are deep.
+/* Each region is its nearest pair, or of several as near, the deepest. Returns how many there are.
  */
 static size_t choose_touches(const palpa_depth_finder *finder, pal_attitude freed, palpa_pairs near,
                              uint32_t *leads, touch *touches)
@@ -99,7 +99,7 @@ static size_t choose_touches(const palpa_depth_finder *finder, pal_attitude free
     }
     size_t count = 0;
     for (uint32_t i = 0; i < near.count; i++)
-        if (leads[i] == i && touches[i].local.depth > finder->pair.pad)
+        if (leads[i] == i)
             touches[count++] = touches[i];
     return count;
 }

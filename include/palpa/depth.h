@@ -48,7 +48,7 @@ PALPA_API palpa_status palpa_find_depth(palpa_depth_finder *finder, const palpa_
 
 /* A connected region in which the meshes are in touch once the second has been freed. */
 typedef struct palpa_local_depth {
-    double depth;          /* how far the motion takes its point along the normal, less its gap */
+    double depth;          /* of its point along the normal, before the motion; or 0 */
     double point[3];       /* where the two are nearest, on the first mesh as placed */
     double normal[3];      /* from the first towards the second */
     uint32_t triangles[2]; /* that hold the nearest points */
@@ -60,8 +60,8 @@ typedef struct palpa_local_depths {
     size_t count;
 } palpa_local_depths;
 
-/* Replaces `found` with the regions of the finder's last answer whose depth is above 0, the deepest
- * first. Surfaces are in touch within `reach`, which may be 0. Waits. */
+/* Replaces `found` with the regions of the finder's last answer, the deepest first; with none if
+ * its depth is 0. Surfaces are in touch within `reach`, which may be 0. Waits. */
 PALPA_API palpa_status palpa_find_local_depths(palpa_depth_finder *finder, double reach,
                                                palpa_local_depths *found);
 
