@@ -1,8 +1,8 @@
 /* How often one mesh winds round points of the other. An open one is asked on the device.
  *
- * For a closed one it is found for each vertex. The chords give the changes along
- * the forest, so one vertex of each tree is enough. That may lie on the surface, where only the
- * nudge can tell: so unless a vertex is clear of the other mesh, a ray is counted exactly. */
+ * For a closed one it is found for each vertex. The chords give the changes along the forest, so
+ * one vertex of each tree is enough. That may lie on the surface, where only the nudge can tell: so
+ * unless a vertex is clear of the other mesh, a ray is counted exactly. */
 #include "depth/pointwise.h"
 #include "palpa/inside.h"
 
