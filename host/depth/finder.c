@@ -83,8 +83,10 @@ void palpa_destroy_depth_finder(palpa_depth_finder *finder)
 
 void palpa_reset_depth_finder(palpa_depth_finder *finder)
 {
-    if (finder)
-        finder->tracked_kinds = 0, finder->has_answer = false;
+    if (!finder)
+        return;
+    finder->tracked_kinds = 0, finder->has_answer = false;
+    pal_thin_seeds(&finder->probes);
 }
 
 /* Rounding grows with the coordinates, both the meshes' own and as they are placed. */
@@ -187,8 +189,11 @@ static palpa_status find(palpa_depth_finder *finder, const palpa_pose poses[2],
     PAL_TRY(prepare(finder));
     PAL_TRY(find_pad(finder, poses, &pad));
     finder->has_answer = false;
-    if (!is_empty(finder))
+    for (bool is_free = is_empty(finder); !is_free;) {
         PAL_TRY(search(finder, poses, (size_t)kind + 1, pad, &answer));
+        PAL_TRY(pal_confirm_free(&finder->probes, &finder->pair, finder->freeing, &is_free));
+        finder->tracked_kinds = is_free ? finder->tracked_kinds : 0;
+    }
     finder->has_answer = true, finder->depth = answer.depth;
     finder->first_pose = poses[0];
     *found = answer;

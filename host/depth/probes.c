@@ -1,5 +1,9 @@
 #include "depth/probes.h"
 
+enum {
+    MOST_SEEDS = 64 /* that a probe tests, until that proves too few */
+};
+
 extern const pal_text pal_escape_program[];
 
 static const pal_kernel march_probes_kernel = {"march_probes", pal_escape_program, "sbbbbbbbbbbbbb",
@@ -12,6 +16,11 @@ void pal_release_probes(palpa_context *context, pal_probes *probes)
     pal_release(context, &probes->seeds);
     pal_release(context, &probes->sent);
     pal_release(context, &probes->returned);
+}
+
+void pal_thin_seeds(pal_probes *probes)
+{
+    probes->plan.seed_step = probes->plan.seed_ends[1] / MOST_SEEDS + 1;
 }
 
 palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
@@ -33,6 +42,7 @@ palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
         plan->fillings[i] = pieces[i].filling;
         plan->outwards[i] = pieces[i].filling == PAL_BY_WINDING ? (float)pieces[i].outward : 0;
     }
+    pal_thin_seeds(probes);
     pal_round_vector(pieces[1].centre, plan->pivot);
     const double size = fmax(pieces[0].radius + pieces[1].radius, 0x1p-60);
     plan->unit = ldexpf(1, PAL_DEPTH_EXPONENT - ilogb(size));
@@ -64,5 +74,21 @@ palpa_status pal_run_probes(pal_probes *probes, const pal_rigid_pair *pair)
             return PAL_FAIL(pal_error(context), PALPA_DEVICE_ERROR,
                             "the depth of these meshes takes more steps than this device's driver "
                             "can loop over; use another device");
+    return PALPA_OK;
+}
+
+palpa_status pal_confirm_free(pal_probes *probes, const pal_rigid_pair *pair, pal_offset place,
+                              bool *is_free)
+{
+    const uint step = probes->plan.seed_step;
+    *is_free = true;
+    if (step == 1)
+        return PALPA_OK;
+    probes->plan.seed_step = 1;
+    probes->count = 1;
+    probes->probes[0] = pal_probe_between(pair, place, place);
+    PAL_TRY(pal_run_probes(probes, pair));
+    *is_free = probes->results[0].s == 0;
+    probes->plan.seed_step = *is_free ? step : 1;
     return PALPA_OK;
 }

@@ -292,7 +292,7 @@ INLINED bool walk_trees(march *m)
 INLINED bool leave_solids(march *m, __global const uint *seeds)
 {
 #pragma unroll 1
-    for (uint i = 0; i < m->plan->seed_ends[1]; i++) {
+    for (uint i = 0; i < m->plan->seed_ends[1]; i += m->plan->seed_step) {
         const uint own = i >= m->plan->seed_ends[0];
         const tree other = m->sides[!own].t;
         const vec3 seed = spread_point(m->sides[own].t.vertices + 3 * (size_t)seeds[i]);

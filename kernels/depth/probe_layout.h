@@ -42,6 +42,7 @@ typedef struct pal_probe_plan {
     uint fillings[2];
     float outwards[2]; /* 1, or -1 for a solid that is inside out; 0 if that is not known */
     uint seed_ends[2]; /* in a list with a vertex of each connected part of each mesh */
+    uint seed_step;    /* above 1, most are passed over, and a free place may not be so */
     float pivot[3];    /* in the second mesh's coordinates */
     float unit;        /* a power of two that scales triangles */
     float pad;         /* more than rounding; a place is free if nothing is as near as this */

@@ -124,10 +124,13 @@ START_TEST(a_cavity_or_an_open_box_has_room_inside)
 }
 END_TEST
 
+/* Alone with another, or among hundreds. */
 START_TEST(every_part_of_a_mesh_must_come_out)
 {
     surface parts = block((dvec){2, 0.25, 0.25}, (dvec){2.25, 0.5, 0.5}, 1);
     add_block(&parts, (dvec){0.625, 0.375, 0.375}, (dvec){0.75, 0.5, 0.5}, 1);
+    for (int i = 0; i < 100 * _i; i++)
+        add_block(&parts, (dvec){2, 0, 0.01 * i}, (dvec){2.005, 0.005, 0.01 * i + 0.005}, 1);
     parting p = part_these(cube(2), parts);
     assert_frees_by(&p, HERE, (dvec){0.375, 0, 0}, 2);
     end_parting(&p);
@@ -528,7 +531,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, touching_has_no_depth_and_shared_planes_do_not_stick, 0, 2);
     tcase_add_loop_test(group, a_body_wholly_inside_another_has_a_depth, 0, 5);
     tcase_add_loop_test(group, a_cavity_or_an_open_box_has_room_inside, 0, 2);
-    tcase_add_test(group, every_part_of_a_mesh_must_come_out);
+    tcase_add_loop_test(group, every_part_of_a_mesh_must_come_out, 0, 4);
     tcase_add_loop_test(group, a_peg_goes_back_into_its_tight_hole, 0, 6);
     tcase_add_test(group, a_slight_tilt_can_close_the_near_way_out);
     tcase_add_test(group, a_tracked_body_that_is_pushed_through_a_plate_comes_out_on_the_far_side);
