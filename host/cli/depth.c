@@ -122,10 +122,10 @@ static void report_motion(cli_call *call, const job *j)
     const double sine = dvec_length(turn.v), degrees = 2 * atan2(sine, turn.w) * 180 / M_PI;
     if (sine > 0)
         cli_print(call,
-                  "  turn B     by %.12g degrees about %.12g,%.12g,%.12g through the origin\n",
+                  "  turn B     by %.15g degrees about %.15g,%.15g,%.15g through the origin\n",
                   degrees, turn.v.x / sine, turn.v.y / sine, turn.v.z / sine);
     if (dvec_largest(dvec_at(shift, 0)) > 0)
-        cli_print(call, "  move B     by %.9g,%.9g,%.9g\n", shift[0], shift[1], shift[2]);
+        cli_print(call, "  move B     by %.15g,%.15g,%.15g\n", shift[0], shift[1], shift[2]);
     if (j->touches.count > 0)
         cli_print(call, "  regions    %zu, in which the two are then in touch\n", j->touches.count);
 }

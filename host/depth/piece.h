@@ -3,23 +3,30 @@
 #define PAL_DEPTH_PIECE_H
 
 #include "collision/internal.h"
+#include "geometry/topology.h"
 
 /* Zeroed but for `tree`, it is empty. */
 typedef struct pal_piece {
     palpa_hierarchy *tree;
     uint64_t stamp; /* the tree's place_stamp for which the rest holds */
     double *vertices;
-    uint32_t *triangles; /* of vertices at one place, these have the first */
-    uint32_t *seeds;     /* a vertex of each connected part */
+    /* Of vertices at one place, these have the first. Any that faced against their neighbours have
+     * been turned over. */
+    uint32_t *triangles;
+    int8_t *signs;   /* for each: -1 if it was, and 0 if its part is no solid; else 1 */
+    uint32_t *seeds; /* a vertex of each connected part */
     size_t seed_count;
-    uint32_t filling; /* as in kernels/depth/probe_layout.h */
-    double outward;   /* 1, or -1 if it is inside out; 0 if it has no known inside */
+    bool has_solid, has_turned, is_convex;
+    double outward; /* 1, or -1, if all parts are solids that face outward, or inward; else 0 */
     dvec centre;
-    double inertia[6]; /* about the centre, for a mass of 1 */
-    double radius;     /* from the centre */
+    double inertia[6];    /* about the centre, for a mass of 1 */
+    double radius;        /* from the centre */
+    uint32_t farthest;    /* the vertex that is so far */
+    pal_lists neighbours; /* of each vertex, if it is convex */
 } pal_piece;
 
-/* Brings it up to date with its tree, which it also prepares. Says whether that took anything. */
+/* Brings it up to date with its tree, which has triangles, and prepares that. Says whether that
+ * took anything. */
 palpa_status pal_update_piece(pal_piece *piece, bool *has_changed);
 
 void pal_free_piece(pal_piece *piece);

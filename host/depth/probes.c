@@ -6,14 +6,16 @@ enum {
 
 extern const pal_text pal_escape_program[];
 
-static const pal_kernel march_probes_kernel = {"march_probes", pal_escape_program, "sbbbbbbbbbbbbb",
-                                               PAL_TUNE_LANES | PAL_COUNTS_GROUPS,
-                                               sizeof(pal_probe_plan)};
+static const pal_kernel march_probes_kernel = {
+    "march_probes", pal_escape_program, "sbbbbbbbbbbbbbbb", PAL_TUNE_LANES | PAL_COUNTS_GROUPS,
+    sizeof(pal_probe_plan)};
 const pal_kernel *const pal_escape_kernels[] = {&march_probes_kernel, NULL};
 
 void pal_release_probes(palpa_context *context, pal_probes *probes)
 {
     pal_release(context, &probes->seeds);
+    pal_release(context, probes->signs);
+    pal_release(context, probes->signs + 1);
     pal_release(context, &probes->sent);
     pal_release(context, &probes->returned);
 }
@@ -34,13 +36,13 @@ palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
     PAL_TRY(pal_reserve(context, &probes->sent, sizeof probes->probes));
     PAL_TRY(pal_reserve(context, &probes->returned, sizeof probes->results));
     for (size_t i = 0, end = 0; i < 2; i++) {
-        const size_t count = pieces[!i].filling == PAL_HOLLOW ? 0 : pieces[i].seed_count;
+        const size_t count = pieces[!i].has_solid ? pieces[i].seed_count : 0;
         PAL_TRY(pal_write(context, probes->seeds, end * word, count * word, pieces[i].seeds));
         end += count;
         plan->seed_ends[i] = (uint)end;
         plan->shapes[i] = pieces[i].tree->shape;
-        plan->fillings[i] = pieces[i].filling;
-        plan->outwards[i] = pieces[i].filling == PAL_BY_WINDING ? (float)pieces[i].outward : 0;
+        PAL_TRY(pal_upload(context, probes->signs + i, plan->shapes[i].count, pieces[i].signs));
+        plan->outwards[i] = pieces[i].has_turned ? 0 : (float)pieces[i].outward;
     }
     pal_thin_seeds(probes);
     pal_round_vector(pieces[1].centre, plan->pivot);
@@ -58,8 +60,8 @@ static palpa_status queue_probes(pal_probes *p, palpa_hierarchy *first, palpa_hi
     palpa_context *context = first->context;
     PAL_TRY(pal_queue_write(context, p->sent, 0, p->count * sizeof *p->probes, p->probes));
     PAL_TRY(PAL_LAUNCH(context, &march_probes_kernel, p->count, PAL_STRUCT(p->plan), SIDE(first),
-                       SIDE(second), PAL_BUFFER(p->seeds), PAL_BUFFER(p->sent),
-                       PAL_BUFFER(p->returned)));
+                       SIDE(second), PAL_BUFFER(p->signs[0]), PAL_BUFFER(p->signs[1]),
+                       PAL_BUFFER(p->seeds), PAL_BUFFER(p->sent), PAL_BUFFER(p->returned)));
     return pal_queue_read(context, p->returned, 0, p->count * sizeof *p->results, p->results);
 }
 

@@ -11,7 +11,7 @@ enum {
 /* Zeroed is empty. */
 typedef struct pal_probes {
     pal_probe_plan plan;
-    pal_buffer seeds, sent, returned;
+    pal_buffer signs[2], seeds, sent, returned;
     size_t count;
     pal_probe probes[PAL_MOST_PROBES];
     pal_probe_result results[PAL_MOST_PROBES];

@@ -11,8 +11,9 @@
 void pal_factor_inertia(pal_rigid_pair *pair)
 {
     const double *t = pair->pieces[1].inertia, radius = pair->pieces[0].radius;
-    const double added = LEAST_INERTIA * (t[0] + t[1] + t[2]) + 1e-24 * radius * radius + 1e-100;
-    const double a = sqrt(t[0] + added), b = t[5] / a, c = t[4] / a;
+    const double added =
+        LEAST_INERTIA * fabs(t[0] + t[1] + t[2]) + 1e-24 * radius * radius + 1e-100;
+    const double a = sqrt(fmax(t[0], 0) + added), b = t[5] / a, c = t[4] / a;
     const double d = sqrt(fmax(t[1] - b * b, 0) + added), e = (t[3] - b * c) / d;
     const double f = sqrt(fmax(t[2] - c * c - e * e, 0) + added);
     const double factor[3][3] = {{a, b, c}, {0, d, e}, {0, 0, f}};

@@ -1,5 +1,6 @@
 #include "depth/scouting.h"
 
+#include "depth/convex.h"
 #include "geometry/angle.h"
 #include "geometry/hash.h"
 
@@ -156,6 +157,19 @@ static void forget_far_basins(pal_basins *all)
             b->state = PAL_UNUSED;
 }
 
+/* Makes the translational depth of convex meshes sure. */
+static palpa_status look_along_least_overlap(pal_basins *all)
+{
+    const pal_rigid_pair *pair = all->pair;
+    dvec shift = {0};
+    if (all->free_count > PAL_SHIFTS || !pair->pieces[0].is_convex || !pair->pieces[1].is_convex ||
+        !pal_find_shorter_shift(pair, pal_best_length(all), &shift))
+        return PALPA_OK;
+    const pal_offset from = {{shift.x, shift.y, shift.z}};
+    pal_send_scout(all, from, scaled_to(from, pal_best_length(all)), 0);
+    return pal_settle_basins(all);
+}
+
 static palpa_status look_near(pal_basins *all)
 {
     double before = INFINITY;
@@ -166,7 +180,7 @@ static palpa_status look_near(pal_basins *all)
         PAL_TRY(pal_settle_basins(all));
     }
     forget_far_basins(all);
-    return PALPA_OK;
+    return look_along_least_overlap(all);
 }
 
 palpa_status pal_search_cold(pal_basins *all, pal_basins *shifts)
@@ -235,5 +249,5 @@ palpa_status pal_search_on(pal_basins *all, pal_basins *shifts, pal_last_move mo
     if (pal_best_length(all) > 1.02 * most)
         return pal_search_cold(all, shifts);
     forget_far_basins(all);
-    return PALPA_OK;
+    return look_along_least_overlap(all);
 }

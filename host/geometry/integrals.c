@@ -18,20 +18,26 @@ static void add_simplex(pal_integrals *m, const dvec t[3], double size, double c
         add_square(m->second, k < 3 ? t[k] : sum, size / (corners * (corners + 1)));
 }
 
-pal_mesh_integrals pal_integrate_mesh(const double *vertices, const uint32_t *triangles,
-                                      size_t triangle_count, dvec origin)
+void pal_integrate_triangles(pal_mesh_integrals *sums, const double *vertices,
+                             const uint32_t *triangles, size_t triangle_count, dvec origin)
 {
-    pal_mesh_integrals sums = {0};
     for (size_t i = 0; i < 3 * triangle_count; i += 3) {
         dvec t[3];
         for (size_t k = 0; k < 3; k++)
             t[k] = dvec_sub(dvec_at(vertices, triangles[i + k]), origin);
         const dvec area = dvec_scale(dvec_cross(dvec_sub(t[1], t[0]), dvec_sub(t[2], t[0])), 0.5);
-        sums.opening = dvec_add(sums.opening, area);
-        add_simplex(&sums.solid, t, dvec_dot(t[0], area) / 3, 4);
-        add_simplex(&sums.shell, t, dvec_length(area), 3);
+        sums->opening = dvec_add(sums->opening, area);
+        add_simplex(&sums->solid, t, dvec_dot(t[0], area) / 3, 4);
+        add_simplex(&sums->shell, t, dvec_length(area), 3);
     }
-    return sums;
+}
+
+void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double weight)
+{
+    sums->total += weight * more->total;
+    sums->first = dvec_add(sums->first, dvec_scale(more->first, weight));
+    for (size_t k = 0; k < 6; k++)
+        sums->second[k] += weight * more->second[k];
 }
 
 dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6])
@@ -43,4 +49,13 @@ dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6])
         inertia[3 + k] = -sums.second[3 + k] * mass / sums.total;
     }
     return centre;
+}
+
+bool pal_turns_every_way(const double inertia[6])
+{
+    const double *t = inertia;
+    const double trace = t[0] + t[1] + t[2], minor = t[0] * t[1] - t[5] * t[5];
+    const double determinant =
+        t[2] * minor + 2 * t[3] * t[4] * t[5] - t[0] * t[3] * t[3] - t[1] * t[4] * t[4];
+    return t[0] > 0 && minor > 0 && determinant > 1e-9 * trace * trace * trace;
 }

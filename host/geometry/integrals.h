@@ -18,11 +18,16 @@ typedef struct pal_mesh_integrals {
     dvec opening;               /* the sum of normals times areas */
 } pal_mesh_integrals;
 
-/* About `origin`, which should be near the mesh. */
-pal_mesh_integrals pal_integrate_mesh(const double *vertices, const uint32_t *triangles,
-                                      size_t triangle_count, dvec origin);
+/* Adds to `sums`. They are about `origin`, which should be near the mesh. */
+void pal_integrate_triangles(pal_mesh_integrals *sums, const double *vertices,
+                             const uint32_t *triangles, size_t triangle_count, dvec origin);
+
+void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double weight);
 
 /* Returns the centre. `inertia` gets the tensor about it for this mass, in the order above. */
 dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6]);
+
+/* Whether it is the inertia of something real, which can be turned about every axis. */
+bool pal_turns_every_way(const double inertia[6]);
 
 #endif

@@ -4,6 +4,7 @@
 #include "collision/branches.h"
 #include "depth/axes.h"
 #include "depth/holding.h"
+#include "depth/probe_layout.h"
 
 /* Boxes are tested with so many pads to spare, for a padded pair reaches farther at a sharp corner.
  */
@@ -289,7 +290,8 @@ INLINED bool walk_trees(march *m)
 
 /* With the surfaces apart, a part of one may still lie within the other. Then it goes on until a
  * vertex of that part reaches the surface. Returns whether it did. */
-INLINED bool leave_solids(march *m, __global const uint *seeds)
+INLINED bool leave_solids(march *m, __global const char *signs_a, __global const char *signs_b,
+                          __global const uint *seeds)
 {
 #pragma unroll 1
     for (uint i = 0; i < m->plan->seed_ends[1]; i += m->plan->seed_step) {
@@ -297,7 +299,7 @@ INLINED bool leave_solids(march *m, __global const uint *seeds)
         const tree other = m->sides[!own].t;
         const vec3 seed = spread_point(m->sides[own].t.vertices + 3 * (size_t)seeds[i]);
         const vec3 point = place(m->frames[own], seed);
-        if (!holds_point(other, m->plan->fillings[!own], first_point(point)))
+        if (!holds_point(other, own ? signs_a : signs_b, first_point(point)))
             continue;
         const vec3 velocity =
             own ? velocity_at(m, point) : negated(turn_vector(m->frames[0], velocity_at(m, seed)));
@@ -317,7 +319,8 @@ march_probes(range all, pal_probe_plan plan, __global const pal_node *nodes_a,
              __global const float *vertices_a, __global const pal_oriented_node *boxes_a,
              __global const pal_node *nodes_b, __global const uint *corners_b,
              __global const uint *names_b, __global const float *vertices_b,
-             __global const pal_oriented_node *boxes_b, __global const uint *seeds,
+             __global const pal_oriented_node *boxes_b, __global const char *signs_a,
+             __global const char *signs_b, __global const uint *seeds,
              __global const pal_probe *probes, __global pal_probe_result *results)
 {
     const side sides[2] = {
@@ -329,7 +332,7 @@ march_probes(range all, pal_probe_plan plan, __global const pal_node *nodes_a,
     m.turns = first_lane(largest3(spread_own(m.probe.turn))) > 0.0f;
     go_to(&m, 0.0f);
     for (bool has_met = true; has_met && m.result.s < 1.0f;) {
-        has_met = walk_trees(&m) || leave_solids(&m, seeds);
+        has_met = walk_trees(&m) || leave_solids(&m, signs_a, signs_b, seeds);
         m.result.s = has_met && m.probe.push != 0.0f ? 1.0f : m.result.s;
     }
     if (!has_turns_left(2))

@@ -10,13 +10,6 @@ enum {
     PAL_DEPTH_EXPONENT = 12 /* triangles are scaled to make the scene about 2^12 across */
 };
 
-/* Which points a mesh holds. */
-enum {
-    PAL_HOLLOW,
-    PAL_BY_WINDING,
-    PAL_BY_PARITY /* it is closed, but its triangles face both ways */
-};
-
 typedef struct pal_probe {
     pal_placement start; /* the rotation, and where the pivot is */
     float move[3];       /* of the pivot, by s = 1 */
@@ -39,7 +32,6 @@ typedef struct pal_probe_result {
 
 typedef struct pal_probe_plan {
     pal_tree_shape shapes[2];
-    uint fillings[2];
     float outwards[2]; /* 1, or -1 for a solid that is inside out; 0 if that is not known */
     uint seed_ends[2]; /* in a list with a vertex of each connected part of each mesh */
     uint seed_step;    /* above 1, most are passed over, and a free place may not be so */

@@ -107,6 +107,45 @@ START_TEST(a_body_wholly_inside_another_has_a_depth)
 }
 END_TEST
 
+/* Beside a cube: a mirrored copy, a sheet, a cube that overlaps it, or a triangle of no area. The
+ * last two go with a triangle that faces the wrong way. */
+START_TEST(a_closed_part_is_a_solid_whatever_else_its_mesh_has)
+{
+    surface odd = cube(1),
+            inner = block((dvec){0.375, 0.375, 0.375}, (dvec){0.625, 0.625, 0.75}, 1);
+    const dvec *c = odd.faces[5].corner;
+    if (_i % 4 == 0)
+        add_block(&odd, (dvec){4, 0, 0}, (dvec){3, 1, 1}, 1);
+    else if (_i % 4 == 1)
+        add_face(&odd, (dvec){-9, -9, -1}, (dvec){9, -9, -1}, (dvec){0, 9, -1});
+    else if (_i % 4 == 2)
+        add_block(&odd, (dvec){0.25, 0.25, -0.5}, (dvec){0.875, 0.875, 0.875}, 1);
+    else
+        add_face(&odd, c[0], c[0], c[1]);
+    if (_i % 4 >= 2)
+        turn_over(odd.faces);
+    parting p = _i < 4 ? part_these(odd, inner) : part_these(inner, odd);
+    const palpa_pose pose = palpa_pose_at(0, 0, _i < 4 ? 0.125 : -0.125);
+    assert_frees_by(&p, pose, (dvec){0, 0, _i < 4 ? 0.5 : -0.5}, 20);
+    const double depth = cold_depth(&p, pose, PALPA_GENERALIZED).depth;
+    ck_assert(depth > 0.05 && depth <= 0.5 + 2e-5);
+    end_parting(&p);
+}
+END_TEST
+
+/* Its volume is that of two parts, and not their difference. */
+START_TEST(a_part_that_is_inside_out_weighs_as_much_as_any)
+{
+    surface parts = cube(1);
+    add_block(&parts, (dvec){3.5, 0, 0}, (dvec){3, 1, 1}, 1);
+    parting p = part_these(block((dvec){-9, -9, -1}, (dvec){9, 9, 0.125}, 1), parts);
+    assert_frees_by(&p, HERE, (dvec){0, 0, 0.125}, 20);
+    ck_assert_double_eq_tol(cold_depth(&p, HERE, PALPA_GENERALIZED).center[0],
+                            (0.5 + 0.5 * 3.25) / 1.5, 1e-9);
+    end_parting(&p);
+}
+END_TEST
+
 START_TEST(a_cavity_or_an_open_box_has_room_inside)
 {
     surface walls = cube(1), small = block((dvec){0.25, 0.25, 0.25}, (dvec){0.5, 0.5, 0.5}, 1);
@@ -275,6 +314,27 @@ START_TEST(convex_pairs_have_their_exact_depth)
                      0);
     free_surface(&a);
     free_surface(&b);
+    end_parting(&p);
+}
+END_TEST
+
+/* Against a speck, the depth is the distance to the nearest face's plane. Near the middle of a
+ * ball, hundreds of faces are within 1% of that. */
+START_TEST(the_nearest_of_many_facets_is_found)
+{
+    uint64_t seed = 13;
+    surface round = lump(14, (dvec){0.5, 0.501, 0.499});
+    surface speck = block((dvec){0}, (dvec){1e-5, 1e-5, 1e-5}, 1);
+    parting p = part(&round, &speck);
+    for (int i = 0; i < 40; i++) {
+        const palpa_pose pose = random_pose(&seed, 0.005);
+        const double exact = distance_to_surface(dvec_at(pose.position, 0), &round);
+        ck_assert_double_eq_tol(
+            (i % 2 ? tracked_depth : cold_depth)(&p, pose, PALPA_TRANSLATIONAL).depth, exact,
+            4e-4 * exact);
+    }
+    free_surface(&round);
+    free_surface(&speck);
     end_parting(&p);
 }
 END_TEST
@@ -530,6 +590,8 @@ void add_tests(Suite *suite)
     tcase_add_test(group, crossed_bars_have_a_depth_with_no_vertex_inside);
     tcase_add_loop_test(group, touching_has_no_depth_and_shared_planes_do_not_stick, 0, 2);
     tcase_add_loop_test(group, a_body_wholly_inside_another_has_a_depth, 0, 5);
+    tcase_add_loop_test(group, a_closed_part_is_a_solid_whatever_else_its_mesh_has, 0, 8);
+    tcase_add_test(group, a_part_that_is_inside_out_weighs_as_much_as_any);
     tcase_add_loop_test(group, a_cavity_or_an_open_box_has_room_inside, 0, 2);
     tcase_add_loop_test(group, every_part_of_a_mesh_must_come_out, 0, 4);
     tcase_add_loop_test(group, a_peg_goes_back_into_its_tight_hole, 0, 6);
@@ -541,6 +603,7 @@ void add_tests(Suite *suite)
 
     group = add_group(suite, "properties");
     tcase_add_loop_test(group, convex_pairs_have_their_exact_depth, 0, 4);
+    tcase_add_test(group, the_nearest_of_many_facets_is_found);
     tcase_add_test(group, concave_pairs_are_as_near_as_the_best_of_2000_directions);
     tcase_add_loop_test(group, tracked_depth_changes_no_faster_than_the_mesh_moves, 0, 8);
     tcase_add_loop_test(group, depth_scales_with_the_scene_and_not_with_where_it_is, 0, 2);
