@@ -79,6 +79,7 @@ static palpa_status queue_scenes(palpa_world *world, uint32_t length)
         scene_state *state = pal_clear_scene_state(world, scene);
         const pal_span *span = &scene->span;
         state->substep = (float)span->substep;
+        state->is_left_out = length ? !is_running(scene) : scene->is_found;
         if (!is_running(scene))
             continue;
         state->taken = state->count =

@@ -67,21 +67,27 @@ INLINED vec3 relative_velocity(__global const contact *c, __global const state_s
     return velocity;
 }
 
-/* What cannot move is left alone, and so orders nothing. */
-static inline void push_slot(__global state_slice *state, uint slot, vec3 force)
+static inline float4 widened(vec3 a)
 {
-    const quad pushed = load_quads(QUAD(state, pushed, slot));
-    if (pushed.d > 0.0f)
-        store_with(QUAD(state, pushed, slot), flush3(add3(first_three(pushed), force), 0x1p-60f),
-                   pushed.d);
+    return (float4)(a.x, a.y, a.z, 0.0f);
+}
+
+/* What cannot move is left alone, and so orders nothing. */
+static inline void push_slot(__global state_slice *state, uint slot, float4 force)
+{
+    const float4 pushed = *QUAD(state, pushed, slot), sum = pushed + force;
+    float4 kept = as_float4(as_int4(sum) & ~(fabs(sum) < 0x1p-60f));
+    kept.w = pushed.w;
+    if (pushed.w > 0.0f)
+        *QUAD(state, pushed, slot) = kept;
 }
 
 INLINED void push(__global const contact *c, __global state_slice *state, vec3 force)
 {
     FOR_EACH_NODE (k, c)
-        push_slot(state, c->node[k], scale3(force, c->weight[k]));
+        push_slot(state, c->node[k], widened(force) * c->weight[k]);
     FOR_EACH_SPIN (side, c)
-        push_slot(state, c->spin[side], cross3(spread_point(c->arm[side]), force));
+        push_slot(state, c->spin[side], widened(cross3(spread_point(c->arm[side]), force)));
 }
 
 static inline float turning_response(corners response, vec3 arm, vec3 direction)
@@ -161,8 +167,11 @@ INLINED float meet_contact(__global contact *c, __global state_slice *state, flo
 /* Moves a slot by its push, unless another contact has. Whichever does, the result is the same. */
 static inline void correct_slot(__global state_slice *state, uint slot, bool is_spin, float substep)
 {
-    const float response =
-        as_float(atomic_xchg((__global uint *)QUAD(state, pushed, slot) + 3, 0U));
+    __global uint *fourth = (__global uint *)QUAD(state, pushed, slot) + 3;
+    const bool alone = get_local_size(0) == 1;
+    const float response = as_float(alone ? *fourth : atomic_xchg(fourth, 0U));
+    if (alone)
+        *fourth = 0;
     if (response == 0.0f)
         return;
     const vec3 pushed = spread_point((__global const float *)QUAD(state, pushed, slot));

@@ -69,10 +69,61 @@ INLINED vec3 point_at(scope s, uint moment, uint k)
     return s.posed >> k & 1U ? add3(point, arm_at(s, moment, k)) : point;
 }
 
-INLINED polygon polygon_at(scope s, uint moment)
+/* A pair's four points, side by side. Which of them are posed changes from one pair to the next,
+ * and a CPU that goes through many scenes would guess the branches wrong. */
+typedef struct foursome {
+    float4 x, y, z;
+} foursome;
+
+INLINED foursome side_by_side(float4 a, float4 b, float4 c, float4 d)
 {
-    return differences(point_at(s, moment, 0), point_at(s, moment, 1), point_at(s, moment, 2),
-                       point_at(s, moment, 3), s.pair->feature >= FIRST_EDGES);
+    const foursome f = {(float4)(a.x, b.x, c.x, d.x), (float4)(a.y, b.y, c.y, d.y),
+                        (float4)(a.z, b.z, c.z, d.z)};
+    return f;
+}
+
+INLINED int4 each_bit(uint bits)
+{
+    return ((uint4)bits & (uint4)(1, 2, 4, 8)) != 0U;
+}
+
+INLINED float4 along_row(foursome f, float4 row)
+{
+    return row.x * f.x + row.y * f.y + row.z * f.z;
+}
+
+/* The posed ones, in their bodies' axes. */
+INLINED foursome own_points(scope s)
+{
+    if (!s.posed)
+        return side_by_side((float4)0.0f, (float4)0.0f, (float4)0.0f, (float4)0.0f);
+    const uint4 k = vload4(0, s.pair->point) & as_uint4(each_bit(s.posed));
+    const float scale = s.couple->per_metre;
+    return side_by_side(s.rigid_points[k.x] * scale, s.rigid_points[k.y] * scale,
+                        s.rigid_points[k.z] * scale, s.rigid_points[k.w] * scale);
+}
+
+INLINED polygon polygon_at(scope s, foursome own, uint moment)
+{
+    foursome f = side_by_side(*track_at(s, moment, s.slots.x), *track_at(s, moment, s.slots.y),
+                              *track_at(s, moment, s.slots.z), *track_at(s, moment, s.slots.w));
+    const float4 sides = each_bit(s.sides) ? (float4)1.0f : (float4)0.0f;
+    f.x += s.couple->apart[0] * sides;
+    f.y += s.couple->apart[1] * sides;
+    f.z += s.couple->apart[2] * sides;
+#pragma unroll
+    for (uint side = 0; side < 2; side++) {
+        if (s.couple->slot[side] == NOTHING)
+            continue;
+        __global const float4 *rows = track_at(s, moment, s.couple->slot[side]) + 1;
+        const int4 turns = each_bit(side ? s.sides : ~s.sides);
+        f.x = turns ? f.x + along_row(own, rows[0]) : f.x;
+        f.y = turns ? f.y + along_row(own, rows[1]) : f.y;
+        f.z = turns ? f.z + along_row(own, rows[2]) : f.z;
+    }
+    return differences(make3(f.x.s0, f.y.s0, f.z.s0), make3(f.x.s1, f.y.s1, f.z.s1),
+                       make3(f.x.s2, f.y.s2, f.z.s2), make3(f.x.s3, f.y.s3, f.z.s3),
+                       s.pair->feature >= FIRST_EDGES);
 }
 
 /* What has been found out about a pair. */
@@ -149,7 +200,9 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
     const uint feature = s.pair->feature;
     const bool edges = feature >= FIRST_EDGES;
     const float touching = s.couple->touching;
-    const polygon past = polygon_at(s, PAST), from = polygon_at(s, FROM), to = polygon_at(s, TO);
+    const foursome own = own_points(s);
+    const polygon past = polygon_at(s, own, PAST), from = polygon_at(s, own, FROM),
+                  to = polygon_at(s, own, TO);
     const polygon change = change_of(from, to);
     const float move = longest_move(change);
     const float last_move = implicit ? 0.0f : longest_move(change_of(past, from));
@@ -161,6 +214,13 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
         r.height = lesser(r.ahead, lowest_along(from, g.normal));
         return r;
     }
+
+    /* At an edge's end, the corner there has a contact of its own. */
+    const bool is_near = g.distance <= near && (g.is_inner || !edges);
+    /* One that will not act, and has stayed well apart, need not be measured at its start too. */
+    if (!implicit && (only_checks || !is_near) &&
+        g.distance - move - last_move > NEAREST * s.pair->kept + 32.0f * touching)
+        return r;
 
     const gap now = measure_gap(from, edges, touching);
     if (!implicit && !(now.distance - last_move > 2.0f * touching))
@@ -179,8 +239,7 @@ INLINED reading read_features(scope s, float near, bool implicit, bool only_chec
         r.share = 0.0f;
     if (r.share < 1.0f)
         g = measure_gap(move_polygon(from, change, r.share), edges, touching);
-    /* At an edge's end, the corner there has a contact of its own. */
-    r.acts = r.share < 1.0f || (g.distance <= near && (g.is_inner || !edges));
+    r.acts = r.share < 1.0f || is_near;
 
     weigh_gap(g, feature, r.weight);
     r.normal = scale3(g.normal, side_of(feature, 0) ? -1.0f : 1.0f);

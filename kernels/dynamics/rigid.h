@@ -62,7 +62,8 @@ static inline quaternion turned(quaternion q, vec3 turn)
     const vec3 half_turn = flush3(scale3(turn, 0.5f), 0x1p-40f);
     const float squared = dot3(half_turn, half_turn);
     float cosine = 1.0f, sine = 1.0f; /* the sine over its angle */
-    for (uint k = 12; k > 0; k -= 2) {
+    /* Rounding leaves nothing of the series for a turn this short, as most are. */
+    for (uint k = squared < 0x1p-26f ? 0 : 12; k > 0; k -= 2) {
         cosine = 1.0f - divide(squared * cosine, (float)(k * (k - 1)));
         sine = 1.0f - divide(squared * sine, (float)(k * (k + 1)));
     }

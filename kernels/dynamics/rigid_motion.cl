@@ -190,7 +190,7 @@ __kernel void rest_tracks(range all, __global const body_facts *bodies,
         __global const body_facts *body = bodies + slice->body;
         __global scene_state *scene = scenes + body->scene;
         const bool is_odd = after_run && scene->taken % 2;
-        if (after_run && (scene->count == 0 || scene->is_implicit))
+        if (scene->is_left_out)
             continue;
         if (is_odd)
             copy_slot(state, other, v);

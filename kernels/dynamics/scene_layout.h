@@ -68,10 +68,11 @@ typedef struct scene_state {
     uint first_body;
     uint first_pair, end_pair;
     uint is_implicit;
-    uint count;    /* explicit substeps to take; an implicit scene is measured unless it is 0 */
-    uint is_first; /* whether the first of them is the first of its span */
-    uint done;     /* substeps of the span before the run */
-    uint left;     /* explicit substeps from then to the span's end */
+    uint is_left_out; /* of the coming run or search, so that its tracks may stay as they are */
+    uint count;       /* explicit substeps to take; an implicit scene is measured unless it is 0 */
+    uint is_first;    /* whether the first of them is the first of its span */
+    uint done;        /* substeps of the span before the run */
+    uint left;        /* explicit substeps from then to the span's end */
     float substep;
     float first_kick; /* the time for which forces act in a span's first substep */
     float age;        /* at the span's start: the time since its bodies were parted */

@@ -4,7 +4,7 @@
 
 #include "dynamics/world.h"
 
-/* Brings all tracks to rest at the present state; or, `after_run`, those of the scenes that ran. */
+/* Brings tracks to rest at the present state, but for those of scenes that are left out. */
 palpa_status pal_queue_rest(palpa_world *world, bool after_run);
 
 /* Measures the pairs of explicit scenes, at substep i of a run or for NOTHING after it; or those of
