@@ -100,8 +100,8 @@ static palpa_status queue_scenes(palpa_world *world, uint32_t length)
     return pal_queue_scene_states(world);
 }
 
-/* Points in the queue, which split the device's time among the stages. One substep in the
- * middle of the run shows how the substeps' time divides: marking each would slow them. */
+/* Points in the queue, which split the device's time among the stages. One substep of the
+ * run's first chunk shows how the substeps' time divides: marking each would slow them. */
 enum {
     RUN_BEGINS,
     SAMPLE_BEGINS,
@@ -110,6 +110,30 @@ enum {
     RUN_ENDS,
     STAMPS
 };
+
+static palpa_status queue_substeps(palpa_world *world, pal_chunk chunk, pal_stamp stamps[STAMPS])
+{
+    palpa_context *context = world->context;
+    const scene_state *states = pal_state_of(world, world->scenes + chunk.scenes.first);
+    uint32_t length = 0;
+    for (size_t k = 0; k < chunk.scenes.count; k++)
+        length = states[k].count > length ? states[k].count : length;
+    for (uint32_t i = 0; i < length; i++) {
+        const bool sampled = i == length / 4 && chunk.pairs.count && !stamps[SAMPLE_BEGINS].event;
+        if (sampled)
+            pal_set_stamp(context, &stamps[SAMPLE_BEGINS]);
+        PAL_TRY(pal_queue_substep(world, chunk, i));
+        if (sampled)
+            pal_set_stamp(context, &stamps[SAMPLE_MOVED]);
+        if (world->tracking) {
+            PAL_TRY(pal_queue_measure(world, chunk.pairs, i, false));
+            PAL_TRY(pal_queue_solve(world, chunk.scenes, i, i % 2 ? PAL_NOW : PAL_OTHER));
+        }
+        if (sampled)
+            pal_set_stamp(context, &stamps[SAMPLE_ENDS]);
+    }
+    return PALPA_OK;
+}
 
 static palpa_status queue_run(palpa_world *world, uint32_t length, pal_stamp stamps[STAMPS])
 {
@@ -123,24 +147,13 @@ static palpa_status queue_run(palpa_world *world, uint32_t length, pal_stamp sta
     if (world->tracking)
         PAL_TRY(pal_queue_rest(world, false));
     pal_set_stamp(context, &stamps[RUN_BEGINS]);
-    for (uint32_t i = 0; i < length; i++) {
-        const bool sampled = i == length / 4 && world->pairs.pair_count > 0;
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_BEGINS]);
-        PAL_TRY(pal_queue_substep(world, i));
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_MOVED]);
-        if (world->tracking) {
-            PAL_TRY(pal_queue_measure(world, i, false));
-            PAL_TRY(pal_queue_solve(world, i, i % 2 ? PAL_NOW : PAL_OTHER));
-        }
-        if (sampled)
-            pal_set_stamp(context, &stamps[SAMPLE_ENDS]);
-    }
+    for (pal_chunk chunk = pal_next_chunk(world, (pal_chunk){0}, is_running); chunk.scenes.count;
+         chunk = pal_next_chunk(world, chunk, is_running))
+        PAL_TRY(queue_substeps(world, chunk, stamps));
     pal_set_stamp(context, &stamps[RUN_ENDS]);
     if (world->tracking) {
         PAL_TRY(pal_queue_rest(world, true));
-        PAL_TRY(pal_queue_measure(world, NOTHING, false));
+        PAL_TRY(pal_queue_measure(world, pal_whole_world(world).pairs, NOTHING, false));
         PAL_TRY(pal_queue_impulses(world));
         PAL_TRY(pal_fetch_scene_states(world));
     } else if (length % 2) {

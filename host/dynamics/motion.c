@@ -85,24 +85,25 @@ palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen)
     return queue_constants(world, is_chosen, false);
 }
 
-palpa_status pal_queue_substep(palpa_world *world, uint32_t i)
+palpa_status pal_queue_substep(palpa_world *world, pal_chunk chunk, uint32_t i)
 {
     palpa_context *context = world->context;
     const pal_shared_arrays *shared = &world->shared;
     const pal_buffer before = world->states[i % 2 ? PAL_OTHER : PAL_NOW];
     const pal_buffer after = world->states[i % 2 ? PAL_NOW : PAL_OTHER];
-    PAL_TRY(pal_queue_forces(world, before));
-    PAL_TRY(PAL_LAUNCH(context,
-                       shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
-                       pal_slot_count(world), PAL_BUFFER(shared->vertices.buffer),
-                       PAL_BUFFER(shared->springs.buffer), PAL_BUFFER(shared->share_rows.buffer),
-                       PAL_BUFFER(world->shares), PAL_BUFFER(world->body_spans), PAL_BUFFER(before),
-                       PAL_BUFFER(after), PAL_BUFFER(world->scene_states),
-                       PAL_BUFFER(world->tracks), PAL_UINT(i), PAL_UINT(world->tracking)));
-    return PAL_LAUNCH(
-        context, &pal_move_rigids, world->body_count > world->soft_count ? world->body_count : 0,
-        PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(world->scene_states),
-        PAL_BUFFER(before), PAL_BUFFER(after), PAL_BUFFER(world->tracks), PAL_UINT(i));
+    PAL_TRY(pal_queue_forces(world, chunk.clusters, before));
+    PAL_TRY(
+        PAL_LAUNCH(context, shared->has_viscosity ? &pal_move_viscous_vertices : &pal_move_vertices,
+                   chunk.slots.count, PAL_BUFFER(shared->vertices.buffer),
+                   PAL_BUFFER(shared->springs.buffer), PAL_BUFFER(shared->share_rows.buffer),
+                   PAL_BUFFER(world->shares), PAL_BUFFER(world->body_spans), PAL_BUFFER(before),
+                   PAL_BUFFER(after), PAL_BUFFER(world->scene_states), PAL_BUFFER(world->tracks),
+                   PAL_UINT(i), PAL_UINT(world->tracking), PAL_UINT(chunk.slots.first)));
+    return PAL_LAUNCH(context, &pal_move_rigids,
+                      world->body_count > world->soft_count ? chunk.bodies.count : 0,
+                      PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans),
+                      PAL_BUFFER(world->scene_states), PAL_BUFFER(before), PAL_BUFFER(after),
+                      PAL_BUFFER(world->tracks), PAL_UINT(i), PAL_UINT(chunk.bodies.first));
 }
 
 /* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half, in
@@ -118,7 +119,7 @@ static palpa_status level_velocities(palpa_world *world)
         pal_clear_scene_state(world, scene)->is_first = 1;
     PAL_TRY(pal_queue_scene_states(world));
     PAL_TRY(queue_constants(world, NULL, true));
-    PAL_TRY(pal_queue_substep(world, 0));
+    PAL_TRY(pal_queue_substep(world, pal_whole_world(world), 0));
     PAL_TRY(pal_wait_after(world->context, pal_queue_reports(world, PAL_OTHER)));
     world->levelled = true;
     return PALPA_OK;

@@ -2,7 +2,7 @@
 #ifndef PAL_DYNAMICS_MOTION_H
 #define PAL_DYNAMICS_MOTION_H
 
-#include "dynamics/world.h"
+#include "dynamics/chunks.h"
 
 /* The longest stable substep, given the body's greatest stiffness / mass on the device. */
 double pal_stable_substep(const pal_soft *soft, double frequency);
@@ -14,7 +14,7 @@ double pal_kick_gain(const pal_soft *soft, double time);
 palpa_status pal_queue_constants(palpa_world *world, pal_scene_test is_chosen);
 
 /* Queues substep i of a run, without contact. The even ones go from PAL_NOW to PAL_OTHER. */
-palpa_status pal_queue_substep(palpa_world *world, uint32_t i);
+palpa_status pal_queue_substep(palpa_world *world, pal_chunk chunk, uint32_t i);
 
 /* For a body's counterparts, at least one: each vertex's velocity at the time of its position, into
  * an array of three doubles each. */

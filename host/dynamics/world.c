@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/chunks.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/display.h"
 #include "dynamics/elements/material.h"
@@ -54,6 +55,7 @@ palpa_status palpa_create_world(palpa_context *context, const palpa_world_def *d
     *scene = pal_empty_scene();
     (*world)->scenes = scene;
     (*world)->scene_count = 1;
+    (*world)->chunk_size = pal_chunk_size(context);
     (*world)->pairs.broad.context = context;
     (*world)->context = context;
     (*world)->def = *def;

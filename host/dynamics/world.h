@@ -281,6 +281,7 @@ struct palpa_world {
     size_t removed_size; /* bytes in the shared arrays, of bodies that are gone */
     pal_scene *scenes;
     size_t scene_count;
+    size_t chunk_size;      /* see dynamics/chunks.h */
     uint32_t open_scene;    /* which new bodies join */
     double unit, mass_unit; /* m and kg in a 1 on the device; 0 until a body has mass */
 

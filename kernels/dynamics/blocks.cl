@@ -47,7 +47,7 @@ __kernel IN_LANES void find_element_blocks(range all, __global const cluster *cl
                                            __global const state_slice *state,
                                            __global const body_span *bodies, __global float4 *terms)
 {
-    const cluster own = busy_cluster(all.count, clusters, bodies);
+    const cluster own = busy_cluster(all.count, clusters, 0, bodies);
     FOR_EACH_IN_GROUP (i, own.count) {
         const uint e = own.first + i;
         const hessian h = hessian_of(own, elements, preloads, e, edge_changes(elements, e, state));

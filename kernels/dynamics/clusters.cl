@@ -46,15 +46,15 @@ INLINED void press_elements(cluster own, uint kind, __global const element_slice
     }
 }
 
-/* One group for each cluster: writes its elements' forces in its shares. */
+/* One group for each cluster from `first`: writes its elements' forces in its shares. */
 __kernel IN_LANES void
 press_clusters(range all, __global const cluster *clusters, __global const element_slice *elements,
                __global const preload_slice *preloads, __global const state_slice *state,
                __global const share_slice *slices, __global const corner_row *rows,
-               __global float4 *shares, __global const body_span *bodies)
+               __global float4 *shares, __global const body_span *bodies, uint first)
 {
     __local float4 corners[CLUSTER_CORNERS];
-    const cluster own = busy_cluster(all.count, clusters, bodies);
+    const cluster own = busy_cluster(all.count, clusters, first, bodies);
     const float viscosity = own.count ? bodies[own.body].viscosity : 0.0f;
     clear_padding(corners);
     if (own.kind == SPRING_TETS)

@@ -198,26 +198,28 @@ INLINED float measure_pair(uint p, __global pair *pairs, __global const couple *
     return 0.0f;
 }
 
-/* One element for each pair. Under the explicit integrator, it also checks the substep before
- * substep i. Under the implicit one, it lowers the scene's free share. */
+/* One element for each pair from `first`, which starts a word. Under the explicit integrator, it
+ * also checks the substep before substep i. Under the implicit one, it lowers the scene's free
+ * share. */
 __kernel void measure_contacts(range all, __global pair *pairs, __global const couple *couples,
                                __global const track_slice *tracks,
                                __global const float4 *rigid_points, __global scene_state *scenes,
                                __global pair_word *words, __global contact *contacts,
                                __global screen *screens, __global const bond *bonds, uint i,
-                               uint implicit)
+                               uint implicit, uint first)
 {
     /* A work-item that has whole words to itself can pass them by. */
     const bool by_words = get_local_size(0) == 1 && all.work % WORD_PAIRS == 0;
     float least = FLT_MAX;
-    FOR_EACH (p, all) {
+    FOR_EACH (k, all) {
+        const uint p = first + k;
         __global pair_word *word = words + p / WORD_PAIRS;
         __global scene_state *scene = scenes + word->scene;
         if (!by_words || p % WORD_PAIRS == 0) {
             least = FLT_MAX;
             if (!is_measured(scene, i, implicit) ||
                 (by_words && !implicit && clock_of(scene) < word->due)) {
-                p += by_words ? WORD_PAIRS - 1 : 0;
+                k += by_words ? WORD_PAIRS - 1 : 0;
                 continue;
             }
         }

@@ -280,15 +280,16 @@ static inline void stop_scene(__global scene_state *scene, uint taken,
         spans[b].idle = 1;
 }
 
-/* One group for each scene: ends its substep i, and stops it if that was its last or went wrong. */
+/* One group for each scene from `first_scene`: ends its substep i, and stops it if that was its
+ * last or went wrong. */
 __kernel void solve_contacts(range all, __global scene_state *scenes,
                              __global const body_facts *bodies, __global body_span *spans,
                              __global const pair_word *words, __global contact *contacts,
                              __global uint *lists, __global uint *claims,
-                             __global state_slice *state, uint i)
+                             __global state_slice *state, uint i, uint first_scene)
 {
     __local uint counts[MOST_ITEMS], verdicts[MAX_SWEEPS + 1], last_level;
-    __global scene_state *scene = scenes + get_group_id(0);
+    __global scene_state *scene = scenes + first_scene + get_group_id(0);
     const bool runs = all.count && !scene->is_implicit && i < scene->taken;
     const bool solves = runs && !scene->strayed && !scene->trouble;
     const uint first = solves ? scene->first_pair : 0, end = solves ? scene->end_pair : 0;

@@ -137,10 +137,10 @@ static inline cluster own_cluster(uint count, __global const cluster *clusters, 
 }
 
 /* The same, and empty too if its body is idle. */
-static inline cluster busy_cluster(uint count, __global const cluster *clusters,
+static inline cluster busy_cluster(uint count, __global const cluster *clusters, uint first,
                                    __global const body_span *bodies)
 {
-    cluster own = own_cluster(count, clusters, 0);
+    cluster own = own_cluster(count, clusters, first);
     if (count && bodies[own.body].idle)
         own.count = own.share_count = 0;
     return own;

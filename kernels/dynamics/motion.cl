@@ -46,17 +46,18 @@ INLINED void move_vertices_at(uint v, __global vertex_slice *vertices,
                    body->thickness);
 }
 
-/* One element for each vertex: takes it from `before` to `after` under every force but contact. */
+/* One element for each vertex from `first`: takes it from `before` to `after` under every force but
+ * contact. */
 __kernel IN_LANES void
 move_vertices(range all, __global vertex_slice *vertices, __global const spring_row *springs,
               __global const share_row *share_rows, __global const float4 *shares,
               __global const body_span *bodies, __global const state_slice *before,
               __global state_slice *after, __global scene_state *scenes,
-              __global track_slice *tracks, uint i, uint tracking)
+              __global track_slice *tracks, uint i, uint tracking, uint first)
 {
     FOR_EACH (v, all)
-        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, scenes,
-                         tracks, i, tracking, false);
+        move_vertices_at(first + v, vertices, springs, share_rows, shares, bodies, before, after,
+                         scenes, tracks, i, tracking, false);
 }
 
 __kernel IN_LANES void
@@ -65,9 +66,9 @@ move_viscous_vertices(range all, __global vertex_slice *vertices,
                       __global const float4 *shares, __global const body_span *bodies,
                       __global const state_slice *before, __global state_slice *after,
                       __global scene_state *scenes, __global track_slice *tracks, uint i,
-                      uint tracking)
+                      uint tracking, uint first)
 {
     FOR_EACH (v, all)
-        move_vertices_at(v, vertices, springs, share_rows, shares, bodies, before, after, scenes,
-                         tracks, i, tracking, true);
+        move_vertices_at(first + v, vertices, springs, share_rows, shares, bodies, before, after,
+                         scenes, tracks, i, tracking, true);
 }

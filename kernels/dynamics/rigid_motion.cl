@@ -21,16 +21,17 @@ static inline void advance_body_track(__global track_slice *tracks, __global con
         atomic_or(&scene->strayed, 1U);
 }
 
-/* One element for each body: takes a posed one from `before` to `after` under every force but
- * contact. A free one keeps its angular momentum, and spins as it is turned halfway through. */
+/* One element for each body from `first`: takes a posed one from `before` to `after` under every
+ * force but contact. A free one keeps its angular momentum, and spins as it is turned halfway
+ * through. */
 __kernel void move_rigids(range all, __global const body_facts *bodies,
                           __global const body_span *spans, __global scene_state *scenes,
                           __global const state_slice *before, __global state_slice *after,
-                          __global track_slice *tracks, uint i)
+                          __global track_slice *tracks, uint i, uint first)
 {
     FOR_EACH (b, all) {
-        __global const body_facts *body = bodies + b;
-        __global const body_span *span = spans + b;
+        __global const body_facts *body = bodies + first + b;
+        __global const body_span *span = spans + first + b;
         if (!(body->kind & BODY_POSED) || span->idle)
             continue;
         __global scene_state *scene = scenes + body->scene;

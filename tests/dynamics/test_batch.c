@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dynamics/world.h"
+#include "dynamics/chunks.h"
+#include "dynamics/parts.h"
 #include "palpa/display.h"
 #include "support/batches.h"
 #include "support/jobs.h"
@@ -342,6 +343,32 @@ START_TEST(a_body_can_join_one_scene_and_be_copied_to_others)
 }
 END_TEST
 
+static bool is_any(const pal_scene *scene)
+{
+    (void)scene;
+    return true;
+}
+
+/* Of one scene each, and of a few. In the third case a body joins scene 0 late, which forbids cuts.
+ */
+START_TEST(a_batch_has_the_same_bits_in_chunks)
+{
+    uint64_t hashes[2][SCENES];
+    for (int cut = 0; cut < 2; cut++) {
+        const playground p = make_batch(test_context(), EXPLICIT, SCENES);
+        if (_i == 2)
+            add_far_block(p.world, 0.001);
+        p.world->chunk_size = !cut ? SIZE_MAX : _i == 1 ? pal_size_of_parts(p.world, NULL) / 2 : 1;
+        play(&p, 0, 0, STEPS);
+        OK(palpa_hash_batch(p.world, NULL, hashes[cut], SCENES));
+        const pal_chunk first = pal_next_chunk(p.world, (pal_chunk){0}, is_any);
+        ck_assert_int_eq(first.scenes.count < SCENES, cut && _i != 2);
+        palpa_destroy_world(p.world);
+    }
+    ck_assert_mem_eq(hashes[0], hashes[1], sizeof hashes[0]);
+}
+END_TEST
+
 /* Their bodies move down in every array, and their contacts go along. */
 START_TEST(removing_bodies_from_one_scene_changes_no_bit_of_the_others)
 {
@@ -469,6 +496,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_copy_made_in_contact_goes_on_as_its_original_does, 0, INTEGRATORS);
     tcase_add_loop_test(group, scenes_that_fail_stay_as_they_were_and_leave_the_others_alone, 0,
                         INTEGRATORS);
+    tcase_add_loop_test(group, a_batch_has_the_same_bits_in_chunks, 0, 3);
     tcase_add_test(group, scenes_keep_their_bits_beside_those_of_the_other_integrator);
     tcase_add_loop_test(group,
                         an_overlap_runs_its_course_as_it_does_alone_and_disturbs_no_other_scene, 0,

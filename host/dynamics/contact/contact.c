@@ -12,25 +12,25 @@ palpa_status pal_queue_rest(palpa_world *world, bool after_run)
                       PAL_UINT(after_run));
 }
 
-palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit)
+palpa_status pal_queue_measure(palpa_world *world, pal_part measured, uint32_t i, bool implicit)
 {
     const pal_pairs *pairs = &world->pairs;
-    return PAL_LAUNCH(world->context, &pal_measure_contacts, pairs->pair_count,
-                      PAL_BUFFER(pairs->pairs), PAL_BUFFER(pairs->couple_records),
-                      PAL_BUFFER(world->tracks), PAL_BUFFER(world->shared.rigid_points.buffer),
-                      PAL_BUFFER(world->scene_states), PAL_BUFFER(pairs->words),
-                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->screens),
-                      PAL_BUFFER(pairs->bonds), PAL_UINT(i), PAL_UINT(implicit));
+    return PAL_LAUNCH(
+        world->context, &pal_measure_contacts, measured.count, PAL_BUFFER(pairs->pairs),
+        PAL_BUFFER(pairs->couple_records), PAL_BUFFER(world->tracks),
+        PAL_BUFFER(world->shared.rigid_points.buffer), PAL_BUFFER(world->scene_states),
+        PAL_BUFFER(pairs->words), PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->screens),
+        PAL_BUFFER(pairs->bonds), PAL_UINT(i), PAL_UINT(implicit), PAL_UINT(measured.first));
 }
 
-palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state)
+palpa_status pal_queue_solve(palpa_world *world, pal_part scenes, uint32_t i, unsigned state)
 {
     const pal_pairs *pairs = &world->pairs;
-    return PAL_LAUNCH(world->context, &pal_solve_contacts, world->scene_count,
-                      PAL_BUFFER(world->scene_states), PAL_BUFFER(world->facts),
-                      PAL_BUFFER(world->body_spans), PAL_BUFFER(pairs->words),
-                      PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->lists),
-                      PAL_BUFFER(pairs->claims), PAL_BUFFER(world->states[state]), PAL_UINT(i));
+    return PAL_LAUNCH(
+        world->context, &pal_solve_contacts, scenes.count, PAL_BUFFER(world->scene_states),
+        PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(pairs->words),
+        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->lists), PAL_BUFFER(pairs->claims),
+        PAL_BUFFER(world->states[state]), PAL_UINT(i), PAL_UINT(scenes.first));
 }
 
 palpa_status pal_queue_impulses(palpa_world *world)

@@ -9,10 +9,10 @@ palpa_status pal_queue_rest(palpa_world *world, bool after_run);
 
 /* Measures the pairs of explicit scenes, at substep i of a run or for NOTHING after it; or those of
  * implicit ones. */
-palpa_status pal_queue_measure(palpa_world *world, uint32_t i, bool implicit);
+palpa_status pal_queue_measure(palpa_world *world, pal_part measured, uint32_t i, bool implicit);
 
 /* Ends explicit substep i, in that state. */
-palpa_status pal_queue_solve(palpa_world *world, uint32_t i, unsigned state);
+palpa_status pal_queue_solve(palpa_world *world, pal_part scenes, uint32_t i, unsigned state);
 
 /* Takes the contacts' sums. After a wait, pal_add_impulses() adds them to the bodies' statuses. */
 palpa_status pal_queue_impulses(palpa_world *world);

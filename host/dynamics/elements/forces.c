@@ -31,11 +31,11 @@ palpa_status pal_prepare_elements(palpa_world *world)
     return PALPA_OK;
 }
 
-palpa_status pal_queue_forces(palpa_world *world, pal_buffer state)
+palpa_status pal_queue_forces(palpa_world *world, pal_part clusters, pal_buffer state)
 {
-    return PAL_LAUNCH(world->context, &pal_press_clusters, world->shared.clusters.count,
+    return PAL_LAUNCH(world->context, &pal_press_clusters, clusters.count,
                       PAL_CLUSTER_ARGUMENTS(world, state), SHARE_ARGUMENTS(world),
-                      PAL_BUFFER(world->body_spans));
+                      PAL_BUFFER(world->body_spans), PAL_UINT(clusters.first));
 }
 
 static palpa_status queue_bounds(palpa_world *world, pal_buffer state, size_t first_cluster,

@@ -17,9 +17,9 @@
 /* Compiles what the world's bodies need, and preloads those that are waiting for it. */
 palpa_status pal_prepare_elements(palpa_world *world);
 
-/* Queues each cluster's forces into world->shares, from the shifts and velocities of any buffer
+/* Queues the clusters' forces into world->shares, from the shifts and velocities of any buffer
  * of state_slice. The shares of an idle body are left as they are. */
-palpa_status pal_queue_forces(palpa_world *world, pal_buffer state);
+palpa_status pal_queue_forces(palpa_world *world, pal_part clusters, pal_buffer state);
 
 /* Queues the bound on each vertex's stiffness in the present state. It overwrites the shares. */
 palpa_status pal_queue_stiffness(palpa_world *world, bool only_ending); /* as in body_span */

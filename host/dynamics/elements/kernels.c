@@ -11,7 +11,7 @@ extern const pal_text pal_clusters_program[], pal_stiffness_program[], pal_block
 
 #define OVER_CLUSTERS (PAL_TUNE_GROUP | PAL_TUNE_LANES | PAL_COUNTS_GROUPS)
 
-ROW(press_clusters, clusters, "bbbbbbbb", OVER_CLUSTERS);
+ROW(press_clusters, clusters, "bbbbbbbbu", OVER_CLUSTERS);
 ROW(bound_clusters, stiffness, "bbbbbbbuubu", OVER_CLUSTERS);
 ROW(bound_vertices, stiffness, "bbbbbuubu", PAL_IN_LANES);
 ROW(find_element_blocks, blocks, "bbbbbb", OVER_CLUSTERS);

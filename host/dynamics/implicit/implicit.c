@@ -169,7 +169,7 @@ static palpa_status queue_balance(palpa_world *world)
     const pal_shared_arrays *shared = &world->shared;
     const pal_implicit *implicit = &world->implicit;
     const pal_linear *linear = &implicit->linear;
-    PAL_TRY(pal_queue_forces(world, world->states[PAL_OTHER]));
+    PAL_TRY(pal_queue_forces(world, pal_whole_world(world).clusters, world->states[PAL_OTHER]));
     return PAL_LAUNCH(
         world->context, &pal_balance_nodes, linear->tile_count * SLICE, PAL_BUFFER(linear->tiles),
         PAL_BUFFER(linear->parts), PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->body_spans),
@@ -186,7 +186,7 @@ static palpa_status survey(palpa_world *world, bool adds_up)
     const pal_implicit *implicit = &world->implicit;
     const bool measures = world->tracking && world->pairs.found;
     if (measures)
-        PAL_TRY(pal_queue_measure(world, 0, true));
+        PAL_TRY(pal_queue_measure(world, pal_whole_world(world).pairs, 0, true));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_survey_scenes, world->scene_count,
                        PAL_BUFFER(world->scene_states), PAL_BUFFER(implicit->linear.solves),
                        PAL_BUFFER(implicit->newtons), PAL_BUFFER(world->pairs.words),
