@@ -13,6 +13,7 @@
 enum {
     MOST_ROUNDS = 48,
     BURIED_PROBES = 2,
+    MOST_BARREN = 5,
     MOST_GOING = 8
 };
 
@@ -161,10 +162,14 @@ static void take_buried_results(pal_basins *all, pal_basin *b, const pal_probe_r
     }
     const pal_mechanism m = pal_rigid_mechanism(all->pair, all->free_count);
     bool is_new = false;
-    for (size_t i = 0; i < BURIED_PROBES; i++)
-        is_new |= add_obstacles(&b->obstacles, results + i);
+    for (const pal_probe_result *r = results; r < results + BURIED_PROBES; r++)
+        for (size_t i = 0; i < r->count && i < PAL_PROBE_PAIRS; i++)
+            if (!pal_bulges(all->pair, r->pairs[i], b->side, b->outward))
+                is_new |= pal_add_obstacle(&b->obstacles, r->pairs[i]);
+    /* The next probes meet the pairs in another order. */
+    b->barren = is_new ? 0 : b->barren + 1;
     pal_choose_face_axes(&m, &b->obstacles, b->aim.at, b->side, b->outward);
-    if (!is_new || ++b->rounds == MOST_ROUNDS || !descend(&m, b))
+    if (b->barren == MOST_BARREN || ++b->rounds == MOST_ROUNDS || !descend(&m, b))
         b->state = PAL_UNUSED;
     else if (b->rounds > 2) /* it creeps up on a round hole, a facet at a time */
         pal_send_scout(all, b->aim, pal_offset_along(b->aim, b->aim, 0.125), 0);

@@ -29,7 +29,9 @@ typedef struct pal_basin {
     pal_obstacles obstacles;
     uint32_t side; /* while it is buried: as for pal_choose_face_axes() */
     double outward;
-    size_t rounds, wall_count;
+    size_t rounds,
+        barren; /* the second counts those in a row that taught it nothing while buried */
+    size_t wall_count;
     double walls[PAL_RIGID_FREEDOMS * (PAL_RIGID_FREEDOMS + 1)]; /* rows that bind at the aim */
     size_t first_probe, probe_count;                             /* in this round */
 } pal_basin;

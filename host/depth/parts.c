@@ -1,6 +1,7 @@
 #include "depth/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "collision/rim.h"
 #include "geometry/integrals.h"
@@ -22,17 +23,11 @@ typedef struct survey {
     dvec origin;
     double diagonal;
     uint32_t *part_of; /* for each vertex */
-    uint32_t *next;    /* for each edge, as from pal_match_faces() */
     uint32_t *patch;   /* room for every triangle */
     part *parts;
+    pal_rim rim;
+    uint32_t *hidden; /* the triangles, if any are repeats */
 } survey;
-
-static dvec span_of(const pal_piece *piece, uint32_t t)
-{
-    const dvec a = pal_corner_of(piece, t, 0);
-    return dvec_cross(dvec_sub(pal_corner_of(piece, t, 1), a),
-                      dvec_sub(pal_corner_of(piece, t, 2), a));
-}
 
 /* The lowest vertex of a part is its seed. */
 static palpa_status find_parts(survey *s)
@@ -71,10 +66,10 @@ static void sign_patch(const survey *s, uint32_t start)
     s->patch[0] = start, signs[start] = 1;
     for (size_t i = 0; i < count; i++) {
         const uint32_t own = s->patch[i];
-        vote += signs[own] * dvec_length(span_of(s->piece, own));
+        vote += signs[own] * dvec_length(pal_span_of(s->piece, own));
         for (uint32_t k = 0; k < 3; k++) {
-            const uint32_t edge = s->next[3 * own + k], other = edge / 3;
-            if (signs[other] != 0 || s->next[edge] != 3 * own + k)
+            const uint32_t edge = s->piece->across[3 * own + k], other = edge / 3;
+            if (signs[other] != 0 || s->piece->across[edge] != 3 * own + k)
                 continue;
             const bool agree = t[3 * own + (k + 1) % 3] != t[3 * other + (edge + 1) % 3];
             signs[other] = (int8_t)(agree ? signs[own] : -signs[own]);
@@ -102,11 +97,14 @@ static bool orient(const survey *s)
 }
 
 /* Each counts with its area as seen from the side where that is greatest. */
-static palpa_status measure_holes(const survey *s)
+static palpa_status measure_holes(survey *s)
 {
     const double *vertices = s->piece->vertices;
-    pal_rim rim = {0};
-    PAL_TRY(pal_find_rim(s->piece->triangles, s->count, s->vertex_count, &rim, s->error));
+    if (s->piece->has_turned) {
+        pal_free_rim(&s->rim);
+        PAL_TRY(pal_find_rim(s->piece->triangles, s->count, s->vertex_count, &s->rim, s->error));
+    }
+    const pal_rim rim = s->rim;
     for (size_t first = 0, i = 0; first < rim.length; first = i + 1) {
         const dvec start = dvec_at(vertices, rim.loops[first]);
         dvec sum = {0};
@@ -115,7 +113,6 @@ static palpa_status measure_holes(const survey *s)
                                            dvec_sub(dvec_at(vertices, rim.loops[i + 1]), start)));
         s->parts[s->part_of[rim.loops[first]]].holes += dvec_length(sum) / 2;
     }
-    pal_free_rim(&rim);
     return PALPA_OK;
 }
 
@@ -181,37 +178,57 @@ static void weigh(const survey *s)
     }
 }
 
-/* To within the rounding of thin triangles. Needs the edges of triangles that all face one way. */
-static bool is_convex(const survey *s)
+static bool is_convex(const pal_piece *piece, size_t count)
 {
-    const pal_piece *piece = s->piece;
     bool convex = piece->seed_count == 1 && piece->outward != 0;
-    for (uint32_t edge = 0; edge < 3 * s->count && convex; edge++) {
-        const dvec span = span_of(piece, edge / 3);
-        const dvec beyond =
-            dvec_sub(pal_corner_of(piece, 0, s->next[edge]), pal_corner_of(piece, 0, edge));
-        convex = piece->outward * dvec_dot(span, beyond) <= 1e-4 * s->diagonal * dvec_length(span);
-    }
+    for (uint32_t edge = 0; edge < 3 * count && convex; edge++)
+        convex = !pal_bends(piece, edge / 3, edge % 3, piece->outward);
     return convex;
+}
+
+/* A mesh with both sides has each triangle twice. Repeats shrink to a point until the survey ends.
+ */
+static palpa_status hide_repeats(survey *s)
+{
+    uint32_t *t = s->piece->triangles;
+    PAL_TRY(pal_find_rim(t, s->count, s->vertex_count, &s->rim, s->error));
+    if (!s->rim.repeats)
+        return PALPA_OK;
+    s->piece->has_repeats = true;
+    s->hidden = malloc(3 * s->count * sizeof *t);
+    if (!s->hidden)
+        return PAL_NO_MEMORY(s->error);
+    memcpy(s->hidden, t, 3 * s->count * sizeof *t);
+    for (size_t i = 0; i < s->count; i++)
+        if (s->rim.repeats[i / 32] >> i % 32 & 1U)
+            t[3 * i + 1] = t[3 * i + 2] = t[3 * i];
+    return PALPA_OK;
 }
 
 static palpa_status take_survey(survey *s)
 {
     pal_piece *piece = s->piece;
     PAL_TRY(find_parts(s));
-    PAL_TRY(pal_match_faces(piece->triangles, s->count, 3, s->vertex_count, s->next, s->error));
+    PAL_TRY(hide_repeats(s));
+    PAL_TRY(
+        pal_match_faces(piece->triangles, s->count, 3, s->vertex_count, piece->across, s->error));
     piece->has_turned = orient(s);
     if (piece->has_turned)
-        PAL_TRY(pal_match_faces(piece->triangles, s->count, 3, s->vertex_count, s->next, s->error));
+        PAL_TRY(pal_match_faces(piece->triangles, s->count, 3, s->vertex_count, piece->across,
+                                s->error));
     s->parts = calloc(piece->seed_count + 1, sizeof *s->parts);
     if (!s->parts)
         return PAL_NO_MEMORY(s->error);
     PAL_TRY(measure_holes(s));
     measure_parts(s);
     weigh(s);
-    piece->is_convex = is_convex(s);
+    piece->is_convex = is_convex(piece, s->count);
     for (size_t i = 0; i < s->count; i++) {
-        if (is_solid(s, s->parts + s->part_of[piece->triangles[3 * i]]))
+        uint32_t *t = piece->triangles + 3 * i;
+        const bool is_point = t[0] == t[1] && t[0] == t[2];
+        if (is_point && s->hidden)
+            memcpy(t, s->hidden + 3 * i, 3 * sizeof *t);
+        if (!is_point && is_solid(s, s->parts + s->part_of[t[0]]))
             piece->has_solid = true;
         else
             piece->signs[i] = 0;
@@ -231,13 +248,17 @@ palpa_status pal_survey_parts(pal_piece *piece)
                 .diagonal = dvec_length(dvec_sub(high, low))};
     piece->seeds = calloc(s.count, sizeof *piece->seeds);
     piece->signs = calloc(s.count, sizeof *piece->signs);
-    uint32_t *room = calloc(s.vertex_count + 4 * s.count, sizeof *room);
-    palpa_status status = piece->seeds && piece->signs && room ? PALPA_OK : PAL_NO_MEMORY(s.error);
+    piece->across = calloc(s.count, 3 * sizeof *piece->across);
+    uint32_t *room = calloc(s.vertex_count + s.count, sizeof *room);
+    palpa_status status =
+        piece->seeds && piece->signs && piece->across && room ? PALPA_OK : PAL_NO_MEMORY(s.error);
     if (status == PALPA_OK) {
-        s.part_of = room, s.patch = room + s.vertex_count, s.next = s.patch + s.count;
+        s.part_of = room, s.patch = room + s.vertex_count;
         status = take_survey(&s);
     }
     free(room);
     free(s.parts);
+    free(s.hidden);
+    pal_free_rim(&s.rim);
     return status;
 }

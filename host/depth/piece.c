@@ -9,6 +9,7 @@ void pal_free_piece(pal_piece *piece)
     free(piece->vertices);
     free(piece->triangles);
     free(piece->seeds);
+    free(piece->across);
     free(piece->signs);
     pal_free_lists(&piece->neighbours);
     *piece = (pal_piece){.tree = piece->tree};
@@ -45,4 +46,17 @@ palpa_status pal_update_piece(pal_piece *piece, bool *has_changed)
         PAL_TRY(find_neighbours(piece));
     piece->stamp = tree->place_stamp;
     return PALPA_OK;
+}
+
+/* Rounding tilts a thin triangle by much. */
+bool pal_bends(const pal_piece *piece, uint32_t number, size_t corner, double way)
+{
+    const dvec at = pal_corner_of(piece, number, corner), span = pal_span_of(piece, number);
+    const dvec beyond =
+        dvec_sub(pal_corner_of(piece, 0, piece->across[3 * (size_t)number + corner]), at);
+    const dvec next = dvec_sub(pal_corner_of(piece, number, (corner + 1) % 3), at),
+               last = dvec_sub(pal_corner_of(piece, number, (corner + 2) % 3), at);
+    const double rounding = 0x1p-20 * (piece->radius + dvec_largest(piece->centre));
+    const double sides = dvec_largest(next) + dvec_largest(last);
+    return way * dvec_dot(span, beyond) > rounding * sides * (sides + dvec_largest(beyond));
 }

@@ -42,7 +42,8 @@ palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
         plan->seed_ends[i] = (uint)end;
         plan->shapes[i] = pieces[i].tree->shape;
         PAL_TRY(pal_upload(context, probes->signs + i, plan->shapes[i].count, pieces[i].signs));
-        plan->outwards[i] = pieces[i].has_turned ? 0 : (float)pieces[i].outward;
+        plan->outwards[i] =
+            pieces[i].has_turned || pieces[i].has_repeats ? 0 : (float)pieces[i].outward;
     }
     pal_thin_seeds(probes);
     pal_round_vector(pieces[1].centre, plan->pivot);

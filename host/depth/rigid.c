@@ -158,3 +158,23 @@ pal_offset pal_offset_between(const pal_rigid_pair *pair, pal_offset from, pal_o
                                         dquat_multiply(dquat_unit((dquat){1, turn}),
                                                        pal_attitude_of(pair, from).rotation)});
 }
+
+bool pal_bulges(const pal_rigid_pair *pair, const uint32_t triangles[2], uint32_t side,
+                double outward)
+{
+    const pal_piece *own = pair->pieces + side;
+    const dquat into_own = side ? dquat_invert(pair->given.rotation) : pair->given.rotation;
+    const dvec span = pal_span_of(own, triangles[side]);
+    const dvec other = dquat_apply(into_own, pal_span_of(pair->pieces + !side, triangles[!side]));
+    const dvec crossing = dvec_cross(span, other);
+    double most = 1e-4 * dvec_length(span) * dvec_length(other);
+    bool bulges = false;
+    for (size_t k = 0; k < 3; k++) {
+        const dvec edge = dvec_sub(pal_corner_of(own, triangles[side], (k + 1) % 3),
+                                   pal_corner_of(own, triangles[side], (k + 2) % 3));
+        const double share = fabs(dvec_dot(edge, crossing)) / dvec_length(edge);
+        if (share > most)
+            most = share, bulges = pal_bends(own, triangles[side], k, -outward);
+    }
+    return bulges;
+}

@@ -46,6 +46,12 @@ pal_mechanism pal_rigid_mechanism(pal_rigid_pair *pair, size_t free_count);
 pal_attitude pal_attitude_of(const pal_rigid_pair *pair, pal_offset offset);
 pal_offset pal_offset_of(const pal_rigid_pair *pair, pal_attitude attitude);
 
+/* Whether one side of a pair that crosses, with this triangle of each, bulges outward at its edge
+ * that runs most nearly along the crossing. If not, the other side may well have to clear its whole
+ * plane. */
+bool pal_bulges(const pal_rigid_pair *pair, const uint32_t triangles[2], uint32_t side,
+                double outward);
+
 /* Parts that are next to nothing become 0, lest they lead to denormals. */
 void pal_round_vector(dvec a, float to[3]);
 

@@ -7,7 +7,7 @@
 #define GOLDEN 0.6180339887498949
 
 enum {
-    WAVES = 3,
+    WAVES = 4,
     COLD_STARTS = 8, /* of basins, for each wave */
     TRACKED_STARTS = 4,
     COLD_NEAR_SCOUTS = 32,
@@ -33,16 +33,17 @@ typedef struct tactics {
 
 /* In six dimensions, a basin is too narrow to be met near its bottom. */
 static const tactics SHIFTING = {
-    {{24, 0, 1.15, 0.02}, {96, 0.4, 1.15, 0.02}, {224, 0.8, 1.15, 0.02}},
+    {{24, 0, 1.15, 0}, {64, 0, 0.4, 0}, {96, 0.4, 1.15, 0.02}, {224, 0.8, 1.15, 0.02}},
     {40, 0.85, 1.5, 0.05},
     0.25,
     0.2,
     1.5};
-static const tactics TURNING = {{{10, 0, 1.5, 0.02}, {40, 0.4, 1.5, 0.02}, {90, 0.8, 1.5, 0.02}},
-                                {20, 1.3, 1.5, 0.05},
-                                0.6,
-                                0.8,
-                                1.3};
+static const tactics TURNING = {
+    {{10, 0, 1.5, 0}, {16, 0, 0.4, 0}, {40, 0.4, 1.5, 0.02}, {90, 0.8, 1.5, 0.02}},
+    {20, 1.3, 1.5, 0.05},
+    0.6,
+    0.8,
+    1.3};
 
 static const tactics *tactics_of(const pal_basins *all)
 {

@@ -91,7 +91,8 @@ static void turn_over(face *f)
     *f = (face){{f->corner[1], f->corner[0], f->corner[2]}};
 }
 
-/* Case I2: as it is, swapped, inside out, facing both ways, and with a small hole. */
+/* Case I2: as it is, swapped, inside out, facing both ways, with a small hole, and with both sides.
+ */
 START_TEST(a_body_wholly_inside_another_has_a_depth)
 {
     surface outer = cube(_i == 4 ? 8 : 1),
@@ -100,6 +101,9 @@ START_TEST(a_body_wholly_inside_another_has_a_depth)
         if (_i == 2 || (_i == 3 && i % 3 == 0))
             turn_over(outer.faces + i);
     outer.count -= _i == 4;
+    for (size_t i = 0; i < 12 && _i == 5; i++)
+        add_face(&outer, outer.faces[i].corner[1], outer.faces[i].corner[0],
+                 outer.faces[i].corner[2]);
     parting p = _i == 1 ? part_these(inner, outer) : part_these(outer, inner);
     ck_assert_double_eq_tol(cold_depth(&p, HERE, PALPA_TRANSLATIONAL).depth, 0.625, 1e-6);
     assert_frees_by(&p, palpa_pose_at(0, 0.125, 0), (dvec){0, 0.5, 0}, 2);
@@ -212,6 +216,29 @@ START_TEST(a_peg_goes_back_into_its_tight_hole)
         const palpa_pose pose = palpa_pose_at(off * cos(angle), off * sin(angle), 0.25);
         const double depth = cold_depth(&p, pose, PALPA_TRANSLATIONAL).depth;
         ck_assert_msg(depth < off && depth >= off - 1.01 * play - 1e-5, "%g for %g", depth, off);
+    }
+    end_parting(&p);
+}
+END_TEST
+
+/* A lid on a jar. Each side has walls that bulge, whose planes are no guide. */
+START_TEST(a_sleeve_goes_back_into_its_groove)
+{
+    const double play = _i ? 1e-3 : 1e-2;
+    surface jar = tube(0.55 + play, 2, 2, 32), boss = tube(0, 0.5 - play, 2, 32);
+    for (const face *f = boss.faces; f < boss.faces + boss.count; f++)
+        add_face(&jar, f->corner[0], f->corner[1], f->corner[2]);
+    free_surface(&boss);
+    const surface sleeve = tube(0.5, 0.55, 4, 32);
+    parting p = _i == 2 ? part_these(sleeve, jar) : part_these(jar, sleeve);
+    uint64_t seed = 19;
+    for (int i = 0; i < 20; i++) {
+        const double angle = random_between(&seed, 0, 2 * PI),
+                     off = random_between(&seed, 0.02, 0.1);
+        const double depth = cold_depth(&p, palpa_pose_at(off * cos(angle), off * sin(angle), 0),
+                                        PALPA_TRANSLATIONAL)
+                                 .depth;
+        ck_assert_double_eq_tol(depth, off - play, 0.01 * play + 1e-5);
     }
     end_parting(&p);
 }
@@ -589,12 +616,13 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, distance_less_depth_goes_straight_through_zero, 0, 2);
     tcase_add_test(group, crossed_bars_have_a_depth_with_no_vertex_inside);
     tcase_add_loop_test(group, touching_has_no_depth_and_shared_planes_do_not_stick, 0, 2);
-    tcase_add_loop_test(group, a_body_wholly_inside_another_has_a_depth, 0, 5);
+    tcase_add_loop_test(group, a_body_wholly_inside_another_has_a_depth, 0, 6);
     tcase_add_loop_test(group, a_closed_part_is_a_solid_whatever_else_its_mesh_has, 0, 8);
     tcase_add_test(group, a_part_that_is_inside_out_weighs_as_much_as_any);
     tcase_add_loop_test(group, a_cavity_or_an_open_box_has_room_inside, 0, 2);
     tcase_add_loop_test(group, every_part_of_a_mesh_must_come_out, 0, 4);
     tcase_add_loop_test(group, a_peg_goes_back_into_its_tight_hole, 0, 6);
+    tcase_add_loop_test(group, a_sleeve_goes_back_into_its_groove, 0, 3);
     tcase_add_test(group, a_slight_tilt_can_close_the_near_way_out);
     tcase_add_test(group, a_tracked_body_that_is_pushed_through_a_plate_comes_out_on_the_far_side);
     tcase_add_test(group, a_finder_follows_a_refit_and_takes_an_empty_mesh);
