@@ -300,20 +300,41 @@ def hausdorff(runner: Runner) -> Iterator[Row]:
             yield row_alone(name, f"{case}_ms", ours)
 
 
-def pointwise(runner: Runner) -> Iterator[Row]:
-    """FCL only lists the pairs of triangles that intersect."""
-    scenes = real_pairs(
+def passages() -> list[tuple[str, list[str]]]:
+    return real_pairs(
         ("dragon.obj", "bunny_70k_closed.obj"),
-        ("liver_openhelp.stl", "gallbladder.stl"),
-        ("torus_knot.ply", "torus_knot.ply"),
         ("cup.obj", "spoon.obj"),
+        ("torus_knot.ply", "torus_knot.ply"),
+        ("liver_openhelp.stl", "gallbladder.stl"),
+        ("armadillo.obj", "cad_fandisk.obj"),
     )
-    for index, (name, meshes) in enumerate(scenes):
+
+
+def row_beside_listing(name: str, ours: Report, reports: dict[str, Report], is_target: bool) -> Row:
+    """FCL only lists the pairs of triangles that intersect."""
+    peers = {peer: {"tracked_ms": theirs["query_ms"]} for peer, theirs in reports.items()}
+    return row_beside(name, "tracked_ms", ours, peers, 2 if is_target else None)
+
+
+def pointwise(runner: Runner) -> Iterator[Row]:
+    for index, (name, meshes) in enumerate(passages()):
         ours, reports = runner.race("pointwise", meshes, ("fcl",))
-        peers = {peer: {"tracked_ms": theirs["query_ms"]} for peer, theirs in reports.items()}
-        yield row_beside(f"pointwise {name}", "tracked_ms", ours, peers, None if index else 2)
+        yield row_beside_listing(f"pointwise {name}", ours, reports, index == 0)
         for measure in ("cold_ms", "deforming_ms"):
             yield row_alone(f"pointwise {name}", measure, ours)
+
+
+def depth(runner: Runner) -> Iterator[Row]:
+    for index, (pair, meshes) in enumerate(passages()):
+        ours, reports = runner.race("depth", meshes, ("fcl",))
+        name, tracked = f"depth {pair}", ours["tracked_ms"]
+        yield row_beside_listing(name, ours, reports, index == 0)
+        yield row_alone(name, "tracked_slowest_ms", ours, below=1 if index == 1 else None)
+        for kind, most in (("cold", 10), ("generalized", 3)):
+            yield row_alone(name, f"{kind}_ms", ours)
+            ratio = {f"{kind}_over_tracked": ours[f"{kind}_ms"] / tracked}
+            yield row_alone(name, f"{kind}_over_tracked", ratio, below=most)
+        yield row_alone(name, "generalized_cold_ms", ours)
 
 
 def field_meshes() -> list[tuple[str, list[str]]]:
@@ -500,7 +521,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
-        *(hausdorff, pointwise),
+        *(hausdorff, pointwise, depth),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, drop, cantilever, cloth, batch, scaling, start),
     )
