@@ -3,6 +3,10 @@
 
 #include "support/passage.h"
 
+enum {
+    STEPS = 2 * BENCH_PASSAGE_FRAMES - 2
+};
+
 typedef struct job {
     bench_passage passage;
     palpa_depth_finder *finder;
@@ -11,15 +15,16 @@ typedef struct job {
     double depths[BENCH_PASSAGE_FRAMES], times[BENCH_PASSAGE_FRAMES];
 } job;
 
-/* The first frame is a cold one in any case. */
+/* There and back, so that every frame follows on from another. */
 static palpa_status follow_path(void *user)
 {
     job *j = user;
     palpa_status status = PALPA_OK;
-    for (int frame = 0; frame < BENCH_PASSAGE_FRAMES && status == PALPA_OK; frame++) {
+    for (int i = 0; i < STEPS && status == PALPA_OK; i++) {
+        const int frame = i < BENCH_PASSAGE_FRAMES ? i : STEPS - i;
         const double began = bench_now_ms();
         palpa_depth found = {0};
-        if (j->is_cold || frame == 0)
+        if (j->is_cold)
             palpa_reset_depth_finder(j->finder);
         status = palpa_find_depth(j->finder, NULL, &j->passage.path[frame], j->kind, &found);
         j->depths[frame] = found.depth;
@@ -33,11 +38,11 @@ static void time_path(bench *b, job *j, const char *name)
 {
     for (int frame = 0; frame < BENCH_PASSAGE_FRAMES; frame++)
         j->times[frame] = INFINITY;
-    bench_report_part(b, name, "ms", bench_median_ms(b, follow_path, j) / BENCH_PASSAGE_FRAMES);
+    bench_report_part(b, name, "ms", bench_median_ms(b, follow_path, j) / STEPS);
     double sum = 0, slowest = 0;
     for (int frame = 0; frame < BENCH_PASSAGE_FRAMES; frame++) {
         sum += j->depths[frame];
-        slowest = frame > 0 ? fmax(slowest, j->times[frame]) : 0;
+        slowest = fmax(slowest, j->times[frame]);
     }
     bench_report_part(b, name, "slowest_ms", slowest);
     bench_report_part(b, name, "mean_depth", sum / BENCH_PASSAGE_FRAMES);
