@@ -75,7 +75,9 @@ typedef struct pal_shell {
     uint64_t place_stamp, order_stamp, made_stamp; /* for which the arrays hold */
     uint32_t first_vertex;
     float *vertices;           /* not placed */
+    pal_node *boxes;           /* a child for each group of slots; NULL if there is one */
     uint32_t *corners, *names; /* for each slot; twins are one vertex */
+    uint32_t *ranks;           /* of each slot's first corner */
     uint32_t *slots;           /* for each name */
     uint32_t *first_chords;    /* for each slot; PAL_NONE, or PAL_LEFT_OUT for a repeat */
     uint32_t *ranked;          /* the vertex of each rank, from the rank `first_vertex` on */

@@ -198,8 +198,7 @@ static palpa_status walk_block(palpa_pointwise *p, int side, uint32_t first, uin
     uint32_t cut[PAL_BLOCK_SLOTS] = {0}, uncut[PAL_BLOCK_SLOTS] = {0};
     size_t cut_count = 0, uncut_count = 0;
     for (uint32_t slot = first; slot < end; slot++) {
-        const bool may_be_inside =
-            (pal_winding_round(p, s->corners[3 * (size_t)slot]) != 0) | !by_windings;
+        const bool may_be_inside = (p->windings[s->ranks[slot]] != 0) | !by_windings;
         cut[cut_count] = uncut[uncut_count] = slot;
         cut_count += s->first_chords[slot] < PAL_LEFT_OUT;
         uncut_count += (s->first_chords[slot] == PAL_NONE) & may_be_inside;

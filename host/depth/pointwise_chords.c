@@ -18,13 +18,12 @@ typedef struct face {
 
 typedef struct pair {
     face faces[2];
-    double error;     /* more than rounding adds to a volume */
-    int passes[3][3]; /* for an edge of the first face and one of the second; 0 until it is known */
+    double error; /* more than rounding adds to a volume */
 } pair;
 
 static int after(int k)
 {
-    return k == 2 ? 0 : k + 1;
+    return (1 << k) & 3;
 }
 
 /* The sign of (b - a) x (q - p) along the nudge, or failing that along an axis. */
@@ -76,6 +75,12 @@ static void load_face(const palpa_pointwise *p, int side, uint32_t slot, face *f
     f->normal = dvec_cross(f->edges[2], f->edges[0]);
 }
 
+/* 0 if rounding leaves a doubt. */
+static int sure_sign(const pair *two, double volume)
+{
+    return (volume > two->error) - (volume < -two->error);
+}
+
 /* Returns whether it is not wholly on one side of the other face. */
 static bool find_sides(pair *two, int side)
 {
@@ -84,37 +89,48 @@ static bool find_sides(pair *two, int side)
     for (int k = 0; k < 3; k++) {
         const double height = dvec_dot(other->normal, dvec_sub(f->points[k], other->points[0]));
         f->heights[k] = height;
-        f->sides[k] = fabs(height) > two->error ? 2 * (height > 0) - 1
-                                                : nudged_side(side, other->corners, f->corners[k]);
+        const int sign = sure_sign(two, height);
+        f->sides[k] = sign ? sign : nudged_side(side, other->corners, f->corners[k]);
     }
     return abs(f->sides[0] + f->sides[1] + f->sides[2]) < 3;
 }
 
-static int pass_of(pair *two, int i, int j)
+/* For an edge of the first face and one of the second. */
+static int pass_of(const pair *two, int i, int j)
 {
-    if (two->passes[i][j])
-        return two->passes[i][j];
     const face *f = &two->faces[0], *g = &two->faces[1];
     const double volume =
         dvec_dot(dvec_cross(f->edges[i], dvec_sub(g->points[j], f->points[i])), g->edges[j]);
-    return two->passes[i][j] = fabs(volume) > two->error
-                                   ? 2 * (volume > 0) - 1
-                                   : nudged_pass(f->corners[i], f->corners[after(i)], g->corners[j],
-                                                 g->corners[after(j)]);
+    const int sign = sure_sign(two, volume);
+    return sign ? sign
+                : nudged_pass(f->corners[i], f->corners[after(i)], g->corners[j],
+                              g->corners[after(j)]);
 }
 
-/* For an edge that crosses the other face's plane. It is enough that it goes between the two edges
- * that cross its own plane, if it has one. */
-static bool goes_through(pair *two, int side, int edge)
+/* A bit for each edge that crosses the other face's plane. */
+static unsigned crossing_edges(const face *f)
 {
-    const int *sides = two->faces[!side].sides;
-    int sum = 0, count = 0;
-    for (int k = 0; k < 3; k++)
-        if (sides[k] != sides[after(k)] || !sides[k]) {
-            sum += side ? pass_of(two, k, edge) : pass_of(two, edge, k);
-            count++;
+    const int *s = f->sides;
+    return (unsigned)((s[0] != s[1]) | (s[1] != s[2]) << 1 | (s[2] != s[0]) << 2);
+}
+
+/* Bit 3 * side + edge tells that an edge goes through the other face. It is enough that it goes
+ * between the two edges that cross its own plane, if it has one. Which edges those are cannot be
+ * predicted, but how many can: hence the sets of bits. */
+static unsigned piercing_edges(const pair *two)
+{
+    const unsigned crossing[2] = {crossing_edges(&two->faces[0]), crossing_edges(&two->faces[1])};
+    const unsigned tried[2] = {crossing[0] ? crossing[0] : 7, crossing[1] ? crossing[1] : 7};
+    unsigned not_left = 0, not_right = 0;
+    for (unsigned first = tried[0]; first; first &= first - 1)
+        for (unsigned second = tried[1]; second; second &= second - 1) {
+            const int i = __builtin_ctz(first), j = __builtin_ctz(second);
+            const int pass = pass_of(two, i, j);
+            const unsigned both = 1U << i | 8U << j;
+            not_left |= both * (pass <= 0);
+            not_right |= both * (pass >= 0);
         }
-    return abs(sum) == count;
+    return (crossing[0] | crossing[1] << 3) & ~(not_left & not_right);
 }
 
 static double clamped(double x)
@@ -141,16 +157,14 @@ static double share_of_edge(const face *f, int from, int to, const face *other)
 static void place_crossing(const face *f, int edge, const face *other, pal_end *own,
                            pal_end *others)
 {
-    const bool forward = f->vertices[edge] < f->vertices[after(edge)];
-    const int from = forward ? edge : after(edge), to = forward ? after(edge) : edge;
-    const double share = share_of_edge(f, from, to, other), along = forward ? share : 1 - share;
-    *own = (pal_end){edge == 0   ? along
-                     : edge == 1 ? 1 - along
-                                 : 0,
-                     edge == 0   ? 0
-                     : edge == 1 ? along
-                                 : 1 - along,
-                     (uint32_t)edge};
+    const int forward = f->vertices[edge] < f->vertices[after(edge)];
+    const int ends[2] = {edge, after(edge)}, from = ends[!forward], to = ends[forward];
+    const double share = share_of_edge(f, from, to, other);
+    const double along = (double[]){1 - share, share}[forward];
+    /* s and t at the start of each edge, and how they change along it. */
+    static const double on_edge[3][4] = {{0, 0, 1, 0}, {1, 0, -1, 1}, {0, 1, 0, -1}};
+    const double *line = on_edge[edge];
+    *own = (pal_end){line[0] + line[2] * along, line[1] + line[3] * along, (uint32_t)edge};
 
     const dvec point = dvec_add(dvec_sub(f->points[from], other->points[0]),
                                 dvec_scale(dvec_sub(f->points[to], f->points[from]), share));
@@ -167,11 +181,10 @@ static void note_crossing(palpa_pointwise *p, const face *f, int edge)
     const uint32_t stem = 3 * f->slot + (uint32_t)edge;
     for (int end = 0; end < 2; end++) {
         const pal_twig *twig = &p->twigs[f->vertices[end ? after(edge) : edge]];
-        if (twig->stem != stem)
-            continue;
-        const int step = end ? f->sides[edge] : -f->sides[edge];
-        p->windings[twig->rank] += step;
-        p->windings[twig->end] -= step;
+        const uint32_t is_stem = twig->stem == stem; /* or else 0 is added at rank 0 */
+        const int step = (int)is_stem * (end ? f->sides[edge] : -f->sides[edge]);
+        p->windings[(size_t)is_stem * twig->rank] += step;
+        p->windings[(size_t)is_stem * twig->end] -= step;
     }
 }
 
@@ -193,22 +206,17 @@ static bool cross_pair(palpa_pointwise *p, const uint32_t slots[2], pal_chord ch
     load_face(p, 0, slots[0], &two.faces[0]);
     load_face(p, 1, slots[1], &two.faces[1]);
     two.error = error_of(&two);
-    memset(two.passes, 0, sizeof two.passes);
     if (!find_sides(&two, 0) || !find_sides(&two, 1))
         return false;
     int found = 0;
-    for (int side = 0; side < 2; side++) {
+    for (unsigned edges = piercing_edges(&two); edges && found < 2; edges &= edges - 1, found++) {
+        const int bit = __builtin_ctz(edges), side = bit >= 3, edge = bit - 3 * side;
         const face *f = &two.faces[side];
-        for (int edge = 0; edge < 3 && found < 2; edge++) {
-            if (f->sides[edge] == f->sides[after(edge)] || !goes_through(&two, side, edge))
-                continue;
-            /* A chord ends where an edge of its own face goes in. */
-            const int end = f->sides[edge] > 0;
-            place_crossing(f, edge, &two.faces[!side], &chords[side].ends[end],
-                           &chords[!side].ends[!end]);
-            note_crossing(p, f, edge);
-            found++;
-        }
+        /* A chord ends where an edge of its own face goes in. */
+        const int end = f->sides[edge] > 0;
+        place_crossing(f, edge, &two.faces[!side], &chords[side].ends[end],
+                       &chords[!side].ends[!end]);
+        note_crossing(p, f, edge);
     }
     return found == 2;
 }

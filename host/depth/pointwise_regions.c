@@ -2,7 +2,8 @@
  */
 #include "depth/pointwise.h"
 
-/* Numbers the regions as their cells come, and counts those. A cell's knot becomes its run. */
+/* Numbers the regions as their cells come, and counts those. A cell's knot becomes its run.
+ * Here and below they go by stretches of one run, so that the count stays in a register. */
 static palpa_status count_cells(palpa_pointwise *p, size_t *region_count)
 {
     const size_t knot_count = p->vertex_count + p->chord_count / 2;
@@ -10,16 +11,20 @@ static palpa_status count_cells(palpa_pointwise *p, size_t *region_count)
         return PAL_NO_MEMORY(pal_error(p->context));
     uint32_t *regions = p->verdicts, count = 0;
     memset(regions, 0xff, knot_count * sizeof *regions);
-    for (size_t i = 0; i < p->cell_count; i++) {
-        uint32_t *region = &regions[pal_lowest_knot(p->knots, p->cells[i].knot)];
-        if (*region == PAL_NONE) {
+    for (size_t i = 0, second = p->surfaces[1].first_cell; i < p->cell_count;) {
+        const size_t first = i, end = i < second ? second : p->cell_count;
+        const uint32_t lowest = pal_lowest_knot(p->knots, p->cells[i].knot);
+        if (regions[lowest] == PAL_NONE) {
             if (!PAL_FIND_ROOM(p->runs, p->run_room, 2 * ((size_t)count + 1)))
                 return PAL_NO_MEMORY(pal_error(p->context));
             p->runs[2 * (size_t)count] = p->runs[2 * (size_t)count + 1] = (pal_slot_run){0, 0};
-            *region = count++;
+            regions[lowest] = count++;
         }
-        p->cells[i].knot = 2 * *region + (i >= p->surfaces[1].first_cell);
-        p->runs[p->cells[i].knot].count++;
+        const uint32_t run = 2 * regions[lowest] + (i >= second);
+        do
+            p->cells[i++].knot = run;
+        while (i < end && pal_lowest_knot(p->knots, p->cells[i].knot) == lowest);
+        p->runs[run].count += (uint32_t)(i - first);
     }
     *region_count = count;
     return PALPA_OK;
@@ -34,12 +39,18 @@ static palpa_status stage_cells(palpa_pointwise *p, size_t region_count)
     }
     for (int side = 0; side < 2; side++) {
         const pal_shell *s = &p->surfaces[side];
-        for (pal_inner_cell *cell = p->cells + s->first_cell; cell < p->cells + s->end_cell;
-             cell++) {
-            pal_slot_run *run = &p->runs[cell->knot];
-            cell->knot = run->first + run->count++;
-            memcpy(stage->corners + 3 * (size_t)cell->knot, cell->corners, sizeof cell->corners);
-            stage->names[cell->knot] = s->names[cell->slot];
+        pal_inner_cell *cell = p->cells + s->first_cell, *end = p->cells + s->end_cell;
+        uint32_t *corners = stage->corners, *names = stage->names;
+        for (const uint32_t *own_names = s->names; cell < end;) {
+            const uint32_t index = cell->knot;
+            pal_slot_run *run = &p->runs[index];
+            uint32_t slot = run->first + run->count;
+            for (; cell < end && cell->knot == index; cell++, slot++) {
+                memcpy(corners + 3 * (size_t)slot, cell->corners, sizeof cell->corners);
+                names[slot] = own_names[cell->slot];
+                cell->knot = slot;
+            }
+            run->count = slot - run->first;
         }
     }
     for (size_t i = 0; i < 2 * region_count; i++)

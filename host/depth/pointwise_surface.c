@@ -9,11 +9,17 @@ void pal_release_surface(pal_shell *surface)
     void *arrays[] = {surface->vertices,    surface->corners,      surface->names,
                       surface->slots,       surface->first_chords, surface->ranked,
                       surface->block_flags, surface->first_clumps, surface->clumps,
-                      surface->borders};
+                      surface->borders,     surface->boxes,        surface->ranks};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     palpa_free_pairs(&surface->seams);
     *surface = (pal_shell){.mesh = surface->mesh, .first_vertex = surface->first_vertex};
+}
+
+static size_t box_count(const pal_shell *s)
+{
+    const size_t slots = s->mesh->shape.count;
+    return slots > PAL_GROUP_SLOTS ? pal_blocks(slots, (size_t)PAL_GROUP_SLOTS * PAL_WIDTH) : 0;
 }
 
 static palpa_status allocate(pal_shell *s)
@@ -23,13 +29,15 @@ static palpa_status allocate(pal_shell *s)
     s->vertices = calloc(vertices, 3 * sizeof *s->vertices);
     s->corners = calloc(slots, 3 * sizeof *s->corners);
     s->names = calloc(slots, sizeof *s->names);
+    s->ranks = calloc(slots, sizeof *s->ranks);
     s->slots = calloc(slots, sizeof *s->slots);
     s->first_chords = calloc(slots, sizeof *s->first_chords);
     s->ranked = calloc(vertices, sizeof *s->ranked);
     s->block_flags = calloc(slots / PAL_BLOCK_SLOTS + 1, sizeof *s->block_flags);
     s->first_clumps = calloc(slots / PAL_BLOCK_SLOTS + 2, sizeof *s->first_clumps);
-    if (s->vertices && s->corners && s->names && s->slots && s->first_chords && s->ranked &&
-        s->block_flags && s->first_clumps)
+    s->boxes = box_count(s) ? calloc(box_count(s), sizeof *s->boxes) : NULL;
+    if ((s->boxes || !box_count(s)) && s->vertices && s->corners && s->names && s->ranks &&
+        s->slots && s->first_chords && s->ranked && s->block_flags && s->first_clumps)
         return PALPA_OK;
     pal_release_surface(s);
     return PAL_NO_MEMORY(pal_error(s->mesh->context));
@@ -184,7 +192,19 @@ static palpa_status link_surface(palpa_pointwise *p, pal_shell *s)
     pal_free_lists(&l.at);
     for (size_t i = 0; i < 3 * slots; i++)
         s->corners[i] += s->first_vertex;
+    for (size_t slot = 0; slot < slots; slot++)
+        s->ranks[slot] = p->twigs[s->corners[3 * slot]].rank;
     return status;
+}
+
+static palpa_status read_places(pal_shell *s)
+{
+    const palpa_hierarchy *mesh = s->mesh;
+    const size_t first = mesh->shape.first_leaf / PAL_GROUP_SLOTS;
+    PAL_TRY(pal_queue_read(mesh->context, mesh->nodes, first * sizeof *s->boxes,
+                           box_count(s) * sizeof *s->boxes, s->boxes));
+    return pal_read(mesh->context, mesh->vertices, 0,
+                    3 * mesh->info.vertex_count * sizeof *s->vertices, s->vertices);
 }
 
 palpa_status pal_update_surface(palpa_pointwise *p, pal_shell *s)
@@ -194,8 +214,7 @@ palpa_status pal_update_surface(palpa_pointwise *p, pal_shell *s)
     if (!s->vertices)
         PAL_TRY(allocate(s));
     if (s->place_stamp != mesh->place_stamp)
-        PAL_TRY(pal_read(p->context, mesh->vertices, 0,
-                         3 * mesh->info.vertex_count * sizeof *s->vertices, s->vertices));
+        PAL_TRY(read_places(s));
     s->place_stamp = mesh->place_stamp;
     if (s->order_stamp == mesh->order_stamp && s->made_stamp == mesh->solid.made_stamp)
         return PALPA_OK;

@@ -3,6 +3,8 @@
  * For a closed one it is found for each vertex. The chords give the changes along the forest, so
  * one vertex of each tree is enough. That may lie on the surface, where only the nudge can tell: so
  * unless a vertex is clear of the other mesh, a ray is counted exactly. */
+#include <float.h>
+
 #include "depth/pointwise.h"
 #include "palpa/inside.h"
 
@@ -58,16 +60,41 @@ static size_t first_ray_from(const ray *rays, size_t count, float x)
     return first;
 }
 
+/* Whether a group of a mesh's slots may reach from `least` to `most` in x, once it is placed. */
+static bool may_reach(const palpa_pointwise *p, int side, size_t group, float least, float most)
+{
+    const pal_setting *s = &p->setting;
+    if (!p->surfaces[side].boxes)
+        return true;
+    const pal_node *node = p->surfaces[side].boxes + group / PAL_WIDTH;
+    const float *row = s->placements[side].rows;
+    double low = row[3], high = low, size = fabs(low);
+    for (int k = 0; k < 3; k++) {
+        const double a = (double)row[k] * node->min[k][group % PAL_WIDTH];
+        const double b = (double)row[k] * node->max[k][group % PAL_WIDTH];
+        low += a < b ? a : b;
+        high += a < b ? b : a;
+        size += fabs(a) + fabs(b);
+    }
+    const double margin = 0x1p-20 * (size + s->largest) + FLT_MIN;
+    return (low - margin) * s->unit <= most && (high + margin) * s->unit >= least;
+}
+
 /* Gives each ray the winding number of its start, from what it meets on its way up. */
 static void count_rays(palpa_pointwise *p, int side, ray *rays, size_t count)
 {
     const pal_shell *other = &p->surfaces[!side];
     qsort(rays, count, sizeof *rays, compare_rays);
+    const float least = rays->from[0], most = rays[count - 1].from[0];
     for (size_t slot = 0; slot < other->mesh->shape.count; slot++) {
+        if (slot % PAL_GROUP_SLOTS == 0 &&
+            !may_reach(p, !side, slot / PAL_GROUP_SLOTS, least, most)) {
+            slot += PAL_GROUP_SLOTS - 1;
+            continue;
+        }
         const uint32_t *v = other->corners + 3 * slot;
         const float *const f[3] = {pal_staged_vertex(p, v[0]), pal_staged_vertex(p, v[1]),
                                    pal_staged_vertex(p, v[2])};
-        const float least = rays->from[0], most = rays[count - 1].from[0];
         if (((f[0][0] < least) & (f[1][0] < least) & (f[2][0] < least)) |
             ((f[0][0] > most) & (f[1][0] > most) & (f[2][0] > most)))
             continue;

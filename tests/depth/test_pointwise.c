@@ -79,6 +79,21 @@ START_TEST(crossed_bars_have_a_depth_with_no_vertex_inside)
 }
 END_TEST
 
+START_TEST(a_bar_is_tracked_as_it_sinks_into_another)
+{
+    surface lower = block((dvec){-2, -0.25, 0}, (dvec){2, 0.25, 0.5}, 1);
+    surface upper = block((dvec){-0.25, -2, 0.5}, (dvec){0.25, 2, 1}, 1);
+    const couple c = open_couple(&lower, &upper);
+    for (int step = 1; step <= 2; step++) {
+        const palpa_pose pose = palpa_pose_at(0, 0, -0.0625 * step);
+        assert_depth(ask(c, NULL, &pose, true), 0.0625 * step, 1);
+    }
+    close_couple(c);
+    free_surface(&lower);
+    free_surface(&upper);
+}
+END_TEST
+
 /* With 4 and 8 cells, edges and vertices lie in the other cube's faces. */
 START_TEST(the_depth_of_cubes_does_not_depend_on_their_triangles)
 {
@@ -137,6 +152,23 @@ START_TEST(a_body_wholly_inside_is_measured_to_the_outer_surface)
     }
     expect_depth(outer, block(dvec_scale(ones, 0.375), dvec_scale(ones, 0.625), 1),
                  _i < 3 ? 0.375 : 0, _i < 3);
+}
+END_TEST
+
+/* Only a ray can tell that it is inside, and that skips the outer mesh's triangles by groups. */
+START_TEST(a_body_is_found_anywhere_inside_a_fine_mesh_that_is_turned)
+{
+    uint64_t seed = (uint64_t)_i;
+    const palpa_pose pose = random_pose(&seed, 3);
+    const dvec low = {0.0625 * (1 + _i), 0.375, 0.4375};
+    surface outer = block(origin, ones, (uint32_t[]){2, 3, 7, 20}[_i % 4]);
+    surface inner = block(low, dvec_add(low, dvec_scale(ones, 0.125)), 1);
+    const couple c = open_couple(&outer, &inner);
+    const double x = fmin(fmax(0.5, low.x), low.x + 0.125);
+    assert_depth(ask(c, &pose, &pose, false), fmin(x, 1 - x), 1);
+    close_couple(c);
+    free_surface(&outer);
+    free_surface(&inner);
 }
 END_TEST
 
@@ -508,11 +540,14 @@ END_TEST
 
 void add_tests(Suite *suite)
 {
-    TCase *group = add_group(suite, "cases");
+    TCase *group = add_group(suite, "small");
+    tcase_add_test(group, a_bar_is_tracked_as_it_sinks_into_another);
+    group = add_group(suite, "cases");
     tcase_add_loop_test(group, crossed_bars_have_a_depth_with_no_vertex_inside, 0, 3);
     tcase_add_loop_test(group, the_depth_of_cubes_does_not_depend_on_their_triangles, 0, 6);
     tcase_add_loop_test(group, touching_has_no_depth, 0, 27);
     tcase_add_loop_test(group, a_body_wholly_inside_is_measured_to_the_outer_surface, 0, 4);
+    tcase_add_loop_test(group, a_body_is_found_anywhere_inside_a_fine_mesh_that_is_turned, 0, 12);
     tcase_add_loop_test(group, each_region_has_its_own_depth, 0, 2);
     tcase_add_loop_test(group, parts_of_one_mesh_may_overlap, 0, 4);
     tcase_add_loop_test(group, open_meshes_are_solid_where_they_wind, 0, 2);
