@@ -18,7 +18,7 @@ enum {
 };
 
 #define FOR_EACH_BASIN(b, all)                                                                     \
-    for (pal_basin *b = (all)->basins; b < (all)->basins + PAL_MOST_BASINS; b++)
+    for (pal_basin * (b) = (all)->basins; (b) < (all)->basins + PAL_MOST_BASINS; (b)++)
 
 static bool has_answer(const pal_basins *all, const pal_basin *b)
 {

@@ -114,9 +114,9 @@ static palpa_status list_regions(const palpa_depth_finder *finder, pal_attitude 
         join_regions(finder->pair.pieces, near, links, leads);
         found->count = choose_touches(finder, freed, near, leads, touches);
         found->regions = calloc(found->count + 1, sizeof *found->regions);
+        for (size_t i = 0; found->regions && i < found->count; i++)
+            found->regions[i] = touches[i].local;
     }
-    for (size_t i = 0; found->regions && i < found->count; i++)
-        found->regions[i] = touches[i].local;
     free(links);
     free(leads);
     free(touches);

@@ -235,7 +235,7 @@ palpa_status pal_search_on(pal_basins *all, pal_basins *shifts, pal_last_move mo
     const double most = pal_best_length(all) + move.length + 16 * all->pair->pad;
     const pal_basin *nearest = carry_basins(all, move.from);
     const double length = nearest ? pal_offset_length(nearest->aim) : 0;
-    if (length > 0) {
+    if (nearest && length > 0) {
         wave w = tactics_of(all)->tracked;
         w.count = (size_t)fmax(move.share * (double)tactics_of(all)->cold[WAVES - 1].count,
                                (double)w.count);

@@ -307,9 +307,10 @@ static surface lump(int rings, dvec radii)
         dvec c[4];
         const int ring = i % rings;
         for (int k = 0; k < 4; k++) {
-            const double down = PI * (ring + k / 2) / rings,
+            const int level = ring + k / 2;
+            const double down = PI * level / rings,
                          round = PI * ((i / rings + k % 2) % (2 * rings)) / rings;
-            const double across = (ring + k / 2) % rings ? sin(down) : 0;
+            const double across = level % rings ? sin(down) : 0;
             c[k] = (dvec){radii.x * across * cos(round), radii.y * across * sin(round),
                           radii.z * cos(down)};
         }
