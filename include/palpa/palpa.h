@@ -12,6 +12,7 @@
 #include "palpa/depth.h"
 #include "palpa/display.h"
 #include "palpa/field.h"
+#include "palpa/haptics.h"
 #include "palpa/hausdorff.h"
 #include "palpa/hierarchy.h"
 #include "palpa/impact.h"
