@@ -1,0 +1,160 @@
+/* Gathers planes where the tool is, and where its travel takes it. */
+#include "haptics/meeting.h"
+
+/* A gap below this share of the travel counts as closed. */
+#define TOUCHING 0.02
+
+static void run(pal_search *search)
+{
+    search->count = 0, search->least_gap = INFINITY;
+    if (search->is_soft)
+        pal_search_soft(search);
+    else
+        pal_search_rigid(search);
+}
+
+/* Writes the meetings of side 0 after a shift, with the gaps that their planes have before it. */
+static size_t gather(const pal_search *start, dvec shift, pal_meeting *to)
+{
+    pal_search search = *start;
+    search.place.shift = dvec_add(search.place.shift, shift);
+    search.back = pal_invert_rigid(search.place);
+    run(&search);
+    pal_meeting *found = search.space->found;
+    if (!search.is_soft)
+        search.count = pal_align_meetings(&search, found, search.count);
+    const size_t count = pal_choose_meetings(&search, found, search.count, search.room);
+    for (size_t i = 0; i < count; i++) {
+        to[i] = found[i];
+        to[i].approach.gap -= dvec_dot(shift, found[i].approach.normal);
+    }
+    return count;
+}
+
+static void measure_gap(const pal_search *search, pal_meeting *meeting)
+{
+    pal_approach *a = &meeting->approach;
+    a->gap = dvec_dot(dvec_sub(pal_tool_point(search, meeting), a->side[1].local), a->normal);
+}
+
+/* What the closed contacts leave of the travel. */
+static dvec slide(const pal_meeting *meetings, size_t count, dvec travel, double closed)
+{
+    for (int round = 0; round < 16; round++)
+        for (size_t i = 0; i < count && meetings[i].approach.gap < closed; i++) {
+            const dvec normal = meetings[i].approach.normal;
+            travel = pal_along(travel, normal, fmax(-dvec_dot(travel, normal), 0));
+        }
+    return travel;
+}
+
+/* The share of the path that is free. It ends a little before a hit, so that a gap remains. */
+static double sweep(const pal_search *start, dvec path, pal_meeting *hit)
+{
+    pal_search search = *start;
+    search.is_sweep = true, search.path = path, search.time = 1;
+    run(&search);
+    *hit = search.hit;
+    return search.time < 1 ? 0.999 * search.time : 1;
+}
+
+/* Drops the planes that cut a free path, save those nearer than `spared`. Where the first was
+ * dropped, *crossing becomes the share of the path at which it cuts. */
+static size_t drop_ghosts(pal_meeting *meetings, size_t count, dvec path, double spared,
+                          double *crossing)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double gap = meetings[i].approach.gap;
+        const double end = gap + dvec_dot(meetings[i].approach.normal, path);
+        if (gap >= 0 && (end >= 0 || gap < spared))
+            meetings[kept++] = meetings[i];
+        else if (kept == i && gap != end)
+            *crossing = gap / (gap - end);
+    }
+    return kept;
+}
+
+/* Planes from beside an obstacle, turned where need be to run along the path. */
+static size_t gather_beside(const pal_search *search, dvec path, double share, pal_meeting *to)
+{
+    const size_t count = gather(search, dvec_scale(path, share), to);
+    const dvec way = pal_direction(path);
+    for (size_t i = 0; i < count; i++) {
+        pal_approach *a = &to[i].approach;
+        const double slope = dvec_dot(a->normal, way);
+        if (fabs(slope) > 0.5 || (a->gap >= 0 && a->gap + dvec_dot(a->normal, path) >= 0))
+            continue;
+        a->normal = pal_direction(pal_along(a->normal, way, -slope));
+        measure_gap(search, &to[i]);
+    }
+    return drop_ghosts(to, count, path, 0, &share);
+}
+
+/* Revises the first `count` meetings for the travel, and returns their new number. */
+static size_t look_ahead(const pal_search *search, dvec travel, pal_meeting *kept, size_t count)
+{
+    const double closed = TOUCHING * dvec_length(travel);
+    /* What is ahead of a tool in a dent is meant to be hit. */
+    if (search->is_soft && count > 0 && kept[0].approach.gap < closed)
+        return count;
+    dvec path = slide(kept, count, travel, closed);
+    if (!(dvec_length(path) > search->range / 1000))
+        return count;
+    pal_meeting hit;
+    const double share = sweep(search, path, &hit);
+    path = dvec_scale(path, share);
+
+    double enters = -1, leaves = -1;
+    count = drop_ghosts(kept, count, path, closed, &enters);
+    /* The foot of a ramp is not a local minimum from anywhere on the way. */
+    if (share < 1) {
+        measure_gap(search, &hit);
+        kept[count] = hit;
+        count += hit.approach.gap >= 0;
+    }
+    if ((share == 1 && enters < 0) || dvec_length(path) < closed)
+        return count;
+    count += drop_ghosts(kept + count, gather(search, path, kept + count), path, 0, &leaves);
+    /* An obstacle is passed between the planes of its near side and its far side. */
+    if (enters >= 0 && leaves >= 0)
+        count += gather_beside(search, path, fmin((enters + leaves) / 2, 1), kept + count);
+    return count;
+}
+
+size_t pal_find_approaches(const pal_approach_query *query, pal_approach *found, size_t room)
+{
+    const pal_skin *tool = query->skins[0], *body = query->skins[1];
+    if (!tool->trees[PAL_FACES].count || !body->trees[PAL_FACES].count || !(query->range > 0))
+        return 0;
+    const pal_transform own = pal_pose_transform(query->poses[0]);
+    const pal_transform out = pal_pose_transform(query->poses[1]), in = pal_invert_rigid(out);
+    const pal_transform axes = pal_invert_rigid(own);
+    room = room < PAL_MOST_KEPT ? room : PAL_MOST_KEPT;
+    pal_search search = {.skins = {tool, body},
+                         .range = query->range,
+                         .turn = fmin(fmax(query->turn, 0), 0.9),
+                         .room = room,
+                         .is_soft = query->is_soft || body->is_deformed,
+                         .space = tool->space};
+    for (int k = 0; k < 3; k++)
+        search.place.rows[k] = pal_transform_vector(&axes, in.rows[k]);
+    search.place.shift = pal_transform_vector(&in, dvec_sub(own.shift, out.shift));
+    search.back = pal_invert_rigid(search.place);
+
+    pal_meeting *kept = search.space->kept;
+    size_t count = gather(&search, (dvec){0, 0, 0}, kept);
+    const double length = dvec_length(query->travel);
+    if (count > 0 && length > 0 && isfinite(length)) {
+        const dvec travel = dvec_scale(query->travel, fmin(query->range / length, 1));
+        count = look_ahead(&search, pal_transform_vector(&in, travel), kept, count);
+        count = pal_choose_meetings(&search, kept, count, room);
+    }
+    while (count > 0 && kept[count - 1].approach.gap > query->range)
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = kept[i].approach;
+        found[i].normal = pal_transform_vector(&out, found[i].normal);
+    }
+    return count;
+}

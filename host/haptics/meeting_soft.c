@@ -1,0 +1,223 @@
+/* A soft side 1 has no lasting corners or cones. Its triangles are taken from the nearest outwards,
+ * and each of their features is held against the trees of the tool. */
+#include "haptics/meeting.h"
+
+#define NONE PALPA_NO_VERTEX
+
+/* As a sine. A tool's other corners are left to the soft vertices and edges round them. */
+#define FACE_SLACK 0.2
+
+enum {
+    MOST_TRIANGLES = 1024,
+    CORNERS_IN_A_FACE = 3
+};
+
+typedef struct nearest {
+    double distance;
+    uint32_t face;
+} nearest;
+
+static pal_placed tool_face(const pal_skin *tool, uint32_t face)
+{
+    pal_placed placed = {.kind = PAL_FACES, .feature = &tool->trees[PAL_FACES].features[face]};
+    for (int k = 0; k < 3; k++)
+        placed.points[k] = dvec_at(tool->points, placed.feature->vertex[k]);
+    return placed;
+}
+
+static inline double squared_to_box(const pal_skin_node *node, dvec point)
+{
+    const dvec offset = dvec_sub(point, pal_widen(node->center));
+    const dvec outside = dvec_max(
+        dvec_sub((dvec){fabs(offset.x), fabs(offset.y), fabs(offset.z)}, pal_widen(node->half)),
+        (dvec){0, 0, 0});
+    return dvec_dot(outside, outside);
+}
+
+/* The tool's nearest face within `limit` of a point in the tool's coordinates, or NONE. Boxes
+ * smaller than `grain` count as solid, which gives a lower bound sooner. */
+static nearest find_nearest(const pal_skin *tool, dvec point, double limit, double grain)
+{
+    const pal_skin_node *nodes = tool->trees[PAL_FACES].nodes;
+    struct {
+        uint32_t node;
+        double squared;
+    } stack[PAL_SKIN_DEPTH + 2];
+    double least = limit * limit;
+    uint32_t face = NONE;
+    stack[0].node = 0, stack[0].squared = squared_to_box(nodes, point);
+    for (size_t top = 1; top > 0;) {
+        const uint32_t at = stack[--top].node;
+        const pal_skin_node *node = &nodes[at];
+        double squared = stack[top].squared;
+        if (squared >= least)
+            continue;
+        if (node->second && node->radius >= grain) {
+            const double one = squared_to_box(node + 1, point);
+            const double other = squared_to_box(&nodes[node->second], point);
+            const size_t first = top + (one < other), second = top + !(one < other);
+            stack[first].node = at + 1, stack[first].squared = one;
+            stack[second].node = node->second, stack[second].squared = other;
+            top += 2;
+            continue;
+        }
+        if (node->radius >= grain) {
+            const pal_placed placed = tool_face(tool, node->feature);
+            double weights[3];
+            const dvec offset = pal_offset_from(&placed, point, weights);
+            squared = dvec_dot(offset, offset);
+        }
+        if (squared < least)
+            least = squared, face = node->feature;
+    }
+    return (nearest){sqrt(least), face};
+}
+
+static dvec seen_by_tool(const pal_search *search, uint32_t vertex)
+{
+    return pal_transform_point(&search->back, dvec_at(search->skins[1]->points, vertex));
+}
+
+static void meet_vertex(pal_search *search, const pal_feature *vertex)
+{
+    const pal_skin *tool = search->skins[0], *soft = search->skins[1];
+    const dvec point = seen_by_tool(search, vertex->vertex[0]);
+    const nearest near = find_nearest(tool, point, search->range, 0);
+    if (near.face == NONE || near.distance == 0)
+        return;
+    const pal_placed face = tool_face(tool, near.face);
+    double weights[3];
+    const dvec way = pal_direction(pal_offset_from(&face, point, weights));
+    const dvec normal = dvec_scale(pal_transform_vector(&search->place, way), -1);
+    bool is_hollow;
+    if (pal_rise(soft, PAL_CORNERS, vertex, normal, &is_hollow) > search->turn + 2 * PAL_FLAT)
+        return;
+    const pal_site own = pal_make_site(soft, vertex, (double[]){1, 0, 0});
+    const pal_site other = pal_make_site(tool, face.feature, weights);
+    pal_add_meeting(search, &(pal_meeting){.approach = {{other, own}, normal, near.distance}});
+}
+
+/* One feature of side 1 as a tree. */
+typedef struct sprig {
+    pal_feature feature;
+    pal_skin_node leaf;
+    pal_skin_tree tree;
+} sprig;
+
+static void make_sprig(const pal_search *search, int kind, pal_feature feature, sprig *s)
+{
+    s->feature = feature;
+    s->leaf = pal_skin_leaf(search->skins[1], kind, &feature);
+    s->tree = (pal_skin_tree){kind, 1, &s->feature, &s->leaf};
+}
+
+static void meet_sprig(pal_search *search, int tool_kind, const sprig *s, double tool_slack,
+                       double own_slack)
+{
+    pal_search_pairing(search, &(pal_pairing){{&search->skins[0]->trees[tool_kind], &s->tree},
+                                              {tool_slack, own_slack}});
+}
+
+/* Keeps a few of the meetings from `first` on: the nearest that lie `spacing` apart. */
+static void thin(pal_search *search, size_t first, double spacing)
+{
+    pal_meeting *found = search->space->found;
+    if (search->count <= first + 1)
+        return;
+    pal_sort_meetings(found + first, search->count - first);
+    size_t kept = first;
+    for (size_t i = first; i < search->count && kept < first + CORNERS_IN_A_FACE; i++) {
+        bool is_apart = true;
+        for (size_t j = first; j < kept; j++)
+            is_apart &= dvec_length(dvec_sub(found[i].approach.side[1].local,
+                                             found[j].approach.side[1].local)) > spacing;
+        if (is_apart)
+            found[kept++] = found[i];
+    }
+    search->count = kept;
+}
+
+/* Its ends stand for an edge, unless the tool comes clearly nearer between them. */
+static void meet_edge(pal_search *search, const sprig *edge)
+{
+    const size_t first = search->count;
+    meet_sprig(search, PAL_CREASES, edge, 0, search->turn);
+    if (search->is_sweep)
+        return;
+    meet_sprig(search, PAL_CORNERS, edge, 0, 0);
+    thin(search, first, edge->leaf.radius / 2);
+    if (search->count != first + 1 || search->space->found[first].is_minimum)
+        return;
+    const double limit = search->space->found[first].approach.gap + edge->leaf.radius / 16;
+    for (int k = 0; k < 2; k++) {
+        const dvec end = seen_by_tool(search, edge->feature.vertex[k]);
+        if (find_nearest(search->skins[0], end, limit, 0).face != NONE)
+            search->count = first;
+    }
+}
+
+static void meet_triangle(pal_search *search, uint32_t t)
+{
+    const pal_skin *soft = search->skins[1];
+    const pal_feature *face = &soft->trees[PAL_FACES].features[t];
+    const uint32_t *v = face->vertex;
+    const size_t first = search->count;
+    sprig s;
+    make_sprig(search, PAL_FACES, *face, &s);
+    meet_sprig(search, PAL_CORNERS, &s, fmin(search->turn, FACE_SLACK), 0);
+    thin(search, first, s.leaf.radius / 2);
+    for (int k = 0; k < 3; k++) {
+        const pal_feature vertex = {{v[k], NONE, NONE, NONE}};
+        if (soft->owned[t] >> k & 1) {
+            if (search->is_sweep) {
+                make_sprig(search, PAL_CORNERS, vertex, &s);
+                meet_sprig(search, PAL_FACES, &s, 0, 0);
+            } else {
+                meet_vertex(search, &vertex);
+            }
+        }
+        if (soft->owned[t] >> (3 + k) & 1) {
+            const uint32_t beyond = soft->across[3 * (size_t)t + k];
+            make_sprig(search, PAL_CREASES,
+                       (pal_feature){{v[k], v[(k + 1) % 3], v[(k + 2) % 3], beyond}}, &s);
+            meet_edge(search, &s);
+        }
+    }
+}
+
+static double reach(const pal_search *search)
+{
+    return search->is_sweep ? search->time * dvec_length(search->path) : search->range;
+}
+
+static void offer(pal_search *search, uint32_t at)
+{
+    const pal_skin_node *node = &search->skins[1]->trees[PAL_FACES].nodes[at];
+    const dvec center = pal_transform_point(&search->back, pal_widen(node->center));
+    const nearest near =
+        find_nearest(search->skins[0], center, reach(search) + node->radius, node->radius / 2);
+    if (near.face != NONE && search->waiting < PAL_MOST_WAITING)
+        pal_push_pair(search, (pal_node_pair){(float)(near.distance - node->radius), 0, {0, at}});
+}
+
+void pal_search_soft(pal_search *search)
+{
+    const pal_skin_node *nodes = search->skins[1]->trees[PAL_FACES].nodes;
+    /* A surface has two triangles for each vertex. */
+    const size_t enough = search->is_sweep ? MOST_TRIANGLES : 2 * search->room + 16;
+    search->waiting = 0;
+    offer(search, 0);
+    for (size_t met = 0; search->waiting > 0 && met < MOST_TRIANGLES;) {
+        const pal_node_pair next = pal_pop_pair(search);
+        const pal_skin_node *node = &nodes[next.node[1]];
+        if (next.bound > reach(search) || (met >= enough && next.bound > search->least_gap))
+            break;
+        if (node->second) {
+            offer(search, next.node[1] + 1);
+            offer(search, node->second);
+        } else {
+            meet_triangle(search, node->feature);
+            met++;
+        }
+    }
+}
