@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dynamics/choice.h"
+#include "dynamics/drive.h"
 #include "dynamics/elements/tangles.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
@@ -37,16 +38,26 @@ static palpa_status get_positions(pal_bodies peers, double *positions)
 /* Of a posed body: in its own coordinates, the point that palpa_body_state calls its centre. */
 static dvec pivot_of(const palpa_body *body)
 {
-    return pal_is_movable(body) ? body->rigid.centre : (dvec){0};
+    return pal_is_movable(body) ? pal_own_mass(body).centre : (dvec){0};
 }
 
 palpa_status pal_get_motions(pal_bodies peers, double *motions)
 {
     if (peers.count > 0 && pal_is_movable(peers.bodies[0]))
-        return pal_fetch_motions(peers, motions);
+        PAL_TRY(pal_fetch_motions(peers, motions));
     for (size_t i = 0; i < peers.count; i++) {
-        dvec_put(motions, 2 * i, peers.bodies[i]->rigid.last_velocity);
-        dvec_put(motions, 2 * i + 1, peers.bodies[i]->rigid.last_spin);
+        const palpa_body *body = peers.bodies[i];
+        if (body->rigid.drive) {
+            const pal_transform placement = pal_pose_transform(body->pose);
+            const dvec arm =
+                pal_transform_vector(&placement, dvec_sub(pivot_of(body), body->rigid.centre));
+            dvec_put(
+                motions, 2 * i,
+                dvec_add(dvec_at(motions, 2 * i), dvec_cross(dvec_at(motions, 2 * i + 1), arm)));
+        } else if (!pal_is_movable(body)) {
+            dvec_put(motions, 2 * i, body->rigid.last_velocity);
+            dvec_put(motions, 2 * i + 1, body->rigid.last_spin);
+        }
     }
     return PALPA_OK;
 }
@@ -274,7 +285,7 @@ static palpa_status measure_motion(palpa_body *body, palpa_body_state *state)
     dvec_put(state->spin, 0, dvec_at(motion, 1));
     for (size_t i = 0; i < 3; i++)
         for (size_t j = 0; j < 3; j++)
-            state->inertia[i][j] = body->rigid.inertia[i == j ? i : 6 - i - j];
+            state->inertia[i][j] = pal_own_mass(body).inertia[i == j ? i : 6 - i - j];
     return PALPA_OK;
 }
 
@@ -299,7 +310,7 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     dvec_put(state->max, 0, max);
     dvec_put(state->center, 0,
              is_soft ? dvec_scale(moment, 1 / mass) : dvec_at(body->pose.position, 0));
-    state->mass = soft->mass;
+    state->mass = pal_own_mass(body).mass;
     state->volume = is_soft ? soft->rest_volume : body->rigid.volume;
 
     PAL_TRY(get_velocities((pal_bodies){&body, 1}, vectors));

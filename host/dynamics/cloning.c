@@ -5,6 +5,7 @@
 #include "dynamics/contact/hashed.h"
 #include "dynamics/contact/held.h"
 #include "dynamics/display.h"
+#include "dynamics/drive.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"
@@ -177,6 +178,7 @@ static palpa_status grow(palpa_world *world, uint32_t source, pal_choice added)
 palpa_status palpa_grow_batch(palpa_world *world, size_t scene, size_t copies)
 {
     PAL_TRY(pal_check_scene(world, scene));
+    PAL_TRY(pal_refuse_drives(world->scenes + scene, "its scene cannot be copied"));
     if (copies > PALPA_MAX_SCENES - world->scene_count)
         return PAL_REFUSE(world->context, "%zu more scenes take the world past its limit of %d",
                           copies, PALPA_MAX_SCENES);
@@ -193,6 +195,7 @@ palpa_status palpa_copy_to_batch(palpa_body *body, const palpa_array *scenes)
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
+    PAL_TRY(pal_refuse_driven(body, "it cannot be copied"));
     palpa_world *world = body->world;
     pal_choice choice;
     palpa_status status = pal_choose_scenes(world, scenes, true, &choice);

@@ -15,7 +15,7 @@ ROW(shift_vertices, upkeep, "bufff", PAL_SCALAR);
 ROW(aim_pins, upkeep, "bb", PAL_SCALAR);
 ROW(edit_words, upkeep, "bb", PAL_SCALAR);
 ROW(copy_words, upkeep, "bbb", PAL_TUNE_GROUP | PAL_COUNTS_GROUPS);
-ROW(move_rigids, rigid_motion, "bbbbbbuu", PAL_SCALAR);
+ROW(move_rigids, rigid_motion, "bbbbbbbuu", PAL_SCALAR);
 ROW(aim_rigids, rigid_motion, "bb", PAL_SCALAR);
 ROW(report_rigids, rigid_motion, "bbb", PAL_SCALAR);
 ROW(rest_tracks, rigid_motion, "bbbbbbu", PAL_SCALAR);

@@ -4,6 +4,7 @@
 
 #include "collision/internal.h"
 #include "dynamics/choice.h"
+#include "dynamics/drive.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/kernels.h"
 #include "dynamics/rigid_motion.h"
@@ -60,6 +61,9 @@ static body_span constants_for(const palpa_body *body, double substep)
         span.gain[i] = (float)pal_kick_gain(soft, kicks[i]);
         span.loss[i] = pal_narrow(soft->damping * pal_kick_gain(soft, kicks[i]));
     }
+    if (body->rigid.drive) /* which gives it its weight and its drag */
+        span.damping = span.loss[0] = span.loss[1] = span.gravity[0] = span.gravity[1] =
+            span.gravity[2] = 0;
     return span;
 }
 
@@ -77,6 +81,7 @@ static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen
         spans[i].ends = !levels && is_chosen(scene) && pal_may_end(world, scene);
         spans[i].idle = !levels && !is_chosen(scene);
     }
+    PAL_TRY(pal_queue_drives(world));
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);
 }
 
@@ -99,11 +104,11 @@ palpa_status pal_queue_substep(palpa_world *world, pal_chunk chunk, uint32_t i)
                    PAL_BUFFER(world->shares), PAL_BUFFER(world->body_spans), PAL_BUFFER(before),
                    PAL_BUFFER(after), PAL_BUFFER(world->scene_states), PAL_BUFFER(world->tracks),
                    PAL_UINT(i), PAL_UINT(world->tracking), PAL_UINT(chunk.slots.first)));
-    return PAL_LAUNCH(context, &pal_move_rigids,
-                      world->body_count > world->soft_count ? chunk.bodies.count : 0,
-                      PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans),
-                      PAL_BUFFER(world->scene_states), PAL_BUFFER(before), PAL_BUFFER(after),
-                      PAL_BUFFER(world->tracks), PAL_UINT(i), PAL_UINT(chunk.bodies.first));
+    return PAL_LAUNCH(
+        context, &pal_move_rigids, world->body_count > world->soft_count ? chunk.bodies.count : 0,
+        PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(world->scene_states),
+        PAL_BUFFER(before), PAL_BUFFER(after), PAL_BUFFER(world->tracks), PAL_BUFFER(world->drives),
+        PAL_UINT(i), PAL_UINT(chunk.bodies.first));
 }
 
 /* Leapfrog's velocities are half a substep behind. A substep of no length makes up that half, in
@@ -128,7 +133,8 @@ static palpa_status level_velocities(palpa_world *world)
 static void get_motion(const palpa_body *body, const state_slice *before, double motion[6])
 {
     const palpa_world *world = body->world;
-    const double gain = pal_kick_gain(&body->soft, body->soft.now.last_substep / 2);
+    const double gain =
+        body->rigid.drive ? 0 : pal_kick_gain(&body->soft, body->soft.now.last_substep / 2);
     dvec velocity, spin;
     pal_reported_motion(body, &velocity, &spin);
     dvec_put(

@@ -4,6 +4,7 @@
 
 #include "dynamics/contact/held.h"
 #include "dynamics/contact/pairs.h"
+#include "dynamics/drive.h"
 #include "dynamics/parts.h"
 #include "dynamics/ties/store.h"
 
@@ -95,6 +96,7 @@ palpa_status palpa_remove_body(palpa_body *body)
     if (!body)
         return PALPA_INVALID_ARGUMENT;
     palpa_world *world = body->world;
+    PAL_TRY(pal_refuse_driven(body, "it cannot be removed"));
     /* Without steps between, gaps would otherwise grow for ever. */
     if (2 * world->removed_size > pal_size_of_parts(world, NULL))
         PAL_TRY(pal_close_gaps(world));

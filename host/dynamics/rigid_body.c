@@ -6,6 +6,7 @@
 #include "dynamics/choice.h"
 #include "dynamics/contact/faces.h"
 #include "dynamics/contact/solid_body.h"
+#include "dynamics/drive.h"
 #include "dynamics/inertia.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/state.h"
@@ -147,16 +148,22 @@ static palpa_status append_points(palpa_body *body)
     return pal_append_faces(body);
 }
 
+double pal_radius_about(const palpa_body *body, dvec centre)
+{
+    double radius = 0;
+    for (size_t i = 0; i < 3 * body->triangle_count; i++)
+        radius = fmax(
+            radius, dvec_length(dvec_sub(dvec_at(body->rigid.points, body->triangles[i]), centre)));
+    return radius;
+}
+
 static palpa_status build_posed(palpa_body *body, const palpa_rigid_body_def *def)
 {
     pal_rigid *rigid = &body->rigid;
     const bool is_free = pal_is_movable(body);
     if (is_free)
         PAL_TRY(take_mass(body, def));
-    for (size_t i = 0; i < 3 * body->triangle_count; i++)
-        rigid->radius =
-            fmax(rigid->radius,
-                 dvec_length(dvec_sub(dvec_at(rigid->points, body->triangles[i]), rigid->centre)));
+    rigid->radius = pal_radius_about(body, rigid->centre);
     if (def->field_resolution > 0)
         rigid->radius = body->soft.size / 2;
     const pal_transform placement = pal_pose_transform(body->pose);
@@ -242,6 +249,7 @@ palpa_status pal_require_posed(const palpa_body *body)
 
 static palpa_status check_placing(const palpa_body *body, palpa_pose pose, const double *motion)
 {
+    PAL_TRY(pal_refuse_driven(body, "only its handle moves it"));
     PAL_TRY(pal_check_pose(pose, body->name, pal_error(body->world->context)));
     return motion ? check_motion(body, dvec_at(motion, 0), dvec_at(motion, 1)) : PALPA_OK;
 }
@@ -252,8 +260,9 @@ palpa_status pal_place_bodies(palpa_body *model, pal_bodies peers, const palpa_p
     palpa_world *world = model->world;
     PAL_TRY(pal_require_posed(model));
     for (size_t i = 0; i < peers.count; i++)
-        PAL_TRY(pal_in_scene(world, peers.bodies[i]->scene,
-                             check_placing(model, poses[i], motions ? motions + 6 * i : NULL)));
+        PAL_TRY(pal_in_scene(
+            world, peers.bodies[i]->scene,
+            check_placing(peers.bodies[i], poses[i], motions ? motions + 6 * i : NULL)));
     if (world->mass_unit > 0)
         PAL_TRY(pal_put_rigids(world, peers, poses, pal_is_movable(model) ? motions : NULL));
     for (size_t i = 0; i < peers.count; i++) {

@@ -7,6 +7,9 @@
 /* Uploads a posed body's points, each drawn in along its normal by the `inset` of its status. */
 palpa_status pal_upload_points(palpa_body *body);
 
+/* m: of a posed body's triangles, from a point in its own coordinates. */
+double pal_radius_about(const palpa_body *body, dvec centre);
+
 /* Refuses a body that is not free, static or kinematic. */
 palpa_status pal_require_posed(const palpa_body *body);
 

@@ -95,6 +95,16 @@ void pal_bound_kinematics(const pal_scene *scene, double dt)
     }
 }
 
+void pal_put_rotation(float base[4], palpa_pose pose)
+{
+    double largest = 0;
+    for (size_t k = 0; k < 4; k++)
+        largest = fmax(largest, fabs(pose.rotation[k]));
+    for (size_t k = 0; k < 4; k++)
+        base[(k + 3) % 4] =
+            fabs(pose.rotation[k]) < 0x1p-40 * largest ? 0.0F : (float)(pose.rotation[k] / largest);
+}
+
 /* Also brings the body's frame along. */
 static rigid_aim aim_at(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin)
 {
@@ -110,12 +120,7 @@ static rigid_aim aim_at(palpa_body *body, palpa_pose pose, dvec velocity, dvec s
     rigid_aim aim = {.slot = soft->first_slot};
     pal_put_fine(aim.shift, aim.shift_low, 1,
                  dvec_scale(dvec_sub(centre, pal_frame_origin(soft)), 1 / world->unit));
-    double largest = 0;
-    for (size_t k = 0; k < 4; k++)
-        largest = fmax(largest, fabs(pose.rotation[k]));
-    for (size_t k = 0; k < 4; k++)
-        aim.base[(k + 3) % 4] =
-            fabs(pose.rotation[k]) < 0x1p-40 * largest ? 0.0F : (float)(pose.rotation[k] / largest);
+    pal_put_rotation(aim.base, pose);
     const pal_transform to_world = pal_pose_transform(pose), to_body = pal_invert_rigid(to_world);
     const dvec momentum = pal_transform_vector(
         &to_world, times_tensor(body->rigid.inertia, pal_transform_vector(&to_body, spin)));

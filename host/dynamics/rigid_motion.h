@@ -19,6 +19,9 @@ void pal_bound_rigid(palpa_body *body, palpa_pose pose, dvec velocity, dvec spin
 /* The same for the scene's kinematic bodies, as far as its span has got in a step of `dt`. */
 void pal_bound_kinematics(const pal_scene *scene, double dt);
 
+/* As the `base` of a rigid_aim. */
+void pal_put_rotation(float base[4], palpa_pose pose);
+
 /* As pal_bound_rigid() for each, and sets their states on the device. `motions` has a velocity and
  * a spin for each, or is NULL for rest. Waits. */
 palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose *poses,

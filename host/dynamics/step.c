@@ -2,6 +2,7 @@
 #include "dynamics/contact/hashed.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/contact/parting.h"
+#include "dynamics/drive.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/elements/tangles.h"
 #include "dynamics/explicit.h"
@@ -95,6 +96,8 @@ static void end_step(pal_scene *scene, double dt)
         dvec_put(body->wrench.torque, 0, dvec_scale(body->soft.now.angular_impulse, 1 / dt));
         if (body->type == PALPA_RIGID)
             body->pose = body->soft.now.pose;
+        if (body->rigid.drive)
+            pal_advance_goal(body, dt);
         if (body->type != PALPA_KINEMATIC)
             continue;
         body->pose = body->soft.now.pose = body->rigid.target;

@@ -94,9 +94,10 @@ void palpa_destroy_world(palpa_world *world)
 
     for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++)
         pal_release(world->context, &pal_shared_array(&world->shared, i)->buffer);
-    pal_buffer *buffers[] = {
-        &world->shares, &world->body_spans,   &world->summaries, &world->edits,  &world->tracks,
-        &world->facts,  &world->scene_states, &world->reports,   &world->copies, &world->packed};
+    pal_buffer *buffers[] = {&world->shares,    &world->body_spans,   &world->drives,
+                             &world->summaries, &world->edits,        &world->tracks,
+                             &world->facts,     &world->scene_states, &world->reports,
+                             &world->copies,    &world->packed};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(world->context, buffers[i]);
     for (size_t i = 0; i < PAL_STATES; i++)
@@ -108,6 +109,7 @@ void palpa_destroy_world(palpa_world *world)
     free(world->staged_scenes.bytes);
     free(world->staged_reports.bytes);
     free(world->staged_aims.bytes);
+    free(world->staged_drives.bytes);
     FOR_EACH_SCENE (scene, world)
         pal_free_scene(scene);
     free(world->scenes);

@@ -5,6 +5,7 @@
 #include "collision/bins.h"
 #include "collision/broad_phase.h"
 #include "dynamics/contact_layout.h"
+#include "dynamics/drive_records.h"
 #include "dynamics/elements/records.h"
 #include "dynamics/implicit/records.h"
 #include "dynamics/layout.h"
@@ -89,6 +90,7 @@ typedef struct pal_rigid {
     palpa_pose target;             /* at the end of the next step */
     dvec velocity, spin;           /* during the step under way */
     dvec last_velocity, last_spin; /* during the last one that was taken */
+    pal_drive *drive;              /* borrowed; NULL for none */
 } pal_rigid;
 
 /* The arrays of pal_shared_arrays. */
@@ -276,7 +278,7 @@ struct palpa_world {
     palpa_context *context;
     palpa_world_def def;
     palpa_body **bodies;
-    size_t body_count, soft_count, body_room;
+    size_t body_count, soft_count, drive_count, body_room;
     uint64_t added_count;
     size_t removed_size; /* bytes in the shared arrays, of bodies that are gone */
     pal_scene *scenes;
@@ -290,10 +292,11 @@ struct palpa_world {
     pal_buffer tracks, facts, scene_states, reports; /* as in scene_layout.h */
     pal_buffer shares;         /* a float4 for each, and then another for each */
     pal_buffer body_spans;     /* body_span */
+    pal_buffer drives;         /* drive */
     pal_buffer copies, packed; /* see dynamics/copies.h */
     pal_buffer summaries, edits;
     pal_staging staged_spans, staged_scenes, staged_summaries, staged_reports, staged_sums,
-        staged_aims;
+        staged_aims, staged_drives;
     pal_pairs pairs;
     pal_matrix matrix;
     pal_implicit implicit;
@@ -372,7 +375,7 @@ static inline bool pal_is_movable(const palpa_body *body)
 static inline uint32_t pal_kind_of(const palpa_body *body)
 {
     return (pal_is_posed(body) ? BODY_POSED : 0) | (pal_is_movable(body) ? BODY_MOVABLE : 0) |
-           (body->meets_self ? BODY_MEETS_SELF : 0);
+           (body->meets_self ? BODY_MEETS_SELF : 0) | (body->rigid.drive ? BODY_DRIVEN : 0);
 }
 
 static inline pal_scene *pal_scene_of(const palpa_body *body)

@@ -3,12 +3,8 @@
 #ifndef PAL_HAPTICS_COUPLING_H
 #define PAL_HAPTICS_COUPLING_H
 
-#include "geometry/vector.h"
+#include "dynamics/drive_records.h"
 #include "palpa/haptics.h"
-
-typedef struct pal_spring {
-    double stiffness, damping, limit;
-} pal_spring;
 
 /* In the coordinates of the tool's body. */
 typedef struct pal_hinge {

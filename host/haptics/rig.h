@@ -3,6 +3,7 @@
 #define PAL_HAPTICS_RIG_H
 
 #include "haptics/coupling.h"
+#include "palpa/tie.h"
 
 typedef struct pal_rig pal_rig;
 

@@ -75,6 +75,50 @@ static inline void link_bond(__global contact *made, __global const bond *b,
     store_point(made->point, flush3(point, 0x1p-40f));
 }
 
+/* How much of a tie's error of this length the substep takes back. */
+static inline float mending_of(__global const bond *b, __global const couple *c, float length,
+                               float substep)
+{
+    return lesser(MENDING * greater(length - 2.0f * c->touching, 0.0f),
+                  greater(b->speed * substep, MENDING * c->thickness));
+}
+
+/* A rail keeps a plane of a posed body, which goes through its centre, on a fixed point. */
+static inline void activate_rail(__global contact *made, __global const bond *b,
+                                 __global const couple *c, __global const track_slice *tracks,
+                                 float substep, bool implicit)
+{
+    const uint slot = c->slot[0];
+    vec3 arm[2], normal[2]; /* at the substep's start, and at `to` */
+    for (uint k = 0; k < 2; k++) {
+        const placement p = load_placement(slot_at(tracks,
+                                                   k          ? 2 * SLICE
+                                                   : implicit ? 0
+                                                              : SLICE,
+                                                   slot));
+        arm[k] = flush3(sub3(spread_point(c->apart), p.centre), 0x1p-40f);
+        normal[k] = flush3(apply(p.rotation, spread_point(b->normal)), 0x1p-30f);
+    }
+    made->kind = CONTACT_RAIL;
+    made->node_count = 1;
+    made->node[0] = slot, made->weight[0] = 1.0f;
+    made->spin[0] = slot + SPIN_SLOT, made->spin[1] = NOTHING;
+    store_point(made->arm[0], arm[1]);
+    store_point(made->normal, normal[1]);
+    store_point(made->point, zero3());
+#define BOND_MOVE_OF(slot) load_points(QUAD(tracks, move, slot))
+    vec3 move;
+    RELATIVE_MOVE(move, made, BOND_MOVE_OF);
+    const float error = -dot3(normal[0], arm[0]);
+    const float bend = -dot3(normal[1], arm[1]) - error - dot3(normal[1], move);
+    const float mended = mending_of(b, c, magnitude(error), substep);
+    made->least = flush((error > 0.0f ? -mended : mended) -
+                            (magnitude(bend) > 2.0f * c->touching ? bend : 0.0f),
+                        0x1p-50f);
+    made->friction = made->lag = made->load.mean = made->load.age = made->gap = 0.0f;
+    made->distance = c->thickness;
+}
+
 /* Fills in all that a solver reads, but for the force and the owner. */
 static inline void activate_bond(__global contact *made, __global const bond *b,
                                  __global const couple *c, __global const track_slice *tracks,
@@ -83,7 +127,6 @@ static inline void activate_bond(__global contact *made, __global const bond *b,
     /* Leapfrog kicks at a substep's start, and keeps angular momentum only with the arms there. */
     const uint start = implicit ? 0 : SLICE, to = 2 * SLICE;
     link_bond(made, b, c, tracks, implicit ? to : start);
-#define BOND_MOVE_OF(slot) load_points(QUAD(tracks, move, slot))
     vec3 move;
     RELATIVE_MOVE(move, made, BOND_MOVE_OF);
     /* The bend is what the error gains beyond J u. Acting on rounding would make bodies hum. */
@@ -96,8 +139,7 @@ static inline void activate_bond(__global contact *made, __global const bond *b,
     made->distance = c->thickness;
     if (b->kind == CONTACT_TIE) {
         const float length = way_of(error);
-        const float mended = lesser(MENDING * greater(length - rounding, 0.0f),
-                                    greater(b->speed * substep, MENDING * c->thickness));
+        const float mended = mending_of(b, c, length, substep);
         store_point(made->normal, flush3(along3(scale3(bend, -1.0f), error,
                                                 -divide(mended, greater(length, rounding))),
                                          0x1p-50f));

@@ -16,7 +16,7 @@ typedef struct bond {
     float point[2][3]; /* of a posed side's point, from its centre and in its own axes */
     float height;      /* of side 1's point, above the plane of its three nodes */
     float speed;       /* at which a touch opens; the most at which a tie closes */
-    /* Of a touch. The normal turns with side 1 if that is posed. */
+    /* Of a touch or a rail. The normal turns with side 1 if that is posed. */
     float normal[3], clearance;
 } bond;
 

@@ -105,7 +105,7 @@ typedef struct couple {
     uint is_kept;     /* whether its scene was left out of the last search */
     uint tie;         /* its number, if the pairs are bonds and not features; else 0 */
     uint has_screens; /* whether neither side can turn as a whole */
-    float apart[3];   /* from side 0's frame to side 1's */
+    float apart[3];   /* from side 0's frame to side 1's; for rails, to their fixed point */
     float per_metre;
     float thickness; /* of both bodies */
     float touching;  /* nearer than this, the direction between points is unknown */
@@ -147,7 +147,8 @@ typedef struct pair_word {
 
 enum {
     CONTACT_TOUCH, /* pushes along its normal, with friction */
-    CONTACT_TIE    /* holds in every direction */
+    CONTACT_TIE,   /* holds in every direction */
+    CONTACT_RAIL   /* pushes or pulls along its normal, so that normal . J u = least */
 };
 
 /* Once a contact has lasted, the explicit solver bounds its friction by a running mean of its load.

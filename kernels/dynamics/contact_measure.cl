@@ -166,7 +166,10 @@ INLINED float measure_pair(uint p, __global pair *pairs, __global const couple *
             return 0.0f;
         pairs[p].wake = acts ? ACTIVE : 0.0f;
         set_activity(words, c, p, acts, was_active);
-        activate_bond(c, b, s.couple, tracks, scene->substep, implicit);
+        if (b->kind == CONTACT_RAIL)
+            activate_rail(c, b, s.couple, tracks, scene->substep, implicit);
+        else
+            activate_bond(c, b, s.couple, tracks, scene->substep, implicit);
         c->owner = ~s.pair->face[0];
         return 0.0f;
     }

@@ -148,6 +148,9 @@ INLINED float meet_contact(__global contact *c, __global state_slice *state, flo
     vec3 force;
     if (c->kind == CONTACT_TIE) {
         force = flush3(along3(old, sub3(scale3(normal, rate), velocity), c->inertia[1]), 0x1p-50f);
+    } else if (c->kind == CONTACT_RAIL) {
+        const float more = (c->least * rate - dot3(velocity, normal)) * c->inertia[0];
+        force = scale3(normal, flush(dot3(old, normal) + more, 0x1p-50f));
     } else {
         const float along = dot3(velocity, normal);
         const vec3 wanted = along3(along3(old, along3(velocity, normal, -along), -c->inertia[1]),

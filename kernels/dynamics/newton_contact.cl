@@ -5,8 +5,8 @@
  * of that, and the force that it arrives at is the next iterate's last one. The stiffness changes
  * how fast this converges, and not what to. */
 #include "dynamics/contact.h"
+#include "dynamics/drive.h"
 #include "dynamics/newton.h"
-#include "dynamics/rigid.h"
 
 /* A contact gives so much of what a vertex does, and is so many times as stiff as a rigid body's
  * inertia. Conjugate gradients pay for stiffness, which they hardly notice among rigid bodies. */
@@ -72,13 +72,34 @@ static inline void accept_rigid(__global state_slice *state, __global const body
         store_base(state, slot, normalised(orientation_of(state, slot)));
         store_shift(state, slot + SPIN_SLOT, none);
     }
-    if (*ROW(nodes, first_end, slot) == NOTHING)
+    if (body->kind & BODY_DRIVEN)
+        momentum = zero3();
+    else if (*ROW(nodes, first_end, slot) == NOTHING)
         momentum = scale3(coasting(newton, state, slot + BASE_SLOT),
                           divide(newton->per_time, newton->per_time + span->damping));
     accept_slot(state, slot, move,
                 flush3(scale3(velocity_after(newton, state, slot, move), newton->kept), 0x1p-40f));
     accept_slot(state, slot + SPIN_SLOT, turn, flush3(scale3(spin, newton->kept), 0x1p-40f));
     accept_slot(state, slot + BASE_SLOT, zero3(), flush3(scale3(momentum, newton->kept), 0x1p-60f));
+}
+
+/* The force on a driven body's centre or spin, and its block. */
+static inline void balance_tugged(__global newton_slice *iterates, __global node_slice *nodes,
+                                  __global const newton_state *newton,
+                                  __global const body_span *span, __global const state_slice *state,
+                                  uint v, vec3 move, tug t, float inertia)
+{
+    const vec3 velocity = velocity_after(newton, state, v, move);
+    const vec3 last = scale3(load_velocity(state, v).high, newton->kept);
+    const float damping = t.damping * newton->kept;
+    const vec3 pull = along3(along3(t.pull, along3(move, last, -newton->time), -t.stiffness),
+                             sub3(velocity, last), -damping);
+    STORE3(
+        iterates, force, v,
+        flush3(along3(pull, resistance(newton, span, state, v, velocity), inertia), LEAST_FORCE));
+    const float block = inertia * inertia_rate(newton, span) + t.stiffness + damping * newton->rate;
+    *ROW(nodes, mass, v) = v % SLICE == CENTRE_SLOT ? block : 0.0f;
+    store_symmetric(ROWS(nodes, own, v), diagonal33(block));
 }
 
 /* One element for each body: does for a posed one what place_vertices() and balance_nodes() do.
@@ -88,7 +109,7 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
                            __global scene_state *scenes, __global state_slice *state,
                            __global newton_slice *iterates, __global node_slice *nodes,
                            __global float4 *moves, __global const float4 *solution,
-                           __global track_slice *tracks)
+                           __global track_slice *tracks, __global const drive *drives)
 {
     FOR_EACH (b, all) {
         __global const body_facts *body = bodies + b;
@@ -128,6 +149,13 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
         set_node(nodes, slot, 1.0f, mass * rate, diagonal33(mass * rate));
         set_node(nodes, spin_slot, body->radius * body->radius, 0.0f,
                  scale33(make33(inertia.a, inertia.b, inertia.c), rate));
+        if (!(body->kind & BODY_DRIVEN))
+            continue;
+        const drive_time time = {0.0f, newton->time, newton->kept};
+        const tugs t = tugs_on(b, drives, state, time);
+        balance_tugged(iterates, nodes, newton, spans + b, state, slot, move, t.moving, mass);
+        balance_tugged(iterates, nodes, newton, spans + b, state, spin_slot, turn, t.turning,
+                       body->inertia[0]);
     }
 }
 
@@ -148,7 +176,7 @@ static inline bool is_impact(__global const contact *c, __global const state_sli
     const vec3 normal = spread_point(c->normal);
     vec3 move, velocity;
     RELATIVE_MOVE(velocity, c, VELOCITY_OF);
-    if (c->kind == CONTACT_TIE || dot3(normal, velocity) * newton->time > -0.125f * c->distance)
+    if (c->kind != CONTACT_TOUCH || dot3(normal, velocity) * newton->time > -0.125f * c->distance)
         return false;
     RELATIVE_MOVE(move, c, MOVE_OF);
     return dot3(normal, move) < c->least || largest3(spread_point(c->force)) > 0.0f;
@@ -264,7 +292,7 @@ static inline vec3 force_after(__global const grip *g, vec3 change)
     const vec3 normal = spread_point(g->normal);
     const vec3 wanted = along3(spread_point(g->wanted), change, -g->stiffness);
     if (g->limit < 0.0f)
-        return wanted;
+        return g->limit == TIE_LIMIT ? wanted : scale3(normal, dot3(wanted, normal));
     const float push = dot3(wanted, normal);
     const vec3 sideways = flush3(along3(wanted, normal, -push), LEAST_FORCE);
     const float squared = dot3(sideways, sideways);
@@ -277,7 +305,8 @@ static inline mat3 stiffness_of(__global const grip *g)
 {
     const vec3 normal = spread_point(g->normal), wanted = spread_point(g->wanted);
     if (g->limit < 0.0f)
-        return diagonal33(g->stiffness);
+        return g->limit == TIE_LIMIT ? diagonal33(g->stiffness)
+                                     : scale33(outer33(normal, normal), g->stiffness);
     const float push = dot3(wanted, normal);
     const vec3 sideways = flush3(along3(wanted, normal, -push), LEAST_FORCE);
     const float size = size_of(sideways);
@@ -307,7 +336,7 @@ __kernel void grip_contacts(range all, __global const scene_state *scenes, uint 
         __global grip *g = grips + i;
         vec3 move;
         RELATIVE_MOVE(move, c, MOVE_OF);
-        const bool is_tie = c->kind == CONTACT_TIE;
+        const bool is_tie = c->kind == CONTACT_TIE, is_rail = c->kind == CONTACT_RAIL;
         const vec3 last = spread_point(c->force), normal = spread_point(c->normal);
         const vec3 shortfall = sub3(scale3(normal, is_tie ? 1.0f : c->least), move);
         const float pushed = is_tie ? 0.0f : greater(dot3(last, normal), 0.0f);
@@ -316,13 +345,16 @@ __kernel void grip_contacts(range all, __global const scene_state *scenes, uint 
         const float k = couple_nodes(made, c, nodes, newtons[scene].firmness);
         g->pair = pair;
         g->stiffness = k;
-        g->limit = is_tie ? -1.0f : flush(c->friction * pushed, LEAST_FORCE);
+        g->limit = is_tie    ? TIE_LIMIT
+                   : is_rail ? RAIL_LIMIT
+                             : flush(c->friction * pushed, LEAST_FORCE);
         store_point(g->normal, normal);
         store_point(g->wanted, flush3(along3(last, shortfall, k), LEAST_FORCE));
 
         const float miss =
-            is_tie ? largest3(shortfall)
-                   : magnitude(greater(dot3(shortfall, normal), -divide(pushed, k + 0x1p-60f)));
+            is_tie    ? largest3(shortfall)
+            : is_rail ? magnitude(dot3(shortfall, normal))
+                      : magnitude(greater(dot3(shortfall, normal), -divide(pushed, k + 0x1p-60f)));
         if (k > 0.0f && miss > LEAST_MOVE) {
             atomic_max(&newtons[scene].miss, as_uint(miss));
             atomic_max(&newtons[scene].missed, as_uint(divide(miss, c->distance)));
@@ -417,6 +449,8 @@ __kernel void update_contacts(range all, __global const newton_state *newtons,
                             -g->stiffness * newton->advance);
         if (c->kind == CONTACT_TOUCH)
             force = clamp_to_cone(force, spread_point(c->normal), c->friction);
+        else if (c->kind == CONTACT_RAIL)
+            force = force_after(g, scale3(spread_point(g->change), newton->advance));
         store_point(c->force, flush3(force, 0x1p-50f));
         if (newton->action == NEWTON_ACCEPT)
             add_impulse(c, newton->duration);

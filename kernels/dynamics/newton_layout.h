@@ -50,10 +50,13 @@ typedef struct newton_state {
     float speed, bend;
 } newton_state;
 
+#define TIE_LIMIT (-1.0f)
+#define RAIL_LIMIT (-2.0f)
+
 /* A coupling's contact, as a function of J u. */
 typedef struct grip {
     uint pair;
-    float stiffness, limit; /* of its friction; below 0 for a tie */
+    float stiffness, limit; /* of its friction; or TIE_LIMIT, or RAIL_LIMIT */
     float normal[3];
     float wanted[3];    /* its force at u, before that is cut back */
     float change[3];    /* J times the solution */

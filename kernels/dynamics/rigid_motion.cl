@@ -1,6 +1,6 @@
 /* Posed bodies in an explicit substep, and what the host sets and reads of them. */
 #include "common/launch.h"
-#include "dynamics/rigid.h"
+#include "dynamics/drive.h"
 
 /* As advance_tracks(). */
 static inline void advance_body_track(__global track_slice *tracks, __global const body_facts *body,
@@ -27,7 +27,8 @@ static inline void advance_body_track(__global track_slice *tracks, __global con
 __kernel void move_rigids(range all, __global const body_facts *bodies,
                           __global const body_span *spans, __global scene_state *scenes,
                           __global const state_slice *before, __global state_slice *after,
-                          __global track_slice *tracks, uint i, uint first)
+                          __global track_slice *tracks, __global const drive *drives, uint i,
+                          uint first)
 {
     FOR_EACH (b, all) {
         __global const body_facts *body = bodies + first + b;
@@ -51,7 +52,17 @@ __kernel void move_rigids(range all, __global const body_facts *bodies,
             velocity, along3(scale3(spread_point(span->gravity), gain), velocity.high, -loss));
         momentum = add_fine(momentum, scale3(momentum.high, -loss));
         corners response = make_corners(zero3(), zero3(), zero3());
-        if (is_free) {
+        float mobility = gain * body->mobility;
+        if (body->kind & BODY_DRIVEN) {
+            const drive_time time = {(float)i * h, h, 1.0f};
+            const tugs t = tugs_on(first + b, drives, before, time);
+            mobility = tugged_response(t.moving, divide(1.0f, body->mobility), h);
+            const float turning_gain = tugged_response(t.turning, body->inertia[0], h);
+            velocity = add_fine(velocity, scale3(t.moving.pull, mobility));
+            spin = add_fine(spin, scale3(t.turning.pull, turning_gain));
+            momentum.high = momentum.low = zero3();
+            response.a.x = response.b.y = response.c.z = turning_gain;
+        } else if (is_free) {
             const vec3 guess =
                 apply(turn_tensor(body->inverse_inertia, now.rotation, 1.0f), momentum.high);
             const corners halfway = rotation_of(turned(present, scale3(guess, 0.5f * h)));
@@ -59,14 +70,13 @@ __kernel void move_rigids(range all, __global const body_facts *bodies,
                 apply(turn_tensor(body->inverse_inertia, halfway, 1.0f), momentum.high), 0x1p-40f);
             spin.low = zero3();
             response = turn_tensor(body->inverse_inertia, halfway, gain);
-            if (largest3(turn.high) > LONGEST_TURN) {
-                base = normalised(present);
-                turn.high = turn.low = zero3();
-            }
         }
-        const vec3 move = scale3(
-            along3(velocity.high, load_points(QUAD(before, pushed, slot)), gain * body->mobility),
-            h);
+        if (is_free && largest3(turn.high) > LONGEST_TURN) {
+            base = normalised(present);
+            turn.high = turn.low = zero3();
+        }
+        const vec3 move =
+            scale3(along3(velocity.high, load_points(QUAD(before, pushed, slot)), mobility), h);
         const vec3 turning = scale3(
             add3(spin.high, apply(response, load_points(QUAD(before, pushed, slot + SPIN_SLOT)))),
             h);
@@ -79,7 +89,7 @@ __kernel void move_rigids(range all, __global const body_facts *bodies,
         store_velocity(after, slot + SPIN_SLOT, spin);
         store_base(after, slot, base);
         store_velocity(after, slot + BASE_SLOT, momentum);
-        store_with(QUAD(after, pushed, slot), zero3(), gain * body->mobility);
+        store_with(QUAD(after, pushed, slot), zero3(), mobility);
         store_with(QUAD(after, pushed, slot + SPIN_SLOT), zero3(), gain);
         store_rows_of(QUAD(after, pushed, slot + BASE_SLOT), response);
         if (h == 0.0f)

@@ -25,7 +25,8 @@ enum {
 enum {
     BODY_POSED = 1,
     BODY_MOVABLE = 2, /* by forces */
-    BODY_MEETS_SELF = 4
+    BODY_MEETS_SELF = 4,
+    BODY_DRIVEN = 8 /* see drive_layout.h; its spin is its state, and it has no momentum */
 };
 
 /* What stays the same from one step to the next. */

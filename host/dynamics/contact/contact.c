@@ -60,6 +60,8 @@ void pal_add_impulses(palpa_world *world)
     const word_sums *sums = world->staged_sums.bytes;
     for (size_t i = 0; i < world->pairs.couple_count; i++) {
         const pal_couple *c = world->pairs.couples + i;
+        if (c->tie == PAL_JOINT_NUMBER)
+            continue;
         dvec impulse = {0}, moment = {0};
         for (size_t w = c->first_pair / WORD_PAIRS;
              w < (c->first_pair + c->pair_count) / WORD_PAIRS; w++) {
@@ -87,6 +89,8 @@ static const pal_couple *find_culprit(const palpa_world *world, const pal_scene 
     if (number < world->pairs.couple_count)
         return world->pairs.couples + number;
     FOR_EACH_COUPLE (c, world, scene) {
+        if (c->tie == PAL_JOINT_NUMBER && culprit)
+            continue;
         const palpa_body_type type = c->sides[1]->type;
         const double blame = c->pair_count +
                              (c->tie == PAL_EASING_NUMBER ? 2e9
@@ -96,7 +100,7 @@ static const pal_couple *find_culprit(const palpa_world *world, const pal_scene 
                               : c->sides[0] != c->sides[1]                      ? 1e9
                                                                                 : 0);
         if (blame > most)
-            culprit = c, most = blame;
+            culprit = c, most = c->tie == PAL_JOINT_NUMBER ? -1 : blame;
     }
     return culprit;
 }

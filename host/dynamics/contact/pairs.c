@@ -67,10 +67,10 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                 .touching = (float)(fmax(thickness / 1024, rounding) * per_metre),
                 .slack = (float)(0.5 * second->rigid.cell * per_metre),
                 .friction = pal_narrow(fmin(sqrt(first->friction) * sqrt(second->friction), 1e6))};
-    pal_put_floats(
-        c.apart, 1,
-        dvec_scale(dvec_sub(pal_frame_origin(&second->soft), pal_frame_origin(&first->soft)),
-                   per_metre));
+    const dvec other = first == second && first->rigid.drive ? first->rigid.drive->pivot
+                                                             : pal_frame_origin(&second->soft);
+    pal_put_floats(c.apart, 1,
+                   dvec_scale(dvec_sub(other, pal_frame_origin(&first->soft)), per_metre));
     return c;
 }
 

@@ -39,6 +39,8 @@ bool pal_has_crushing_weight(const pal_scene *scene)
 {
     double heaviest = 0, lightest = INFINITY;
     FOR_EACH_BODY (body, scene) {
+        if (body->rigid.drive) /* its springs bear what rests on it */
+            continue;
         if (body->type == PALPA_RIGID)
             heaviest = fmax(heaviest, body->soft.mass);
         if (body->type == PALPA_RIGID || body->type == PALPA_CLOTH)

@@ -161,7 +161,7 @@ static palpa_status queue_placing(palpa_world *world, pal_scene_test takes_part)
         PAL_BUFFER(world->facts), PAL_BUFFER(world->body_spans), PAL_BUFFER(implicit->newtons),
         PAL_BUFFER(world->scene_states), PAL_BUFFER(world->states[PAL_NOW]),
         PAL_BUFFER(implicit->iterates), PAL_BUFFER(linear->nodes), PAL_BUFFER(implicit->moves),
-        PAL_BUFFER(linear->solution), PAL_BUFFER(world->tracks));
+        PAL_BUFFER(linear->solution), PAL_BUFFER(world->tracks), PAL_BUFFER(world->drives));
 }
 
 static palpa_status queue_balance(palpa_world *world)

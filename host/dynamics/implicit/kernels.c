@@ -23,7 +23,7 @@ ROW(iterate_scenes, conjugate, SOLVER "u", IN_GROUPS | PAL_TUNE_LANES);
 ROW(place_vertices, newton, "bbbbbbbbbbu", PAL_IN_LANES);
 ROW(balance_nodes, newton, "bbbbbbbbbbbbbbb", PAL_IN_LANES);
 ROW(pose_systems, newton, "bbbb", PAL_IN_LANES);
-ROW(place_rigids, newton_contact, "bbbbbbbbbb", PAL_SCALAR);
+ROW(place_rigids, newton_contact, "bbbbbbbbbbb", PAL_SCALAR);
 ROW(survey_scenes, newton_contact, "bbbbbbbbbbu", IN_GROUPS);
 ROW(grip_contacts, newton_contact, "bubbbbbbbb", PAL_SCALAR);
 ROW(follow_contacts, newton_contact, "bbbbb", PAL_SCALAR);

@@ -45,7 +45,8 @@ static bool is_driven(const pal_scene *scene)
     bool driven = false;
     FOR_EACH_BODY (body, scene)
         driven |= body->soft.pins_move || dvec_length(body->rigid.velocity) > 0 ||
-                  dvec_length(body->rigid.spin) > 0;
+                  dvec_length(body->rigid.spin) > 0 ||
+                  (body->rigid.drive && body->rigid.drive->left > 0);
     return driven;
 }
 

@@ -1,4 +1,5 @@
 #include "dynamics/snapshot/record.h"
+#include "dynamics/drive.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,9 @@ palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_
                               calloc(all.count + 1, sizeof(palpa_material)), NULL, count};
     if (!list->records || !list->bodies || !list->materials)
         return PAL_NO_MEMORY(pal_error(world->context));
+    for (size_t k = 0; k < count; k++)
+        PAL_TRY(
+            pal_refuse_drives(world->scenes + scenes[k], "its scene cannot be saved or restored"));
     PAL_TRY(pal_fetch_states(world, all, PAL_NOW, &list->states));
     state_slice *states = list->states;
     for (size_t k = 0, i = 0; k < count; k++) {

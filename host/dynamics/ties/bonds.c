@@ -38,7 +38,9 @@ static void put_tidy(float *to, dvec a)
 static bond describe_bond(const pal_link *link, const pal_anchor *anchor, bool is_spare)
 {
     const double per_metre = 1 / link->sides[0]->world->unit;
-    bond b = {.kind = link->kind == PAL_EASING ? CONTACT_TOUCH : CONTACT_TIE,
+    bond b = {.kind = link->kind == PAL_EASING   ? CONTACT_TOUCH
+                      : link->kind == PAL_RAILED ? CONTACT_RAIL
+                                                 : CONTACT_TIE,
               .height = tidy(anchor->side[1].height * per_metre),
               .clearance = (float)(pal_clearance(link->sides) * per_metre),
               .speed = (float)(pal_easing_speed(link->sides) * per_metre)};

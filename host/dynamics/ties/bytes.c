@@ -86,7 +86,7 @@ static bool are_sound(const pal_bonds *bonds)
     const pal_anchor *anchors = bonds->anchors.items;
     size_t next = 0;
     FOR_EACH_ITEM (pal_link, link, bonds->links) {
-        if (link->kind >= PAL_LINK_KINDS || link->first != next ||
+        if (link->kind >= PAL_RAILED || link->first != next ||
             link->count > bonds->anchors.count - next || (link->number == 0 && link->count > 0))
             return false;
         for (; next < (size_t)link->first + link->count; next++) {

@@ -246,7 +246,8 @@ static bool is_wanted(const pal_couple *c, const palpa_body *body, const palpa_b
     bool matches = false;
     for (size_t k = 0; k < 2; k++)
         matches |= (!body || c->sides[k] == body) && (!other || c->sides[1 - k] == other);
-    return c->pair_count > 0 && matches && pal_scene_of(c->sides[0])->parted;
+    return c->pair_count > 0 && c->tie != PAL_JOINT_NUMBER && matches &&
+           pal_scene_of(c->sides[0])->parted;
 }
 
 palpa_status palpa_read_contacts(palpa_world *world, const palpa_body *body,

@@ -77,7 +77,8 @@ static palpa_status exempt_link(const pal_link *link, pal_pile *list)
     const palpa_body *body = link->sides[0];
     const uint32_t a = body->soft.index, b = link->sides[1]->soft.index;
     const exemption whole[2] = {{a, b, NOTHING, 0}, {b, a, NOTHING, 0}};
-    if (link->kind == PAL_GRASPED || (link->kind == PAL_TIED && body->rigid.field))
+    if (link->kind == PAL_GRASPED || link->kind == PAL_RAILED ||
+        (link->kind == PAL_TIED && body->rigid.field))
         return PALPA_OK;
     if (link->kind != PAL_TIED)
         return pal_pile_up(body->world, list, whole, 2, sizeof *whole);

@@ -1,4 +1,6 @@
 /* Grasping: a point lies between two jaws if the nearest places on them are on opposite sides. */
+#include "dynamics/ties/grasp.h"
+
 #include <stdlib.h>
 
 #include "dynamics/ties/anchors.h"
@@ -16,7 +18,7 @@ typedef struct grip {
 } grip;
 
 typedef struct grasping {
-    pal_shape jaws[2], held;
+    pal_shape jaws[2], holder, held;
     dvec min, max; /* of both jaws */
     pal_pile grips, probes, anchors;
     bool *is_seen; /* for each vertex */
@@ -134,16 +136,20 @@ static palpa_status hold(grasping *work, size_t j, uint32_t number)
     return pal_add_link(body, jaw, PAL_GRASPED, number, &work->anchors);
 }
 
-static palpa_status grasp_all(palpa_body *jaws[2], uint32_t number, grasping *work, bool *any)
+static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasping *work,
+                              bool *any)
 {
+    palpa_body *const *jaws = grasper->jaws;
     dvec origin;
     PAL_TRY(pal_choose_origin(jaws[0], jaws[1], &origin));
     for (size_t j = 0; j < 2; j++)
         PAL_TRY(pal_take_shape(jaws[j], origin, work->jaws + j));
+    work->holder = (pal_shape){.body = grasper->holder, .origin = origin};
     work->min = dvec_min(work->jaws[0].min, work->jaws[1].min);
     work->max = dvec_max(work->jaws[0].max, work->jaws[1].max);
     FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
-        if (!pal_is_movable(body) || body == jaws[0] || body == jaws[1])
+        if (!pal_is_movable(body) || body->rigid.drive || body == jaws[0] || body == jaws[1] ||
+            (grasper->takes && !grasper->takes(grasper->user, body)))
             continue;
         pal_free_body_shape(&work->held);
         PAL_TRY(pal_take_shape(body, origin, &work->held));
@@ -151,9 +157,9 @@ static palpa_status grasp_all(palpa_body *jaws[2], uint32_t number, grasping *wo
         if (work->grips.count == 0)
             continue;
         *any = true;
-        if (pal_is_posed(body) && pal_is_posed(jaws[0])) {
-            PAL_TRY(pal_weld(&work->held, work->jaws, &work->anchors));
-            PAL_TRY(pal_add_link(body, jaws[0], PAL_WELDED, number, &work->anchors));
+        if (pal_is_posed(body) && pal_is_posed(grasper->holder)) {
+            PAL_TRY(pal_weld(&work->held, &work->holder, &work->anchors));
+            PAL_TRY(pal_add_link(body, grasper->holder, PAL_WELDED, number, &work->anchors));
         } else {
             PAL_TRY(hold(work, 0, number));
             PAL_TRY(hold(work, 1, number));
@@ -162,19 +168,16 @@ static palpa_status grasp_all(palpa_body *jaws[2], uint32_t number, grasping *wo
     return PALPA_OK;
 }
 
-palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *grasp)
+palpa_status pal_grasp(const pal_grasper *grasper, palpa_tie *grasp)
 {
-    if (grasp)
-        *grasp = (palpa_tie){0};
-    PAL_TRY(pal_check_couple(jaw, other_jaw));
-    if (!grasp)
-        return PAL_REFUSE(jaw->world->context, "the place for the grasp is NULL");
+    const palpa_body *jaw = grasper->jaws[0];
+    *grasp = (palpa_tie){0};
     pal_scene *scene = pal_scene_of(jaw);
     const uint32_t number = scene->bonds.last_number + 1;
     const fenv_t callers = pal_enter_default_mode();
     grasping work = {0};
     bool any = false;
-    const palpa_status status = grasp_all((palpa_body *[]){jaw, other_jaw}, number, &work, &any);
+    const palpa_status status = grasp_all(grasper, number, &work, &any);
     if (status != PALPA_OK)
         pal_remove_links(scene, number, NULL, NULL);
     else if (any)
@@ -187,4 +190,14 @@ palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *gras
     free(work.anchors.items);
     free(work.is_seen);
     return pal_leave_default_mode(&callers, status);
+}
+
+palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *grasp)
+{
+    if (grasp)
+        *grasp = (palpa_tie){0};
+    PAL_TRY(pal_check_couple(jaw, other_jaw));
+    if (!grasp)
+        return PAL_REFUSE(jaw->world->context, "the place for the grasp is NULL");
+    return pal_grasp(&(pal_grasper){.jaws = {jaw, other_jaw}, .holder = jaw}, grasp);
 }

@@ -27,10 +27,14 @@ typedef enum pal_link_kind {
     PAL_WELDED,  /* no contact */
     PAL_GRASPED, /* contact goes on */
     PAL_EASING,  /* of an overlap, for one step; no other contact */
+    PAL_RAILED,  /* a body to itself: planes of it that stay on its drive's pivot */
     PAL_LINK_KINDS
 } pal_link_kind;
 
 #define PAL_EASING_NUMBER UINT32_MAX
+
+/* Of the links within a tool. No list of contacts and no wrench has them. */
+#define PAL_JOINT_NUMBER (UINT32_MAX - 1)
 
 /* The records that name bodies all begin with the two, and have no padding. */
 

@@ -214,7 +214,7 @@ palpa_status palpa_untie(palpa_world *world, palpa_tie tie)
 {
     if (!world || tie.number == 0)
         return world ? PALPA_OK : PALPA_INVALID_ARGUMENT;
-    if (tie.scene >= world->scene_count || tie.number == PAL_EASING_NUMBER ||
+    if (tie.scene >= world->scene_count || tie.number >= PAL_JOINT_NUMBER ||
         pal_remove_links(world->scenes + tie.scene, tie.number, NULL, NULL) == 0)
         return PAL_REFUSE(world->context,
                           "scene %u has no tie %u; it may have been untied, or have gone with one "
