@@ -112,7 +112,8 @@ static bool is_facing(const pal_search *search, const pal_placed p[2], const dou
         if (rise <= LEEWAY)
             continue;
         /* No turn brings out a rigid hollow. */
-        if (rise > slack[side] || !meeting->is_minimum || (is_hollow && !(side && search->is_soft)))
+        is_hollow &= p[side].has_back && !(side && search->is_soft);
+        if (rise > slack[side] || !meeting->is_minimum || is_hollow)
             return false;
         meeting->is_minimum = false;
     }

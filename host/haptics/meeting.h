@@ -61,14 +61,15 @@ typedef struct pal_pairing {
 /* A feature, with its points in side 1's coordinates. */
 typedef struct pal_placed {
     int kind;
+    bool has_back; /* its cone is narrow, so that it is hollow from behind */
     const pal_feature *feature;
     dvec points[3];
 } pal_placed;
 
 static inline pal_placed pal_place_feature(const pal_search *search, int side,
-                                           const pal_skin_tree *tree, uint32_t index)
+                                           const pal_skin_tree *tree, const pal_skin_node *leaf)
 {
-    pal_placed placed = {.kind = tree->kind, .feature = &tree->features[index]};
+    pal_placed placed = {.kind = tree->kind, .has_back = leaf->cosine > 0, .feature = &tree->features[leaf->feature]};
     for (int k = 0; k <= tree->kind; k++) {
         const dvec point = dvec_at(search->skins[side]->points, placed.feature->vertex[k]);
         placed.points[k] = side ? point : pal_transform_point(&search->place, point);

@@ -123,7 +123,7 @@ static size_t choose_spanning(const pal_search *search, pal_meeting *meetings, s
 {
     pal_gap_row *rows = search->space->rows;
     const dvec pivot = pal_tool_point(search, meetings);
-    const double overlap = search->range / 2000 + 1e-12, turn = fmax(search->turn, 0.05);
+    const double overlap = search->range / 500 + 1e-12, turn = fmax(search->turn, 0.05);
     for (size_t i = 0; i < count; i++) {
         const pal_approach *a = &meetings[i].approach;
         const dvec arm = dvec_sub(pal_tool_point(search, &meetings[i]), pivot);

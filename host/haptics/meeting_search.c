@@ -109,7 +109,7 @@ static bool may_meet(const pal_search *search, const descent *d, pal_node_pair *
     const pal_skin_node *large = big ? b : a, *small = big ? a : b;
     if (!large->second && large->radius > 2 * small->radius) {
         /* A long edge or a wide face fills little of its box. */
-        const pal_placed placed = pal_place_feature(search, big, trees[big], large->feature);
+        const pal_placed placed = pal_place_feature(search, big, trees[big], large);
         double weights[3];
         offset = pal_offset_from(&placed, centers[!big], weights);
         radius = small->radius;
@@ -128,8 +128,8 @@ static size_t open_pair(pal_search *search, const descent *d, pal_node_pair pair
     const pal_skin_tree *const *trees = d->pairing->trees;
     const pal_skin_node *a = &trees[0]->nodes[pair.node[0]], *b = &trees[1]->nodes[pair.node[1]];
     if (!a->second && !b->second) {
-        const pal_placed placed[2] = {pal_place_feature(search, 0, trees[0], a->feature),
-                                      pal_place_feature(search, 1, trees[1], b->feature)};
+        const pal_placed placed[2] = {pal_place_feature(search, 0, trees[0], a),
+                                      pal_place_feature(search, 1, trees[1], b)};
         pal_meet(search, placed, d->pairing->slack);
         return 0;
     }
