@@ -6,13 +6,13 @@
 
 #define PAL_MAX_NODES 64
 
-typedef struct pal_node {
+typedef struct pal_soft_vertex {
     palpa_body *body; /* soft or cloth */
     uint32_t vertex;  /* in the caller's numbering */
-} pal_node;
+} pal_soft_vertex;
 
 typedef struct pal_compliance_query {
-    const pal_node *nodes; /* all different */
+    const pal_soft_vertex *nodes; /* all different */
     size_t node_count;
     double horizon; /* s */
     /* Rigid bodies that the tick moves itself. Their contacts and ties hold nothing here. */

@@ -183,17 +183,22 @@ palpa_status pal_build_matrix(palpa_world *world)
 
 palpa_status pal_queue_blocks(palpa_world *world, pal_buffer state)
 {
+    return pal_queue_blocks_for(world, state, world->body_spans);
+}
+
+palpa_status pal_queue_blocks_for(palpa_world *world, pal_buffer state, pal_buffer spans)
+{
     const pal_matrix *matrix = &world->matrix;
     PAL_TRY(pal_build_matrix(world));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_find_element_blocks, world->shared.clusters.count,
-                       PAL_CLUSTER_ARGUMENTS(world, state), PAL_BUFFER(world->body_spans),
+                       PAL_CLUSTER_ARGUMENTS(world, state), PAL_BUFFER(spans),
                        PAL_BUFFER(matrix->terms)));
-    return PAL_LAUNCH(
-        world->context, &pal_sum_blocks, pal_slot_count(world),
-        PAL_BUFFER(world->shared.vertices.buffer), PAL_BUFFER(world->shared.springs.buffer),
-        PAL_BUFFER(state), PAL_BUFFER(world->body_spans), PAL_BUFFER(matrix->slices),
-        PAL_BUFFER(matrix->neighbours), PAL_BUFFER(matrix->lists), PAL_BUFFER(matrix->rows),
-        PAL_BUFFER(matrix->terms), PAL_BUFFER(matrix->blocks));
+    return PAL_LAUNCH(world->context, &pal_sum_blocks, pal_slot_count(world),
+                      PAL_BUFFER(world->shared.vertices.buffer),
+                      PAL_BUFFER(world->shared.springs.buffer), PAL_BUFFER(state),
+                      PAL_BUFFER(spans), PAL_BUFFER(matrix->slices), PAL_BUFFER(matrix->neighbours),
+                      PAL_BUFFER(matrix->lists), PAL_BUFFER(matrix->rows),
+                      PAL_BUFFER(matrix->terms), PAL_BUFFER(matrix->blocks));
 }
 
 void pal_free_matrix(palpa_world *world)
