@@ -1,8 +1,11 @@
 /* Gathers planes where the tool is, and where its travel takes it. */
 #include "haptics/meeting.h"
 
-/* A gap below this share of the travel counts as closed. */
-#define TOUCHING 0.02
+/* The widest gap that counts as closed. The simulation's contacts keep one of up to 0.1 mm. */
+static double closed_gap(const pal_search *search, dvec travel)
+{
+    return fmax(dvec_length(travel) / 50, fmin(1.2e-4, search->range / 10));
+}
 
 static void run(pal_search *search)
 {
@@ -94,10 +97,7 @@ static size_t gather_beside(const pal_search *search, dvec path, double share, p
 /* Revises the first `count` meetings for the travel, and returns their new number. */
 static size_t look_ahead(const pal_search *search, dvec travel, pal_meeting *kept, size_t count)
 {
-    const double closed = TOUCHING * dvec_length(travel);
-    /* What is ahead of a tool in a dent is meant to be hit. */
-    if (search->is_soft && count > 0 && kept[0].approach.gap < closed)
-        return count;
+    const double closed = closed_gap(search, travel);
     dvec path = slide(kept, count, travel, closed);
     if (!(dvec_length(path) > search->range / 1000))
         return count;
@@ -122,6 +122,25 @@ static size_t look_ahead(const pal_search *search, dvec travel, pal_meeting *kep
     return count;
 }
 
+/* `travel` is in side 1's coordinates. */
+static size_t find(const pal_search *search, dvec travel, pal_meeting *kept)
+{
+    const dvec here = {0, 0, 0};
+    if (!(dvec_length(travel) > search->range / 1000))
+        return gather(search, here, kept);
+    pal_search each = *search;
+    if (search->is_soft) {
+        /* What is ahead of a tool in a dent is meant to be hit. */
+        each.range = closed_gap(search, travel), each.room = 1, each.is_hasty = true;
+        if (gather(&each, here, kept) > 0)
+            return gather(search, here, kept);
+        /* The nearest are kept, so each place along the path needs a share of its own. */
+        each.range = search->range, each.room = (search->room + 2) / 3, each.is_hasty = false;
+    }
+    const size_t count = look_ahead(&each, travel, kept, gather(&each, here, kept));
+    return pal_choose_meetings(search, kept, count, search->room);
+}
+
 size_t pal_find_approaches(const pal_approach_query *query, pal_approach *found, size_t room)
 {
     const pal_skin *tool = query->skins[0], *body = query->skins[1];
@@ -143,13 +162,8 @@ size_t pal_find_approaches(const pal_approach_query *query, pal_approach *found,
     search.back = pal_invert_rigid(search.place);
 
     pal_meeting *kept = search.space->kept;
-    size_t count = gather(&search, (dvec){0, 0, 0}, kept);
-    const double length = dvec_length(query->travel);
-    if (count > 0 && length > 0 && isfinite(length)) {
-        const dvec travel = dvec_scale(query->travel, fmin(query->range / length, 1));
-        count = look_ahead(&search, pal_transform_vector(&in, travel), kept, count);
-        count = pal_choose_meetings(&search, kept, count, room);
-    }
+    const double share = query->range / fmax(dvec_length(query->travel), query->range);
+    size_t count = find(&search, pal_transform_vector(&in, dvec_scale(query->travel, share)), kept);
     while (count > 0 && kept[count - 1].approach.gap > query->range)
         count--;
     for (size_t i = 0; i < count; i++) {

@@ -7,7 +7,8 @@
 enum {
     PAL_MOST_MEETINGS = 1024,
     PAL_MOST_KEPT = 256,
-    PAL_MOST_WAITING = 8192
+    PAL_MOST_WAITING = 8192,
+    PAL_MOST_RECALLED = 512
 };
 
 /* An approach in the making. */
@@ -29,9 +30,16 @@ typedef struct pal_gap_row {
     double need; /* the least, over the chosen rows, of what it adds to them */
 } pal_gap_row;
 
+/* The face of side 0 that is nearest to something, or PALPA_NO_VERTEX. */
+typedef struct pal_nearest_face {
+    double distance;
+    uint32_t face, vertex; /* the second of side 1, if that was the something */
+} pal_nearest_face;
+
 /* Too much for the stack. Side 0's skin lends it. */
 typedef struct pal_approach_space {
     pal_meeting found[PAL_MOST_MEETINGS], kept[3 * PAL_MOST_KEPT + 1];
+    pal_nearest_face recalled[PAL_MOST_RECALLED];
     pal_gap_row rows[PAL_MOST_MEETINGS];
     pal_node_pair waiting[PAL_MOST_WAITING]; /* a heap, with the least bound first */
 } pal_approach_space;
@@ -42,6 +50,7 @@ typedef struct pal_search {
     double range, turn;
     size_t room;
     bool is_soft;
+    bool is_hasty; /* any meetings will do, and need not be the nearest */
     pal_approach_space *space;
     size_t count, waiting; /* in the space */
     double least_gap;
@@ -69,7 +78,9 @@ typedef struct pal_placed {
 static inline pal_placed pal_place_feature(const pal_search *search, int side,
                                            const pal_skin_tree *tree, const pal_skin_node *leaf)
 {
-    pal_placed placed = {.kind = tree->kind, .has_back = leaf->cosine > 0, .feature = &tree->features[leaf->feature]};
+    pal_placed placed = {.kind = tree->kind,
+                         .has_back = leaf->cosine > 0,
+                         .feature = &tree->features[leaf->feature]};
     for (int k = 0; k <= tree->kind; k++) {
         const dvec point = dvec_at(search->skins[side]->points, placed.feature->vertex[k]);
         placed.points[k] = side ? point : pal_transform_point(&search->place, point);

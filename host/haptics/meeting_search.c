@@ -7,7 +7,7 @@ enum {
     /* Pairs of nodes to open, about 2 ms of work. Beyond it the range shrinks. */
     BUDGET = 16000,
     /* Below this many nodes, a pair is searched to its leaves at once. */
-    FEW = 16
+    FEW = 64
 };
 
 /* Added to each angle, for the features' leeway and the floats of the nodes. */
@@ -40,7 +40,6 @@ static descent start_descent(const pal_search *search, const pal_pairing *pairin
 {
     descent d = {.pairing = pairing};
     for (int side = 0; side < 2; side++) {
-        /* Behind a sharp corner, a small rise stands for a wider angle. */
         const double sine = fmin((search->is_sweep ? 0 : pairing->slack[side]) + MARGIN, 1);
         d.slack[side] = (angle){sqrt(1 - sine * sine), sine};
     }

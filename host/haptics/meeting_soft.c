@@ -12,11 +12,6 @@ enum {
     CORNERS_IN_A_FACE = 3
 };
 
-typedef struct nearest {
-    double distance;
-    uint32_t face;
-} nearest;
-
 static pal_placed tool_face(const pal_skin *tool, uint32_t face)
 {
     pal_placed placed = {.kind = PAL_FACES, .feature = &tool->trees[PAL_FACES].features[face]};
@@ -36,7 +31,7 @@ static inline double squared_to_box(const pal_skin_node *node, dvec point)
 
 /* The tool's nearest face within `limit` of a point in the tool's coordinates, or NONE. Boxes
  * smaller than `grain` count as solid, which gives a lower bound sooner. */
-static nearest find_nearest(const pal_skin *tool, dvec point, double limit, double grain)
+static pal_nearest_face find_nearest(const pal_skin *tool, dvec point, double limit, double grain)
 {
     const pal_skin_node *nodes = tool->trees[PAL_FACES].nodes;
     struct {
@@ -70,7 +65,7 @@ static nearest find_nearest(const pal_skin *tool, dvec point, double limit, doub
         if (squared < least)
             least = squared, face = node->feature;
     }
-    return (nearest){sqrt(least), face};
+    return (pal_nearest_face){sqrt(least), face, NONE};
 }
 
 static dvec seen_by_tool(const pal_search *search, uint32_t vertex)
@@ -78,11 +73,22 @@ static dvec seen_by_tool(const pal_search *search, uint32_t vertex)
     return pal_transform_point(&search->back, dvec_at(search->skins[1]->points, vertex));
 }
 
+/* Each of a vertex's triangles asks. The distance is at most the range. */
+static pal_nearest_face recall_nearest(const pal_search *search, uint32_t vertex)
+{
+    pal_nearest_face *near = &search->space->recalled[vertex % PAL_MOST_RECALLED];
+    if (near->vertex != vertex) {
+        *near = find_nearest(search->skins[0], seen_by_tool(search, vertex), search->range, 0);
+        near->vertex = vertex;
+    }
+    return *near;
+}
+
 static void meet_vertex(pal_search *search, const pal_feature *vertex)
 {
     const pal_skin *tool = search->skins[0], *soft = search->skins[1];
     const dvec point = seen_by_tool(search, vertex->vertex[0]);
-    const nearest near = find_nearest(tool, point, search->range, 0);
+    const pal_nearest_face near = recall_nearest(search, vertex->vertex[0]);
     if (near.face == NONE || near.distance == 0)
         return;
     const pal_placed face = tool_face(tool, near.face);
@@ -97,25 +103,18 @@ static void meet_vertex(pal_search *search, const pal_feature *vertex)
     pal_add_meeting(search, &(pal_meeting){.approach = {{other, own}, normal, near.distance}});
 }
 
-/* One feature of side 1 as a tree. */
-typedef struct sprig {
-    pal_feature feature;
-    pal_skin_node leaf;
-    pal_skin_tree tree;
-} sprig;
-
-static void make_sprig(const pal_search *search, int kind, pal_feature feature, sprig *s)
+/* Searches one of the tool's trees with one feature of side 1, no further than `range`. */
+static void meet_tree(pal_search *search, int tool_kind, int kind, pal_feature feature,
+                      double range, double slack)
 {
-    s->feature = feature;
-    s->leaf = pal_skin_leaf(search->skins[1], kind, &feature);
-    s->tree = (pal_skin_tree){kind, 1, &s->feature, &s->leaf};
-}
-
-static void meet_sprig(pal_search *search, int tool_kind, const sprig *s, double tool_slack,
-                       double own_slack)
-{
-    pal_search_pairing(search, &(pal_pairing){{&search->skins[0]->trees[tool_kind], &s->tree},
-                                              {tool_slack, own_slack}});
+    pal_skin_node leaf = pal_skin_leaf(search->skins[1], kind, &feature);
+    const pal_skin_tree own = {kind, 1, &feature, &leaf};
+    pal_pairing pairing = {{&search->skins[0]->trees[tool_kind], &own}, {0, 0}};
+    pairing.slack[kind != PAL_FACES] = slack;
+    const double whole = search->range;
+    search->range = fmin(range, whole);
+    pal_search_pairing(search, &pairing);
+    search->range = whole;
 }
 
 /* Keeps a few of the meetings from `first` on: the nearest that lie `spacing` apart. */
@@ -138,50 +137,57 @@ static void thin(pal_search *search, size_t first, double spacing)
 }
 
 /* Its ends stand for an edge, unless the tool comes clearly nearer between them. */
-static void meet_edge(pal_search *search, const sprig *edge)
+static void meet_edge(pal_search *search, pal_feature edge)
 {
+    const uint32_t *v = edge.vertex;
+    const double *points = search->skins[1]->points;
+    const double length = dvec_length(dvec_sub(dvec_at(points, v[0]), dvec_at(points, v[1])));
+    const double ends =
+        fmin(recall_nearest(search, v[0]).distance, recall_nearest(search, v[1]).distance);
     const size_t first = search->count;
-    meet_sprig(search, PAL_CREASES, edge, 0, search->turn);
-    if (search->is_sweep)
-        return;
-    meet_sprig(search, PAL_CORNERS, edge, 0, 0);
-    thin(search, first, edge->leaf.radius / 2);
-    if (search->count != first + 1 || search->space->found[first].is_minimum)
-        return;
-    const double limit = search->space->found[first].approach.gap + edge->leaf.radius / 16;
-    for (int k = 0; k < 2; k++) {
-        const dvec end = seen_by_tool(search, edge->feature.vertex[k]);
-        if (find_nearest(search->skins[0], end, limit, 0).face != NONE)
-            search->count = first;
-    }
+    meet_tree(search, PAL_CREASES, PAL_CREASES, edge, ends, search->turn);
+    meet_tree(search, PAL_CORNERS, PAL_CREASES, edge, ends, 0);
+    thin(search, first, length / 4);
+    const pal_meeting *only = &search->space->found[first];
+    if (search->count == first + 1 && !only->is_minimum && only->approach.gap > ends - length / 32)
+        search->count = first;
 }
 
-static void meet_triangle(pal_search *search, uint32_t t)
+static void meet_face(pal_search *search, pal_feature face, double radius)
+{
+    double farthest = 0;
+    for (int k = 0; k < 3; k++)
+        farthest = fmax(farthest, recall_nearest(search, face.vertex[k]).distance);
+    const size_t first = search->count;
+    meet_tree(search, PAL_CORNERS, PAL_FACES, face, farthest, fmin(search->turn, FACE_SLACK));
+    thin(search, first, radius / 2);
+}
+
+/* `bound` is on the triangle's distance from the tool. */
+static void meet_triangle(pal_search *search, const pal_skin_node *leaf, double bound)
 {
     const pal_skin *soft = search->skins[1];
-    const pal_feature *face = &soft->trees[PAL_FACES].features[t];
-    const uint32_t *v = face->vertex;
-    const size_t first = search->count;
-    sprig s;
-    make_sprig(search, PAL_FACES, *face, &s);
-    meet_sprig(search, PAL_CORNERS, &s, fmin(search->turn, FACE_SLACK), 0);
-    thin(search, first, s.leaf.radius / 2);
+    const size_t t = leaf->feature;
+    const pal_feature face = soft->trees[PAL_FACES].features[t];
+    const uint32_t *v = face.vertex;
+    /* From afar, the planes of its vertices cover a triangle. */
+    const bool is_near = bound <= search->least_gap || bound <= leaf->radius;
+    if (search->is_sweep)
+        meet_tree(search, PAL_CORNERS, PAL_FACES, face, 0, 0);
+    else if (is_near)
+        meet_face(search, face, leaf->radius);
     for (int k = 0; k < 3; k++) {
         const pal_feature vertex = {{v[k], NONE, NONE, NONE}};
-        if (soft->owned[t] >> k & 1) {
-            if (search->is_sweep) {
-                make_sprig(search, PAL_CORNERS, vertex, &s);
-                meet_sprig(search, PAL_FACES, &s, 0, 0);
-            } else {
-                meet_vertex(search, &vertex);
-            }
-        }
-        if (soft->owned[t] >> (3 + k) & 1) {
-            const uint32_t beyond = soft->across[3 * (size_t)t + k];
-            make_sprig(search, PAL_CREASES,
-                       (pal_feature){{v[k], v[(k + 1) % 3], v[(k + 2) % 3], beyond}}, &s);
-            meet_edge(search, &s);
-        }
+        const pal_feature edge = {{v[k], v[(k + 1) % 3], v[(k + 2) % 3], soft->across[3 * t + k]}};
+        const bool has_vertex = soft->owned[t] >> k & 1, has_edge = soft->owned[t] >> (3 + k) & 1;
+        if (has_vertex && search->is_sweep)
+            meet_tree(search, PAL_FACES, PAL_CORNERS, vertex, 0, 0);
+        else if (has_vertex)
+            meet_vertex(search, &vertex);
+        if (has_edge && search->is_sweep)
+            meet_tree(search, PAL_CREASES, PAL_CREASES, edge, 0, 0);
+        else if (has_edge && is_near)
+            meet_edge(search, edge);
     }
 }
 
@@ -194,7 +200,15 @@ static void offer(pal_search *search, uint32_t at)
 {
     const pal_skin_node *node = &search->skins[1]->trees[PAL_FACES].nodes[at];
     const dvec center = pal_transform_point(&search->back, pal_widen(node->center));
-    const nearest near =
+    if (search->is_sweep) {
+        const dvec half =
+            pal_transform_vector(&search->back, dvec_scale(search->path, search->time / 2));
+        if (find_nearest(search->skins[0], dvec_sub(center, half), dvec_length(half) + node->radius,
+                         node->radius / 2)
+                .face == NONE)
+            return;
+    }
+    const pal_nearest_face near =
         find_nearest(search->skins[0], center, reach(search) + node->radius, node->radius / 2);
     if (near.face != NONE && search->waiting < PAL_MOST_WAITING)
         pal_push_pair(search, (pal_node_pair){(float)(near.distance - node->radius), 0, {0, at}});
@@ -207,16 +221,19 @@ void pal_search_soft(pal_search *search)
     const size_t enough = search->is_sweep ? MOST_TRIANGLES : 2 * search->room + 16;
     search->waiting = 0;
     offer(search, 0);
+    for (size_t i = 0; search->waiting > 0 && i < PAL_MOST_RECALLED; i++)
+        search->space->recalled[i].vertex = NONE;
     for (size_t met = 0; search->waiting > 0 && met < MOST_TRIANGLES;) {
         const pal_node_pair next = pal_pop_pair(search);
         const pal_skin_node *node = &nodes[next.node[1]];
-        if (next.bound > reach(search) || (met >= enough && next.bound > search->least_gap))
+        if (next.bound > reach(search) || (met >= enough && (next.bound > search->least_gap ||
+                                                             (search->is_hasty && search->count))))
             break;
         if (node->second) {
             offer(search, next.node[1] + 1);
             offer(search, node->second);
         } else {
-            meet_triangle(search, node->feature);
+            meet_triangle(search, node, next.bound);
             met++;
         }
     }

@@ -11,7 +11,7 @@
 
 /* The creases at a vertex. */
 typedef struct junction {
-    uint32_t count, ends[2];
+    uint32_t count, creases[2];
 } junction;
 
 typedef struct draft {
@@ -63,12 +63,51 @@ static void find_creases(pal_skin *skin, draft *d, size_t triangle_count)
         pal_feature edge;
         if (next < corner || !describe_edge(skin, d, corner, &edge))
             continue;
-        tree->features[tree->count++] = edge;
         for (int k = 0; k < 2; k++) {
             junction *j = &d->junctions[edge.vertex[k]];
-            j->ends[j->count++ % 2] = edge.vertex[1 - k];
+            j->creases[j->count++ % 2] = (uint32_t)tree->count;
         }
+        tree->features[tree->count++] = edge;
     }
+}
+
+static uint32_t far_end(const pal_feature *crease, uint32_t v)
+{
+    return crease->vertex[crease->vertex[0] == v];
+}
+
+/* The angle by which a line of creases turns at a vertex that has two. */
+static double bend_at(const pal_skin *skin, const junction *j, uint32_t v)
+{
+    dvec sum = {0, 0, 0};
+    for (int k = 0; k < 2; k++) {
+        const uint32_t end = far_end(&skin->trees[PAL_CREASES].features[j->creases[k]], v);
+        sum = dvec_add(
+            sum, pal_direction(dvec_sub(dvec_at(skin->points, end), dvec_at(skin->points, v))));
+    }
+    return dvec_length(sum);
+}
+
+/* Makes one of each straight run, so that the rings of a fine cylinder cost nothing. */
+static void join_creases(pal_skin *skin, draft *d)
+{
+    pal_skin_tree *tree = &skin->trees[PAL_CREASES];
+    for (uint32_t v = 0; v < skin->point_count; v++) {
+        const junction *j = &d->junctions[v];
+        if (j->count != 2 || bend_at(skin, j, v) > 1e-12)
+            continue;
+        pal_feature *kept = &tree->features[j->creases[0]], *gone = &tree->features[j->creases[1]];
+        const uint32_t end = far_end(gone, v);
+        kept->vertex[kept->vertex[1] == v] = end;
+        gone->vertex[0] = NONE;
+        uint32_t *beyond = d->junctions[end].creases;
+        beyond[beyond[0] != j->creases[1]] = j->creases[0];
+    }
+    const size_t count = tree->count;
+    tree->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (tree->features[i].vertex[0] != NONE)
+            tree->features[tree->count++] = tree->features[i];
 }
 
 static bool is_corner(const pal_skin *skin, const draft *d, uint32_t v)
@@ -77,14 +116,8 @@ static bool is_corner(const pal_skin *skin, const draft *d, uint32_t v)
     if (j->count == 0) /* flat, or all that there is of a triangle */
         return d->at.first[v] < d->at.first[v + 1] &&
                skin->neighbours.first[v] == skin->neighbours.first[v + 1];
-    if (j->count == 2) {
-        const dvec here = dvec_at(skin->points, v);
-        const dvec bend =
-            dvec_add(pal_direction(dvec_sub(dvec_at(skin->points, j->ends[0]), here)),
-                     pal_direction(dvec_sub(dvec_at(skin->points, j->ends[1]), here)));
-        if (dvec_length(bend) < PAL_FLAT)
-            return false;
-    }
+    if (j->count == 2 && bend_at(skin, j, v) < PAL_FLAT)
+        return false;
     pal_cone cone;
     return pal_corner_cone(skin, v, &cone);
 }
@@ -108,6 +141,7 @@ static palpa_status find_features(pal_skin *skin, draft *d, const uint32_t *tria
     for (uint32_t v = 0; v < points; v++)
         if (is_corner(skin, d, v))
             corners->features[corners->count++] = (pal_feature){{v, NONE, NONE, NONE}};
+    join_creases(skin, d);
     for (int kind = 0; kind < 3; kind++)
         PAL_TRY(pal_grow_skin_tree(skin, &skin->trees[kind], error));
     return PALPA_OK;

@@ -302,6 +302,28 @@ START_TEST(the_wall_ahead_is_found_while_on_the_floor)
 }
 END_TEST
 
+/* Rounding bends each of its edges a little, and makes corners of its vertices. */
+START_TEST(a_slanted_floor_in_floats_pushes_straight)
+{
+    const palpa_pose slant = pose_of((dvec){0.05, 0.1, 0.02}, (dvec){1, 2, 3}, 1);
+    const pal_transform axes = pal_pose_transform(slant);
+    palpa_mesh floor = _i / 3 ? sheet(200) : flat_floor(2);
+    for (size_t v = 0; v < floor.vertex_count; v++) {
+        const dvec p = placed(slant, dvec_at(floor.vertices, v));
+        dvec_put(floor.vertices, v, (dvec){(float)p.x, (float)p.y, (float)p.z});
+    }
+    couple c = open_couple(tool(_i % 3), floor);
+    c.query.poses[0] = slant;
+    for (int step = -40; step <= 40; step++) {
+        const answer s = ask_at(&c, placed(slant, (dvec){2.5e-4 * step, 1e-4 * step, 1e-7}),
+                                pal_transform_vector(&axes, (dvec){step % 2 * 0.005, 0, 0}));
+        ck_assert_uint_gt(s.count, 0);
+        ck_assert_uint_eq(count_facing(&s, pal_transform_vector(&axes, up)), s.count);
+    }
+    close_couple(&c);
+}
+END_TEST
+
 /* Its foot is no local minimum of the distance, so only the travel finds it. */
 START_TEST(a_gentle_ramp_is_found_along_the_travel)
 {
@@ -470,6 +492,7 @@ void add_tests(Suite *suite)
     TCase *rigid = add_group(suite, "rigid");
     tcase_add_loop_test(rigid, sliding_on_a_flat_floor_meets_only_its_plane, 0, 9);
     tcase_add_loop_test(rigid, a_flat_tool_on_a_bump_meets_only_its_own_plane, 0, 2);
+    tcase_add_loop_test(rigid, a_slanted_floor_in_floats_pushes_straight, 0, 6);
     tcase_add_test(rigid, a_sheet_has_two_sides);
     tcase_add_loop_test(rigid, the_wall_ahead_is_found_while_on_the_floor, 0, 6);
     tcase_add_test(rigid, a_gentle_ramp_is_found_along_the_travel);
