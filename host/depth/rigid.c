@@ -1,5 +1,7 @@
 #include "depth/rigid.h"
 
+#include "geometry/integrals.h"
+
 #include <string.h>
 
 #define LONGEST_TURN 0.25 /* radians about each axis, in a step */
@@ -13,17 +15,9 @@ void pal_factor_inertia(pal_rigid_pair *pair)
     const double *t = pair->pieces[1].inertia, radius = pair->pieces[0].radius;
     const double added =
         LEAST_INERTIA * fabs(t[0] + t[1] + t[2]) + 1e-24 * radius * radius + 1e-100;
-    const double a = sqrt(fmax(t[0], 0) + added), b = t[5] / a, c = t[4] / a;
-    const double d = sqrt(fmax(t[1] - b * b, 0) + added), e = (t[3] - b * c) / d;
-    const double f = sqrt(fmax(t[2] - c * c - e * e, 0) + added);
-    const double factor[3][3] = {{a, b, c}, {0, d, e}, {0, 0, f}};
-    const double inverse[3][3] = {{1 / a, -b / (a * d), (b * e - c * d) / (a * d * f)},
-                                  {0, 1 / d, -e / (d * f)},
-                                  {0, 0, 1 / f}};
-    memcpy(pair->factor, factor, sizeof factor);
-    memcpy(pair->inverse, inverse, sizeof inverse);
+    pal_factor_tensor(t, added, pair->factor, pair->inverse);
     for (size_t i = 0; i < 3; i++)
-        dvec_put(pair->limits[i], 1, dvec_scale(dvec_at(inverse[i], 0), 1 / LONGEST_TURN));
+        dvec_put(pair->limits[i], 1, dvec_scale(dvec_at(pair->inverse[i], 0), 1 / LONGEST_TURN));
 }
 
 static dvec multiply(const double matrix[3][3], dvec a)

@@ -47,7 +47,7 @@ palpa_status pal_detach_drive(palpa_body *body)
 
 palpa_status pal_refuse_driven(const palpa_body *body, const char *deed)
 {
-    return body->rigid.drive
+    return body->rigid.drive || body->rigid.follows_handle
                ? PAL_REFUSE_BODY(
                      body, "it is part of a haptic tool, so %s; destroy the haptics first", deed)
                : PALPA_OK;

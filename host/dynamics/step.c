@@ -215,12 +215,18 @@ palpa_status palpa_prepare_world(palpa_world *world)
     return pal_leave_default_mode(&callers, advance(world, 0));
 }
 
+palpa_status pal_check_step(const palpa_world *world, double dt)
+{
+    if (!(dt >= 1e-9 && dt <= 1e6))
+        return PAL_REFUSE(world->context, "the step is %g s, but must be from 1e-9 to 1e6", dt);
+    return PALPA_OK;
+}
+
 palpa_status palpa_step_world(palpa_world *world, double dt)
 {
     if (!world)
         return PALPA_INVALID_ARGUMENT;
-    if (!(dt >= 1e-9 && dt <= 1e6))
-        return PAL_REFUSE(world->context, "the step is %g s, but must be from 1e-9 to 1e6", dt);
+    PAL_TRY(pal_check_step(world, dt));
     const fenv_t callers = pal_enter_default_mode();
     return pal_leave_default_mode(&callers, advance(world, dt));
 }

@@ -84,6 +84,7 @@ typedef struct pal_rigid {
     double radius;     /* about that */
     double volume;     /* that it encloses, or 0 if it is open */
     bool is_inside_out;
+    bool follows_handle; /* as a haptic tool that is kinematic */
     uint32_t first_point;
     uint32_t field;                /* as in a couple */
     double cell;                   /* m: of that field */
@@ -337,6 +338,8 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
 /* For makers of bodies that have mass. The first such body fixes the world's units, as powers of
  * two near its size (m) and its mass (kg). A later one is refused if it is too far from them. */
 palpa_status pal_choose_units(palpa_body *body, double size, double mass);
+
+palpa_status pal_check_step(const palpa_world *world, double dt);
 
 /* Refuses a setting of a body that is not finite or is below `least`. */
 palpa_status pal_check_setting(const palpa_body *body, const char *setting, double value,

@@ -59,3 +59,16 @@ bool pal_turns_every_way(const double inertia[6])
         t[2] * minor + 2 * t[3] * t[4] * t[5] - t[0] * t[3] * t[3] - t[1] * t[4] * t[4];
     return t[0] > 0 && minor > 0 && determinant > 1e-9 * trace * trace * trace;
 }
+
+void pal_factor_tensor(const double t[6], double added, double factor[3][3], double inverse[3][3])
+{
+    const double a = sqrt(fmax(t[0], 0) + added), b = t[5] / a, c = t[4] / a;
+    const double d = sqrt(fmax(t[1] - b * b, 0) + added), e = (t[3] - b * c) / d;
+    const double f = sqrt(fmax(t[2] - c * c - e * e, 0) + added);
+    dvec_put(factor[0], 0, (dvec){a, b, c});
+    dvec_put(factor[1], 0, (dvec){0, d, e});
+    dvec_put(factor[2], 0, (dvec){0, 0, f});
+    dvec_put(inverse[0], 0, (dvec){1 / a, -b / (a * d), (b * e - c * d) / (a * d * f)});
+    dvec_put(inverse[1], 0, (dvec){0, 1 / d, -e / (d * f)});
+    dvec_put(inverse[2], 0, (dvec){0, 0, 1 / f});
+}

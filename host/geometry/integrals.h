@@ -30,4 +30,7 @@ dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6]);
 /* Whether it is the inertia of something real, which can be turned about every axis. */
 bool pal_turns_every_way(const double inertia[6]);
 
+/* Cholesky's upper factor of such a tensor with `added` on its diagonal, and that's inverse. */
+void pal_factor_tensor(const double t[6], double added, double factor[3][3], double inverse[3][3]);
+
 #endif

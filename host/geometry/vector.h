@@ -75,6 +75,14 @@ static inline bool dvec_is_finite(dvec a)
     return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
 }
 
+/* Two unit vectors that make a right-handed frame with this one. */
+static inline void dvec_tangents(dvec unit, dvec tangents[2])
+{
+    const dvec across = dvec_cross(fabs(unit.x) < 0.7 ? (dvec){1, 0, 0} : (dvec){0, 1, 0}, unit);
+    tangents[0] = dvec_scale(across, 1 / dvec_length(across));
+    tangents[1] = dvec_cross(unit, tangents[0]);
+}
+
 /* Positive when d lies on the side from which a, b, c run anticlockwise. */
 static inline double dvec_tet_volume(dvec a, dvec b, dvec c, dvec d)
 {

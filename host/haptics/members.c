@@ -71,7 +71,7 @@ static void keep_through_trocar(const pal_member *member, pal_mover *mover, doub
     const dvec arm = dvec_scale(shaft, dvec_dot(shaft, to_trocar));
     dvec across[2];
     double misses[2];
-    pal_tangents_of(shaft, across);
+    dvec_tangents(shaft, across);
     for (size_t b = 0; b < 2; b++) {
         double *row = mover->barred[b];
         scale_wrench(mover, across[b], dvec_cross(arm, across[b]), row);

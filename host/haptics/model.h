@@ -38,8 +38,8 @@ typedef struct pal_member {
 
     dvec centre; /* in its body's coordinates: the point whose position the stance has */
     double mass, drag;
-    dvec turning[3];    /* in its own axes: the inverse of its inertia is the sum of their squares */
-    dvec weight, load;  /* N, and where on it that acts, from the centre */
+    dvec turning[3];   /* in its own axes: the inverse of its inertia is the sum of their squares */
+    dvec weight, load; /* N, and where on it that acts, from the centre */
     dvec force, torque; /* of the contacts that there was no room for */
 
     pal_stance stance;
@@ -97,6 +97,13 @@ static inline palpa_handle pal_member_handle(const pal_member *member)
     const pal_stance *s = &member->stance;
     const dvec origin = dvec_sub(s->position, dquat_apply(s->rotation, member->centre));
     return (palpa_handle){dquat_pose(s->rotation, origin), s->jaw};
+}
+
+/* From the inverse of its inertia's upper factor, by rows. */
+static inline void pal_set_turning(pal_member *member, const double *inverse)
+{
+    for (size_t k = 0; k < 3; k++)
+        member->turning[k] = (dvec){inverse[k], inverse[3 + k], inverse[6 + k]};
 }
 
 /* All but a tool under the translational penalty. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define MOST_SWEEPS 48
-#define SETTLED 1e-5F /* the change in a sweep, as a share of the forces */
+#define SETTLED 1e-5F   /* the change in a sweep, as a share of the forces */
 #define DRIFT_PERIODS 3 /* after which what drifts is held still */
 /* The share of a loose member's error that each model takes back. It is seen a model late, and
  * more would overshoot. */

@@ -80,13 +80,13 @@ typedef struct palpa_tool_def {
     palpa_body *body;
     palpa_haptic_model model;
     palpa_haptic_device device;
-    double mass;     /* kg: the inertia that the hand feels; default 5e-5 */
+    double mass;     /* kg: the inertia that the hand feels; default 1e-5 */
     bool has_weight; /* whether the hand bears the weight of the tool's bodies; default false */
 
     /* Two jaws each turn by half of the commanded angle. One closes against the tool's body. */
     palpa_jaw jaws[2];
     double jaw_angle;      /* rad: between them as they are now */
-    double jaw_stiffness;  /* N m/rad; default 0.05 */
+    double jaw_stiffness;  /* N m/rad; default 0.5 */
     double max_jaw_torque; /* N m; default 0.05 */
     /* rad; default 0.05. Commanded below it, the jaws grasp what is between them, as in
      * palpa/tie.h, until they are commanded above twice that. 0 for never. */
