@@ -325,8 +325,11 @@ static palpa_status work_jaws(pal_rig *rig, double command)
     if (rig->grasp.number || command >= below || command > rig->shut_at - slack)
         return PALPA_OK;
     const uint32_t last = rig->coupling.jaw_count;
-    const pal_grasper grasper = {
-        {rig->parts[last - 1], rig->parts[last]}, rig->parts[0], is_pinched, rig};
+    const pal_grasper grasper = {{rig->parts[last - 1], rig->parts[last]},
+                                 fabs(jaw_angle(rig)),
+                                 is_pinched,
+                                 rig,
+                                 rig->parts[0]};
     bool any = false;
     FOR_EACH_BODY (body, pal_scene_of(rig->parts[0]))
         any |= pal_is_movable(body) && !body->rigid.drive && is_pinched(rig, body);

@@ -56,7 +56,7 @@ static couple describe_couple(const palpa_body *first, const palpa_body *second)
                 .slot = {pal_is_posed(first) ? first->soft.first_slot : NOTHING,
                          pal_is_posed(second) ? second->soft.first_slot : NOTHING},
                 .field = second->rigid.field,
-                .is_self = first == second,
+                .is_self = first == second && !pal_is_posed(first),
                 .has_screens = !pal_is_posed(first) &&
                                (!pal_is_posed(second) ||
                                 (second->type == PALPA_STATIC && !second->rigid.field)),

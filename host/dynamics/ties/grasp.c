@@ -5,9 +5,11 @@
 
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/store.h"
+#include "geometry/angle.h"
 #include "runtime/float_mode.h"
 
 #define OPPOSITE (-0.9) /* the cosine of the widest angle that counts, some 25 degrees off */
+#define WIDEST 1.0      /* rad: the most that jaws' own angle adds to that */
 
 /* In thicknesses. A held point stays this far from its jaw, where contact does not fight it. */
 #define STANDOFF (1.02 * ACTIVE_WITHIN)
@@ -19,7 +21,8 @@ typedef struct grip {
 
 typedef struct grasping {
     pal_shape jaws[2], holder, held;
-    dvec min, max; /* of both jaws */
+    dvec min, max;   /* of both jaws */
+    double opposite; /* as OPPOSITE */
     pal_pile grips, probes, anchors;
     bool *is_seen; /* for each vertex */
 } grasping;
@@ -45,7 +48,7 @@ static palpa_status sift_grips(grasping *work, size_t first)
         const pal_probe *to = grips[i].jaws;
         if (to[0].distance > 0 && to[1].distance > 0 &&
             dvec_dot(pal_unit_of(dvec_sub(to[0].place, to[0].point)),
-                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < OPPOSITE)
+                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < work->opposite)
             grips[work->grips.count++] = grips[i];
     }
     return PALPA_OK;
@@ -144,20 +147,24 @@ static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasp
     PAL_TRY(pal_choose_origin(jaws[0], jaws[1], &origin));
     for (size_t j = 0; j < 2; j++)
         PAL_TRY(pal_take_shape(jaws[j], origin, work->jaws + j));
+    const double angle = fmin(grasper->angle, WIDEST);
+    work->opposite = OPPOSITE * pal_cos(angle) + sqrt(1 - OPPOSITE * OPPOSITE) * pal_sin(angle);
     work->holder = (pal_shape){.body = grasper->holder, .origin = origin};
     work->min = dvec_min(work->jaws[0].min, work->jaws[1].min);
     work->max = dvec_max(work->jaws[0].max, work->jaws[1].max);
     FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
         if (!pal_is_movable(body) || body->rigid.drive || body == jaws[0] || body == jaws[1] ||
-            (grasper->takes && !grasper->takes(grasper->user, body)))
+            (grasper->pinch && !grasper->pinch(grasper->user, body)))
             continue;
         pal_free_body_shape(&work->held);
         PAL_TRY(pal_take_shape(body, origin, &work->held));
-        PAL_TRY(find_grips(work));
-        if (work->grips.count == 0)
+        const bool welds = pal_is_posed(body) && pal_is_posed(grasper->holder);
+        if (!(welds && grasper->pinch))
+            PAL_TRY(find_grips(work));
+        if (work->grips.count == 0 && !(welds && grasper->pinch))
             continue;
         *any = true;
-        if (pal_is_posed(body) && pal_is_posed(grasper->holder)) {
+        if (welds) {
             PAL_TRY(pal_weld(&work->held, &work->holder, &work->anchors));
             PAL_TRY(pal_add_link(body, grasper->holder, PAL_WELDED, number, &work->anchors));
         } else {

@@ -6,9 +6,12 @@
 
 typedef struct pal_grasper {
     palpa_body *jaws[2];
-    palpa_body *holder;                                      /* to which a rigid body is welded */
-    bool (*takes)(const void *user, const palpa_body *body); /* NULL for all */
+    double angle; /* rad: between them, which is allowed beyond the usual */
+    /* NULL, or whether they pinch a body. They then take no other, and a rigid one for that alone.
+     */
+    bool (*pinch)(const void *user, const palpa_body *body);
     const void *user;
+    palpa_body *holder; /* to which a rigid body is welded */
 } pal_grasper;
 
 /* As palpa_grasp(), for jaws that are known to be a couple. No part of a tool is ever held. */
