@@ -46,15 +46,23 @@ static inline float share_within(vec3 a, float limit)
     return length > limit ? divide(limit, length) : 1.0f;
 }
 
-/* Past its limit, a spring is taken as a softer one for the substep. The stretch is limited by
- * itself first, so that the damper still bounds the speed of a body that is far from its goal. */
-static inline tug tug_of(drive_spring spring, vec3 stretch, vec3 rate)
+/* From the stretch at the substep's start, to where the goal will be, and the velocities of the
+ * goal and the body. Past its limit, a spring is taken as a softer one for the substep. The stretch
+ * is limited first, so that the damper still bounds the speed of a body that is far from its goal.
+ */
+static inline tug tug_of(drive_spring spring, vec3 gap, vec3 wanted, vec3 velocity, float time)
 {
-    const float stiffness =
-        spring.stiffness * share_within(scale3(stretch, spring.stiffness), spring.limit);
-    const vec3 pull = flush3(along3(scale3(stretch, stiffness), rate, spring.damping), 0x1p-60f);
+    const vec3 stretch = flush3(along3(gap, velocity, -time), 0x1p-40f);
+    const float within = share_within(scale3(stretch, spring.stiffness), spring.limit);
+    /* A far goal that comes back must not push the body away from it. */
+    if (within < 1.0f && dot3(wanted, stretch) < 0.0f)
+        wanted = along3(wanted, stretch,
+                        (within - 1.0f) * divide(dot3(wanted, stretch), dot3(stretch, stretch)));
+    const vec3 pull = flush3(along3(scale3(stretch, within * spring.stiffness),
+                                    flush3(sub3(wanted, velocity), 0x1p-40f), spring.damping),
+                             0x1p-60f);
     const float share = share_within(pull, spring.limit);
-    const tug t = {scale3(pull, share), share * stiffness, share * spring.damping};
+    const tug t = {scale3(pull, share), share * within * spring.stiffness, share * spring.damping};
     return t;
 }
 
@@ -68,8 +76,9 @@ static inline quaternion goal_of(__global const drive *d, float time)
 static inline float lag_behind(__global const drive *d, __global const state_slice *state,
                                quaternion lead, vec3 axis, float time)
 {
-    return dot3(axis,
-                turn_between(orientation_of(state, d->slot), composed(lead, goal_of(d, time))));
+    const vec3 turn =
+        turn_between(orientation_of(state, d->slot), composed(lead, goal_of(d, time)));
+    return flush(dot3(axis, turn), 0x1p-40f);
 }
 
 static inline vec3 axis_of(__global const drive *d, quaternion lead)
@@ -99,8 +108,8 @@ static inline tugs tugs_from_lead(__global const drive *d, __global const drive 
     const float lag = lag_behind(d, state, turn, axis, time.start + time.length);
     const float wanted = dot3(spread_point(d->spin), spread_point(d->axis)) * goal_pace(d, time);
     const tugs t = {{zero3(), 0.0f, 0.0f},
-                    tug_of(d->turning, scale3(axis, flush(lag - spin * time.length, 0x1p-40f)),
-                           scale3(axis, flush(wanted - spin, 0x1p-40f)))};
+                    tug_of(d->turning, scale3(axis, lag), scale3(axis, wanted), scale3(axis, spin),
+                           time.length)};
     return t;
 }
 
@@ -112,18 +121,16 @@ static inline tugs tugs_from_goal(__global const drive *d, __global const drive 
     const quaternion turn = orientation_of(state, d->slot);
     const vec3 velocity = motion_at(state, d->slot, time),
                spin = motion_at(state, d->slot + SPIN_SLOT, time);
-    const vec3 stretch = along3(sub3(spread_point(d->goal), load_shift(state, d->slot).high),
-                                spread_point(d->velocity), lesser(end, d->lasts));
+    const vec3 gap = along3(sub3(spread_point(d->goal), load_shift(state, d->slot).high),
+                            spread_point(d->velocity), lesser(end, d->lasts));
     tugs t = {
-        tug_of(d->moving, flush3(along3(stretch, velocity, -time.length), 0x1p-40f),
-               sub3(scale3(spread_point(d->velocity), pace), velocity)),
-        tug_of(d->turning,
-               flush3(along3(turn_between(turn, goal_of(d, end)), spin, -time.length), 0x1p-40f),
-               sub3(scale3(spread_point(d->spin), pace), spin))};
+        tug_of(d->moving, gap, scale3(spread_point(d->velocity), pace), velocity, time.length),
+        tug_of(d->turning, turn_between(turn, goal_of(d, end)), scale3(spread_point(d->spin), pace),
+               spin, time.length)};
     for (uint b = d->next; b != NOTHING; b = drives[b].next) {
         const vec3 axis = axis_of(drives + b, turn);
-        const float lag = flush(lag_behind(drives + b, state, turn, axis, time.start), 0x1p-40f);
-        const tug led = tug_of(drives[b].turning, scale3(axis, lag), zero3());
+        const float lag = lag_behind(drives + b, state, turn, axis, time.start);
+        const tug led = tug_of(drives[b].turning, scale3(axis, lag), zero3(), zero3(), 0.0f);
         t.turning.pull = sub3(t.turning.pull, led.pull);
         t.turning.stiffness += led.stiffness;
     }
