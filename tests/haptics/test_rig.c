@@ -192,7 +192,7 @@ START_TEST(it_presses_with_its_stretch_up_to_its_limit)
     stay(&t, 12);
     ASSERT_NEAR(dvec_length(contact_force(&t)), 3, 0.005);
     go(&t, palpa_pose_at(0, 0, 0.11), 0, 1);
-    stay(&t, 1);
+    stay(&t, 2);
     ck_assert_double_lt(dvec_length(stretch_of(&t)), 1e-5);
     end(&t);
 }
@@ -497,6 +497,22 @@ START_TEST(it_leaves_a_soft_scene_its_integrator_and_its_substep)
 }
 END_TEST
 
+START_TEST(tools_alone_take_the_explicit_integrator)
+{
+    tool t = forceps_at(world_with_gravity(0, 0, -GRAVITY), 0.2);
+    add_floor(t.world, 0.3);
+    rig(&t);
+    stay(&t, 1);
+    ck_assert_uint_eq(stats_of(t.world).implicit_substeps, 0);
+    add_box(t.world, (dvec){0.1, 0, 0.001}, (dvec){0.2, 0.1, 0.1}, PALPA_RIGID,
+            palpa_pose_at(0, 0, 0), 0.3);
+    go(&t, palpa_pose_at(0.03, 0, 0.2), OPEN, 2);
+    ck_assert_uint_gt(stats_of(t.world).implicit_substeps, 0);
+    ck_assert_double_lt(dvec_length(stretch_of(&t)), 1e-5);
+    end(&t);
+}
+END_TEST
+
 START_TEST(what_would_break_it_is_refused)
 {
     tool t = forceps_at(world_with_gravity(0, 0, 0), 0);
@@ -554,5 +570,6 @@ void add_tests(Suite *suite)
     TCase *world = add_group(suite, "world");
     tcase_add_loop_test(world, a_failed_step_leaves_the_aim_to_the_next, 0, 2);
     tcase_add_test(world, it_leaves_a_soft_scene_its_integrator_and_its_substep);
+    tcase_add_test(world, tools_alone_take_the_explicit_integrator);
     tcase_add_test(world, what_would_break_it_is_refused);
 }

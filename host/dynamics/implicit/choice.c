@@ -51,11 +51,12 @@ bool pal_has_crushing_weight(const pal_scene *scene)
 
 static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
 {
-    bool has_soft = false, has_rigid = false;
+    bool has_soft = false, has_rigid = false, has_loose = false;
     double stable = INFINITY;
     FOR_EACH_BODY (body, scene) {
         has_soft |= pal_is_soft(body);
         has_rigid |= body->type == PALPA_RIGID;
+        has_loose |= body->type == PALPA_RIGID && !body->rigid.drive;
         if (pal_is_soft(body))
             stable = fmin(stable, body->soft.now.stable_substep);
     }
@@ -64,7 +65,7 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
     if (world->implicit.settles || world->def.integrator != PALPA_AUTOMATIC)
         return world->implicit.settles || world->def.integrator == PALPA_IMPLICIT;
     const double margin = scene->first->soft.now.history.is_implicit ? 2 : 1;
-    return !has_soft || pal_has_crushing_weight(scene) ||
+    return (has_loose && !has_soft) || pal_has_crushing_weight(scene) ||
            stable <
                margin * fmax(world->def.max_substep / IMPLICIT_COST, 2 * world->def.min_substep);
 }
