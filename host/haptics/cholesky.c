@@ -12,7 +12,7 @@ enum {
 #define FOR_EACH_IN_TILE(k) _Pragma("GCC unroll 8") for (size_t k = 0; k < TILE; k++)
 
 /* What a tile's elimination costs beside its part in a solve, in which memory is the limit. */
-#define PRODUCTS_IN_A_SOLVE 8.0
+#define PRODUCTS_IN_A_SOLVE 3.0
 
 /* A front is a lower triangle in strips of TILE rows, and each strip a run of these. Its own nodes
  * come first, and are padded to whole tiles. */
@@ -153,8 +153,7 @@ static void add_child(const pal_cholesky *factor, const pal_front *front, column
 }
 
 /* Its children lie just after it on the stack, one at a time. */
-static void factor_front(const pal_sparse *matrix, const pal_cholesky *factor, uint32_t f,
-                         column *stack)
+static void factor_front(const pal_sparse *matrix, pal_cholesky *factor, uint32_t f, column *stack)
 {
     const pal_front *front = factor->plan.fronts + f;
     const shape size = shape_of(front);
@@ -166,6 +165,8 @@ static void factor_front(const pal_sparse *matrix, const pal_cholesky *factor, u
         add_child(factor, front, stack, factor->plan.fronts + front->children[k], above);
     }
     eliminate(stack, size, (tile *)factor->tiles.bytes + front->first_tile);
+    for (size_t i = 0; i < 3 * (size_t)front->count; i++)
+        factor->failures += *entry_of(stack, i, i) == 0;
 }
 
 /* In columns. */
@@ -207,6 +208,7 @@ bool pal_factorise(const pal_sparse *matrix, pal_subset nodes, pal_cholesky *fac
         !pal_room_for(&factor->places, 4 * (size_t)nodes.count * sizeof(uint32_t)) ||
         !pal_room_for(&factor->stack, stack_for(plan->fronts, root) * sizeof(column)))
         return false;
+    factor->failures = 0;
     factor_front(matrix, factor, root, factor->stack.bytes);
     if (factor->stack.size > KEPT_STACK) {
         free(factor->stack.bytes);

@@ -7,7 +7,8 @@
 /* Zeroed, it is empty. */
 typedef struct pal_cholesky {
     pal_dissection plan;
-    double solves; /* that would cost as much as finding it did */
+    double solves;   /* that would cost as much as finding it did */
+    size_t failures; /* directions that had no stiffness left */
     pal_room tiles, work, places, stack;
 } pal_cholesky;
 

@@ -11,12 +11,32 @@
 /* s of the scene's time for which a matrix serves, so that short steps do not each pay for one. */
 #define SHELF_LIFE 0.03
 
+/* With every element made convex, a pressed body is up to half as stiff again as in truth. But the
+ * truth may be on the point of buckling, and so boundlessly soft. So a concavity is used only where
+ * the greater one beside it is stable, which leaves a tenth of the convex stiffness or more. */
+static const struct {
+    double used, tried;
+} concavities[] = {{0.9, 1}, {0.45, 0.6}, {0, 0}};
+
+#define SOFTENING 1.25   /* of an answer, since that was last tried, at which it is tried again */
+#define WARY_MATRICES 16 /* before a greater concavity gets another chance */
+
+/* A change of a body's footing that calls for a new factor: the old would not see how it moves. */
+#define LOST_FOOTING 8.0
+
 struct pal_compliance {
     pal_tangent tangent;
     pal_shapes shapes;
     uint64_t numbering, settings; /* the tangent's hashes; the first is 0 if nothing holds */
     double taken, asked;          /* the scene's time at the last matrix, and at the last query */
     bool is_fitted;               /* the shapes, to that matrix */
+
+    size_t level;    /* of concavities */
+    unsigned waited; /* matrices at that */
+    double safe;     /* the least that the softest node has given since it was tried */
+
+    pal_room footings; /* the tangent's, at the factor of the whole that has this number */
+    size_t whole;
 
     /* The last answer, in the matrix's unit, for the nodes that are not pinned. */
     uint32_t known[PAL_MAX_NODES], known_count;
@@ -42,6 +62,7 @@ void pal_destroy_compliance(pal_compliance *compliance)
         return;
     pal_free_tangent(&compliance->tangent);
     pal_free_shapes(&compliance->shapes);
+    free(compliance->footings.bytes);
     free(compliance);
 }
 
@@ -79,6 +100,42 @@ static palpa_status follow_nodes(pal_compliance *c)
                                                                             : NO_MEMORY(c);
 }
 
+static bool are_alike(double a, double b)
+{
+    return a < LOST_FOOTING * b && b < LOST_FOOTING * a;
+}
+
+static palpa_status take_matrix(pal_compliance *c, const pal_compliance_query *query)
+{
+    c->is_fitted = false, c->known_count = 0;
+    return pal_take_tangent(&c->tangent, query, concavities[c->level].used);
+}
+
+static void check_footings(pal_compliance *c, const pal_compliance_query *query)
+{
+    for (size_t i = 0; i < query->node_count && c->shapes.has_whole; i++) {
+        const uint32_t rank = query->nodes[i].body->rank;
+        const dvec now = ((const dvec *)c->tangent.footings.bytes)[rank],
+                   then = ((const dvec *)c->footings.bytes)[rank];
+        /* One that is all pins has none. */
+        if (dvec_largest(now) > 0)
+            c->shapes.has_whole =
+                are_alike(now.x, then.x) && are_alike(now.y, then.y) && are_alike(now.z, then.z);
+    }
+}
+
+static palpa_status note_footings(pal_compliance *c)
+{
+    const size_t size = pal_body_count(c->tangent.world->scenes + c->tangent.scene) * sizeof(dvec);
+    if (c->whole == c->shapes.wholes)
+        return PALPA_OK;
+    if (!pal_room_for(&c->footings, size))
+        return NO_MEMORY(c);
+    memcpy(c->footings.bytes, c->tangent.footings.bytes, size);
+    c->whole = c->shapes.wholes;
+    return PALPA_OK;
+}
+
 /* If no time has passed since the last query, the bodies may have been settled or put elsewhere. */
 static palpa_status follow_matrix(pal_compliance *c, const pal_compliance_query *query)
 {
@@ -90,8 +147,9 @@ static palpa_status follow_matrix(pal_compliance *c, const pal_compliance_query 
     if (settings != c->settings)
         c->shapes.is_aimed = false;
     c->settings = settings, c->taken = now;
-    c->is_fitted = false, c->known_count = 0;
-    return pal_take_tangent(&c->tangent, query);
+    if (c->level > 0 && ++c->waited >= WARY_MATRICES)
+        c->level--, c->waited = 0, c->safe = 0;
+    return take_matrix(c, query);
 }
 
 static uint32_t place_among(const uint32_t *nodes, uint32_t count, uint32_t node)
@@ -102,17 +160,50 @@ static uint32_t place_among(const uint32_t *nodes, uint32_t count, uint32_t node
     return PAL_NO_NODE;
 }
 
-static palpa_status learn(pal_compliance *c, pal_subset nodes)
+/* Sets shapes.is_unstable if the answer may be near a buckling. */
+static palpa_status try_answer(pal_compliance *c, const pal_compliance_query *query, size_t size)
+{
+    double softest = 0;
+    for (size_t i = 0; i < size; i++)
+        softest = fmax(softest, c->answer[i * size + i] / c->tangent.unit);
+    const bool is_doubtful = softest > SOFTENING * c->safe && c->tangent.matrix.may_be_indefinite;
+    c->safe = is_doubtful ? softest : fmin(c->safe, softest);
+    if (!is_doubtful)
+        return PALPA_OK;
+    c->taken = -INFINITY; /* that matrix serves no later query */
+    PAL_TRY(pal_take_tangent(&c->tangent, query, concavities[c->level].tried));
+    return pal_try_shapes(&c->shapes) ? PALPA_OK : NO_MEMORY(c);
+}
+
+static palpa_status answer(pal_compliance *c, const pal_compliance_query *query, pal_subset nodes)
+{
+    if (!c->is_fitted || !pal_shapes_cover(&c->shapes, nodes)) {
+        check_footings(c, query);
+        if (!pal_fit_shapes(&c->shapes, nodes))
+            return NO_MEMORY(c);
+        PAL_TRY(note_footings(c));
+    }
+    if (c->shapes.is_unstable)
+        return PALPA_OK;
+    if (!pal_shapes_compliance(&c->shapes, nodes, c->answer))
+        return NO_MEMORY(c);
+    return try_answer(c, query, 3 * (size_t)nodes.count);
+}
+
+static palpa_status learn(pal_compliance *c, const pal_compliance_query *query, pal_subset nodes)
 {
     bool is_known = true;
     for (size_t i = 0; i < nodes.count; i++)
         is_known &= place_among(c->known, c->known_count, nodes.nodes[i]) != PAL_NO_NODE;
     if (is_known)
         return PALPA_OK;
-    const bool is_ready = c->is_fitted && pal_shapes_cover(&c->shapes, nodes);
-    if ((!is_ready && !pal_fit_shapes(&c->shapes, nodes)) ||
-        !pal_shapes_compliance(&c->shapes, nodes, c->answer))
-        return NO_MEMORY(c);
+    PAL_TRY(answer(c, query, nodes));
+    while (c->shapes.is_unstable) {
+        c->level++, c->waited = 0, c->safe = 0;
+        c->shapes.is_aimed = false;
+        PAL_TRY(take_matrix(c, query));
+        PAL_TRY(answer(c, query, nodes));
+    }
     c->is_fitted = true, c->known_count = nodes.count;
     memcpy(c->known, nodes.nodes, nodes.count * sizeof *c->known);
     return PALPA_OK;
@@ -133,7 +224,7 @@ static palpa_status find(pal_compliance *c, const pal_compliance_query *query, d
     if (count == 0)
         return PALPA_OK;
     PAL_TRY(follow_matrix(c, query));
-    PAL_TRY(learn(c, (pal_subset){unpinned, count}));
+    PAL_TRY(learn(c, query, (pal_subset){unpinned, count}));
     for (size_t i = 0; i < query->node_count; i++)
         asked[i] = place_among(c->known, c->known_count, asked[i]);
     const double per_unit = 1 / c->tangent.unit;
@@ -154,7 +245,7 @@ static palpa_status prepare(pal_compliance *c, const pal_compliance_query *query
     if (c->tangent.all.count == 0)
         return PALPA_OK;
     PAL_TRY(follow_matrix(c, query));
-    return pal_prepare_shapes(&c->shapes) ? PALPA_OK : NO_MEMORY(c);
+    return pal_prepare_shapes(&c->shapes) ? note_footings(c) : NO_MEMORY(c);
 }
 
 /* Prepares, if there is no matrix to fill. */

@@ -14,11 +14,12 @@ enum {
     MOST_ITERATIONS = 6
 };
 
-/* A node's role. The lowest bits are 1 + its group, for those of the core. */
+/* A node's role. The lowest bits are 1 + its group, if it bears a load. */
 enum {
     GROUP_BITS = 7,
     IN_RIM = 8,
-    IN_PATCH = 16
+    IN_PATCH = 16,
+    IN_CORE = 32
 };
 
 /* Shares of a load's compliance. Shapes are improved when relaxing each node alone would add the
@@ -57,7 +58,7 @@ bool pal_start_shapes(pal_shapes *shapes, const pal_sparse *matrix, pal_subset a
 
 bool pal_prepare_shapes(pal_shapes *shapes)
 {
-    shapes->debt = 0;
+    shapes->debt = 0, shapes->wholes++;
     shapes->has_whole = shapes->all.count <= SMALL_MATRIX ||
                         pal_factorise(shapes->matrix, shapes->all, &shapes->whole);
     return shapes->has_whole;
@@ -67,8 +68,16 @@ bool pal_shapes_cover(const pal_shapes *shapes, pal_subset nodes)
 {
     bool covers = shapes->has_patch;
     for (size_t i = 0; i < nodes.count && covers; i++)
-        covers = shapes->all.count <= SMALL_MATRIX || shapes->roles[nodes.nodes[i]] & GROUP_BITS;
+        covers = shapes->all.count <= SMALL_MATRIX || shapes->roles[nodes.nodes[i]] & IN_CORE;
     return covers;
+}
+
+static bool are_loaded(const pal_shapes *s, pal_subset nodes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < nodes.count; i++)
+        count += (s->roles[nodes.nodes[i]] & GROUP_BITS) != 0;
+    return 8 * count >= 7 * (size_t)nodes.count;
 }
 
 /* Lists the neighbours of the first `end` of the rim after it, until it has `most`. */
@@ -96,7 +105,7 @@ static void group_core(pal_shapes *s, uint32_t count)
             const uint32_t node = s->patch.nodes[i];
             const double distance = dvec_length(dvec_sub(s->matrix->rows[node].place, centre));
             if (group == 0 || distance < nearest[i])
-                nearest[i] = distance, s->roles[node] = IN_PATCH | (group + 1);
+                nearest[i] = distance, s->roles[node] = IN_PATCH | IN_CORE | (group + 1);
             seed = nearest[i] > nearest[seed] ? i : seed;
         }
     }
@@ -115,8 +124,8 @@ static void choose_patch(pal_shapes *s, pal_subset nodes)
     grow_rim(s, &s->rim.count, 2 * core > LEAST_PATCH ? 2 * core : LEAST_PATCH);
     s->patch.count = s->rim.count;
     for (size_t i = 0; i < s->patch.count; i++)
-        s->roles[s->patch.nodes[i]] = IN_PATCH;
-    group_core(s, core);
+        s->roles[s->patch.nodes[i]] = IN_PATCH | (i < core ? IN_CORE : 0);
+    group_core(s, nodes.count < PAL_GROUPS ? core : nodes.count);
     s->has_patch = true, s->is_aimed = false;
 }
 
@@ -175,11 +184,17 @@ static void find_root(pal_shapes *s)
     double stiffness[PAL_BUNDLE][PAL_BUNDLE];
     pal_cross_bundles(s->shapes, s->forces, length_of(s), stiffness);
     for (size_t r = 0; r < PAL_BUNDLE; r++) {
+        double doubt = ROUNDING * stiffness[r][r];
+        for (size_t c = 0; c < PAL_BUNDLE; c++)
+            if (stiffness[c][c] > 0)
+                doubt += 2 * fabs(stiffness[r][c] - stiffness[c][r]) *
+                         sqrt(fabs(stiffness[r][r]) / stiffness[c][c]);
         for (size_t c = 0; c <= r; c++) {
-            double sum = (stiffness[r][c] + stiffness[c][r]) / 2 * (r == c ? 1 + ROUNDING : 1);
+            double sum = (stiffness[r][c] + stiffness[c][r]) / 2 + (r == c ? doubt : 0);
             for (size_t k = 0; k < c; k++)
                 sum -= s->root[r][k] * s->root[c][k];
-            const bool is_firm = sum > 0 && sum > ROUNDING / 2 * stiffness[r][r];
+            const bool is_firm = sum > 0 && sum > doubt / 2;
+            s->is_unstable |= s->matrix->may_be_indefinite && r == c && sum < -fabs(doubt);
             s->root[r][c] = r > c ? sum * s->root[c][c] : is_firm ? 1 / sqrt(sum) : 0;
         }
     }
@@ -257,7 +272,9 @@ static double iterate(pal_shapes *s, bool is_first, double work[PAL_BUNDLE])
         const double slope = along[k] - resisted[k];
         share[k] = stiffness[k] > 0 ? (float)(slope / stiffness[k]) : 0;
         work[k] += share[k] * slope;
-        most = work[k] > 0 ? fmax(most, share[k] * slope / work[k]) : most;
+        /* A factor that is too soft gains little, but promises much. */
+        most = work[k] > 0 ? fmax(most, fmax(share[k], is_first) * fabs(slope) / work[k]) : most;
+        s->is_unstable |= s->matrix->may_be_indefinite && stiffness[k] < -ROUNDING * work[k];
     }
     pal_mix_bundles(s->shapes, &one, s->way, &share, length);
     pal_mix_bundles(s->forces, &one, s->push, &share, length);
@@ -270,10 +287,10 @@ static bool improve(pal_shapes *s, double work[PAL_BUNDLE])
     const size_t size = length_of(s) * sizeof(pal_entries);
     bool is_settled = false;
     scale_shapes(s, work);
-    for (int i = 0; s->has_whole && !is_settled; i++) {
+    for (int i = 0; s->has_whole && !is_settled && !s->is_unstable; i++) {
         const double gain = iterate(s, i == 0, work);
         is_settled = gain < SETTLED;
-        s->debt += i > 0 && gain >= SETTLED / 4;
+        s->debt += i > 0 || (s->is_aimed && s->age < MOST_AGE);
         s->has_whole = s->debt < s->whole.solves && (is_settled || i + 1 < MOST_ITERATIONS);
     }
     if (!s->has_whole) {
@@ -288,22 +305,39 @@ static bool improve(pal_shapes *s, double work[PAL_BUNDLE])
     return true;
 }
 
+/* Returns whether there is more to do, for the shapes of the whole. */
+static bool factor_patch(pal_shapes *s, bool *has_memory)
+{
+    find_rim(s);
+    memset(s->root, 0, sizeof s->root);
+    *has_memory = pal_factorise(s->matrix, s->patch, &s->near);
+    s->is_unstable = s->matrix->may_be_indefinite && s->near.failures > 0;
+    return *has_memory && !s->is_unstable && s->rim.count > s->patch.count;
+}
+
+bool pal_try_shapes(pal_shapes *shapes)
+{
+    bool has_memory;
+    if (factor_patch(shapes, &has_memory)) {
+        relax_patch(shapes, shapes->shapes, shapes->forces);
+        find_root(shapes);
+    }
+    return has_memory;
+}
+
 bool pal_fit_shapes(pal_shapes *shapes, pal_subset nodes)
 {
     pal_shapes *s = shapes;
-    if (!pal_shapes_cover(s, nodes))
+    bool has_memory;
+    if (!pal_shapes_cover(s, nodes) || (++s->age >= MOST_AGE && !are_loaded(s, nodes)))
         choose_patch(s, nodes);
-    find_rim(s);
-    memset(s->root, 0, sizeof s->root);
-    if (!pal_factorise(s->matrix, s->patch, &s->near))
-        return false;
-    if (s->rim.count == s->patch.count)
-        return true;
+    if (!factor_patch(s, &has_memory))
+        return has_memory;
     double work[PAL_BUNDLE];
     find_loads(s, work);
     relax_patch(s, s->shapes, s->forces);
     const bool is_stale =
-        !s->is_aimed || !s->has_whole || ++s->age >= MOST_AGE || staleness_of(s, work) > STALE;
+        !s->is_aimed || !s->has_whole || s->age >= MOST_AGE || staleness_of(s, work) > STALE;
     if (is_stale && !improve(s, work))
         return false;
     clear_rows(s->loads, s->rim);

@@ -18,8 +18,10 @@ typedef struct pal_shapes {
     uint8_t *roles;             /* of each node: 1 + its group if it bears a load, and more */
     pal_cholesky near, whole;   /* the second may be of an earlier matrix */
     bool has_whole, has_patch, is_aimed;
-    double debt;  /* solves that a new factor of the whole would have spared */
-    unsigned age; /* matrices since the shapes were improved */
+    bool is_unstable; /* whether the matrix has proved indefinite; nothing else then holds */
+    double debt;      /* solves that a new factor of the whole would have spared */
+    size_t wholes;    /* factors of the whole so far */
+    unsigned age;     /* matrices since the shapes were improved */
 
     pal_entries *shapes, *forces, *loads, *way, *push, *spare; /* bundles; `forces` hold `shapes` */
     double root[PAL_BUNDLE][PAL_BUNDLE]; /* L of the shapes' stiffness, as in pal_cholesky */
@@ -39,6 +41,9 @@ bool pal_shapes_cover(const pal_shapes *shapes, pal_subset nodes);
 
 /* After the matrix has changed, or for nodes that are not covered. */
 bool pal_fit_shapes(pal_shapes *shapes, pal_subset nodes);
+
+/* Only finds whether another matrix is unstable in their space. They must be fitted again. */
+bool pal_try_shapes(pal_shapes *shapes);
 
 /* The block of the inverse for covered nodes, with 3 nodes.count rows and columns. */
 bool pal_shapes_compliance(pal_shapes *shapes, pal_subset nodes, double *compliance);

@@ -100,13 +100,3 @@ PAL_WIDEST void pal_mix_bundles(pal_entries *a, const pal_entries *keep, const p
     for (size_t i = 0; i < count; i++)
         a[i] = of_a * a[i] + of_b * b[i];
 }
-
-PAL_WIDEST void pal_blend_bundle(pal_entries *a, const pal_entries shares[PAL_BUNDLE], size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        pal_entries sum = {0};
-        for (size_t k = 0; k < PAL_BUNDLE; k++)
-            sum += a[i][k] * shares[k];
-        a[i] = sum;
-    }
-}

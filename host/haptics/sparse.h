@@ -30,13 +30,14 @@ typedef struct pal_block {
  *     (A p)_i = sum_i p_i + the sum over its blocks of A_ij (p_j - p_i) */
 typedef struct pal_sparse_row {
     double sum[3][3];
-    uint32_t first, end; /* of blocks */
-    float give;          /* about 1 over its diagonal, as its own body has it */
-    dvec place;          /* m: where the node is */
+    uint32_t first, held, end; /* of blocks: from `held` on, those of ties and contacts */
+    float give;                /* about 1 over its diagonal, as its own body has it */
+    dvec place;                /* m: where the node is */
 } pal_sparse_row;
 
 typedef struct pal_sparse {
     uint32_t count;
+    bool may_be_indefinite; /* or else only rounding makes it seem so */
     pal_sparse_row *rows;
     pal_block *blocks;
 } pal_sparse;
@@ -74,8 +75,5 @@ void pal_dot_bundles(const pal_entries *a, const pal_entries *b, size_t count,
 /* a = keep a + add b, with factors for each vector. */
 void pal_mix_bundles(pal_entries *a, const pal_entries *keep, const pal_entries *b,
                      const pal_entries *add, size_t count);
-
-/* Each vector of a becomes a sum of them all: shares[k] has what each takes of vector k. */
-void pal_blend_bundle(pal_entries *a, const pal_entries shares[PAL_BUNDLE], size_t count);
 
 #endif

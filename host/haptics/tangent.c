@@ -21,7 +21,7 @@ uint64_t pal_hash_nodes(const pal_tangent *tangent)
 {
     uint64_t hash = 1;
     FOR_EACH_MOVABLE (body, tangent) {
-        const uint64_t place[2] = {body->lineage, body->soft.first_slot};
+        const uint64_t place[3] = {body->lineage, body->rank, body->soft.first_slot};
         hash = XXH3_64bits_withSeed(place, sizeof place, hash);
         uint8_t is_pinned[256];
         for (size_t v = 0; v < body->vertex_count && pal_is_soft(body); v += sizeof is_pinned) {
@@ -111,7 +111,7 @@ static double choose_unit(const pal_tangent *tangent, double horizon)
     return most > 0 ? ldexp(1, ilogb(most)) : 1;
 }
 
-static palpa_status queue_stiffness(pal_tangent *tangent, double horizon)
+static palpa_status queue_stiffness(pal_tangent *tangent, double horizon, double concavity)
 {
     palpa_world *world = tangent->world;
     const size_t size = world->body_count * sizeof(body_span);
@@ -122,6 +122,7 @@ static palpa_status queue_stiffness(pal_tangent *tangent, double horizon)
         const palpa_body *body = world->bodies[i];
         spans[i] = (body_span){
             .elastic = pal_narrow(shear_of(&body->soft, horizon) * world->unit / tangent->unit),
+            .concavity = body->tet_count ? (float)concavity : 0,
             .idle = body->scene != tangent->scene};
     }
     PAL_TRY(pal_reserve(world->context, &tangent->spans, size));
@@ -230,7 +231,7 @@ static uint32_t fill_row(pal_tangent *tangent, const device_rows *from, uint32_t
     }
     /* A rigid body's mass may be next to nothing beside what it joins, so it counts as a vertex. */
     row->give = 3 / (slice.row_count == 0 && trace < 12 ? 12 : trace);
-    row->first = first, row->end = (uint32_t)(block - tangent->matrix.blocks);
+    row->first = first, row->held = row->end = (uint32_t)(block - tangent->matrix.blocks);
     return row->end + spare;
 }
 
@@ -288,11 +289,43 @@ static void add_hold(pal_sparse *matrix, const pal_hold *hold)
     }
 }
 
-palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *query)
+/* Of the nodes from `first` to `end`. */
+static dvec footing_of(const pal_sparse *matrix, uint32_t first, uint32_t end)
+{
+    dvec sum = {0, 0, 0};
+    for (const pal_sparse_row *row = matrix->rows + first; row < matrix->rows + end; row++) {
+        sum = dvec_add(sum, (dvec){row->sum[0][0], row->sum[1][1], row->sum[2][2]});
+        for (const pal_block *b = matrix->blocks + row->held; b < matrix->blocks + row->end; b++)
+            if (b->node < first || b->node >= end)
+                sum = dvec_sub(sum, (dvec){b->at[0][0], b->at[1][1], b->at[2][2]});
+    }
+    return sum;
+}
+
+static palpa_status find_footings(pal_tangent *tangent)
+{
+    const size_t count = pal_body_count(tangent->world->scenes + tangent->scene);
+    dvec *footings = pal_room_for(&tangent->footings, count * sizeof *footings);
+    if (!footings)
+        return NO_MEMORY(tangent);
+    memset(footings, 0, count * sizeof *footings);
+    uint32_t first = 0, end = 0;
+    FOR_EACH_MOVABLE (body, tangent) {
+        for (uint32_t i = 0; i < body->soft.slot_count; i++)
+            end += pal_node_at(tangent, body->soft.first_slot + i) != PAL_NO_NODE;
+        footings[body->rank] = footing_of(&tangent->matrix, first, end);
+        first = end;
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *query,
+                              double concavity)
 {
     device_rows from;
     tangent->unit = choose_unit(tangent, query->horizon);
-    PAL_TRY(queue_stiffness(tangent, query->horizon));
+    tangent->matrix.may_be_indefinite = concavity > 0;
+    PAL_TRY(queue_stiffness(tangent, query->horizon, concavity));
     PAL_TRY(read_stiffness(tangent, &from));
     PAL_TRY(pal_list_holds(tangent, query));
     memset(tangent->matrix.rows, 0, tangent->matrix.count * sizeof(pal_sparse_row));
@@ -305,14 +338,15 @@ palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *
     PAL_TRY(fill_rows(tangent, &from));
     FOR_EACH_ITEM (pal_hold, hold, tangent->holds)
         add_hold(&tangent->matrix, hold);
-    return PALPA_OK;
+    return find_footings(tangent);
 }
 
 void pal_free_tangent(pal_tangent *tangent)
 {
     const pal_room rooms[] = {tangent->numbers,   tangent->rows,       tangent->blocks,
                               tangent->slices,    tangent->neighbours, tangent->stiffness,
-                              tangent->constants, tangent->words,      tangent->contacts};
+                              tangent->constants, tangent->words,      tangent->contacts,
+                              tangent->footings};
     for (size_t i = 0; i < PAL_LENGTH(rooms); i++)
         free(rooms[i].bytes);
     free(tangent->holds.items);

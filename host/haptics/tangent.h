@@ -19,6 +19,8 @@ typedef struct pal_tangent {
     uint32_t first_slot, slot_count; /* which cover the scene's movable bodies */
     uint32_t *nodes;                 /* at each of those, or PAL_NO_NODE */
     pal_room numbers, rows, blocks, slices, neighbours, stiffness, constants, words, contacts;
+    pal_room footings; /* a dvec for each body, by rank: how its mass, pins and holds resist a shift
+                          of all of it */
     pal_pile holds;
     pal_buffer spans;
 } pal_tangent;
@@ -32,8 +34,10 @@ uint64_t pal_hash_settings(const pal_tangent *tangent, const pal_compliance_quer
 /* Whenever the first of those has changed. */
 palpa_status pal_number_nodes(pal_tangent *tangent);
 
-/* Fills in the matrix, which must have nodes. Waits. */
-palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *query);
+/* Fills in the matrix, which must have nodes. `concavity` is that of solids, as in body_span: cloth
+ * would only wrinkle. Waits. */
+palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *query,
+                              double concavity);
 
 static inline uint32_t pal_node_at(const pal_tangent *tangent, uint32_t slot)
 {

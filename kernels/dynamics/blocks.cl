@@ -19,7 +19,8 @@ typedef struct hessian {
 } hessian;
 
 INLINED hessian hessian_of(cluster own, __global const element_slice *elements,
-                           __global const preload_slice *preloads, uint e, mat3 change)
+                           __global const preload_slice *preloads, uint e, mat3 change,
+                           float concavity)
 {
     const mat3 none = diagonal33((real)0.0f);
     hessian h = {{zero3(), none, zero3(), zero3()}, none, none, (real)1.0f > 0.0f};
@@ -32,7 +33,15 @@ INLINED hessian hessian_of(cluster own, __global const element_slice *elements,
         m.lambda = volume_modulus(elements, e);
     const deformed d = deform(own, elements, preloads, e, change);
     const singular parts = decompose(d.strain.f);
-    h.curve = make_convex(curvature_of(own.kind, parts.values, m));
+    const curvature whole_curve = curvature_of(own.kind, parts.values, m);
+    h.curve = make_convex(whole_curve);
+    if (concavity > 0.0f) {
+        const real kept = (real)concavity;
+        h.curve.scaling =
+            along33(h.curve.scaling, sub33(whole_curve.scaling, h.curve.scaling), kept);
+        h.curve.twist = along3(h.curve.twist, sub3(whole_curve.twist, h.curve.twist), kept);
+        h.curve.shear = along3(h.curve.shear, sub3(whole_curve.shear, h.curve.shear), kept);
+    }
     h.left = parts.left;
     /* A flat tet has no F. Only among springs has it any stiffness. */
     h.is_direct = load_real(ROW(elements, inverse, e)) == 0.0f;
@@ -50,7 +59,8 @@ __kernel IN_LANES void find_element_blocks(range all, __global const cluster *cl
     const cluster own = busy_cluster(all.count, clusters, 0, bodies);
     FOR_EACH_IN_GROUP (i, own.count) {
         const uint e = own.first + i;
-        const hessian h = hessian_of(own, elements, preloads, e, edge_changes(elements, e, state));
+        const hessian h = hessian_of(own, elements, preloads, e, edge_changes(elements, e, state),
+                                     bodies[own.body].concavity);
         const vec3 g[4] = {balance_of(h.gradients), h.gradients.x, h.gradients.y, h.gradients.z};
         const real stiffness = load_real(ROW(elements, lambda, e));
         for (uint pair = 0; pair < 6; pair++) {
@@ -74,10 +84,11 @@ __kernel IN_LANES void find_element_blocks(range all, __global const cluster *cl
 }
 
 /* A slack spring resists only along itself, and a taut one in every direction. */
-INLINED mat3 spring_block(spring_input in)
+INLINED mat3 spring_block(spring_input in, float concavity)
 {
     const spring s = stretch_spring(in);
-    const real taut = in.stiffness * greater(s.strain, (real)0.0f);
+    const real taut =
+        in.stiffness * greater(s.strain, concavity > 0.0f ? concavity * s.strain : (real)0.0f);
     return raise33(scale33(outer33(s.edge, s.edge), divide(taut - in.stiffness, s.squared)), -taut);
 }
 
@@ -110,7 +121,8 @@ sum_blocks(range all, __global const vertex_slice *vertices, __global const spri
             if (r < own->spring_rows)
                 sum = add33(
                     sum, spring_block(read_spring(springs + own->first_spring, r, own->spring_rows,
-                                                  lane, state, load_shift(state, v).high)));
+                                                  lane, state, load_shift(state, v).high),
+                                      bodies[own->body].concavity));
             sum = scale33(sum, (real)bodies[own->body].elastic);
             store_rows(blocks[row].column[0][0] + lane, SLICE, flush3(sum.x, 0x1p-60f));
             store_rows(blocks[row].column[1][0] + lane, SLICE, flush3(sum.y, 0x1p-60f));

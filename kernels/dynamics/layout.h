@@ -131,6 +131,7 @@ typedef struct body_span {
     uint idle; /* whether its forces and its blocks of the matrix may be left as they are */
     uint ends; /* whether its span may end with this run, so that its stiffness is wanted */
     uint scene;
+    float concavity; /* the share of its elements' negative curvature that the matrix keeps */
 } body_span;
 
 typedef struct vertex_summary {

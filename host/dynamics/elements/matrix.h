@@ -27,7 +27,8 @@ palpa_status pal_build_matrix(palpa_world *world);
  * bodies' constants. Those of an idle body are left as they are. */
 palpa_status pal_queue_blocks(palpa_world *world, pal_buffer state);
 
-/* The same with other constants: a body_span for each body, of which `elastic` and `idle` count. */
+/* The same with other constants: a body_span for each body, of which `elastic`, `idle` and
+ * `concavity` count. With the last, K may be indefinite. */
 palpa_status pal_queue_blocks_for(palpa_world *world, pal_buffer state, pal_buffer spans);
 
 void pal_free_matrix(palpa_world *world);
