@@ -16,12 +16,18 @@ static void run(pal_search *search)
         pal_search_rigid(search);
 }
 
-/* Writes the meetings of side 0 after a shift, with the gaps that their planes have before it. */
-static size_t gather(const pal_search *start, dvec shift, pal_meeting *to)
+static pal_search shifted(const pal_search *start, dvec shift)
 {
     pal_search search = *start;
     search.place.shift = dvec_add(search.place.shift, shift);
     search.back = pal_invert_rigid(search.place);
+    return search;
+}
+
+/* Writes the meetings of side 0 after a shift, with the gaps that their planes have before it. */
+static size_t gather(const pal_search *start, dvec shift, pal_meeting *to)
+{
+    pal_search search = shifted(start, shift);
     run(&search);
     pal_meeting *found = search.space->found;
     if (!search.is_soft)
@@ -52,9 +58,9 @@ static dvec slide(const pal_meeting *meetings, size_t count, dvec travel, double
 }
 
 /* The share of the path that is free. It ends a little before a hit, so that a gap remains. */
-static double sweep(const pal_search *start, dvec path, pal_meeting *hit)
+static double sweep(const pal_search *start, dvec shift, dvec path, pal_meeting *hit)
 {
-    pal_search search = *start;
+    pal_search search = shifted(start, shift);
     search.is_sweep = true, search.path = path, search.time = 1;
     run(&search);
     *hit = search.hit;
@@ -94,6 +100,29 @@ static size_t gather_beside(const pal_search *search, dvec path, double share, p
     return drop_ghosts(to, count, path, 0, &share);
 }
 
+/* Slides on from hit to hit, as up the facets of a bowl, and returns their number. Cuts *path at
+ * the first. */
+static size_t follow_path(const pal_search *search, const pal_meeting *meetings, size_t count,
+                          double closed, dvec *path, pal_meeting *hits)
+{
+    dvec shift = {0, 0, 0}, rest = *path;
+    size_t hit_count = 0;
+    while (hit_count < (search->is_soft ? 1 : PAL_MOST_HITS)) {
+        const double share = sweep(search, shift, rest, &hits[hit_count]);
+        if (share == 1)
+            break;
+        shift = pal_along(shift, rest, share);
+        if (hit_count == 0)
+            *path = shift;
+        measure_gap(search, &hits[hit_count++]);
+        rest = slide(meetings, count, dvec_scale(rest, 1 - share), closed);
+        rest = slide(hits, hit_count, rest, INFINITY);
+        if (dvec_length(rest) < closed)
+            break;
+    }
+    return hit_count;
+}
+
 /* Revises the first `count` meetings for the travel, and returns their new number. */
 static size_t look_ahead(const pal_search *search, dvec travel, pal_meeting *kept, size_t count)
 {
@@ -101,19 +130,18 @@ static size_t look_ahead(const pal_search *search, dvec travel, pal_meeting *kep
     dvec path = slide(kept, count, travel, closed);
     if (!(dvec_length(path) > search->range / 1000))
         return count;
-    pal_meeting hit;
-    const double share = sweep(search, path, &hit);
-    path = dvec_scale(path, share);
+    pal_meeting hits[PAL_MOST_HITS];
+    const size_t hit_count = follow_path(search, kept, count, closed, &path, hits);
 
     double enters = -1, leaves = -1;
     count = drop_ghosts(kept, count, path, closed, &enters);
     /* The foot of a ramp is not a local minimum from anywhere on the way. */
-    if (share < 1) {
-        measure_gap(search, &hit);
-        kept[count] = hit;
-        count += hit.approach.gap >= 0;
+    for (size_t i = 0; i < hit_count; i++) {
+        const pal_approach *a = &hits[i].approach;
+        if (a->gap >= fmax(-dvec_dot(a->normal, path), 0))
+            kept[count++] = hits[i];
     }
-    if ((share == 1 && enters < 0) || dvec_length(path) < closed)
+    if ((hit_count == 0 && enters < 0) || dvec_length(path) < closed)
         return count;
     count += drop_ghosts(kept + count, gather(search, path, kept + count), path, 0, &leaves);
     /* An obstacle is passed between the planes of its near side and its far side. */
@@ -160,6 +188,8 @@ size_t pal_find_approaches(const pal_approach_query *query, pal_approach *found,
         search.place.rows[k] = pal_transform_vector(&axes, in.rows[k]);
     search.place.shift = pal_transform_vector(&in, dvec_sub(own.shift, out.shift));
     search.back = pal_invert_rigid(search.place);
+    if (!dvec_is_finite(search.back.shift))
+        return 0;
 
     pal_meeting *kept = search.space->kept;
     const double share = query->range / fmax(dvec_length(query->travel), query->range);

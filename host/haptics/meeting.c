@@ -91,7 +91,7 @@ static void note_hit(pal_search *search, const pal_placed p[2])
         return;
     double weights[2][3] = {{0}};
     const dvec miss = find_offset(p, dvec_scale(search->path, gap / closing), weights);
-    if (dvec_length(miss) > 1e-7 * length + TINY)
+    if (!(dvec_length(miss) <= 1e-7 * length + TINY))
         return;
     search->time = gap / closing;
     search->hit.approach.normal = dvec_scale(normal, closing < 0 ? -1 : 1);
@@ -137,7 +137,7 @@ void pal_meet(pal_search *search, const pal_placed placed[2], const double slack
     }
     double weights[2][3] = {{0}};
     const dvec offset = find_offset(placed, (dvec){0, 0, 0}, weights);
-    if (dvec_dot(offset, offset) > search->range * search->range)
+    if (!(dvec_dot(offset, offset) <= search->range * search->range))
         return;
     const dvec normal =
         placed[0].kind + placed[1].kind == 2 ? plane_normal(placed) : rim_normal(placed);

@@ -7,6 +7,7 @@
 enum {
     PAL_MOST_MEETINGS = 1024,
     PAL_MOST_KEPT = 256,
+    PAL_MOST_HITS = 6,
     PAL_MOST_WAITING = 8192,
     PAL_MOST_RECALLED = 512
 };
@@ -38,7 +39,7 @@ typedef struct pal_nearest_face {
 
 /* Too much for the stack. Side 0's skin lends it. */
 typedef struct pal_approach_space {
-    pal_meeting found[PAL_MOST_MEETINGS], kept[3 * PAL_MOST_KEPT + 1];
+    pal_meeting found[PAL_MOST_MEETINGS], kept[3 * PAL_MOST_KEPT + PAL_MOST_HITS];
     pal_nearest_face recalled[PAL_MOST_RECALLED];
     pal_gap_row rows[PAL_MOST_MEETINGS];
     pal_node_pair waiting[PAL_MOST_WAITING]; /* a heap, with the least bound first */

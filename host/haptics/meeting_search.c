@@ -95,12 +95,10 @@ static bool may_meet(const pal_search *search, const descent *d, pal_node_pair *
                                (dvec){dvec_dot(d->spread[0], half), dvec_dot(d->spread[1], half),
                                       dvec_dot(d->spread[2], half)});
     dvec offset = dvec_sub(centers[0], centers[1]);
-    if (search->is_sweep) {
-        pair->bound = (float)entry_time(search, offset, both);
-        return pair->bound < search->time;
-    }
-    double bound = dvec_length(dvec_max(dvec_sub(magnitudes(offset), both), (dvec){0, 0, 0}));
-    if (bound > search->range)
+    double bound = search->is_sweep
+                       ? entry_time(search, offset, both)
+                       : dvec_length(dvec_max(dvec_sub(magnitudes(offset), both), (dvec){0, 0, 0}));
+    if (bound > (search->is_sweep ? search->time : search->range))
         return false;
 
     double radius = (double)a->radius + b->radius;
@@ -109,15 +107,18 @@ static bool may_meet(const pal_search *search, const descent *d, pal_node_pair *
     if (!large->second && large->radius > 2 * small->radius) {
         /* A long edge or a wide face fills little of its box. */
         const pal_placed placed = pal_place_feature(search, big, trees[big], large);
+        const dvec halfway = dvec_scale(search->path, search->time / (big ? 2 : -2));
         double weights[3];
-        offset = pal_offset_from(&placed, centers[!big], weights);
+        offset = pal_offset_from(&placed, dvec_add(centers[!big], halfway), weights);
         radius = small->radius;
-        bound = fmax(bound, dvec_length(offset) - radius);
+        const double distance = dvec_length(offset) - radius;
+        if (distance > (search->is_sweep ? dvec_length(halfway) : search->range))
+            return false;
+        bound = search->is_sweep || bound > distance ? bound : distance;
     }
     pair->bound = (float)bound;
-    return bound <= search->range &&
-           !misses(axes[0], add_angles(own[0], d->slack[0]), offset, radius) &&
-           !misses(axes[1], add_angles(own[1], d->slack[1]), offset, radius);
+    return search->is_sweep || (!misses(axes[0], add_angles(own[0], d->slack[0]), offset, radius) &&
+                                !misses(axes[1], add_angles(own[1], d->slack[1]), offset, radius));
 }
 
 /* Writes the children that may meet, the nearer last, and returns their number. */

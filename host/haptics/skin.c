@@ -35,7 +35,7 @@ static bool describe_edge(const pal_skin *skin, const draft *d, uint32_t corner,
     };
     const uint32_t a = d->welded[after(corner)], b = d->welded[after(after(corner))];
     dvec wings[MOST_WINGS];
-    uint32_t tips[MOST_WINGS], count = 0, at = corner;
+    uint32_t tips[MOST_WINGS] = {0}, count = 0, at = corner;
     do {
         tips[count] = d->welded[at];
         wings[count] = pal_wing(skin, a, b, tips[count]);

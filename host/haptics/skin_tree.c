@@ -75,8 +75,8 @@ static pal_cone join_cones(pal_cone a, pal_cone b)
     if (cosine * a.cosine > sine * a.sine && sine * a.cosine + cosine * a.sine <= b.sine)
         return b;
     /* From a's rim on the side away from b, to b's far rim. */
-    const dvec middle = pal_direction((dvec){far_x + a.cosine, far_y - a.sine, 0});
-    const double half_cosine = middle.x * a.cosine - middle.y * a.sine;
+    const dvec sum = {far_x + a.cosine, far_y - a.sine, 0}, middle = pal_direction(sum);
+    const double half_cosine = dvec_length(sum) / 2;
     if (far_y * a.cosine + far_x * a.sine < 0 || half_cosine < 0.05)
         return (pal_cone){a.axis, 0, 1};
     return (pal_cone){pal_along(dvec_scale(a.axis, middle.x), pal_direction(aside), middle.y),

@@ -1,240 +1,6 @@
 /* The planes between two skins, against closed forms and brute force. */
-#include <stdlib.h>
-
-#include "haptics/approach.h"
-#include "palpa/shapes.h"
-#include "support/support.h"
-
-#define REAL_IS_DOUBLE
-#include "common/closest.h"
-
-enum {
-    ROOM = 48
-};
-
-typedef struct answer {
-    size_t count;
-    pal_approach found[ROOM];
-} answer;
-
-static const dvec up = {0, 0, 1}, still = {0, 0, 0};
-
-static palpa_mesh make(palpa_shape shape, dvec size, uint32_t cells, dvec center)
-{
-    palpa_shape_def def = palpa_default_shape_def(shape);
-    dvec_put(def.extent, 0, size);
-    def.radius = size.x;
-    def.cells[0] = def.cells[1] = cells, def.cells[2] = shape == PALPA_SHEET ? 0 : cells;
-    palpa_mesh mesh;
-    ck_assert_int_eq(palpa_make_shape(&def, &mesh, NULL), PALPA_OK);
-    for (size_t v = 0; v < mesh.vertex_count; v++)
-        dvec_put(mesh.vertices, v, dvec_add(dvec_at(mesh.vertices, v), center));
-    return mesh;
-}
-
-static palpa_mesh box(dvec low, dvec high, uint32_t cells)
-{
-    return make(PALPA_BOX, dvec_sub(high, low), cells, dvec_scale(dvec_add(low, high), 0.5));
-}
-
-/* It has a vertex at each end of each axis. */
-static palpa_mesh ball(double radius, dvec center)
-{
-    return make(PALPA_SPHERE, (dvec){radius, radius, radius}, 12, center);
-}
-
-static palpa_mesh sheet(uint32_t cells)
-{
-    return make(PALPA_SHEET, (dvec){0.1, 0.1, 1}, cells, still);
-}
-
-/* A tool of each kind, whose lowest point is at the origin: a needle, a cube and a ball. */
-static palpa_mesh tool(int kind)
-{
-    if (kind == 2)
-        return ball(0.01, (dvec){0, 0, 0.01});
-    palpa_mesh mesh = box((dvec){-0.005, -0.005, 0}, (dvec){0.005, 0.005, 0.01}, 1);
-    for (double *p = mesh.vertices; kind == 0 && p < mesh.vertices + 3 * mesh.vertex_count; p += 3)
-        p[0] *= 20 * p[2], p[1] *= 20 * p[2];
-    return mesh;
-}
-
-/* Open at both ends, and along z. */
-static palpa_mesh tube(double radius, double length, uint32_t cells)
-{
-    palpa_mesh mesh = sheet(cells);
-    for (double *p = mesh.vertices; p < mesh.vertices + 3 * mesh.vertex_count; p += 3) {
-        const double angle = p[0] > 0.0499 ? -M_PI : 20 * M_PI * p[0];
-        p[2] = 10 * length * p[1], p[0] = radius * cos(angle), p[1] = radius * sin(angle);
-    }
-    return mesh;
-}
-
-/* Frees both. Each triangle gets vertices of its own, and every third is flipped. */
-static palpa_mesh soup(palpa_mesh a, palpa_mesh b)
-{
-    const size_t count = a.triangle_count + b.triangle_count;
-    palpa_mesh mesh = {.vertices = calloc(count, 9 * sizeof(double)),
-                       .triangles = calloc(count, 3 * sizeof(uint32_t)),
-                       .vertex_count = 3 * count,
-                       .triangle_count = count};
-    ck_assert(mesh.vertices && mesh.triangles);
-    for (uint32_t i = 0; i < 3 * count; i++) {
-        const size_t split = 3 * a.triangle_count;
-        dvec_put(mesh.vertices, i,
-                 i < split ? dvec_at(a.vertices, a.triangles[i])
-                           : dvec_at(b.vertices, b.triangles[i - split]));
-        mesh.triangles[i] = i % 9 < 2 ? i + 1 - 2 * (i % 9) : i;
-    }
-    palpa_free_mesh(&a);
-    palpa_free_mesh(&b);
-    return mesh;
-}
-
-typedef struct couple {
-    palpa_mesh meshes[2];
-    pal_skin *skins[2];
-    pal_approach_query query;
-} couple;
-
-static couple open_couple(palpa_mesh first, palpa_mesh second)
-{
-    couple c = {.meshes = {first, second}, .query = {.range = 0.01, .turn = 0.1}};
-    for (int side = 0; side < 2; side++) {
-        const palpa_mesh *m = &c.meshes[side];
-        ck_assert_int_eq(pal_create_skin(m->vertices, m->vertex_count, m->triangles,
-                                         m->triangle_count, &c.skins[side], NULL),
-                         PALPA_OK);
-        c.query.skins[side] = c.skins[side];
-        c.query.poses[side] = palpa_pose_at(0, 0, 0);
-    }
-    return c;
-}
-
-static void close_couple(couple *c)
-{
-    for (int side = 0; side < 2; side++) {
-        pal_destroy_skin(c->skins[side]);
-        palpa_free_mesh(&c->meshes[side]);
-    }
-}
-
-static dvec placed(palpa_pose pose, dvec point)
-{
-    const pal_transform transform = pal_pose_transform(pose);
-    return pal_transform_point(&transform, point);
-}
-
-static palpa_pose pose_of(dvec position, dvec axis, double angle)
-{
-    palpa_pose pose = palpa_pose_turned((double[]){axis.x, axis.y, axis.z}, angle);
-    dvec_put(pose.position, 0, position);
-    return pose;
-}
-
-/* The gap of a plane, with side 0 at that pose. */
-static double gap_at(const couple *c, const pal_approach *a, palpa_pose pose)
-{
-    return dvec_dot(a->normal, dvec_sub(placed(pose, a->side[0].local),
-                                        placed(c->query.poses[1], a->side[1].local)));
-}
-
-/* Checks what holds for every answer. */
-static answer ask(const couple *c)
-{
-    answer s;
-    s.count = pal_find_approaches(&c->query, s.found, ROOM);
-    bool is_sound = true;
-    for (const pal_approach *a = s.found; a < s.found + s.count; a++) {
-        is_sound &= a->gap >= (a > s.found ? a[-1].gap : 0) && a->gap <= c->query.range;
-        is_sound &= fabs(dvec_length(a->normal) - 1) < 1e-12;
-        is_sound &= fabs(gap_at(c, a, c->query.poses[0]) - a->gap) < 1e-12;
-        for (int side = 0; side < 2; side++) {
-            const pal_site *site = &a->side[side];
-            dvec rest = site->local;
-            for (int k = 0; k < 3 && site->vertex[k] != PALPA_NO_VERTEX; k++)
-                rest = dvec_sub(rest, dvec_scale(dvec_at(c->meshes[side].vertices, site->vertex[k]),
-                                                 site->weight[k]));
-            is_sound &= dvec_length(rest) < 1e-12;
-        }
-    }
-    ck_assert(is_sound);
-    return s;
-}
-
-static answer ask_at(couple *c, dvec position, dvec travel)
-{
-    dvec_put(c->query.poses[0].position, 0, position);
-    c->query.travel = travel;
-    return ask(c);
-}
-
-static size_t count_facing(const answer *s, dvec normal)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < s->count; i++)
-        count += dvec_length(dvec_sub(s->found[i].normal, normal)) < 1e-3;
-    return count;
-}
-
-/* The share of a shift after which the first plane closes, or infinity. */
-static double first_crossing(const answer *s, dvec shift)
-{
-    double first = INFINITY;
-    for (size_t i = 0; i < s->count; i++)
-        if (dvec_dot(s->found[i].normal, shift) < 0)
-            first = fmin(first, -s->found[i].gap / dvec_dot(s->found[i].normal, shift));
-    return first;
-}
-
-static vec3 *corners_of(const palpa_mesh *mesh, palpa_pose pose)
-{
-    vec3 *corners = calloc(mesh->triangle_count, 3 * sizeof *corners);
-    ck_assert(corners);
-    for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
-        const dvec p = placed(pose, dvec_at(mesh->vertices, mesh->triangles[i]));
-        corners[i] = make3(p.x, p.y, p.z);
-    }
-    return corners;
-}
-
-static double girth(const vec3 *t)
-{
-    return fmax(length3(sub3(t[1], t[0])), length3(sub3(t[2], t[0])));
-}
-
-/* Over all pairs of triangles, which must not cross. */
-static double distance_at(const couple *c, palpa_pose pose)
-{
-    vec3 *first = corners_of(&c->meshes[0], pose);
-    vec3 *second = corners_of(&c->meshes[1], c->query.poses[1]);
-    double least = INFINITY, widest = 0;
-    for (size_t t = 0; t < c->meshes[0].triangle_count; t++)
-        widest = fmax(widest, girth(first + 3 * t));
-    for (const vec3 *b = second; b < second + 3 * c->meshes[1].triangle_count; b += 3) {
-        const double reach = least + widest + girth(b);
-        for (const vec3 *a = first; a < first + 3 * c->meshes[0].triangle_count; a += 3)
-            for (int i = 0; i < 3 && length3(sub3(a[0], b[0])) < reach; i++) {
-                closest near = nearer(point_to_triangle(a[i], b[0], b[1], b[2]),
-                                      point_to_triangle(b[i], a[0], a[1], a[2]));
-                for (int j = 0; j < 3; j++)
-                    near = nearer(near,
-                                  segment_to_segment(a[i], a[(i + 1) % 3], b[j], b[(j + 1) % 3]));
-                least = lesser(least, sqrt(near.squared));
-            }
-    }
-    free(first);
-    free(second);
-    return least;
-}
-
-static dvec random_vector(uint64_t *seed, double size)
-{
-    dvec a;
-    a.x = random_between(seed, -size, size), a.y = random_between(seed, -size, size);
-    a.z = random_between(seed, -size, size);
-    return a;
-}
+#include "couples.h"
+#include "haptics/skin.h"
 
 /* A thin box, a fine sheet, and two boxes side by side whose cells do not match. */
 static palpa_mesh flat_floor(int kind)
@@ -333,6 +99,22 @@ START_TEST(a_gentle_ramp_is_found_along_the_travel)
     couple c = open_couple(tool(0), ramp);
     const answer s = ask_at(&c, (dvec){-0.005, 0.0003, 1e-7}, (dvec){0.008, 0, -0.001});
     ck_assert_double_eq_tol(first_crossing(&s, (dvec){1, 0, 0}), 0.005, 1e-6);
+    close_couple(&c);
+}
+END_TEST
+
+START_TEST(a_needle_that_slides_up_a_trough_gets_the_facets_on_its_way)
+{
+    palpa_mesh trough = sheet(50);
+    for (double *p = trough.vertices; p < trough.vertices + 3 * trough.vertex_count; p += 3)
+        p[2] = 20 * p[0] * p[0];
+    couple c = open_couple(tool(0), trough);
+    const answer s = ask_at(&c, (dvec){0.001, 0.0003, 4.01e-5}, (dvec){0.008, 0, -0.001});
+    /* The parabola's chords, each 2 mm wide. */
+    for (int k = 0; k < 4; k++) {
+        const double slope = 0.04 * (2 * k + 1), length = hypot(1, slope);
+        ck_assert_uint_gt(count_facing(&s, (dvec){-slope / length, 0, 1 / length}), 0);
+    }
     close_couple(&c);
 }
 END_TEST
@@ -441,6 +223,72 @@ START_TEST(planes_agree_with_brute_force)
 }
 END_TEST
 
+/* The tool is near the floor of a tight bowl. Only the travel brings out all the facets ahead. */
+START_TEST(any_small_motion_in_a_bowl_meets_a_plane)
+{
+    uint64_t seed = 100 + (uint64_t)_i;
+    couple c = open_couple(crumple(make(PALPA_SPHERE, (dvec){0.008, 1, 1}, 2, still), &seed, 0.001),
+                           make(PALPA_SPHERE, (dvec){0.012, 1, 1}, 6, still));
+    const dvec axis = random_vector(&seed, 1), way = random_vector(&seed, 0.01);
+    palpa_pose pose = pose_of(still, axis, 1);
+    pose.position[2] -= 0.8 * distance_at(&c, pose);
+    c.query.poses[0] = pose;
+    const answer s = ask(&c);
+    const double crossing = first_crossing(&s, way);
+
+    double share = 0, distance = distance_at(&c, pose);
+    for (int step = 0; step < 300 && distance > 1e-6; step++) {
+        share += 0.99 * distance / dvec_length(way);
+        dvec_put(pose.position, 0,
+                 dvec_add(dvec_at(c.query.poses[0].position, 0), dvec_scale(way, share)));
+        distance = distance_at(&c, pose);
+    }
+    /* The bowl has slight ridges, whose planes stand a little proud of it. */
+    ck_assert_double_gt(crossing, share - 0.01);
+    ck_assert_double_lt(crossing, 2 * share);
+    c.query.travel = dvec_scale(way, 1.2 * share);
+    const answer told = ask(&c);
+    ck_assert_double_eq_tol(first_crossing(&told, way), share, 0.003);
+    close_couple(&c);
+}
+END_TEST
+
+/* The cones of a box's edges fill a half turn exactly, which is the worst case for joining them.
+ */
+START_TEST(every_cone_of_a_tree_holds_those_below_it)
+{
+    uint64_t seed = 7 + (uint64_t)_i;
+    palpa_mesh cube = tool(1);
+    const palpa_pose turned = pose_of(still, random_vector(&seed, 1), 1);
+    for (size_t v = 0; v < cube.vertex_count; v++)
+        dvec_put(cube.vertices, v, placed(turned, dvec_at(cube.vertices, v)));
+    couple c = open_couple(cube, crumple(tool(2), &seed, 1e-4));
+    double worst = 0;
+    for (int k = 0; k < 6; k++) {
+        const pal_skin_tree *tree = &c.skins[k / 3]->trees[k % 3];
+        for (const pal_skin_node *n = tree->nodes; n + 1 < tree->nodes + 2 * tree->count; n++)
+            for (int j = 0; j < 2 && n->second && n->cosine > 0; j++) {
+                const pal_skin_node *child = j ? n + 1 : &tree->nodes[n->second];
+                const dvec a = pal_widen(n->axis), b = pal_widen(child->axis);
+                const double apart = atan2(dvec_length(dvec_cross(a, b)), fabs(dvec_dot(a, b)));
+                worst = fmax(worst, apart + atan2f(child->sine, child->cosine) -
+                                        atan2f(n->sine, n->cosine));
+            }
+    }
+    ck_assert_double_lt(worst, 1e-5);
+    close_couple(&c);
+}
+END_TEST
+
+START_TEST(a_pose_that_is_no_number_meets_nothing)
+{
+    couple c = open_couple(tool(2), sheet(30));
+    ck_assert_uint_eq(ask_at(&c, (dvec){NAN, 0, 0}, still).count, 0);
+    ck_assert_uint_gt(ask_at(&c, (dvec){0, 0, 0.001}, (dvec){INFINITY, 0, 0}).count, 0);
+    close_couple(&c);
+}
+END_TEST
+
 START_TEST(the_soft_vertices_round_a_dent_come_with_the_tools_normals)
 {
     couple c = open_couple(tool(2), sheet(40));
@@ -493,10 +341,14 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(rigid, sliding_on_a_flat_floor_meets_only_its_plane, 0, 9);
     tcase_add_loop_test(rigid, a_flat_tool_on_a_bump_meets_only_its_own_plane, 0, 2);
     tcase_add_loop_test(rigid, a_slanted_floor_in_floats_pushes_straight, 0, 6);
+    tcase_add_loop_test(rigid, any_small_motion_in_a_bowl_meets_a_plane, 0, 20);
+    tcase_add_loop_test(rigid, every_cone_of_a_tree_holds_those_below_it, 0, 16);
+    tcase_add_test(rigid, a_pose_that_is_no_number_meets_nothing);
     tcase_add_test(rigid, a_sheet_has_two_sides);
     tcase_add_loop_test(rigid, the_wall_ahead_is_found_while_on_the_floor, 0, 6);
     tcase_add_test(rigid, a_gentle_ramp_is_found_along_the_travel);
     tcase_add_loop_test(rigid, a_tilted_box_has_its_four_corners, 0, 2);
+    tcase_add_test(rigid, a_needle_that_slides_up_a_trough_gets_the_facets_on_its_way);
     tcase_add_test(rigid, a_long_rod_lies_across_the_edge_of_a_table);
     tcase_add_loop_test(rigid, a_peg_is_held_at_both_ends_all_round_its_hole, 0, 2);
     tcase_add_loop_test(rigid, triangles_without_area_are_points_and_lines, 0, 2);
