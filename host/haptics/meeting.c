@@ -142,8 +142,13 @@ void pal_meet(pal_search *search, const pal_placed placed[2], const double slack
     const dvec normal =
         placed[0].kind + placed[1].kind == 2 ? plane_normal(placed) : rim_normal(placed);
     const double gap = dvec_dot(offset, normal);
-    if (dvec_dot(normal, normal) == 0 ||
-        dvec_length(pal_along(offset, normal, -gap)) > LEEWAY * fabs(gap) + TINY)
+    double beside = LEEWAY * fabs(gap) + TINY;
+    for (int side = 0; side < 2; side++)
+        for (int k = 0; k < 3 && placed[side].kind == PAL_FACES; k++) {
+            const dvec own = dvec_at(search->skins[side]->points, placed[side].feature->vertex[k]);
+            beside += weights[side][k] * pal_rounding_at(own);
+        }
+    if (dvec_dot(normal, normal) == 0 || dvec_length(pal_along(offset, normal, -gap)) > beside)
         return;
 
     pal_meeting meeting = {

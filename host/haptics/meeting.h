@@ -94,6 +94,12 @@ static inline dvec pal_tool_point(const pal_search *search, const pal_meeting *m
     return pal_transform_point(&search->place, meeting->approach.side[0].local);
 }
 
+/* How wide a crack or how high a step may be near a point of a mesh that was saved in floats. */
+static inline double pal_rounding_at(dvec local)
+{
+    return 1e-9 + 2e-7 * dvec_largest(local);
+}
+
 /* meeting.c: single features. */
 
 /* From the feature's nearest point to `point`. */

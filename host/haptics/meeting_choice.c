@@ -45,7 +45,7 @@ static bool is_behind(const pal_search *search, const leader *l, const pal_meeti
             const dvec offset =
                 side ? dvec_sub(own, l->points[1])
                      : dvec_sub(l->points[0], pal_transform_point(&search->place, own));
-            const double height = dvec_dot(offset, l->normal) - 1e-8;
+            const double height = dvec_dot(offset, l->normal) - pal_rounding_at(own);
             if (height > 0 && height * height > 4 * PAL_FLAT * PAL_FLAT * dvec_dot(offset, offset))
                 return false;
         }
@@ -69,7 +69,8 @@ static bool follow(const pal_search *search, const leader *l, pal_meeting *meeti
         return true;
     }
     /* A wall that a turn may reach, unless it is part of a flat. */
-    const double level = 4 * PAL_FLAT * (dvec_length(arm) + a->gap) + 1e-8;
+    const double level = 4 * PAL_FLAT * (dvec_length(arm) + a->gap) +
+                         pal_rounding_at(a->side[0].local) + pal_rounding_at(a->side[1].local);
     return meeting->is_minimum && dvec_dot(arm, l->normal) > level &&
            dvec_dot(dvec_sub(l->points[1], a->side[1].local), l->normal) > level;
 }

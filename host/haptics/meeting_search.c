@@ -110,7 +110,7 @@ static bool may_meet(const pal_search *search, const descent *d, pal_node_pair *
         const dvec halfway = dvec_scale(search->path, search->time / (big ? 2 : -2));
         double weights[3];
         offset = pal_offset_from(&placed, dvec_add(centers[!big], halfway), weights);
-        radius = small->radius;
+        radius = small->radius + pal_rounding_at(pal_widen(large->center)) + 2e-7 * large->radius;
         const double distance = dvec_length(offset) - radius;
         if (distance > (search->is_sweep ? dvec_length(halfway) : search->range))
             return false;

@@ -18,7 +18,7 @@ typedef struct draft {
     uint32_t *welded; /* the triangles, of first twins */
     uint32_t *next;   /* as from pal_match_faces() */
     junction *junctions;
-    pal_lists at;
+    pal_lists *at; /* the corners at each first twin */
 } draft;
 
 static size_t after(size_t corner)
@@ -114,7 +114,7 @@ static bool is_corner(const pal_skin *skin, const draft *d, uint32_t v)
 {
     const junction *j = &d->junctions[v];
     if (j->count == 0) /* flat, or all that there is of a triangle */
-        return d->at.first[v] < d->at.first[v + 1] &&
+        return d->at->first[v] < d->at->first[v + 1] &&
                skin->neighbours.first[v] == skin->neighbours.first[v + 1];
     if (j->count == 2 && bend_at(skin, j, v) < PAL_FLAT)
         return false;
@@ -129,8 +129,8 @@ static palpa_status find_features(pal_skin *skin, draft *d, const uint32_t *tria
     PAL_TRY(pal_find_twins(skin->points, points, skin->twin, error));
     for (size_t i = 0; i < 3 * count; i++)
         d->welded[i] = skin->twin[triangles[i]];
-    PAL_TRY(pal_list_corners(d->welded, count, 3, points, &d->at, error));
-    PAL_TRY(pal_list_neighbours(d->welded, 3, &d->at, points, &skin->neighbours, error));
+    PAL_TRY(pal_list_corners(d->welded, count, 3, points, d->at, error));
+    PAL_TRY(pal_list_neighbours(d->welded, 3, d->at, points, &skin->neighbours, error));
     PAL_TRY(pal_match_faces(d->welded, count, 3, points, d->next, error));
     PAL_TRY(pal_assign_features(triangles, count, points, skin->owned, error));
 
@@ -169,7 +169,9 @@ palpa_status pal_create_skin(const double *points, size_t point_count, const uin
                              size_t triangle_count, pal_skin **skin, palpa_error *error)
 {
     *skin = calloc(1, sizeof **skin);
-    draft d = {.welded = calloc(triangle_count + 1, 3 * sizeof(uint32_t)),
+    pal_lists at = {0};
+    draft d = {.at = &at,
+               .welded = calloc(triangle_count + 1, 3 * sizeof(uint32_t)),
                .next = calloc(triangle_count + 1, 3 * sizeof(uint32_t)),
                .junctions = calloc(point_count + 1, sizeof(junction))};
     palpa_status status = PALPA_OK;
@@ -183,7 +185,7 @@ palpa_status pal_create_skin(const double *points, size_t point_count, const uin
     free(d.welded);
     free(d.next);
     free(d.junctions);
-    pal_free_lists(&d.at);
+    pal_free_lists(&at);
     if (status != PALPA_OK) {
         pal_destroy_skin(*skin);
         *skin = NULL;

@@ -76,7 +76,9 @@ START_TEST(a_slanted_floor_in_floats_pushes_straight)
     palpa_mesh floor = _i / 3 ? sheet(200) : flat_floor(2);
     for (size_t v = 0; v < floor.vertex_count; v++) {
         const dvec p = placed(slant, dvec_at(floor.vertices, v));
-        dvec_put(floor.vertices, v, (dvec){(float)p.x, (float)p.y, (float)p.z});
+        /* GCC 12 drops the rounding when it joins such casts into one instruction. */
+        const volatile float rounded[3] = {(float)p.x, (float)p.y, (float)p.z};
+        dvec_put(floor.vertices, v, (dvec){rounded[0], rounded[1], rounded[2]});
     }
     couple c = open_couple(tool(_i % 3), floor);
     c.query.poses[0] = slant;
@@ -127,7 +129,7 @@ START_TEST(a_tilted_box_has_its_four_corners)
     ck_assert_uint_eq(s.count, 4);
     ck_assert_uint_eq(count_facing(&s, up), 4);
     for (size_t i = 0; i < 4; i++) {
-        const dvec corner = {i / 2 * 0.03, i % 2 * 0.02, 0};
+        const dvec corner = {i < 2 ? 0 : 0.03, i % 2 ? 0.02 : 0, 0};
         ck_assert_double_lt(dvec_length(dvec_sub(s.found[i].side[0].local, corner)), 1e-12);
     }
     close_couple(&c);
@@ -253,15 +255,18 @@ START_TEST(any_small_motion_in_a_bowl_meets_a_plane)
 }
 END_TEST
 
-/* The cones of a box's edges fill a half turn exactly, which is the worst case for joining them.
+/* The cones of a sheared box's edges fill a half turn exactly, which is the worst case for joining
+ * them.
  */
 START_TEST(every_cone_of_a_tree_holds_those_below_it)
 {
     uint64_t seed = 7 + (uint64_t)_i;
     palpa_mesh cube = tool(1);
-    const palpa_pose turned = pose_of(still, random_vector(&seed, 1), 1);
+    pal_transform shear = {0};
+    for (int k = 0; k < 3; k++)
+        shear.rows[k] = random_vector(&seed, 1);
     for (size_t v = 0; v < cube.vertex_count; v++)
-        dvec_put(cube.vertices, v, placed(turned, dvec_at(cube.vertices, v)));
+        dvec_put(cube.vertices, v, pal_transform_point(&shear, dvec_at(cube.vertices, v)));
     couple c = open_couple(cube, crumple(tool(2), &seed, 1e-4));
     double worst = 0;
     for (int k = 0; k < 6; k++) {
@@ -342,7 +347,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(rigid, a_flat_tool_on_a_bump_meets_only_its_own_plane, 0, 2);
     tcase_add_loop_test(rigid, a_slanted_floor_in_floats_pushes_straight, 0, 6);
     tcase_add_loop_test(rigid, any_small_motion_in_a_bowl_meets_a_plane, 0, 20);
-    tcase_add_loop_test(rigid, every_cone_of_a_tree_holds_those_below_it, 0, 16);
+    tcase_add_loop_test(rigid, every_cone_of_a_tree_holds_those_below_it, 0, 24);
     tcase_add_test(rigid, a_pose_that_is_no_number_meets_nothing);
     tcase_add_test(rigid, a_sheet_has_two_sides);
     tcase_add_loop_test(rigid, the_wall_ahead_is_found_while_on_the_floor, 0, 6);
