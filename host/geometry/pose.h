@@ -23,10 +23,6 @@ palpa_status pal_check_pose(palpa_pose pose, const char *what, palpa_error *erro
 
 pal_transform pal_pose_transform(palpa_pose pose);
 
-/* `inner`, and then `outer`. */
-palpa_pose pal_compose_poses(palpa_pose outer, palpa_pose inner);
-palpa_pose pal_invert_pose(palpa_pose pose);
-
 /* The inverse of a transform that only turns and shifts. */
 pal_transform pal_invert_rigid(pal_transform transform);
 

@@ -53,4 +53,19 @@ static inline dvec dquat_apply(dquat q, dvec a)
     return dvec_add(a, dvec_add(dvec_scale(twice, q.w), dvec_cross(q.v, twice)));
 }
 
+/* `inner`, and then `outer`. */
+static inline palpa_pose pal_compose_poses(palpa_pose outer, palpa_pose inner)
+{
+    const dquat turn = dquat_of(outer);
+    return dquat_pose(
+        dquat_multiply(turn, dquat_of(inner)),
+        dvec_add(dvec_at(outer.position, 0), dquat_apply(turn, dvec_at(inner.position, 0))));
+}
+
+static inline palpa_pose pal_invert_pose(palpa_pose pose)
+{
+    const dquat back = dquat_invert(dquat_of(pose));
+    return dquat_pose(back, dquat_apply(back, dvec_scale(dvec_at(pose.position, 0), -1)));
+}
+
 #endif

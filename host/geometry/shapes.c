@@ -4,11 +4,12 @@
 
 #include "geometry/angle.h"
 #include "geometry/carve.h"
+#include "geometry/instruments.h"
 #include "geometry/lattice.h"
 #include "runtime/error.h"
 #include "runtime/float_mode.h"
 
-static const char *const names[] = {"box", "sphere", "sheet", "organ", "tool"};
+static const char *const names[] = {"box", "sphere", "sheet", "organ", "tool", "shovel", "socket"};
 
 palpa_shape_def palpa_default_shape_def(palpa_shape shape)
 {
@@ -20,12 +21,17 @@ palpa_shape_def palpa_default_shape_def(palpa_shape shape)
                            .length = 0.15};
     if (shape == PALPA_ORGAN)
         dvec_put(def.extent, 0, (dvec){0.22, 0.15, 0.07});
+    if (shape == PALPA_SHOVEL)
+        dvec_put(def.extent, 0, (dvec){0.06, 0.06, 0.003});
+    if (shape == PALPA_SOCKET)
+        def.radius = 0.25;
     return def;
 }
 
+/* Of its cells. */
 static int axis_count(palpa_shape shape)
 {
-    return shape == PALPA_SHEET || shape == PALPA_TOOL ? 2 : 3;
+    return shape == PALPA_SHEET || shape >= PALPA_TOOL ? 2 : 3;
 }
 
 static bool is_round(palpa_shape shape)
@@ -58,8 +64,14 @@ static palpa_status check_shape(const palpa_shape_def *def, palpa_error *error)
     if (is_round(def->shape))
         PAL_TRY(check_length(def, "radius", def->radius, error));
     else
-        for (int k = 0; k < axis_count(def->shape); k++)
+        for (int k = 0; k < (def->shape == PALPA_SHEET ? 2 : 3); k++)
             PAL_TRY(check_length(def, sizes[k], def->extent[k], error));
+    const double half_side = fmin(def->extent[0], def->extent[1]) / 2;
+    if (def->shape == PALPA_SOCKET && !(def->radius > 0 && def->radius < half_side))
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "socket: the radius is %g, but must be above 0, and below %g for the hole "
+                        "to fit",
+                        def->radius, half_side);
     if (def->shape != PALPA_TOOL)
         return PALPA_OK;
     PAL_TRY(check_length(def, "length", def->length, error));
@@ -92,6 +104,8 @@ static void choose_cells(const palpa_shape_def *def, uint32_t cells[3])
     if (def->shape == PALPA_TOOL) {
         cells[0] = 24;
         cells[1] = (uint32_t)fmin(ceil(def->length / (2 * def->radius)), 64);
+    } else if (def->shape == PALPA_SOCKET) {
+        cells[0] = cells[1] = 6;
     } else if (def->shape == PALPA_SPHERE) {
         cells[0] = cells[1] = cells[2] = def->solid ? 10 : 12;
     } else if (def->shape == PALPA_ORGAN) {
@@ -128,6 +142,10 @@ static palpa_status check_cells(const palpa_shape_def *def, const uint32_t cells
         count = 6 * (x + 2) * (y + 2) * (z + 2);
     if (axis_count(def->shape) == 2)
         count = 2 * x * (y + (def->shape == PALPA_TOOL ? tip_rings(cells[0]) : 0));
+    if (def->shape == PALPA_SHOVEL)
+        count = 4 * (PAL_SHOVEL_PARTS * x * (y + 1) + y);
+    if (def->shape == PALPA_SOCKET)
+        count = 16 * (x + y);
     if (count > PALPA_MAX_SHAPE_ELEMENTS)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "%s: these cells make about %.3g %s, but the limit is %d", name, count,
@@ -259,6 +277,10 @@ static palpa_status make_shape(const palpa_shape_def *def, palpa_mesh *mesh, pal
 
     if (def->shape == PALPA_TOOL)
         return make_tool(def, cells, mesh, error);
+    if (def->shape == PALPA_SHOVEL)
+        return pal_make_shovel(def, cells, mesh, error);
+    if (def->shape == PALPA_SOCKET)
+        return pal_make_socket(def, cells, mesh, error);
     if (def->shape == PALPA_ORGAN) {
         PAL_TRY(make_rounded(organ_field, cells, def->solid, mesh, error));
         fit_to_table(mesh, def->extent);

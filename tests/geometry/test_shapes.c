@@ -159,6 +159,28 @@ START_TEST(absurd_shapes_are_refused)
 }
 END_TEST
 
+START_TEST(the_shovel_lies_flat_on_its_blade)
+{
+    palpa_mesh mesh = make_shape(PALPA_SHOVEL, false, 3, 2, 0);
+    assert_is_a_ball(&mesh);
+    const palpa_mesh_measures m = measure(&mesh);
+    ck_assert(m.min[2] == 0 && m.max[0] == 0.03 && m.max[1] == 0.03 && m.min[1] == -0.03);
+    palpa_free_mesh(&mesh);
+}
+END_TEST
+
+START_TEST(the_socket_is_a_box_less_a_prism)
+{
+    palpa_mesh mesh = make_shape(PALPA_SOCKET, false, 0, 0, 0);
+    ck_assert(measure(&mesh).closed);
+    ck_assert_double_eq_tol(signed_volume(&mesh), 1 - 12 * 0.0625 * sin(M_PI / 12), 1e-12);
+    palpa_free_mesh(&mesh);
+    palpa_shape_def def = palpa_default_shape_def(PALPA_SOCKET);
+    def.radius = 0.5;
+    assert_refused(&def, "for the hole to fit");
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "shapes");
@@ -169,5 +191,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, boxes_and_sheets_have_their_cells);
     tcase_add_loop_test(group, the_organ_fills_its_extent_and_lies_flat, 0, 2);
     tcase_add_loop_test(group, the_tool_is_a_cylinder_on_half_a_ball, 0, 2);
-    tcase_add_loop_test(group, absurd_shapes_are_refused, PALPA_BOX, PALPA_TOOL + 1);
+    tcase_add_loop_test(group, absurd_shapes_are_refused, PALPA_BOX, PALPA_SOCKET + 1);
+    tcase_add_test(group, the_shovel_lies_flat_on_its_blade);
+    tcase_add_test(group, the_socket_is_a_box_less_a_prism);
 }
