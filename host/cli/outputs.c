@@ -80,7 +80,9 @@ static bool names_format(const char *path, cli_format format)
                                              ".stl",  ".vti", ".vtk",  ".vtu",  ".xlsx"};
     if (format == CLI_TETS)
         return cli_has_extension(path, ".vtu");
-    if (format != CLI_TSV)
+    if (format == CLI_CSV && cli_has_extension(path, ".csv"))
+        return true;
+    if (format != CLI_TSV && format != CLI_CSV)
         return cli_has_extension(path, format == CLI_PNG ? ".png" : ".npy") ||
                (format == CLI_GRID && cli_has_extension(path, ".vti")) ||
                cli_has_extension(path, "");
@@ -95,6 +97,7 @@ static cli_code check_format(const cli_output *output)
     static const struct {
         const char *content, *extension;
     } formats[] = {[CLI_TSV] = {"tab-separated text", ".tsv"},
+                   [CLI_CSV] = {"comma-separated text", ".csv"},
                    [CLI_NPY] = {"a NumPy array", ".npy"},
                    [CLI_GRID] = {"a NumPy array or a VTK image", ".npy or .vti"},
                    [CLI_PNG] = {"a PNG picture", ".png"},

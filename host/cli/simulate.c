@@ -1,13 +1,11 @@
 #include "simulate.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 static char *folder, *format;
 static int pictures, profile;
-static volatile sig_atomic_t interrupted;
 
 static struct poptOption options[] = {
     {"out", 0, POPT_ARG_STRING, (void *)&folder, 0, "write frames, scene.pvd and forces.csv",
@@ -17,41 +15,12 @@ static struct poptOption options[] = {
     {"profile", 0, POPT_ARG_NONE, &profile, 0, "time each kernel", NULL},
     POPT_TABLEEND};
 
-typedef struct progress_bar {
-    const char *label;
-    int percent;
-} progress_bar;
-
-static bool show_progress(void *user, double fraction)
-{
-    progress_bar *bar = user;
-    if ((int)(100 * fraction) != bar->percent)
-        cli_show_progress(bar->label, fraction);
-    bar->percent = (int)(100 * fraction);
-    return !interrupted;
-}
-
-static void note_interrupt(int number)
-{
-    interrupted = 1;
-    signal(number, SIG_DFL);
-}
-
-/* The first Ctrl-C stops the run and lets it complete its files. A second ends the process. */
-static void catch_interrupts(void)
-{
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-static cli_code step_to_end(palpa_scene *scene, palpa_recording *recording, progress_bar *bar,
+static cli_code step_to_end(palpa_scene *scene, palpa_recording *recording, cli_progress_bar *bar,
                             cli_scene_times *times)
 {
     const size_t count = palpa_scene_step_count(scene);
     for (size_t step = 0; step < count; step++) {
-        if (!show_progress(bar, (double)step / (double)count))
+        if (!cli_advance_bar(bar, (double)step / (double)count))
             return cli_report(CLI_FAILED, "interrupted after %zu of %zu steps", step, count);
         palpa_error error;
         const double start = cli_now_ms();
@@ -66,21 +35,21 @@ static cli_code step_to_end(palpa_scene *scene, palpa_recording *recording, prog
     return CLI_DONE;
 }
 
-static cli_code record_to_end(palpa_scene *scene, progress_bar *bar, cli_scene_times *times)
+static cli_code record_to_end(palpa_scene *scene, cli_progress_bar *bar, cli_scene_times *times)
 {
-    progress_bar drawing = {"drawing", -1};
+    cli_progress_bar drawing = {"drawing", -1};
     palpa_recording_def def = palpa_default_recording_def();
     def.folder = folder;
     def.format = format && strcmp(format, "ply") == 0 ? PALPA_FRAMES_PLY : PALPA_FRAMES_VTU;
     def.pictures = pictures;
-    def.progress = (palpa_progress){show_progress, &drawing};
+    def.progress = (palpa_progress){cli_advance_bar, &drawing};
 
     palpa_recording *recording;
     palpa_error error;
     times->output_ms -= cli_now_ms();
     CLI_TRY(cli_check(palpa_begin_recording(scene, &def, &recording, &error), error.message));
     times->output_ms += cli_now_ms();
-    catch_interrupts();
+    cli_catch_interrupts();
     const cli_code code = step_to_end(scene, recording, bar, times);
     times->output_ms -= cli_now_ms();
     const palpa_status ended = palpa_end_recording(recording, &error);
@@ -91,22 +60,15 @@ static cli_code record_to_end(palpa_scene *scene, progress_bar *bar, cli_scene_t
     return end_code;
 }
 
-static void print_new_warnings(const palpa_scene *scene)
-{
-    static size_t printed;
-    for (; palpa_scene_warning(scene, printed); printed++)
-        cli_report(CLI_DONE, "warning: %s", palpa_scene_warning(scene, printed));
-}
-
-static cli_code start_world(const cli_call *call, palpa_scene *scene, bool first, progress_bar *bar,
-                            cli_scene_times *times)
+static cli_code start_world(const cli_call *call, palpa_scene *scene, bool first,
+                            cli_progress_bar *bar, cli_scene_times *times)
 {
     palpa_error error;
     times->prepare_ms -= cli_now_ms();
     CLI_TRY(cli_check(
-        palpa_start_scene(scene, call->context, (palpa_progress){show_progress, bar}, &error),
+        palpa_start_scene(scene, call->context, (palpa_progress){cli_advance_bar, bar}, &error),
         error.message));
-    print_new_warnings(scene);
+    cli_print_new_warnings(scene);
     if (first)
         CLI_TRY(cli_introduce_bodies(call, scene));
     if (palpa_prepare_world(palpa_scene_world(scene)) != PALPA_OK)
@@ -120,7 +82,7 @@ static cli_code start_world(const cli_call *call, palpa_scene *scene, bool first
 /* Only the last run is recorded and profiled. All give the same bits. */
 static cli_code run_scene(cli_call *call, palpa_scene *scene)
 {
-    static progress_bar bar = {"simulating", -1};
+    static cli_progress_bar bar = {"simulating", -1};
     static palpa_world_stats stats[CLI_MAX_RUNS];
     double ms[CLI_MAX_RUNS], sorted_ms[CLI_MAX_RUNS], build_ms[CLI_MAX_RUNS],
         prepare_ms[CLI_MAX_RUNS];
@@ -166,7 +128,7 @@ static cli_code run(cli_call *call)
     palpa_scene *scene;
     palpa_error error;
     CLI_TRY(cli_check(palpa_read_scene(call->operands[0], &scene, &error), error.message));
-    print_new_warnings(scene);
+    cli_print_new_warnings(scene);
     cli_code code = cli_open_context(call);
     if (code == CLI_DONE)
         code = run_scene(call, scene);

@@ -1,9 +1,22 @@
-/* What simulate.c, which runs a scene, hands to simulate_report.c. */
+/* What the commands that run a scene share, and what simulate.c hands to simulate_report.c. */
 #ifndef PAL_CLI_SIMULATE_H
 #define PAL_CLI_SIMULATE_H
 
 #include "cli.h"
 #include "palpa/scene.h"
+
+typedef struct cli_progress_bar {
+    const char *label;
+    int percent; /* -1 at first */
+} cli_progress_bar;
+
+/* The `report` of a palpa_progress whose `user` is such a bar. Cancels after a caught Ctrl-C. */
+bool cli_advance_bar(void *user, double fraction);
+
+/* The first Ctrl-C stops the run and lets it complete its files. A second ends the process. */
+void cli_catch_interrupts(void);
+
+void cli_print_new_warnings(const palpa_scene *scene);
 
 typedef struct cli_scene_times {
     double ms;         /* all steps */

@@ -3,7 +3,7 @@
 #ifndef PALPA_SCENE_H
 #define PALPA_SCENE_H
 
-#include "palpa/body.h"
+#include "palpa/haptics.h"
 
 typedef struct palpa_scene palpa_scene;
 
@@ -16,6 +16,25 @@ PALPA_API void palpa_destroy_scene(palpa_scene *scene);
 /* Things in the file that are allowed but probably not meant, from index 0; NULL past the last.
  * The first start adds one for each surface that its tets do not follow. */
 PALPA_API const char *palpa_scene_warning(const palpa_scene *scene, size_t index);
+
+/* Seconds between frames. */
+PALPA_API double palpa_scene_step(const palpa_scene *scene);
+
+/* Replaces the file's `duration` and `step`. Comes before the first start. */
+PALPA_API palpa_status palpa_set_scene_timing(palpa_scene *scene, double duration, double step,
+                                              palpa_error *error);
+
+/* Readies a rigid, static or kinematic body and its jaws for a hand: they get the type that the
+ * model needs, and lose their paths and velocities. They start where a handle at `start`, in its
+ * device's frame, has them; or for NULL, where the file does. Comes before the first start. */
+PALPA_API palpa_status palpa_hold_scene_body(palpa_scene *scene, const char *name,
+                                             palpa_haptic_model model, const palpa_pose *start,
+                                             palpa_error *error);
+
+/* What to give palpa_add_tool() for a held body: its key `haptics`, its model, and the bodies of
+ * the last start. Destroy the palpa_haptics before the next start, or the scene's end. */
+PALPA_API palpa_status palpa_scene_tool_def(const palpa_scene *scene, const char *name,
+                                            palpa_tool_def *def, palpa_error *error);
 
 /* Builds the scene's world at time 0, in place of any earlier one. `progress` is told the
  * fraction of the whole duration during each step. On failure the scene is as it was. */

@@ -4,7 +4,7 @@
 #include "io/scene/read.h"
 #include "palpa/tie.h"
 
-static palpa_status read_body_name(const pal_value *name, const palpa_scene *scene, size_t *index)
+palpa_status pal_read_body_name(const pal_value *name, const palpa_scene *scene, size_t *index)
 {
     if (!json_is_string(name->json))
         return PAL_EXPECT(name, "the name of a body");
@@ -22,7 +22,7 @@ static palpa_status read_names(const pal_value names[2], const palpa_scene *scen
                                pal_scene_couple *couple)
 {
     for (size_t k = 0; k < 2; k++)
-        PAL_TRY(read_body_name(names + k, scene, couple->bodies + k));
+        PAL_TRY(pal_read_body_name(names + k, scene, couple->bodies + k));
     return couple->bodies[0] != couple->bodies[1]
                ? PALPA_OK
                : PAL_REFUSE(names + 1, "the two bodies must differ; for one body's contact with "

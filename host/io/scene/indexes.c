@@ -33,27 +33,12 @@ static void print_displays(FILE *stream, const palpa_recording *recording)
     print_collection(stream, recording, true);
 }
 
-/* An apostrophe in front keeps a spreadsheet from running the name as a formula. */
-static void print_heading(FILE *stream, const char *name, const char *suffix)
-{
-    const char *quote = strpbrk(name, ",;\"") ? "\"" : "";
-    const char first = name[strspn(name, " ")];
-    fprintf(stream, ",%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
-    for (const char *at = name; *at; at++) {
-        if (*at == '"')
-            fputc('"', stream);
-        fputc(*at, stream);
-    }
-    fprintf(stream, "_%s%s", suffix, quote);
-}
-
 static void print_forces(FILE *stream, const palpa_recording *recording)
 {
-    static const char *const columns[] = {"fx", "fy", "fz", "tx", "ty", "tz"};
     const size_t body_count = recording->scene->body_count;
     fputs("time", stream);
-    for (size_t i = 0; i < 6 * body_count; i++)
-        print_heading(stream, recording->scene->bodies[i / 6].name, columns[i % 6]);
+    for (size_t b = 0; b < body_count; b++)
+        pal_write_wrench_headings(stream, recording->scene->bodies[b].name);
     const palpa_wrench *wrench = recording->wrenches;
     for (size_t frame = 0; frame < recording->frame_count; frame++) {
         fprintf(stream, "\n%.12g", recording->times[frame]);

@@ -12,22 +12,49 @@ enum {
 
 static const double largest_likely_body = 10; /* m */
 
-static palpa_status read_timing(const pal_value *root, palpa_scene *scene)
+static palpa_status set_timing(palpa_scene *scene, double duration, double step, palpa_error *error)
 {
-    scene->duration = 1;
-    scene->step = 0.01;
-    PAL_TRY(pal_read_number(root, "duration", PAL_NOT_NEGATIVE, &scene->duration));
-    PAL_TRY(pal_read_number(root, "step", PAL_POSITIVE, &scene->step));
-    const double steps =
-        fmax(ceil((scene->duration - pal_same_time(scene)) / scene->step), scene->duration > 0);
+    const double slack = pal_same_time(&(palpa_scene){.duration = duration, .step = step});
+    const double steps = fmax(ceil((duration - slack) / step), duration > 0);
     if (steps > MAX_STEPS)
-        return PAL_REFUSE(
-            root,
-            "a duration of %g s at a step of %g s is %.3g steps, but the limit is %d; "
-            "\"step\" is only the time between frames, and may be long",
-            scene->duration, scene->step, steps, MAX_STEPS);
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "a duration of %g s at a step of %g s is %.3g steps, but the limit is %d; "
+                        "\"step\" is only the time between frames, and may be long",
+                        duration, step, steps, MAX_STEPS);
+    for (size_t b = 0; b < scene->body_count; b++)
+        PAL_TRY(pal_extend_glide(&scene->bodies[b], duration, error));
+    scene->duration = duration;
+    scene->step = step;
     scene->step_count = (size_t)steps;
     return PALPA_OK;
+}
+
+static palpa_status read_timing(const pal_value *root, palpa_scene *scene)
+{
+    double duration = 1, step = 0.01;
+    PAL_TRY(pal_read_number(root, "duration", PAL_NOT_NEGATIVE, &duration));
+    PAL_TRY(pal_read_number(root, "step", PAL_POSITIVE, &step));
+    return pal_at_value(root, set_timing(scene, duration, step, root->error));
+}
+
+palpa_status palpa_set_scene_timing(palpa_scene *scene, double duration, double step,
+                                    palpa_error *error)
+{
+    if (!scene || scene->world)
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "the timing needs a scene that has been read, and not yet started");
+    if (!(isfinite(duration) && duration >= 0 && isfinite(step) && step > 0))
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "the duration is %g s and the step %g s, but they must be finite, the "
+                        "first 0 or more and the second above 0",
+                        duration, step);
+    const fenv_t callers = pal_enter_default_mode();
+    return pal_leave_default_mode(&callers, set_timing(scene, duration, step, error));
+}
+
+double palpa_scene_step(const palpa_scene *scene)
+{
+    return scene ? scene->step : 0;
 }
 
 static palpa_status read_camera(const pal_value *root, palpa_scene *scene)
@@ -171,6 +198,7 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
     PAL_TRY(read_camera(&root, scene));
     PAL_TRY(read_bodies(&root, scene));
     PAL_TRY(pal_read_couples(&root, scene));
+    PAL_TRY(pal_read_tools(&root, scene));
     return find_warnings(scene, error);
 }
 

@@ -15,6 +15,12 @@ palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_
 /* Reads the body's pose at time 0, and its velocity or path. */
 palpa_status pal_read_motion(const pal_value *value, double duration, pal_scene_body *body);
 
+/* Leaves alone the part of the pose that the object does not give. */
+palpa_status pal_read_pose(const pal_value *object, palpa_pose *pose);
+
+/* Gives a kinematic body that has a velocity the path for that duration, in place of any other. */
+palpa_status pal_extend_glide(pal_scene_body *body, double duration, palpa_error *error);
+
 /* Reads the path of a pin box, if it has one. */
 palpa_status pal_read_pin_path(const pal_value *box, pal_path *path);
 
@@ -40,6 +46,11 @@ palpa_status pal_fill_surfaces(palpa_scene *scene, palpa_context *context, palpa
 
 /* Frees the body's mesh, and all that was found from it. */
 void pal_free_shape(pal_scene_body *body);
+
+palpa_status pal_read_body_name(const pal_value *name, const palpa_scene *scene, size_t *index);
+
+/* Reads each body's `haptics`, once all have their names. */
+palpa_status pal_read_tools(const pal_value *root, palpa_scene *scene);
 
 /* Reads `attachments` and `ignore`, after the bodies; and gives them to a world's bodies. */
 palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene);

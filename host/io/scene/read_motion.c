@@ -3,8 +3,7 @@
 #include "geometry/vector.h"
 #include "io/scene/read.h"
 
-/* Leaves alone the part of the pose that the object does not give. */
-static palpa_status read_pose(const pal_value *object, palpa_pose *pose)
+palpa_status pal_read_pose(const pal_value *object, palpa_pose *pose)
 {
     PAL_TRY(pal_read_numbers(object, "position", 3, pose->position));
     const pal_value rotation = pal_member(object, "rotation");
@@ -49,7 +48,7 @@ static palpa_status read_keys(const pal_value *list, const pal_key *keys, palpa_
             return PAL_REFUSE(&key,
                               "the time is %g, but must be later than that of the key before, %g",
                               time, path->times[path->count - 1]);
-        PAL_TRY(read_pose(&key, &pose));
+        PAL_TRY(pal_read_pose(&key, &pose));
         PAL_TRY(pal_read_numbers(&key, "offset", 3, pose.position));
         path->count += time > 0;
         path->times[path->count - 1] = time;
@@ -85,8 +84,8 @@ static palpa_status read_body_path(const pal_value *owner, const pal_value *list
     static const pal_key keys[] = {{"time", NULL}, {"position", NULL}, {"rotation", NULL}, {0}};
     /* The body starts as it says; what it leaves unsaid, the first key holds from time 0. */
     const pal_value first = pal_item(list, 0);
-    PAL_TRY(read_pose(&first, &body->pose));
-    PAL_TRY(read_pose(owner, &body->pose));
+    PAL_TRY(pal_read_pose(&first, &body->pose));
+    PAL_TRY(pal_read_pose(owner, &body->pose));
     PAL_TRY(read_keys(list, keys, body->pose, &body->path));
 
     const palpa_pose start = body->path.poses[0];
@@ -114,12 +113,19 @@ palpa_status pal_read_motion(const pal_value *value, double duration, pal_scene_
     body->pose = palpa_pose_at(0, 0, 0);
     if (list.json)
         return read_body_path(value, &list, body);
-    PAL_TRY(read_pose(value, &body->pose));
-    if (!moving || body->type != PALPA_KINEMATIC || duration == 0)
+    PAL_TRY(pal_read_pose(value, &body->pose));
+    return pal_extend_glide(body, duration, value->error);
+}
+
+palpa_status pal_extend_glide(pal_scene_body *body, double duration, palpa_error *error)
+{
+    const dvec velocity = dvec_at(body->material.velocity, 0);
+    if (dvec_length(velocity) == 0 || body->type != PALPA_KINEMATIC || duration == 0)
         return PALPA_OK;
 
     pal_path *path = &body->path;
-    PAL_TRY(begin_path(path, 2, body->pose, value->error));
+    if (path->count == 0)
+        PAL_TRY(begin_path(path, 2, body->pose, error));
     path->count = 2;
     path->times[1] = duration;
     path->poses[1] = body->pose;

@@ -12,7 +12,7 @@ enum {
 
 typedef struct shape_format {
     const char *name;
-    size_t axes;
+    size_t axes; /* of its cells */
     const char *required;
     pal_key keys[4];
 } shape_format;
@@ -22,7 +22,9 @@ static const shape_format formats[] = {
     [PALPA_SPHERE] = {"sphere", 3, "radius", {{"radius", NULL}, {"cells", NULL}}},
     [PALPA_SHEET] = {"sheet", 2, "size", {{"size", NULL}, {"cells", NULL}}},
     [PALPA_ORGAN] = {"organ", 3, NULL, {{"size", NULL}, {"cells", NULL}}},
-    [PALPA_TOOL] = {"tool", 2, NULL, {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}}};
+    [PALPA_TOOL] = {"tool", 2, NULL, {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}},
+    [PALPA_SHOVEL] = {"shovel", 2, NULL, {{"size", NULL}, {"cells", NULL}}},
+    [PALPA_SOCKET] = {"socket", 2, "size", {{"size", NULL}, {"radius", NULL}, {"cells", NULL}}}};
 
 palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
                                 pal_scene_body *body)
@@ -73,7 +75,7 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
     PAL_TRY(pal_check_keys(&value, format->keys));
     if (format->required)
         PAL_TRY(pal_require(&value, format->required));
-    PAL_TRY(pal_read_numbers(&value, "size", format->axes, def.extent));
+    PAL_TRY(pal_read_numbers(&value, "size", shape == PALPA_SHEET ? 2 : 3, def.extent));
     PAL_TRY(pal_read_number(&value, "radius", PAL_POSITIVE, &def.radius));
     PAL_TRY(pal_read_number(&value, "length", PAL_POSITIVE, &def.length));
     PAL_TRY(read_cells(&value, format->axes, def.cells));
@@ -100,8 +102,9 @@ palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_
         shape = (palpa_shape)i;
     }
     if (!found)
-        return PAL_REFUSE(value,
-                          "has no shape; give it one of mesh, box, sphere, sheet, organ or tool");
+        return PAL_REFUSE(
+            value,
+            "has no shape; give it one of mesh, box, sphere, sheet, organ, tool, shovel or socket");
     if (mesh.json && json_object_get(value->json, "cells"))
         return PAL_REFUSE(value,
                           "only a generated shape takes \"cells\", and this body has a mesh");

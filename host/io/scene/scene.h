@@ -46,6 +46,8 @@ typedef struct pal_scene_body {
     size_t pin_count, force_count;
     double slack; /* m: by which the boxes of those are grown, if its tets were made here */
     struct pal_scene_body *display; /* only a placed mesh; NULL if it has none */
+    palpa_tool_def tool;            /* for a hand that holds it; with no bodies */
+    size_t jaws[2], jaw_count;
 } pal_scene_body;
 
 /* Whether it is a surface that will be filled when the scene starts. */
