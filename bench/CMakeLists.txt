@@ -2,7 +2,8 @@
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(palpa_bench_support OBJECT EXCLUDE_FROM_ALL ${support_sources})
 target_include_directories(palpa_bench_support PUBLIC .)
-target_link_libraries(palpa_bench_support PUBLIC palpa_io PkgConfig::jansson PkgConfig::popt m)
+target_link_libraries(palpa_bench_support PUBLIC palpa_io PkgConfig::jansson PkgConfig::popt
+                      Threads::Threads m)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS *.c)
 foreach(benchmark IN LISTS benchmarks)

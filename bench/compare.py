@@ -429,6 +429,19 @@ def press(runner: Runner) -> Iterator[Row]:
     yield row_alone(name, "spherical_fallback_share", ours, below=0.05)
 
 
+def haptics(runner: Runner) -> Iterator[Row]:
+    [(name, mesh)] = real_or_generated("volumes/bunny.msh")
+    ours = runner.race("haptics", [*mesh, "--seconds", "60"])[0]
+    for part, label in (("rigid", "brush"), ("soft", "brush"), ("press", name)):
+        yield row_alone(label, f"{part}_contacts", ours)
+        yield row_alone(label, f"{part}_tick_median_us", ours)
+        yield row_alone(label, f"{part}_tick_p999_us", ours, below=50)
+        yield row_alone(label, f"{part}_late_ticks", ours)
+        yield row_alone(label, f"{part}_late_ratio", ours, below=2)
+        yield row_alone(label, f"{part}_model_share", ours, below=0.25)
+    yield row_alone(name, "press_real_time_factor", ours, least=1)
+
+
 def trial_rows(name: str, ours: Report, peers: dict[str, Report]) -> Iterator[Row]:
     yield row_alone(name, "error", ours, below=EQUAL_ERROR)
     if not peers:
@@ -523,7 +536,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, overlaps),
         *(hausdorff, pointwise, depth),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
-        *(press, drop, cantilever, cloth, batch, scaling, start),
+        *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )
 }
 

@@ -18,13 +18,7 @@ static palpa_body *add_probe(bench *b, palpa_world *world, palpa_pose pose)
 {
     const palpa_shape_def shape = palpa_default_shape_def(PALPA_TOOL);
     palpa_mesh mesh = bench_shape(&shape);
-    palpa_rigid_body_def def = palpa_default_rigid_body_def();
-    def.type = PALPA_KINEMATIC;
-    def.vertices = palpa_doubles(mesh.vertices, mesh.vertex_count);
-    def.triangles = palpa_indices(mesh.triangles, mesh.triangle_count);
-    def.pose = pose;
-    palpa_body *probe = NULL;
-    bench_check(b, palpa_add_rigid_body(world, &def, &probe));
+    palpa_body *probe = bench_rigid_body(b, world, &mesh, PALPA_KINEMATIC, pose);
     palpa_free_mesh(&mesh);
     return probe;
 }
@@ -38,14 +32,7 @@ static outcome press(bench *b, const palpa_mesh *mesh, palpa_mesh_measures box,
                      palpa_contact_method method)
 {
     const double *top = bench_summit(mesh, &box);
-    palpa_world *world = bench_weightless_world(b);
-    palpa_soft_body_def def = bench_tissue(mesh);
-    def.contact_method = method;
-    def.damping = 2;
-    palpa_body *organ = NULL;
-    bench_check(b, palpa_add_soft_body(world, &def, &organ));
-    const double base[3] = {box.max[0], box.max[1], box.min[2] + 0.1 * (box.max[2] - box.min[2])};
-    bench_check(b, palpa_pin_box(organ, box.min, base));
+    palpa_world *world = bench_pinned_organ(b, mesh, &box, method);
     palpa_body *probe = add_probe(b, world, palpa_pose_at(top[0], top[1], top[2] + CLEARANCE));
     bench_check(b, palpa_prepare_world(world));
 

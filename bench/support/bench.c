@@ -95,7 +95,7 @@ void bench_report_hash(bench *b, const char *key, uint64_t hash)
 
 int main(int argc, const char **argv)
 {
-    bench b = {.result = json_object()};
+    bench b = {.seconds = 4, .result = json_object()};
     char *device = NULL;
     const struct poptOption options[] = {
         {"subdivide", 0, POPT_ARG_INT, &b.subdivisions, 0, "split each triangle K times", "K"},
@@ -103,6 +103,8 @@ int main(int argc, const char **argv)
         {"end", 0, POPT_ARG_STRING, &b.end_file, 0, "the next frame of a mesh that moves", "FILE"},
         {"save", 0, POPT_ARG_STRING, &b.save_file, 0, "write the mesh that is used", "FILE"},
         {"step", 0, POPT_ARG_DOUBLE, &b.step, 0, "the step of a scene that is simulated", "S"},
+        {"seconds", 0, POPT_ARG_DOUBLE, &b.seconds, 0, "of each run in real time; 4 by default",
+         "S"},
         {"explicit", 0, POPT_ARG_VAL, &b.integrator, PALPA_EXPLICIT, "simulate it so", NULL},
         {"implicit", 0, POPT_ARG_VAL, &b.integrator, PALPA_IMPLICIT, "or so", NULL},
         {"reference", 0, POPT_ARG_STRING, &b.reference_file, 0,

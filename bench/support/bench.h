@@ -18,6 +18,7 @@ typedef struct bench {
     int large;            /* whether to run the slow sizes, in a benchmark that has some */
     char *save_file;      /* where bench_mesh() leaves a copy, so that a peer gets the same mesh */
     double step;          /* s, of a trial's world; 0 for one step a frame */
+    double seconds;       /* of each part of a benchmark in real time */
     char *reference_file; /* where a trial keeps its converged run, or NULL */
     int integrator;       /* a palpa_integrator, for the trials and bench_scaling */
     palpa_context *context;

@@ -95,3 +95,31 @@ void bench_report_stages(bench *b, palpa_world *world)
     bench_report(b, "other_ms", stats.other_ms);
     bench_report_world_hash(b, world);
 }
+
+palpa_world *bench_pinned_organ(bench *b, const palpa_mesh *mesh, const palpa_mesh_measures *box,
+                                palpa_contact_method method)
+{
+    palpa_world *world = bench_weightless_world(b);
+    palpa_soft_body_def def = bench_tissue(mesh);
+    def.contact_method = method;
+    def.damping = 2;
+    palpa_body *organ = NULL;
+    bench_check(b, palpa_add_soft_body(world, &def, &organ));
+    const double base[3] = {box->max[0], box->max[1],
+                            box->min[2] + 0.1 * (box->max[2] - box->min[2])};
+    bench_check(b, palpa_pin_box(organ, box->min, base));
+    return world;
+}
+
+palpa_body *bench_rigid_body(bench *b, palpa_world *world, const palpa_mesh *mesh,
+                             palpa_body_type type, palpa_pose pose)
+{
+    palpa_rigid_body_def def = palpa_default_rigid_body_def();
+    def.type = type;
+    def.vertices = palpa_doubles(mesh->vertices, mesh->vertex_count);
+    def.triangles = palpa_indices(mesh->triangles, mesh->triangle_count);
+    def.pose = pose;
+    palpa_body *body = NULL;
+    bench_check(b, palpa_add_rigid_body(world, &def, &body));
+    return body;
+}
