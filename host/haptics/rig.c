@@ -229,6 +229,8 @@ static palpa_status assemble(pal_rig *rig)
 static palpa_status create(const pal_coupling *coupling, palpa_body *const *parts, pal_rig **made)
 {
     PAL_TRY(check(coupling, parts));
+    if (coupling->jaw_count > 0 && coupling->grasp_angle > 0)
+        PAL_TRY(pal_prepare_grasp(parts[1]));
     pal_rig *rig = *made = calloc(1, sizeof *rig);
     if (!rig)
         return PAL_NO_MEMORY(pal_error(parts[0]->world->context));

@@ -422,17 +422,64 @@ START_TEST(a_grasped_body_is_lifted_and_dropped)
 }
 END_TEST
 
-START_TEST(shut_jaws_take_nothing_that_they_touch)
+/* The blade wedges them apart, just as if they had closed on it. */
+START_TEST(shut_jaws_take_nothing_until_they_shut_further)
 {
-    tool t = forceps_at(world_for(_i, 0), 0.135);
-    add_tissue(t.world);
+    tool t = forceps_at(world_for(_i, 0), 0.155);
+    add_floor(t.world, 0.5);
+    palpa_body *blade = add_box(t.world, (dvec){-4e-4, -0.02, 1e-4}, (dvec){4e-4, 0.02, 0.02},
+                                PALPA_RIGID, palpa_pose_at(0, 0, 0), 0.1);
     rig(&t);
     go(&t, t.handle.pose, 0.04, 2);
     stay(&t, 1);
-    go(&t, palpa_pose_at(0, 0, 0.126), 0.04, 6);
+    go(&t, palpa_pose_at(0, 0, 0.132), 0.04, 6);
     stay(&t, 2);
-    ck_assert_double_gt(contact_force(&t).z, 0.1);
+    ck_assert_double_gt(jaw_angle_of(&t, 0), 0.025);
     ck_assert_uint_eq(pal_rig_grasp(t.rig).number, 0);
+    go(&t, t.handle.pose, 0, 1);
+    ck_assert_uint_ne(pal_rig_grasp(t.rig).number, 0);
+    OK(palpa_remove_body(blade));
+    ck_assert_uint_eq(pal_rig_grasp(t.rig).number, 0);
+    go(&t, palpa_pose_at(0, 0, 0.15), OPEN, 3);
+    ck_assert_double_eq_tol(jaw_angle_of(&t, 0), OPEN / 2, 1e-3);
+    end(&t);
+}
+END_TEST
+
+/* Open jaws are pressed into a flat face, and gather a fold of it. */
+START_TEST(jaws_pick_up_a_fold_of_tissue)
+{
+    tool t = forceps_at(world_for(_i, 0), 0.13);
+    add_tissue(t.world);
+    t.coupling.jaw = (pal_spring){0.2, 0, 0.1};
+    rig(&t);
+    go(&t, palpa_pose_at(0.001, 0.002, 0.124), OPEN, 4);
+    go(&t, t.handle.pose, 0, 6);
+    stay(&t, 1);
+    ck_assert_uint_ne(pal_rig_grasp(t.rig).number, 0);
+    go(&t, palpa_pose_at(0.001, 0.002, 0.14), 0, 6);
+    stay(&t, 6);
+    ck_assert_double_lt(contact_force(&t).z, -0.3);
+    ASSERT_NEAR(contact_force(&t).z, -STIFFNESS * stretch_of(&t).z, 0.02);
+    end(&t);
+}
+END_TEST
+
+/* Also the test that is small enough for slow devices. */
+START_TEST(it_outlasts_a_body_that_came_before_it)
+{
+    palpa_world *world = world_for(_i, GRAVITY);
+    palpa_body *floor = add_floor(world, 0.3);
+    tool t = forceps_at(world, 0.2);
+    t.coupling.has_trocar = t.coupling.has_weight = true;
+    t.coupling.trocar = (dvec){0, 0, 0.1};
+    rig(&t);
+    OK(pal_aim_rig(t.rig, (palpa_handle){palpa_pose_at(0.002, 0, 0.2), 0.7}, 0.004));
+    OK(palpa_step_world(world, 0.004));
+    OK(palpa_remove_body(floor));
+    OK(palpa_step_world(world, 0.02));
+    ASSERT_NEAR(state_of(t.parts[0]).pose.position[0], 0.001, 0.05);
+    ASSERT_NEAR(jaw_angle_of(&t, 0), 0.35, 0.05);
     end(&t);
 }
 END_TEST
@@ -565,8 +612,11 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(jaws, jaws_follow_their_command, 0, 2);
     tcase_add_loop_test(jaws, jaws_squeeze_with_their_stretch_up_to_their_limit, 0, 4);
     tcase_add_loop_test(jaws, a_grasped_body_is_lifted_and_dropped, 0, 8);
-    tcase_add_loop_test(jaws, shut_jaws_take_nothing_that_they_touch, 0, 2);
+    tcase_add_loop_test(jaws, shut_jaws_take_nothing_until_they_shut_further, 0, 2);
+    tcase_add_loop_test(jaws, jaws_pick_up_a_fold_of_tissue, 0, 2);
+
     tcase_add_loop_test(jaws, jaws_do_not_take_another_tool, 0, 2);
+    tcase_add_loop_test(add_group(suite, "small"), it_outlasts_a_body_that_came_before_it, 0, 2);
     TCase *world = add_group(suite, "world");
     tcase_add_loop_test(world, a_failed_step_leaves_the_aim_to_the_next, 0, 2);
     tcase_add_test(world, it_leaves_a_soft_scene_its_integrator_and_its_substep);

@@ -35,8 +35,8 @@ static palpa_status add_grip(grasping *work, dvec point, pal_spot spot)
                : PALPA_OK;
 }
 
-/* Keeps those from `first` on that lie between the jaws. */
-static palpa_status sift_grips(grasping *work, size_t first)
+/* Keeps those from `first` on that lie between the jaws, to within that cosine. */
+static palpa_status sift_grips(grasping *work, size_t first, double opposite)
 {
     grip *grips = work->grips.items;
     const size_t end = work->grips.count;
@@ -48,15 +48,15 @@ static palpa_status sift_grips(grasping *work, size_t first)
         const pal_probe *to = grips[i].jaws;
         if (to[0].distance > 0 && to[1].distance > 0 &&
             dvec_dot(pal_unit_of(dvec_sub(to[0].place, to[0].point)),
-                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < work->opposite)
+                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < opposite)
             grips[work->grips.count++] = grips[i];
     }
     return PALPA_OK;
 }
 
-/* Small jaws may hold a face between its vertices. They then get one point of it: that which is
- * nearest to the middle of one of their triangles. More could not all follow them. */
-static palpa_status grip_faces(grasping *work)
+/* Grips the places that are nearest to the probes, but only one of a face, and none beside a vertex
+ * that is held. More could not all follow the jaws. */
+static palpa_status grip_near_probes(grasping *work, double opposite)
 {
     palpa_body *body = work->held.body;
     bool *is_held = work->is_seen;
@@ -64,23 +64,12 @@ static palpa_status grip_faces(grasping *work)
         is_held[v] = false;
     FOR_EACH_ITEM (grip, g, work->grips)
         is_held[g->spot.vertex[0]] = true;
-    work->probes.count = 0;
-    for (const pal_shape *jaw = work->jaws; jaw < work->jaws + 2; jaw++) {
-        for (size_t t = 0; t < jaw->body->triangle_count; t++) {
-            pal_probe middle = {0};
-            for (size_t k = 0; k < 3; k++)
-                middle.point = dvec_add(
-                    middle.point,
-                    dvec_scale(dvec_at(jaw->points, jaw->body->triangles[3 * t + k]), 1.0 / 3));
-            PAL_TRY(PAL_PILE_UP(body->world, &work->probes, middle));
-        }
-    }
     PAL_TRY(
         pal_probe_nearest(&work->held, work->probes.items, work->probes.count, sizeof(pal_probe)));
     const size_t first = work->grips.count;
     FOR_EACH_ITEM (pal_probe, p, work->probes)
         PAL_TRY(add_grip(work, p->place, pal_spot_on(&work->held, p->place, p->triangle)));
-    PAL_TRY(sift_grips(work, first));
+    PAL_TRY(sift_grips(work, first, opposite));
 
     grip *grips = work->grips.items;
     const size_t end = work->grips.count;
@@ -95,10 +84,57 @@ static palpa_status grip_faces(grasping *work)
     return PALPA_OK;
 }
 
-static palpa_status find_grips(grasping *work)
+/* Small jaws may hold a face between its vertices, near the middle of one of their triangles. */
+static palpa_status grip_faces(grasping *work)
+{
+    const palpa_body *body = work->held.body;
+    work->probes.count = 0;
+    for (const pal_shape *jaw = work->jaws; jaw < work->jaws + 2; jaw++) {
+        for (size_t t = 0; t < jaw->body->triangle_count; t++) {
+            pal_probe middle = {0};
+            for (size_t k = 0; k < 3; k++)
+                middle.point = dvec_add(
+                    middle.point,
+                    dvec_scale(dvec_at(jaw->points, jaw->body->triangles[3 * t + k]), 1.0 / 3));
+            PAL_TRY(PAL_PILE_UP(body->world, &work->probes, middle));
+        }
+    }
+    return grip_near_probes(work, work->opposite);
+}
+
+/* A coarse surface cannot fold between jaws that pinch it. They then hold it where they touch it.
+ */
+static palpa_status grip_contacts(grasping *work)
+{
+    palpa_body *body = work->held.body;
+    palpa_body_contacts list = {0};
+    palpa_status status = PALPA_OK;
+    work->probes.count = 0;
+    for (size_t j = 0; j < 2 && status == PALPA_OK; j++) {
+        status = palpa_read_contacts(body->world, body, work->jaws[j].body, &list);
+        for (size_t i = 0; i < list.count && status == PALPA_OK; i++) {
+            const palpa_body_contact *c = list.contacts + i;
+            const pal_probe probe = {
+                .point = dvec_sub(pal_get_floats(c->where.points[c->bodies[1] == body], 1),
+                                  work->held.origin)};
+            status = PAL_PILE_UP(body->world, &work->probes, probe);
+        }
+    }
+    palpa_free_body_contacts(&list);
+    return status == PALPA_OK && work->probes.count > 0 ? grip_near_probes(work, INFINITY) : status;
+}
+
+static palpa_status find_grips(grasping *work, bool is_pinched)
 {
     const pal_shape *held = &work->held;
     const palpa_body *body = held->body;
+    const pal_shape *jaws = work->jaws;
+    /* What is pinched may only touch their tips. */
+    const double thickness =
+        body->thickness + fmax(jaws[0].body->thickness, jaws[1].body->thickness);
+    const double near = is_pinched ? 2 * HELD_WITHIN * thickness : 0;
+    work->min = dvec_sub(dvec_min(jaws[0].min, jaws[1].min), (dvec){near, near, near});
+    work->max = dvec_add(dvec_max(jaws[0].max, jaws[1].max), (dvec){near, near, near});
     work->grips.count = 0;
     if (!pal_boxes_meet(work->min, work->max, held))
         return PALPA_OK;
@@ -113,8 +149,9 @@ static palpa_status find_grips(grasping *work)
         if (work->is_seen[v])
             PAL_TRY(add_grip(work, point, pal_spot_at(held, point, &v, 1)));
     }
-    PAL_TRY(sift_grips(work, 0));
-    return grip_faces(work);
+    PAL_TRY(sift_grips(work, 0, work->opposite));
+    PAL_TRY(grip_faces(work));
+    return is_pinched && work->grips.count == 0 ? grip_contacts(work) : PALPA_OK;
 }
 
 /* Ties the grips that are nearer to jaw j. */
@@ -150,8 +187,6 @@ static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasp
     const double angle = fmin(grasper->angle, WIDEST);
     work->opposite = OPPOSITE * pal_cos(angle) + sqrt(1 - OPPOSITE * OPPOSITE) * pal_sin(angle);
     work->holder = (pal_shape){.body = grasper->holder, .origin = origin};
-    work->min = dvec_min(work->jaws[0].min, work->jaws[1].min);
-    work->max = dvec_max(work->jaws[0].max, work->jaws[1].max);
     FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
         if (!pal_is_movable(body) || body->rigid.drive || body == jaws[0] || body == jaws[1] ||
             (grasper->pinch && !grasper->pinch(grasper->user, body)))
@@ -160,7 +195,7 @@ static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasp
         PAL_TRY(pal_take_shape(body, origin, &work->held));
         const bool welds = pal_is_posed(body) && pal_is_posed(grasper->holder);
         if (!(welds && grasper->pinch))
-            PAL_TRY(find_grips(work));
+            PAL_TRY(find_grips(work, grasper->pinch != NULL));
         if (work->grips.count == 0 && !(welds && grasper->pinch))
             continue;
         *any = true;
@@ -173,6 +208,17 @@ static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasp
         }
     }
     return PALPA_OK;
+}
+
+palpa_status pal_prepare_grasp(palpa_body *jaw)
+{
+    pal_shape shape = {0};
+    pal_probe probe = {0};
+    palpa_status status = pal_take_shape(jaw, dvec_at(jaw->pose.position, 0), &shape);
+    if (status == PALPA_OK)
+        status = pal_probe_nearest(&shape, &probe, 1, sizeof probe);
+    pal_free_body_shape(&shape);
+    return status;
 }
 
 palpa_status pal_grasp(const pal_grasper *grasper, palpa_tie *grasp)

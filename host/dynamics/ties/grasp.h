@@ -14,6 +14,9 @@ typedef struct pal_grasper {
     palpa_body *holder; /* to which a rigid body is welded */
 } pal_grasper;
 
+/* Has the kernels made that a grasp by this rigid jaw will need, so that it causes no stall. */
+palpa_status pal_prepare_grasp(palpa_body *jaw);
+
 /* As palpa_grasp(), for jaws that are known to be a couple. No part of a tool is ever held. */
 palpa_status pal_grasp(const pal_grasper *grasper, palpa_tie *grasp);
 
