@@ -39,4 +39,9 @@ bool pal_are_linked(const pal_partner *a, const pal_partner *b);
 /* How far a point of a posed one has come since the last round. */
 dvec pal_way_of(const pal_partner *partner, dvec point);
 
+static inline dvec pal_way_of_vertex(const pal_partner *partner, size_t vertex)
+{
+    return dvec_sub(dvec_at(partner->points, vertex), dvec_at(partner->last_points, vertex));
+}
+
 #endif

@@ -136,12 +136,9 @@ static dvec way_of_side(const pal_encounter *encounter)
         return side->body->type == PALPA_STATIC ? (dvec){0}
                                                 : pal_way_of(side, encounter->points[1]);
     dvec way = {0};
-    for (size_t k = 0; k < 4 && encounter->vertices[k] != PALPA_NO_VERTEX; k++) {
-        const size_t v = encounter->vertices[k];
-        way = dvec_add(way,
-                       dvec_scale(dvec_sub(dvec_at(side->points, v), dvec_at(side->last_points, v)),
-                                  encounter->weights[k]));
-    }
+    for (size_t k = 0; k < 4 && encounter->vertices[k] != PALPA_NO_VERTEX; k++)
+        way = dvec_add(way, dvec_scale(pal_way_of_vertex(side, encounter->vertices[k]),
+                                       encounter->weights[k]));
     return way;
 }
 

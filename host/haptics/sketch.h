@@ -6,7 +6,7 @@
 
 /* A model's life, in periods since its step's end: it comes one late, and fades after another. */
 #define PAL_LIFE 2.5
-#define PAL_HORIZON 1.0 /* of its compliance, in steps */
+#define PAL_HORIZON 1.5 /* of its compliance, in steps */
 
 /* A contact as the simulation has it, in the world. */
 typedef struct pal_encounter {

@@ -223,8 +223,12 @@ static palpa_feedback give_out(palpa_tool *tool, pal_reaction r, uint32_t faults
     const double jaw_torque = fmin(fmax(r.jaw_torque * torque_scale, -jaws), jaws);
     const double load =
         fmax(dvec_length(force) / d->max_force, dvec_length(torque) / d->max_torque);
-    const double rise = dt / RISE_SECONDS / fmin(fmax(load, fabs(jaw_torque) / jaws) + 1e-9, 1);
-    t->gain = faults ? fmax(t->gain - dt / FADE_SECONDS, 0) : fmin(t->gain + rise, 1);
+    const double asked = fmin(fmax(load, fabs(jaw_torque) / jaws) + 1e-9, 1);
+    const double rise = dt / RISE_SECONDS;
+    t->gain = faults ? fmax(t->gain - dt / FADE_SECONDS, 0) : fmin(t->gain + rise / asked, 1);
+    if (t->follower.is_behind) /* it may land on something by itself */
+        t->gain = fmin(t->gain, (t->given + 2 * rise) / asked);
+    t->given = t->gain * asked;
 
     palpa_feedback out = {.jaw_torque = jaw_torque * t->gain, .flags = faults};
     dvec_put(out.force, 0, dvec_scale(at_most(force, d->max_force), t->gain));

@@ -41,6 +41,7 @@ typedef struct pal_ticker {
     unsigned fading;   /* the slot of the model before the newest */
     double share;      /* of the newest in the force */
     double time, gain; /* s, and the share of the force that is given out */
+    double given;      /* the last output, as a share of the limits */
     double dt;         /* the last that was valid */
     dvec velocity, spin;
     pal_follower follower;

@@ -7,15 +7,20 @@
 #include "haptics/rig.h"
 #include "haptics/tick.h"
 
-/* The forces that a model found on the vertices of soft bodies. */
-typedef struct pal_loads {
+/* What a model found at a vertex of a soft body. */
+typedef struct pal_node_past {
+    uint64_t lineage;
+    uint32_t vertex;
+    dvec load;  /* as the members feel it */
+    dvec drift; /* m/s, that the load did not explain */
+    dvec lag;   /* from where it was to where the model had it */
+} pal_node_past;
+
+typedef struct pal_node_history {
     size_t count;
-    struct {
-        uint64_t lineage;
-        uint32_t vertex;
-        dvec force;
-    } items[PAL_MAX_NODES];
-} pal_loads;
+    double repeated, whole; /* running sums of drift times the last drift, and times itself */
+    pal_node_past items[PAL_MAX_NODES];
+} pal_node_history;
 
 struct palpa_tool {
     palpa_haptics *haptics;
@@ -28,9 +33,9 @@ struct palpa_tool {
     pal_rig *rig;
     bool is_kinematic; /* under a penalty, and then it has no rig */
     pal_compliance *compliance;
-    pal_sample sample; /* that the step under way, or the last, was aimed at */
-    double period;     /* s on the tick's clock since the one before */
-    pal_loads loads;   /* of the last model */
+    pal_sample sample;        /* that the step under way, or the last, was aimed at */
+    double period;            /* s on the tick's clock since the one before */
+    pal_node_history history; /* of the last model */
     size_t contacts;
     uint64_t models;
     double model_ms;

@@ -42,6 +42,14 @@ static inline palpa_handle handle_at(double x, double y, double z)
     return (palpa_handle){palpa_pose_at(x, y, z), 0};
 }
 
+/* So that a wall's force is the stiffness times the depth. */
+static inline palpa_tool_def undamped_tool(void)
+{
+    palpa_tool_def def = palpa_default_tool_def();
+    def.device.damping = 0;
+    return def;
+}
+
 /* From 0 at `start` to 1 at `end`: at constant speed, or from rest to rest. */
 double ramp(double time, double start, double end);
 double smooth_ramp(double time, double start, double end);

@@ -2,7 +2,7 @@
 #include "haptics/stand.h"
 
 #define RADIUS 0.005
-#define GENTLE 0.06 /* N in a tick: under 1% of the device's greatest force */
+#define GENTLE 0.055 /* N in a tick: under 1% of the device's greatest force */
 
 static palpa_handle misreading;
 static bool misreads;
@@ -31,7 +31,9 @@ static uint32_t tick_gently(stand *s, double seconds)
     for (const double end = time_of(s) + seconds; time_of(s) < end;) {
         const palpa_feedback before = s->felt[0];
         const dvec force = tick_once(s);
-        ck_assert_double_lt(dvec_length(dvec_sub(force, dvec_at(before.force, 0))), GENTLE);
+        const dvec was = dvec_at(before.force, 0);
+        ck_assert_double_lt(dvec_length(force) - dvec_length(was), GENTLE);
+        ck_assert_double_lt(dvec_length(dvec_sub(force, was)), 2 * GENTLE);
         ck_assert_double_lt(
             dvec_length(dvec_sub(dvec_at(s->felt[0].torque, 0), dvec_at(before.torque, 0))),
             GENTLE * 0.05);

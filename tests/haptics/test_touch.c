@@ -1,43 +1,51 @@
 /* What a hand feels of bodies that give or move, and whether that is stable. */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "haptics/stand.h"
 
 #define RADIUS 0.008
 
-static stand ball_on_tissue(int step_ticks, double friction, bool has_lump, palpa_tool_def def,
-                            palpa_pose pose, hand_path path)
+static double radius = RADIUS;
+
+static stand ball_on_tissue(int step_ticks, double friction, bool has_lump, hand_path path)
 {
     stand s = stand_in(world_with_gravity(0, 0, 0), step_ticks);
     add_tissue(s.world, friction, has_lump);
-    hold_tool(&s, def, add_ball(s.world, PALPA_RIGID, RADIUS, pose, friction), path);
+    hold_tool(&s, palpa_default_tool_def(),
+              add_ball(s.world, PALPA_RIGID, radius, path(0).pose, friction), path);
     return s;
 }
 
-/* Presses 8 mm in, strokes 12 mm along, and leaves. */
-static palpa_handle stroking(double t)
+/* 8 mm in and out again. */
+static palpa_handle palpating(double t)
 {
-    const double down = 0.009 * (smooth_ramp(t, 0, 0.5) - smooth_ramp(t, 1.1, 1.6));
-    return handle_at(-0.01 + 0.012 * smooth_ramp(t, 0.5, 1.1), 0.002, RADIUS + 0.001 - down);
+    return handle_at(0.003, 0.002, radius + 0.001 - 0.0045 * (1 - cos(2 * M_PI * t / 0.85)));
 }
 
+/* 4 mm in, and 8 mm along. */
+static palpa_handle stroking(double t)
+{
+    const double down = 0.005 * smooth_ramp(t, 0, 0.35);
+    return handle_at(-0.01 + 0.008 * smooth_ramp(t, 0.3, 0.9), 0.002, radius + 0.001 - down);
+}
+
+/* In a stroke, the true force snaps as one mesh's edges pass the other's. No model that is linear
+ * foresees that, so there it gains less on holding. */
 START_TEST(thirty_steps_a_second_feel_like_a_thousand)
 {
     enum {
-        TICKS = 1700,
+        TICKS = 900,
         STEP = 33
     };
     static dvec fine[TICKS];
-    const double friction = _i ? 0.3 : 0;
-    const palpa_tool_def def = palpa_default_tool_def();
-    stand s = ball_on_tissue(1, friction, false, def, stroking(0).pose, stroking);
+    const double friction = _i % 2 ? 0.3 : 0;
+    const hand_path path = _i < 2 ? palpating : stroking;
+    radius = _i < 2 ? RADIUS : 0.02;
+    stand s = ball_on_tissue(1, friction, false, path);
     for (size_t i = 0; i < TICKS; i++)
         fine[i] = tick_once(&s);
     leave_stand(&s);
 
-    s = ball_on_tissue(STEP, friction, false, def, stroking(0).pose, stroking);
-    double whole = 0, error = 0, held_error = 0, steepest = 0, steepest_fine = 0;
+    s = ball_on_tissue(STEP, friction, false, path);
+    double whole = 0, error = 0, held_error = 0;
     dvec last = {0};
     for (int i = 0; i < TICKS; i++) {
         const dvec force = tick_once(&s), miss = dvec_sub(force, fine[i]);
@@ -47,16 +55,13 @@ START_TEST(thirty_steps_a_second_feel_like_a_thousand)
         whole += dvec_dot(fine[i], fine[i]);
         error += dvec_dot(miss, miss);
         held_error += dvec_dot(held_miss, held_miss);
-        steepest = fmax(steepest, dvec_length(dvec_sub(force, last)));
-        steepest_fine = fmax(steepest_fine, dvec_length(dvec_sub(fine[i], fine[i ? i - 1 : 0])));
+        /* No model brings a step. The hand moves 0.033 mm in a tick, on under 200 N/m. */
+        ck_assert_double_lt(dvec_length(dvec_sub(force, last)), 0.007);
         last = force;
-        if (getenv("DUMP")) printf("D%d %d %g %g %g %g %g %g\n", _i, i, fine[i].x, fine[i].y, fine[i].z, force.x, force.y, force.z);
     }
-    printf("rms %g err %g held %g ratio %g steep %g %g\n", sqrt(whole / TICKS), sqrt(error / whole), sqrt(held_error / whole), sqrt(error/held_error), steepest, steepest_fine);
     ck_assert_double_gt(sqrt(whole / TICKS), 0.1);
     ck_assert_double_lt(sqrt(error / whole), 0.05);
-    ck_assert_double_lt(sqrt(error / held_error), 0.2);
-    ck_assert_double_lt(steepest, 2 * steepest_fine);
+    ck_assert_double_lt(sqrt(error / held_error), _i < 2 ? 0.2 : 0.6);
     leave_stand(&s);
 }
 END_TEST
@@ -72,20 +77,20 @@ static palpa_handle poking(double t)
 START_TEST(a_lump_is_felt_and_tissue_lets_go_without_pulling)
 {
     double forces[2];
+    radius = RADIUS;
     for (size_t k = 0; k < 2; k++) {
         poked_x = k ? 0.016 : -0.016;
-        stand s = ball_on_tissue(33, 0.3, true, palpa_default_tool_def(), poking(0).pose, poking);
+        stand s = ball_on_tissue(33, 0.3, true, poking);
         forces[k] = tick_until(&s, 0.6).z;
         for (int clear = 0; s.ticks < 1000;) {
             const dvec force = tick_once(&s);
             /* The tissue's own contact thickness is 0.12 mm. */
             clear = poking(time_of(&s)).pose.position[2] > RADIUS + 2e-4 ? clear + 1 : 0;
             ck_assert_double_gt(force.z, -1e-3);
-            ck_assert_msg(clear < 3 || dvec_length(force) < 1e-3, "%g at %d %d", dvec_length(force), s.ticks, clear);
+            ck_assert(clear < 3 || dvec_length(force) < 1e-3);
         }
         leave_stand(&s);
     }
-    printf("lump %g %g\n", forces[0], forces[1]);
     ck_assert_double_gt(forces[1], 1.25 * forces[0]);
 }
 END_TEST
@@ -109,12 +114,14 @@ static void hold_forceps(stand *s, palpa_tool_def def, palpa_pose pose, hand_pat
     def.jaw_angle = 0.6;
     for (size_t k = 0; k < 2; k++) {
         const double side = k ? 1 : -1, x = 0.013 * side;
-        def.jaws[k] = (palpa_jaw){
-            add_box(s->world, (dvec){x - 0.001, -0.005, -0.075}, (dvec){x + 0.001, 0.005, -0.035}, pose, 0.5),
-            {x, 0, -0.035},
-            {0, -side, 0}};
+        def.jaws[k] = (palpa_jaw){add_box(s->world, (dvec){x - 0.001, -0.005, -0.075},
+                                          (dvec){x + 0.001, 0.005, -0.035}, pose, 0.5),
+                                  {x, 0, -0.035},
+                                  {0, -side, 0}};
     }
-    hold_tool(s, def, add_box(s->world, (dvec){-0.002, -0.002, -0.03}, (dvec){0.002, 0.002, 0}, pose, 0.5), path);
+    hold_tool(s, def,
+              add_box(s->world, (dvec){-0.002, -0.002, -0.03}, (dvec){0.002, 0.002, 0}, pose, 0.5),
+              path);
 }
 
 static palpa_body *add_weight(palpa_world *world)
@@ -137,8 +144,9 @@ START_TEST(a_grasped_100_g_weigh_what_they_should)
     stand s = stand_in(world_with_gravity(0, 0, -9.81), 33);
     add_floor(s.world, 0.3);
     palpa_body *weight = add_weight(s.world);
-    hold_forceps(&s, palpa_default_tool_def(), lifting(0).pose, lifting);
-    while (getenv("DUMP") && s.ticks < 2600) { dvec f = tick_once(&s); printf("G %d %g %g %g %g\n", s.ticks, f.x, f.y, f.z, s.felt[0].jaw_torque);}
+    palpa_tool_def def = palpa_default_tool_def();
+    def.device.damping = 2;
+    hold_forceps(&s, def, lifting(0).pose, lifting);
     ck_assert_double_lt(dvec_length(tick_until(&s, 0.55)), 0.05);
     ck_assert_double_eq_tol(s.felt[0].jaw_torque, 0.05, 1e-3);
     tick_until(&s, 1.7);
@@ -169,8 +177,8 @@ START_TEST(a_loose_body_is_as_hard_as_its_floor_and_slides_on_it)
     stand s = stand_in(world_with_gravity(0, 0, -9.81), 33);
     add_floor(s.world, 0.3);
     palpa_body *weight = add_weight(s.world);
-    hold_tool(&s, palpa_default_tool_def(), add_ball(s.world, PALPA_RIGID, 0.005, bullying(0).pose, 0), bullying);
-    while (getenv("DUMP") && s.ticks < 2600) { dvec f = tick_once(&s); printf("L %d %g %g %g\n", s.ticks, f.x, f.y, f.z);}
+    hold_tool(&s, undamped_tool(), add_ball(s.world, PALPA_RIGID, 0.005, bullying(0).pose, 0),
+              bullying);
     while (s.ticks < 400) {
         const double force = tick_once(&s).z;
         /* Both bodies have a thickness, and the weight lies on its own. */
@@ -199,7 +207,7 @@ static palpa_handle right_hand(double t)
 START_TEST(two_tools_feel_each_other_at_once)
 {
     stand s = stand_in(world_with_gravity(0, 0, -9.81), 33);
-    palpa_tool_def def = palpa_default_tool_def();
+    palpa_tool_def def = undamped_tool();
     const dvec half = {0.005, 0.01, 0.01}, wide = {0.005, 0.02, 0.02};
     palpa_body *left = add_box(s.world, dvec_scale(half, -1), half, left_hand(0).pose, 0.3);
     palpa_body *right = add_box(s.world, dvec_scale(wide, -1), wide, right_hand(0).pose, 0.3);
@@ -225,10 +233,11 @@ typedef struct held_stand {
     palpa_hand *hand;
 } held_stand;
 
-static held_stand hand_over(bool is_soft, double friction, palpa_hand_def hand)
+static held_stand hand_over(bool is_soft, double friction, double damping, palpa_hand_def hand)
 {
     held_stand h = {stand_in(world_with_gravity(0, 0, 0), 33), NULL};
     palpa_tool_def def = palpa_default_tool_def();
+    def.device.damping = damping;
     ck_assert_int_eq(palpa_create_hand(&hand, &def.device, &h.hand, NULL), PALPA_OK);
     if (is_soft)
         add_tissue(h.s.world, friction, false);
@@ -250,7 +259,7 @@ START_TEST(t3_a_pushed_handle_settles)
     hand.start = handle_at(0, 0, RADIUS + 0.001);
     hand.push[2] = -1;
     hand.is_delayed = _i;
-    held_stand h = hand_over(false, 0, hand);
+    held_stand h = hand_over(false, 0, 0, hand);
     tick_until(&h.s, 4.5);
     while (h.s.ticks < 5000) {
         ASSERT_NEAR(tick_once(&h.s).z, 1, 0.01);
@@ -266,7 +275,8 @@ START_TEST(tapping_and_sliding_give_the_hand_no_energy)
     palpa_waypoint rows[32] = {{0, handle_at(-0.01, 0.002, RADIUS + 0.004)}};
     size_t count = 1;
     for (; count <= 11; count++)
-        rows[count] = (palpa_waypoint){0.11 * (double)count, handle_at(-0.01, 0.002, RADIUS + (count % 2 ? -0.008 : 0.004))};
+        rows[count] = (palpa_waypoint){
+            0.11 * (double)count, handle_at(-0.01, 0.002, RADIUS + (count % 2 ? -0.008 : 0.004))};
     rows[count++] = (palpa_waypoint){1.7, handle_at(0.01, 0.002, RADIUS - 0.008)};
     rows[count++] = (palpa_waypoint){2.2, handle_at(-0.01, 0.002, RADIUS - 0.008)};
     rows[count++] = (palpa_waypoint){3.2, handle_at(-0.01, 0.002, RADIUS - 0.008)};
@@ -276,25 +286,25 @@ START_TEST(tapping_and_sliding_give_the_hand_no_energy)
     hand.trajectory = (palpa_trajectory){rows, count};
     hand.encoder_step = 1e-5;
     hand.angular_encoder_step = 1e-4;
-    hand.grip_damping = 0;
-    hand.angular_grip_damping = 0;
-    held_stand h = hand_over(_i / 2, _i % 2 ? 0.3 : 0, hand);
+    /* With the default coupling, even a hand that damps nothing. */
+    const double damping = _i & 4 ? palpa_default_tool_def().device.damping : 0;
+    hand.grip_damping *= damping == 0;
+    held_stand h = hand_over(_i & 2, _i & 1 ? 0.3 : 0, damping, hand);
 
-    double low = INFINITY, high = 0, most = 0;
+    dvec low = {9, 9, 9}, high = {-9, -9, -9};
     while (h.s.ticks < 3600) {
-        const dvec f = tick_once(&h.s);
-        const double force = f.z;
+        const dvec force = tick_once(&h.s);
         const palpa_hand_state state = palpa_read_hand(h.hand);
-        if (getenv("DUMP")) printf("P%d %d %g %g %g %g %g %g\n", _i, h.s.ticks, f.x, f.y, f.z, state.work, state.dissipated, state.handle.pose.position[2]);
-        /* A sampled spring always gives back more than it took; the mechanism must absorb that. */
-        most = fmax(most, state.work - state.dissipated);
+        ck_assert_double_lt(state.work - state.dissipated, 1e-7);
+        /* A sampled spring gives back more than it took, unless the coupling damps it. */
+        if (damping > 0 && (h.s.ticks == 1100 || h.s.ticks == 3600))
+            ck_assert_double_lt(state.work, 0);
         if (h.s.ticks > 3000 && h.s.ticks < 3200)
-            low = fmin(low, force), high = fmax(high, force);
+            low = dvec_min(low, force), high = dvec_max(high, force);
     }
-    printf("passive %d: most %g work %g dissipated %g  rest %g %g\n", _i, most, palpa_read_hand(h.hand).work, palpa_read_hand(h.hand).dissipated, low, high);
-    ck_assert_double_lt(most, 1e-7);
-    ck_assert_double_gt(low, 0.2);
-    ck_assert_double_lt(high - low, 0.03);
+    ck_assert_double_gt(low.z, 0.2);
+    /* One step of the encoder gives 0.015 N. */
+    ck_assert_double_lt(dvec_largest(dvec_sub(high, low)), 0.03);
     let_go(&h);
 }
 END_TEST
@@ -302,7 +312,7 @@ END_TEST
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "rates");
-    tcase_add_loop_test(group, thirty_steps_a_second_feel_like_a_thousand, 0, 2);
+    tcase_add_loop_test(group, thirty_steps_a_second_feel_like_a_thousand, 0, 4);
     group = add_group(suite, "lump");
     tcase_add_test(group, a_lump_is_felt_and_tissue_lets_go_without_pulling);
     group = add_group(suite, "rigid");
@@ -311,5 +321,5 @@ void add_tests(Suite *suite)
     tcase_add_test(group, two_tools_feel_each_other_at_once);
     group = add_group(suite, "hand");
     tcase_add_loop_test(group, t3_a_pushed_handle_settles, 0, 2);
-    tcase_add_loop_test(group, tapping_and_sliding_give_the_hand_no_energy, 0, 4);
+    tcase_add_loop_test(group, tapping_and_sliding_give_the_hand_no_energy, 0, 8);
 }

@@ -13,7 +13,7 @@
 
 static palpa_tool_def def_of(int model)
 {
-    palpa_tool_def def = palpa_default_tool_def();
+    palpa_tool_def def = undamped_tool();
     def.model = (palpa_haptic_model)model;
     return def;
 }
