@@ -9,6 +9,7 @@ enum {
     KEPT_STACK = 1 << 24 /* bytes */
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares k. */
 #define FOR_EACH_IN_TILE(k) _Pragma("GCC unroll 8") for (size_t k = 0; k < TILE; k++)
 
 /* What a tile's elimination costs beside its part in a solve, in which memory is the limit. */

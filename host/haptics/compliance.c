@@ -13,10 +13,10 @@
 
 /* With every element made convex, a pressed body is up to half as stiff again as in truth. But the
  * truth may be on the point of buckling, and so boundlessly soft. So a concavity is used only where
- * the greater one beside it is stable, which leaves a tenth of the convex stiffness or more. */
+ * the greater one beside it is stable, which leaves about a tenth of the convex stiffness. */
 static const struct {
     double used, tried;
-} concavities[] = {{0.9, 1}, {0.45, 0.6}, {0, 0}};
+} concavities[] = {{0.95, 1.05}, {0.6, 0.7}, {0, 0}};
 
 #define SOFTENING 1.25   /* of an answer, since that was last tried, at which it is tried again */
 #define WARY_MATRICES 16 /* before a greater concavity gets another chance */
@@ -212,7 +212,7 @@ static palpa_status learn(pal_compliance *c, const pal_compliance_query *query, 
 static palpa_status find(pal_compliance *c, const pal_compliance_query *query, double *matrix)
 {
     const size_t size = 3 * query->node_count;
-    uint32_t asked[PAL_MAX_NODES], unpinned[PAL_MAX_NODES], count = 0;
+    uint32_t asked[PAL_MAX_NODES] = {0}, unpinned[PAL_MAX_NODES], count = 0;
     memset(matrix, 0, size * size * sizeof *matrix);
     PAL_TRY(follow_nodes(c));
     for (size_t i = 0; i < query->node_count; i++) {
