@@ -75,6 +75,10 @@ typedef struct pal_model {
     double time;   /* on the tick's clock, of the handle that the step went to */
     double period; /* s since the last model's */
     bool is_real;  /* or else it only stands in until the first */
+    /* s: how far ahead soft contacts see the handle. The coupling's damper barely moves when tissue
+     * gives, so this is what damps there. It sets in over a few ticks, so that touch is not early.
+     */
+    double lead, engagement;
     bool has_pushed_loose;
     uint32_t member_count, touch_count;
     pal_member members[PAL_MAX_MEMBERS];

@@ -32,6 +32,7 @@ void pal_begin_sketch(pal_sketch *sketch, palpa_tool *tool)
     model->time = tool->sample.time;
     model->period = tool->period;
     model->is_real = true;
+    model->lead = 0;
     model->has_pushed_loose = false;
     model->member_count = model->touch_count = 0;
     enlist_tool(sketch, tool);

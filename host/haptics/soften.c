@@ -134,6 +134,31 @@ static void finish_touches(const factoring *f)
     }
 }
 
+/* With tissue's share s of the compliance, the damper gives (1 - s)^2 of the device's damping. This
+ * adds 2 s (1 - s), which is as much as keeps the sum within it. */
+static void find_lead(const factoring *f)
+{
+    const pal_sketch *sketch = f->sketch;
+    pal_node_vectors loads = {{0}};
+    dvec total = {0};
+    for (size_t i = 0; i < sketch->model->touch_count; i++) {
+        const pal_encounter *e = sketch->encounters + i;
+        const pal_touch *t = sketch->model->touches + i;
+        if (!t->is_soft || t->side[0].member != 0)
+            continue;
+        /* With no load yet, as if each were pressed a little. */
+        const dvec force =
+            dvec_add(e->force, dvec_scale(e->normal, 1e-6 * sketch->tool->coupling.moving.limit));
+        pal_spread(sketch->footings + i, force, &loads);
+        total = dvec_add(total, force);
+    }
+    const pal_spring *spring = &sketch->tool->coupling.moving;
+    const pal_node_vectors moves = pal_give_under(sketch, &loads);
+    const double soft = pal_dot(moves.at, loads.at, f->width);
+    const double share = soft > 0 ? soft / (soft + dvec_dot(total, total) / spring->stiffness) : 0;
+    sketch->model->lead = 2 * share * spring->damping / spring->stiffness;
+}
+
 palpa_status pal_soften_contacts(pal_sketch *sketch)
 {
     palpa_tool *tool = sketch->tool;
@@ -155,6 +180,7 @@ palpa_status pal_soften_contacts(pal_sketch *sketch)
     factoring f = {.sketch = sketch, .width = 3 * sketch->node_count};
     find_modes(&f);
     finish_touches(&f);
+    find_lead(&f);
     pal_forecast_nodes(sketch, &last);
     return PALPA_OK;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MOST_SWEEPS 48
+#define ENGAGING 0.008  /* s */
 #define SETTLED 1e-5F   /* the change in a sweep, as a share of the forces */
 #define DRIFT_PERIODS 3 /* after which what drifts is held still */
 /* The share of a loose member's error that each model takes back. It is seen a model late, and
@@ -69,6 +70,7 @@ static void go_on_from(pal_member *member, const pal_member *old, bool is_pushed
 void pal_take_over(pal_solver *solver, pal_model *model, const pal_model *old, double time)
 {
     const double age = age_of(model, time);
+    model->engagement = old->engagement;
     for (uint32_t m = 0; m < model->member_count; m++) {
         pal_member *member = model->members + m;
         go_on_from(member, pal_find_member(old->members, old->member_count, member->lineage),
@@ -230,6 +232,16 @@ static float relax(pal_solver *solver, pal_touch *t, pal_rows *c)
     return fabsf(change[0]) + fabsf(change[1]) + fabsf(change[2]);
 }
 
+static void add_lead(const pal_mover *own, const pal_model *model, const pal_rows *c,
+                     double apart[3])
+{
+    const dvec velocity = dvec_add(own->handle_velocity, dvec_cross(own->handle_spin, c->arms[0]));
+    for (size_t k = 0; k < 3; k++) {
+        const double ahead = model->lead * dvec_dot(c->axes[k], velocity);
+        apart[k] += k == 0 && ahead < 0 ? model->engagement * ahead : ahead;
+    }
+}
+
 static void begin_contacts(pal_solver *solver, pal_model *model, double age)
 {
     memset(solver->modes, 0, sizeof solver->modes);
@@ -238,6 +250,8 @@ static void begin_contacts(pal_solver *solver, pal_model *model, double age)
         pal_rows *c = solver->contacts + i;
         double apart[3];
         locate(solver, model, t, age, c, apart);
+        if (t->is_soft && t->side[0].member == 0)
+            add_lead(solver->movers, model, c, apart);
         for (size_t k = 0; k < 3; k++) {
             c->apart[k] = pal_flushed(apart[k]);
             t->force[k] = pal_flushed(t->force[k]);
@@ -272,13 +286,17 @@ static void solve(pal_solver *solver, pal_model *model, uint32_t work)
 }
 
 /* Moves the place at which each contact would stick by what it has slipped. */
-static void end_contacts(pal_solver *solver, pal_model *model)
+static void end_contacts(pal_solver *solver, pal_model *model, double dt)
 {
+    const double engagement = fmin(model->engagement + dt / ENGAGING, 1);
+    model->engagement = 0;
     for (uint32_t i = 0; i < model->touch_count; i++) {
         pal_touch *t = model->touches + i;
         pal_rows *c = solver->contacts + i;
-        if (is_loaded(t) && t->side[0].member == 0 && t->side[1].member != PAL_NO_MEMBER)
-            model->has_pushed_loose = true;
+        if (is_loaded(t) && t->side[0].member == 0) {
+            model->has_pushed_loose |= t->side[1].member != PAL_NO_MEMBER;
+            model->engagement = t->is_soft ? engagement : model->engagement;
+        }
         if (c->sticks || !has_tangents(t))
             continue;
         for (size_t k = 1; k < 3; k++) {
@@ -315,7 +333,7 @@ pal_reaction pal_advance_model(pal_solver *solver, pal_model *model, const pal_b
     }
     begin_contacts(solver, model, age_of(model, beat->time));
     solve(solver, model, beat->work);
-    end_contacts(solver, model);
+    end_contacts(solver, model, beat->dt);
     for (uint32_t m = 0; m < model->member_count; m++)
         pal_end_move(model->members + m, solver->movers + m, solver->moves[m], beat->dt);
 

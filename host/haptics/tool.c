@@ -15,7 +15,7 @@ palpa_tool_def palpa_default_tool_def(void)
                                        .force_scale = 1,
                                        .max_force = 10,
                                        .stiffness = 500,
-                                       .damping = 1},
+                                       .damping = 1.5},
                             .mass = 1e-5,
                             .jaw_stiffness = 0.5,
                             .max_jaw_torque = 0.05,

@@ -53,7 +53,7 @@ typedef struct palpa_haptic_device {
 
     double max_force; /* N; default 10 */
     double stiffness; /* N/m: that of a rigid wall; default 500 */
-    double damping;   /* N s/m, in contact; default 1, which makes that wall passive at 1 kHz */
+    double damping;   /* N s/m, in contact; default 1.5, which makes touch passive at 1 kHz */
     /* For turning. By default, 0, each is the one above at the tool's reach from the handle. */
     double max_torque, angular_stiffness, angular_damping;
 } palpa_haptic_device;

@@ -303,8 +303,8 @@ START_TEST(tapping_and_sliding_give_the_hand_no_energy)
             low = dvec_min(low, force), high = dvec_max(high, force);
     }
     ck_assert_double_gt(low.z, 0.2);
-    /* One step of the encoder gives 0.015 N. */
-    ck_assert_double_lt(dvec_largest(dvec_sub(high, low)), 0.03);
+    /* A step of the encoder, either way, gives 0.02 N. */
+    ck_assert_double_lt(dvec_largest(dvec_sub(high, low)), 0.04);
     let_go(&h);
 }
 END_TEST
