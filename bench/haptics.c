@@ -177,7 +177,7 @@ static void rub(bench *b, bool soft)
     trial t = {b, bench_weightless_world(b), .touching = palpa_pose_at(0, 0, 0.01), .depth = 0.005,
                .rubs = true};
     const palpa_shape_def shape = {
-        sizeof shape, PALPA_BOX, soft, {0.08, 0.08, 0.02}, .cells = {12, 12, 3}};
+        sizeof shape, PALPA_BOX, soft, {0.08, 0.08, 0.02}, .cells = {8, 8, 2}};
     palpa_mesh block = bench_shape(&shape);
     if (soft) {
         palpa_soft_body_def def = bench_tissue(&block);

@@ -120,7 +120,9 @@ static bool read_row(pal_cursor *in, const header *head, palpa_waypoint *row)
     pal_word fields[COLUMNS] = {{0}};
     size_t place = 0, last_filled = 0;
     in->blame = in->at;
-    for (bool more = *in->at != '#'; more;) {
+    /* A spreadsheet's "#N/A" is no comment. */
+    const bool is_comment = in->at[0] == '#' && !(in->at[1] >= 'A' && in->at[1] <= 'Z');
+    for (bool more = !is_comment; more;) {
         pal_word field;
         more = read_field(in, head->separator, &field);
         place++;

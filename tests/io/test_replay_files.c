@@ -56,6 +56,7 @@ static const char *const faults[][2] = {
     {HEADER "\n0,0,0,0,1,0,0\n", ":2: the row has no qz"},
     {HEADER "\n0,5,0,0,0,1,0,0,0\n", "numbers take a decimal point"},
     {HEADER "\n0,0,1 mm,0,1,0,0,0\n", "y is \"1 mm\""},
+    {HEADER "\n#N/A,0,0,0,1,0,0,0\n", "time is \"#N/A\""},
     {HEADER "\nnan,0,0,0,1,0,0,0\n", "time is \"nan\""},
     {HEADER "\n0,1e999,0,0,1,0,0,0\n", "finite"},
     {HEADER "\n0,0,0,0,0,0,0,0\n", "1, 0, 0, 0"},
