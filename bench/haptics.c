@@ -1,6 +1,6 @@
 /* Ticks at 1 kHz beside a simulation at 30 Hz, in real time, for --seconds each:
  *   rigid   a brush of 100 bristles is pressed on a block, and rubbed in circles that also turn it
- *   soft    the same on tissue
+ *   soft    the same on coarse tissue, since a model has room for only so many of its vertices
  *   press   the probe and the body of bench_press
  * A thread that only sleeps to its own deadlines runs beside each, and so under the same load. */
 #include <math.h>
@@ -11,7 +11,7 @@
 #include "support/soft.h"
 
 #define STEP (1.0 / 30)
-#define PITCH 0.004 /* m, between bristles */
+#define PITCH 0.009 /* m, between bristles */
 #define CLEARANCE 0.002
 
 enum {
@@ -151,7 +151,7 @@ static void run(trial *t, const char *part, palpa_mesh tool)
     palpa_destroy_world(t->world);
 }
 
-/* Pyramids that stand on their points, at z = 0. Those lie on a shallow dome, of 0.02 mm. */
+/* Pyramids that stand on their points, at z = 0. Those lie on a shallow dome, of 0.05 mm. */
 static palpa_mesh make_brush(void)
 {
     static const uint32_t faces[12] = {0, 2, 1, 0, 3, 2, 0, 1, 3, 1, 2, 3};
@@ -177,7 +177,7 @@ static void rub(bench *b, bool soft)
     trial t = {b, bench_weightless_world(b), .touching = palpa_pose_at(0, 0, 0.01), .depth = 0.005,
                .rubs = true};
     const palpa_shape_def shape = {
-        sizeof shape, PALPA_BOX, soft, {0.08, 0.08, 0.02}, .cells = {8, 8, 2}};
+        sizeof shape, PALPA_BOX, soft, {0.1, 0.1, 0.02}, .cells = {5, 5, 2}};
     palpa_mesh block = bench_shape(&shape);
     if (soft) {
         palpa_soft_body_def def = bench_tissue(&block);

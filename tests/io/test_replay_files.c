@@ -30,8 +30,11 @@ START_TEST(every_spelling_gives_the_same_rows)
     setlocale(LC_ALL, "C");
     ck_assert_msg(status == PALPA_OK, "%s", error.message);
     ck_assert(file.count == 2 && file.has_jaw);
-    const palpa_waypoint expected = {0.5, {{{1.5, 2, 3}, {4, 5, 6, 7}}, 0.25}};
-    ck_assert_mem_eq(&file.rows[1], &expected, sizeof expected);
+    const palpa_handle *handle = &file.rows[1].handle;
+    const double *p = handle->pose.position, *r = handle->pose.rotation;
+    ck_assert(file.rows[1].time == 0.5 && handle->jaw == 0.25);
+    ck_assert(p[0] == 1.5 && p[1] == 2 && p[2] == 3);
+    ck_assert(r[0] == 4 && r[1] == 5 && r[2] == 6 && r[3] == 7);
     palpa_free_replay_file(&file);
 }
 END_TEST
