@@ -8,14 +8,7 @@
 
 #include "collision/axes.h"
 #include "parallel/parallel.h"
-
-/* For a loop that gains from AVX2, where the processor has it. The bits are the same. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
-    !defined(__SANITIZE_THREAD__)
-#define PAL_WIDE __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define PAL_WIDE
-#endif
+#include "runtime/wide.h"
 
 typedef struct pal_bins {
     palpa_context *context;

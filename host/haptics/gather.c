@@ -8,8 +8,9 @@
 enum {
     OWN_ROOM = 100, /* for the approaches of two bodies, if one is the tool's */
     OTHER_ROOM = 16,
-    LOADED_ROOM = 80, /* that contacts under load may fill, before they are merged further */
-    LOADED_NODES = 48
+    LOADED_ROOM = 104, /* that contacts under load may fill, before they are merged further */
+    LOADED_NODES = 48,
+    CROWD = 32
 };
 
 /* In mean edges of a soft surface: contacts that are nearer each other are as one. */
@@ -133,12 +134,12 @@ static void add_approaches(pal_sketch *sketch, const pairing *p, size_t count)
     }
 }
 
-static bool bears_any(const pal_sketch *sketch, const pairing *p)
+static size_t count_borne(const pal_sketch *sketch, const pairing *p)
 {
+    size_t count = 0;
     for (size_t i = 0; i < sketch->borne.count; i++)
-        if (pal_joins(sketch->borne.contacts[i].bodies, p->part->body, p->other->body))
-            return true;
-    return false;
+        count += pal_joins(sketch->borne.contacts[i].bodies, p->part->body, p->other->body);
+    return count;
 }
 
 /* Between rigid surfaces, geometry alone places the contacts, and the simulation's forces are their
@@ -147,15 +148,17 @@ static bool bears_any(const pal_sketch *sketch, const pairing *p)
 static palpa_status gather_pairing(pal_sketch *sketch, pal_partner *part, pal_partner *other)
 {
     const pairing p = {part, other, sketch->model->touch_count};
-    const bool is_own = pal_find_hold(sketch, part->body).member == 0,
-               bears = bears_any(sketch, &p);
+    const size_t borne = count_borne(sketch, &p);
+    const bool is_own = pal_find_hold(sketch, part->body).member == 0, bears = borne > 0;
+    /* Where many bear on a soft body, a few more change little. */
+    const bool is_crowded = pal_is_soft(other->body) && borne >= CROWD;
     const dvec middle = dvec_scale(dvec_add(other->min, other->max), 0.5);
     const double range = pal_range_of(sketch) + PAL_LIFE * dvec_length(pal_way_of(other, middle));
     if (!bears && !pal_are_near(part, other, range))
         return PALPA_OK;
     PAL_TRY(pal_read_partner(sketch->tool->haptics, other));
     const size_t count =
-        !pal_are_linked(part, other) && !(bears && other->body->rigid.field)
+        !pal_are_linked(part, other) && !is_crowded && !(bears && other->body->rigid.field)
             ? pal_look_ahead(sketch, part, part->pose, other, is_own ? OWN_ROOM : OTHER_ROOM)
             : 0;
     if (bears || (is_own && count > 0))
@@ -179,7 +182,7 @@ static palpa_status gather_part(pal_sketch *sketch, uint32_t member, palpa_body 
         FOR_EACH_ITEM (pal_partner, other, haptics->partners) {
             const pairing p = {pal_partner_of(haptics, part), other, 0};
             if (pal_find_hold(sketch, other->body).member > member &&
-                bears_any(sketch, &p) == !pass)
+                (count_borne(sketch, &p) > 0) == !pass)
                 PAL_TRY(gather_pairing(sketch, p.part, other));
         }
     return PALPA_OK;

@@ -28,40 +28,6 @@ void pal_place_parts(const pal_member *member, pal_mover *mover)
     }
 }
 
-/* The scaled freedoms that a force and a torque about the centre drive. */
-static void scale_wrench(const pal_mover *mover, dvec force, dvec torque, double scaled[6])
-{
-    dvec_put(scaled, 0, dvec_scale(force, mover->moving));
-    for (size_t k = 0; k < 3; k++)
-        scaled[3 + k] = dvec_dot(mover->turning[k], torque);
-}
-
-static void take_out_barred(const pal_mover *mover, double scaled[6])
-{
-    for (size_t b = 0; b < 2 && mover->has_trocar; b++) {
-        double along = 0;
-        for (size_t k = 0; k < 6; k++)
-            along += mover->barred[b][k] * scaled[k];
-        for (size_t k = 0; k < 6; k++)
-            scaled[k] -= along * mover->barred[b][k];
-    }
-}
-
-void pal_fill_row(const pal_mover *mover, uint32_t part, dvec arm, dvec direction,
-                  float row[PAL_FREEDOMS])
-{
-    double scaled[PAL_FREEDOMS] = {0};
-    scale_wrench(mover, direction, dvec_cross(arm, direction), scaled);
-    take_out_barred(mover, scaled);
-    if (part) {
-        const pal_hinge *hinge = mover->hinges + part - 1;
-        scaled[6] = mover->opening *
-                    dvec_dot(hinge->axis, dvec_cross(dvec_sub(arm, hinge->point), direction));
-    }
-    for (size_t k = 0; k < PAL_FREEDOMS; k++)
-        row[k] = pal_flushed(scaled[k]);
-}
-
 /* Eliminated here, since beside a contact at the tip, its rows would be nearly parallel to that
  * one's and slow to solve. */
 static void keep_through_trocar(const pal_member *member, pal_mover *mover, double move[6])
@@ -74,7 +40,7 @@ static void keep_through_trocar(const pal_member *member, pal_mover *mover, doub
     dvec_tangents(shaft, across);
     for (size_t b = 0; b < 2; b++) {
         double *row = mover->barred[b];
-        scale_wrench(mover, across[b], dvec_cross(arm, across[b]), row);
+        pal_scale_wrench(mover, across[b], dvec_cross(arm, across[b]), row);
         const double length = sqrt(dvec_dot(dvec_at(row, 0), dvec_at(row, 0)) +
                                    dvec_dot(dvec_at(row, 1), dvec_at(row, 1)));
         for (size_t k = 0; k < 6; k++)
@@ -82,7 +48,7 @@ static void keep_through_trocar(const pal_member *member, pal_mover *mover, doub
         misses[b] = dvec_dot(to_trocar, across[b]) / length;
     }
     mover->has_trocar = true;
-    take_out_barred(mover, move);
+    pal_take_out_barred(mover, move);
     for (size_t k = 0; k < 6; k++)
         move[k] += misses[0] * mover->barred[0][k] + misses[1] * mover->barred[1][k];
 }
@@ -131,7 +97,7 @@ static void begin_coupled(pal_member *member, pal_stance handle, double dt, pal_
     dvec torque = dvec_add(pull_of(&c->turning, twist, mover->handle_spin),
                            dvec_scale(member->spin, inertia / dt));
     add_loads(member, mover, &force, &torque);
-    scale_wrench(mover, force, torque, move);
+    pal_scale_wrench(mover, force, torque, move);
     if (c->has_trocar)
         keep_through_trocar(member, mover, move);
     if (c->jaw_count) {
@@ -176,12 +142,12 @@ static void begin_loose(const pal_member *member, double dt, pal_mover *mover,
     scale_turn(member, scale, dvec_scale(member->spin, dt * kept), mover, coasting);
     dvec force = dvec_scale(member->velocity, member->mass / dt), torque = {0};
     add_loads(member, mover, &force, &torque);
-    scale_wrench(mover, force, torque, move);
+    pal_scale_wrench(mover, force, torque, move);
     dvec_put(move, 1, dvec_add(dvec_at(move, 1), dvec_at(coasting, 0)));
 }
 
 void pal_begin_move(pal_member *member, pal_stance handle, double dt, pal_mover *mover,
-                    float move[PAL_FREEDOMS])
+                    pal_octet *move)
 {
     double exact[PAL_FREEDOMS] = {0};
     *mover = (pal_mover){0};
@@ -196,12 +162,12 @@ void pal_begin_move(pal_member *member, pal_stance handle, double dt, pal_mover 
         begin_loose(member, dt, mover, exact);
     member->handle = handle;
     for (size_t k = 0; k < PAL_FREEDOMS; k++)
-        move[k] = pal_flushed(exact[k]);
+        (*move)[k] = pal_flushed(exact[k]);
 }
 
-void pal_end_move(pal_member *member, const pal_mover *mover, const float move[PAL_FREEDOMS],
-                  double dt)
+void pal_end_move(pal_member *member, const pal_mover *mover, const pal_octet *moved, double dt)
 {
+    const pal_octet move = *moved;
     const dvec way = dvec_scale((dvec){move[0], move[1], move[2]}, mover->moving);
     dvec turn = {0};
     for (size_t k = 0; k < 3; k++)

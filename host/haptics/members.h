@@ -34,14 +34,9 @@ void pal_place_parts(const pal_member *member, pal_mover *mover);
 
 /* `move` gets what it would do without contact. A loose member ignores `handle`. */
 void pal_begin_move(pal_member *member, pal_stance handle, double dt, pal_mover *mover,
-                    float move[PAL_FREEDOMS]);
+                    pal_octet *move);
 
-/* The row of a force along `direction`, at `arm` on one of its parts. */
-void pal_fill_row(const pal_mover *mover, uint32_t part, dvec arm, dvec direction,
-                  float row[PAL_FREEDOMS]);
-
-void pal_end_move(pal_member *member, const pal_mover *mover, const float move[PAL_FREEDOMS],
-                  double dt);
+void pal_end_move(pal_member *member, const pal_mover *mover, const pal_octet *moved, double dt);
 
 /* Of a tool, after its move. */
 pal_reaction pal_react(const pal_member *member, const pal_mover *mover);
@@ -58,6 +53,44 @@ static inline dvec pal_turn_to(dquat from, dquat to)
 static inline float pal_flushed(double number)
 {
     return fabs(number) < 1e-14 ? 0.0F : (float)number;
+}
+
+/* The scaled freedoms that a force and a torque about the centre drive. */
+static inline void pal_scale_wrench(const pal_mover *mover, dvec force, dvec torque,
+                                    double scaled[6])
+{
+    dvec_put(scaled, 0, dvec_scale(force, mover->moving));
+    for (size_t k = 0; k < 3; k++)
+        scaled[3 + k] = dvec_dot(mover->turning[k], torque);
+}
+
+static inline void pal_take_out_barred(const pal_mover *mover, double scaled[6])
+{
+    for (size_t b = 0; b < 2 && mover->has_trocar; b++) {
+        double along = 0;
+        for (size_t k = 0; k < 6; k++)
+            along += mover->barred[b][k] * scaled[k];
+        for (size_t k = 0; k < 6; k++)
+            scaled[k] -= along * mover->barred[b][k];
+    }
+}
+
+/* The row of a force along `direction`, at `arm` on one of its parts. */
+static inline void pal_fill_row(const pal_mover *mover, uint32_t part, dvec arm, dvec direction,
+                                pal_octet *row)
+{
+    double scaled[PAL_FREEDOMS] = {0};
+    pal_scale_wrench(mover, direction, dvec_cross(arm, direction), scaled);
+    pal_take_out_barred(mover, scaled);
+    if (part) {
+        const pal_hinge *hinge = mover->hinges + part - 1;
+        scaled[6] = mover->opening *
+                    dvec_dot(hinge->axis, dvec_cross(dvec_sub(arm, hinge->point), direction));
+    }
+    /* Adding and taking off a speck leaves nothing far smaller than that. */
+    *row = (pal_octet){(float)scaled[0], (float)scaled[1], (float)scaled[2], (float)scaled[3],
+                       (float)scaled[4], (float)scaled[5], (float)scaled[6]} +
+           1e-9F - 1e-9F;
 }
 
 #endif

@@ -16,6 +16,8 @@ enum {
     PAL_NO_MEMBER = PAL_MAX_MEMBERS
 };
 
+typedef float pal_octet __attribute__((vector_size(32), aligned(16)));
+
 typedef struct pal_stance {
     dvec position;
     dquat rotation;
@@ -68,7 +70,7 @@ typedef struct pal_touch {
     float force[3]; /* on side 0 */
     float give[3];
     float soft_block[6]; /* of modes modes': 00, 11, 22, 01, 02, 12 */
-    float modes[3][PAL_MODES];
+    pal_octet modes[3][PAL_MODES / 8];
 } pal_touch;
 
 typedef struct pal_model {

@@ -58,7 +58,8 @@ static void add_mode(factoring *f, const pal_node_vectors *loads)
         const dvec move = pal_sample_at(f->sketch->footings + i, mode);
         for (size_t k = 0; k < 3; k++) {
             const double entry = dvec_dot(axis_of(f->sketch, i, k), move);
-            f->sketch->model->touches[i].modes[k][f->mode_count] = pal_flushed(entry);
+            f->sketch->model->touches[i].modes[k][f->mode_count / 8][f->mode_count % 8] =
+                pal_flushed(entry);
             f->left[i][k] -= entry * entry;
         }
     }
@@ -119,18 +120,19 @@ static void finish_touches(const factoring *f)
     for (const pal_touch *t = model->touches; t < model->touches + model->touch_count; t++)
         for (size_t k = 0; k < 3; k++)
             for (size_t m = 0; m < f->mode_count; m++)
-                loaded[m] += (double)t->modes[k][m] * t->force[k];
+                loaded[m] += (double)t->modes[k][m / 8][m % 8] * t->force[k];
     for (size_t i = 0; i < model->touch_count; i++) {
         pal_touch *t = model->touches + i;
         for (size_t k = 0; k < 3 && t->is_soft; k++) {
             t->give[k] += (float)fmax(f->left[i][k], 0);
             t->offset[k] += (double)t->give[k] * t->force[k];
             for (size_t m = 0; m < f->mode_count; m++)
-                t->offset[k] += t->modes[k][m] * loaded[m];
+                t->offset[k] += t->modes[k][m / 8][m % 8] * loaded[m];
         }
         for (size_t e = 0; e < 6; e++)
             for (size_t m = 0; m < f->mode_count; m++)
-                t->soft_block[e] += t->modes[pairs[e][0]][m] * t->modes[pairs[e][1]][m];
+                t->soft_block[e] +=
+                    t->modes[pairs[e][0]][m / 8][m % 8] * t->modes[pairs[e][1]][m / 8][m % 8];
     }
 }
 

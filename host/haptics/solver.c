@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "runtime/wide.h"
+
 #define MOST_SWEEPS 48
 #define ENGAGING 0.008  /* s */
 #define SETTLED 1e-5F   /* the change in a sweep, as a share of the forces */
@@ -11,10 +13,6 @@
 /* The share of a loose member's error that each model takes back. It is seen a model late, and
  * more would overshoot. */
 #define CORRECTION 0.25
-
-enum {
-    LANES = 4
-};
 
 static double age_of(const pal_model *model, double time)
 {
@@ -88,33 +86,29 @@ void pal_take_over(pal_solver *solver, pal_model *model, const pal_model *old, d
     }
 }
 
-/* In lanes, so that the compiler may use vectors without changing a bit. */
-static inline void add_products(float sums[LANES], const float *a, const float *b, size_t count)
+/* In a fixed order, so that vectors of any width give the same bits. */
+static inline float total_of(const pal_octet *sums)
 {
-    for (size_t i = 0; i < count; i += LANES)
-        for (size_t k = 0; k < LANES; k++)
-            sums[k] += a[i + k] * b[i + k];
-}
-
-static inline float total_of(const float sums[LANES])
-{
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    typedef float four __attribute__((vector_size(16)));
+    four halves[2];
+    memcpy(halves, sums, sizeof halves);
+    const four sum = halves[0] + halves[1];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 static float rigid_compliance(const pal_touch *t, const pal_rows *c, size_t i, size_t j)
 {
-    float sums[LANES] = {0};
-    add_products(sums, c->rows[0][i], c->rows[0][j], PAL_FREEDOMS);
+    pal_octet sums = c->rows[0][i] * c->rows[0][j];
     if (t->side[1].member != PAL_NO_MEMBER)
-        add_products(sums, c->rows[1][i], c->rows[1][j], PAL_FREEDOMS);
-    return total_of(sums);
+        sums += c->rows[1][i] * c->rows[1][j];
+    return total_of(&sums);
 }
 
 static void fill_axis(const pal_solver *solver, const pal_touch *t, pal_rows *c, size_t k)
 {
     for (size_t s = 0; s < 2 && t->side[s].member != PAL_NO_MEMBER; s++)
         pal_fill_row(solver->movers + t->side[s].member, t->side[s].part, c->arms[s],
-                     dvec_scale(c->axes[k], s ? -1 : 1), c->rows[s][k]);
+                     dvec_scale(c->axes[k], s ? -1 : 1), &c->rows[s][k]);
     c->block[k] = rigid_compliance(t, c, k, k) + t->soft_block[k] + t->give[k];
 }
 
@@ -138,44 +132,42 @@ static void fill_tangents(const pal_solver *solver, const pal_touch *t, pal_rows
     const double scale = 1 / (xx * minors[0] + xy * minors[3] + xz * minors[4]);
     for (size_t k = 0; k < 6; k++)
         c->inverse[k] = (float)(minors[k] * scale);
-    c->across = (float)(1 / (fmax(yy, zz) + fabs(yz)));
+    c->across = (float)(1 / ((yy > zz ? yy : zz) + fabs(yz)));
     c->count = 3;
 }
 
 static inline float apart_along(const pal_solver *solver, const pal_touch *t, const pal_rows *c,
                                 size_t k)
 {
-    float sums[LANES] = {0};
-    add_products(sums, c->rows[0][k], solver->moves[t->side[0].member], PAL_FREEDOMS);
-    if (t->side[1].member != PAL_NO_MEMBER)
-        add_products(sums, c->rows[1][k], solver->moves[t->side[1].member], PAL_FREEDOMS);
+    const pal_octet *modes = solver->modes;
+    pal_octet sums = c->rows[0][k] * solver->moves[t->side[0].member];
     if (t->is_soft)
-        add_products(sums, t->modes[k], solver->modes, PAL_MODES);
-    return total_of(sums) + (c->apart[k] + t->give[k] * t->force[k]);
+        sums = (sums + t->modes[k][0] * modes[0]) +
+               (t->modes[k][1] * modes[1] + t->modes[k][2] * modes[2]);
+    else if (t->side[1].member != PAL_NO_MEMBER)
+        sums += c->rows[1][k] * solver->moves[t->side[1].member];
+    return total_of(&sums) + (c->apart[k] + t->give[k] * t->force[k]);
 }
 
-static inline void add_rows(float *restrict sums, const float *restrict rows, size_t width,
-                            uint32_t count, const float force[3])
+/* `rows` has one for each axis, `stride` apart. */
+static inline void add_rows(pal_octet *sum, const pal_octet *rows, size_t stride, uint32_t count,
+                            const float force[3])
 {
-    const float normal = force[0], first = force[1], second = force[2];
     if (count == 1)
-        for (size_t i = 0; i < width; i++)
-            sums[i] += normal * rows[i];
+        *sum += force[0] * rows[0];
     else
-        for (size_t i = 0; i < width; i++)
-            sums[i] += normal * rows[i] + (first * rows[width + i] + second * rows[2 * width + i]);
+        *sum =
+            (*sum + force[0] * rows[0]) + (force[1] * rows[stride] + force[2] * rows[2 * stride]);
 }
 
 static inline void push(pal_solver *solver, const pal_touch *t, const pal_rows *c,
                         const float force[3])
 {
-    add_rows(solver->moves[t->side[0].member], (const float *)c->rows[0], PAL_FREEDOMS, c->count,
-             force);
-    if (t->side[1].member != PAL_NO_MEMBER)
-        add_rows(solver->moves[t->side[1].member], (const float *)c->rows[1], PAL_FREEDOMS,
-                 c->count, force);
-    if (t->is_soft)
-        add_rows(solver->modes, (const float *)t->modes, PAL_MODES, c->count, force);
+    for (size_t s = 0; s < 2 && t->side[s].member != PAL_NO_MEMBER; s++)
+        add_rows(solver->moves + t->side[s].member, c->rows[s], 1, c->count, force);
+    for (size_t i = 0; i < PAL_MODES / 8 && t->is_soft; i++)
+        add_rows(solver->modes + i, (const pal_octet *)t->modes + i, PAL_MODES / 8, c->count,
+                 force);
 }
 
 static inline float positive(float number)
@@ -195,7 +187,7 @@ static inline void find_force(const pal_touch *t, pal_rows *c, const float apart
     if (c->sticks)
         return;
     /* The same step along both tangents, so that friction ends up against the slip. */
-    next[0] = positive(f[0] - apart[0] / c->block[0]);
+    next[0] = positive(f[0] - apart[0] * c->along);
     next[1] = f[1] - c->across * (apart[1] + c->block[3] * (next[0] - f[0]));
     next[2] = f[2] - c->across * (apart[2] + c->block[4] * (next[0] - f[0]));
     const float limit = t->friction * next[0], squared = next[1] * next[1] + next[2] * next[2];
@@ -222,7 +214,7 @@ static float relax(pal_solver *solver, pal_touch *t, pal_rows *c)
         apart[2] = apart_along(solver, t, c, 2);
         find_force(t, c, apart, next);
     } else {
-        next[0] = positive(t->force[0] - apart[0] / c->block[0]);
+        next[0] = positive(t->force[0] - apart[0] * c->along);
     }
     for (size_t k = 0; k < 3; k++) {
         change[k] = next[k] - t->force[k];
@@ -242,7 +234,7 @@ static void add_lead(const pal_mover *own, const pal_model *model, const pal_row
     }
 }
 
-static void begin_contacts(pal_solver *solver, pal_model *model, double age)
+PAL_WIDE static void begin_contacts(pal_solver *solver, pal_model *model, double age)
 {
     memset(solver->modes, 0, sizeof solver->modes);
     for (uint32_t i = 0; i < model->touch_count; i++) {
@@ -257,6 +249,7 @@ static void begin_contacts(pal_solver *solver, pal_model *model, double age)
             t->force[k] = pal_flushed(t->force[k]);
         }
         fill_axis(solver, t, c, 0);
+        c->along = 1 / c->block[0];
         c->count = 1;
         c->sticks = false;
         if (!is_loaded(t))
@@ -267,10 +260,10 @@ static void begin_contacts(pal_solver *solver, pal_model *model, double age)
     }
 }
 
-static void solve(pal_solver *solver, pal_model *model, uint32_t work)
+PAL_WIDE static void solve(pal_solver *solver, pal_model *model, uint32_t work)
 {
     uint32_t done = 0;
-    for (int sweep = 0; sweep < MOST_SWEEPS && (sweep < 2 || done < work); sweep++) {
+    for (int sweep = 0; sweep < MOST_SWEEPS && done < work; sweep++) {
         float change = 0, total = 0;
         uint32_t loaded = 0;
         for (uint32_t i = 0; i < model->touch_count; i++) {
@@ -286,7 +279,7 @@ static void solve(pal_solver *solver, pal_model *model, uint32_t work)
 }
 
 /* Moves the place at which each contact would stick by what it has slipped. */
-static void end_contacts(pal_solver *solver, pal_model *model, double dt)
+PAL_WIDE static void end_contacts(pal_solver *solver, pal_model *model, double dt)
 {
     const double engagement = fmin(model->engagement + dt / ENGAGING, 1);
     model->engagement = 0;
@@ -329,13 +322,13 @@ pal_reaction pal_advance_model(pal_solver *solver, pal_model *model, const pal_b
     for (uint32_t m = 0; m < model->member_count; m++) {
         pal_member *member = model->members + m;
         pal_begin_move(member, beat->handles[member->tool], beat->dt, solver->movers + m,
-                       solver->moves[m]);
+                       solver->moves + m);
     }
     begin_contacts(solver, model, age_of(model, beat->time));
     solve(solver, model, beat->work);
     end_contacts(solver, model, beat->dt);
     for (uint32_t m = 0; m < model->member_count; m++)
-        pal_end_move(model->members + m, solver->movers + m, solver->moves[m], beat->dt);
+        pal_end_move(model->members + m, solver->movers + m, solver->moves + m, beat->dt);
 
     const pal_member *own = model->members;
     pal_reaction reaction = pal_react(own, solver->movers);

@@ -4,14 +4,7 @@
 
 #include "geometry/vector.h"
 #include "runtime/error.h"
-
-/* For loops over bundles or tiles. Lanes never mix, so the bits are the same on any processor. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
-    !defined(__SANITIZE_THREAD__)
-#define PAL_WIDEST __attribute__((target_clones("avx512f", "avx2", "default"), flatten))
-#else
-#define PAL_WIDEST
-#endif
+#include "runtime/wide.h"
 
 #define PAL_BUNDLE 16
 #define PAL_NO_NODE UINT32_MAX

@@ -23,8 +23,8 @@
 #define SMOOTHING 0.008 /* s: of the velocity that the simulation plans with */
 
 /* Visits to loaded contacts, for the newest model and for the one that fades. */
-#define WORK 400
-#define FADING_WORK 100
+#define WORK 256
+#define FADING_WORK 64
 
 void pal_start_ticker(pal_ticker *ticker, const pal_member *tool, pal_stance handle)
 {
