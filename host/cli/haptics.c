@@ -34,7 +34,7 @@ static struct poptOption number_options[] = {
      "of the simulation; the scene's by default", "S"},
     {"simulation-hz", 0, POPT_ARG_STRING, (void *)&texts[HERTZ], 0, "the same, as a rate", "HZ"},
     {"damping", 0, POPT_ARG_STRING, (void *)&texts[DAMPING], 0,
-     "of the coupling, in N s/m; 0 by default", "B"},
+     "of the coupling, in N s/m; 0 unless the scene describes a device", "B"},
     {"latency", 0, POPT_ARG_STRING, (void *)&texts[LATENCY], 0,
      "in virtual time, the share of a step that computing it takes; 0.5 by default", "SHARE"},
     POPT_TABLEEND};
@@ -221,7 +221,9 @@ static cli_code add_hand(job *j, size_t i)
     CLI_TRY(cli_check(palpa_scene_tool_def(j->scene, tool_names[i], &def, &error), error.message));
     def.device.stiffness = given_or(j, STIFFNESS, def.device.stiffness);
     def.device.max_force = given_or(j, MAX_FORCE, def.device.max_force);
-    def.device.damping = given_or(j, DAMPING, def.device.damping);
+    /* Damping steadies a real device. A replay cannot be shaken, and shows the force without it. */
+    const bool has_device = palpa_scene_has_device(j->scene, tool_names[i]);
+    def.device.damping = given_or(j, DAMPING, has_device ? def.device.damping : 0);
 
     const palpa_replay_file *file = &j->files[i];
     for (size_t r = 0; r < file->count && !file->has_jaw; r++)

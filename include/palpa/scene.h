@@ -36,6 +36,9 @@ PALPA_API palpa_status palpa_hold_scene_body(palpa_scene *scene, const char *nam
 PALPA_API palpa_status palpa_scene_tool_def(const palpa_scene *scene, const char *name,
                                             palpa_tool_def *def, palpa_error *error);
 
+/* Whether the file describes a `device` for that body. */
+PALPA_API bool palpa_scene_has_device(const palpa_scene *scene, const char *name);
+
 /* Builds the scene's world at time 0, in place of any earlier one. `progress` is told the
  * fraction of the whole duration during each step. On failure the scene is as it was. */
 PALPA_API palpa_status palpa_start_scene(palpa_scene *scene, palpa_context *context,

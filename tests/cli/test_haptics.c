@@ -113,16 +113,17 @@ END_TEST
 
 START_TEST(the_scene_places_and_scales_the_device)
 {
-    const char *scene = "{'bodies': [" PLATE ", {'name': 'ball', 'type': 'static', " BALL
-                        ", 'haptics': {'device': {'position': [0.03, 0.01, 0.002], "
-                        "'rotation': [1, 1, 0, 0], 'motion_scale': 0.5, 'stiffness': 200}}}]}";
+    const char *scene =
+        "{'bodies': [" PLATE ", {'name': 'ball', 'type': 'static', " BALL
+        ", 'haptics': {'device': {'position': [0.03, 0.01, 0.002], "
+        "'rotation': [1, 1, 0, 0], 'motion_scale': 0.5, 'stiffness': 200, 'damping': 2}}}]}";
     const outcome result =
         FEEL_BALL(scene, HEADER "7,0,0.002,0,1,0,0,0\n7.2,0,-0.005,0,1,0,0,0\n", "--step=0.02");
     ASSERT_EXIT(result, 0);
     ck_assert_uint_eq(read_forces(), 201);
     ck_assert(rows[0][0] == 7 && force_of(rows[0]) < 0.01);
-    ck_assert_double_eq_tol(rows[200][2], 1, 0.01);
-    ck_assert_double_eq_tol(force_of(rows[200]), 1, 0.01);
+    ck_assert_double_eq_tol(rows[200][2], 200 * 0.005 + 2 * 0.035, 0.01);
+    ck_assert_double_eq_tol(force_of(rows[200]), rows[200][2], 0.01);
 }
 END_TEST
 

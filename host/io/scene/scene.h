@@ -48,6 +48,7 @@ typedef struct pal_scene_body {
     struct pal_scene_body *display; /* only a placed mesh; NULL if it has none */
     palpa_tool_def tool;            /* for a hand that holds it; with no bodies */
     size_t jaws[2], jaw_count;
+    bool has_device;
 } pal_scene_body;
 
 /* Whether it is a surface that will be filled when the scene starts. */

@@ -82,6 +82,7 @@ static palpa_status read_tool(const pal_value *value, const palpa_scene *scene,
     PAL_TRY(pal_check_keys(value, keys));
     if (weight.json && !json_is_boolean(weight.json))
         return PAL_EXPECT(&weight, "true or false");
+    body->has_device = device.json != NULL;
     def->has_weight = json_is_true(weight.json);
     def->has_trocar = pal_member(value, "trocar").json != NULL;
     PAL_TRY(pal_read_number(value, "felt_mass", PAL_NOT_NEGATIVE, &def->mass));
@@ -203,4 +204,10 @@ palpa_status palpa_scene_tool_def(const palpa_scene *scene, const char *name, pa
     for (size_t j = 0; j < body->jaw_count; j++)
         def->jaws[j].body = palpa_scene_body(scene, scene->bodies[body->jaws[j]].name);
     return PALPA_OK;
+}
+
+bool palpa_scene_has_device(const palpa_scene *scene, const char *name)
+{
+    pal_scene_body *body;
+    return find_tool(scene, name, &body, NULL) == PALPA_OK && body->has_device;
 }
