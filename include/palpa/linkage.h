@@ -1,0 +1,99 @@
+/* A robot in motion: exact or adaptive dynamics, motors, and contacts that the caller finds. It
+ * runs on the host, in doubles. One thread at a time uses a linkage. */
+#ifndef PALPA_LINKAGE_H
+#define PALPA_LINKAGE_H
+
+#include "palpa/robot.h"
+
+typedef struct palpa_linkage palpa_linkage;
+
+typedef struct palpa_linkage_def {
+    size_t size;
+    palpa_pose pose;   /* of the robot's frame in the world */
+    double gravity[3]; /* m/s^2; default 0, 0, -9.81 */
+    /* Only so many joints move in a step; the default, 0, is all. */
+    size_t active;
+    /* Or, above 0: as few as leave out at most this share of the motion's metric. */
+    double tolerance;
+    bool is_quasi_static; /* every step starts at rest, as for pulling a chain into shape */
+} palpa_linkage_def;
+
+PALPA_API palpa_linkage_def palpa_default_linkage_def(void);
+
+/* Borrows the robot. It starts at rest, at palpa_neutral_coordinates(). `def` may be NULL for the
+ * defaults. On failure *linkage is NULL. */
+PALPA_API palpa_status palpa_create_linkage(const palpa_robot *robot, const palpa_linkage_def *def,
+                                            palpa_linkage **linkage, palpa_error *error);
+
+/* Accepts NULL. */
+PALPA_API void palpa_destroy_linkage(palpa_linkage *linkage);
+
+/* Either may be NULL: to keep it, or not to read it. */
+PALPA_API palpa_status palpa_set_linkage_state(palpa_linkage *linkage, const double *q,
+                                               const double *v, palpa_error *error);
+PALPA_API void palpa_read_linkage_state(palpa_linkage *linkage, double *q, double *v);
+
+/* In the world. The velocity is that of the link's origin. */
+typedef struct palpa_link_motion {
+    palpa_pose pose;
+    double velocity[3], spin[3];
+} palpa_link_motion;
+
+/* For one link; or, with PALPA_NO_LINK, an array for all. */
+PALPA_API palpa_status palpa_read_link_motion(palpa_linkage *linkage, uint32_t link,
+                                              palpa_link_motion *motion, palpa_error *error);
+
+typedef enum palpa_motor_mode {
+    PALPA_MOTOR_OFF,
+    PALPA_MOTOR_POSITION,
+    PALPA_MOTOR_VELOCITY,
+    PALPA_MOTOR_TORQUE
+} palpa_motor_mode;
+
+/* Its effort stays within the joint's max_effort. */
+typedef struct palpa_motor {
+    palpa_motor_mode mode;
+    double
+        target[4]; /* a coordinate, speed or effort; more than one number only for a ball joint */
+    /* The gains. With both 0, it reaches its target within the step, if its limits allow. */
+    double stiffness, damping;
+    bool compensates_gravity;
+} palpa_motor;
+
+/* For the joint of that link, until it is set again. */
+PALPA_API palpa_status palpa_set_motor(palpa_linkage *linkage, uint32_t link,
+                                       const palpa_motor *motor, palpa_error *error);
+
+/* In the world. */
+typedef struct palpa_link_load {
+    uint32_t link;
+    double point[3], force[3], torque[3];
+} palpa_link_load;
+
+/* A link's point may come no more than `gap` further against the normal. All is in the world. */
+typedef struct palpa_link_contact {
+    uint32_t links[2]; /* the second is PALPA_NO_LINK for anything but this robot */
+    double point[3];
+    double normal[3];   /* towards the first link */
+    double gap;         /* m, at the step's start */
+    double velocity[3]; /* m/s, of that other thing there */
+    double compliance;  /* m/N: how far it gives within the step; 0 if it does not */
+    double friction;
+    bool is_tie;     /* holds in every direction */
+    double force[3]; /* N, on the first link: a guess, which the step replaces with the answer */
+} palpa_link_contact;
+
+/* What acts in one step. A zeroed one is nothing. */
+typedef struct palpa_linkage_input {
+    const palpa_link_load *loads;
+    size_t load_count;
+    palpa_link_contact *contacts;
+    size_t contact_count;
+} palpa_linkage_input;
+
+/* One step, implicit in springs, dampers, motors, limits and contacts. `input` may be NULL. After a
+ * failure the state is as it was. */
+PALPA_API palpa_status palpa_step_linkage(palpa_linkage *linkage, double dt,
+                                          const palpa_linkage_input *input, palpa_error *error);
+
+#endif
