@@ -28,6 +28,8 @@ typedef struct pal_segment {
     const double *vertices;
     const uint32_t *triangles;
     size_t vertex_count, triangle_count;
+    uint32_t carrier;                    /* the nearest ancestor that has a surface, or none */
+    uint32_t first_member, member_count; /* in `members` */
 } pal_segment;
 
 /* Where a link is in its segment. */
@@ -43,7 +45,17 @@ struct palpa_robot {
     uint32_t segment_count;
     pal_seat *seats; /* for each link */
     bool has_mimics;
+    uint32_t *members; /* the links that have a surface, by segment and then by first triangle */
+    struct pal_robot_store *store;
 };
+
+/* For messages: `link "hand"` or `link 7`; and `joint "wrist"` or `the joint of link 7`. */
+typedef struct pal_label {
+    char text[160];
+} pal_label;
+
+pal_label pal_link_label(const palpa_robot *robot, uint32_t link);
+pal_label pal_joint_label(const palpa_robot *robot, uint32_t link);
 
 static inline const palpa_joint_def *pal_joint_of(const palpa_robot *robot, uint32_t segment)
 {
@@ -57,11 +69,17 @@ static inline uint32_t pal_speed_count(palpa_joint_type type)
                                         : type != PALPA_FIXED_JOINT;
 }
 
+static inline uint32_t pal_coordinate_count(palpa_joint_type type)
+{
+    return pal_speed_count(type) + (type == PALPA_FLOATING_JOINT || type == PALPA_BALL_JOINT);
+}
+
 /* Refuses numbers that are not finite, and rotations of zero. `what` names them in the message. */
 palpa_status pal_check_coordinates(const palpa_robot *robot, const double *q, const char *what,
                                    palpa_error *error);
 
-/* Refuses a robot of which some moving part has no mass, and says how to give it some. */
+/* Refuses a robot of which some joint moves no mass, and says how to give it some. A segment
+ * without mass is allowed if one beyond it has some. */
 palpa_status pal_check_masses(const palpa_robot *robot, palpa_error *error);
 
 /* In its parent. */

@@ -2,9 +2,6 @@
 
 #include "geometry/integrals.h"
 
-/* A mesh whose holes come to more of its area than this encloses no definite solid. */
-#define MOST_OPEN 0.05
-
 /* Returns whether it can be turned about every axis. */
 static bool take_moments(palpa_body *body, pal_integrals m, dvec origin, double mass)
 {
@@ -22,8 +19,7 @@ palpa_status pal_weigh_rigid(palpa_body *body, double density, double mass)
     const pal_integrals solid = sums.solid, shell = sums.shell;
     const double volume = fabs(solid.total);
     body->rigid.is_inside_out = solid.total < 0;
-    if (dvec_length(sums.opening) <= MOST_OPEN * shell.total &&
-        volume > 1e-7 * shell.total * body->soft.size &&
+    if (pal_encloses_solid(&sums, body->soft.size) &&
         take_moments(body, solid, origin, mass > 0 ? mass : density * volume))
         return PALPA_OK;
     if (mass == 0)

@@ -1,5 +1,8 @@
 #include "geometry/integrals.h"
 
+/* A mesh whose holes come to more of its area than this encloses no definite solid. */
+#define MOST_OPEN 0.05
+
 static void add_square(double second[6], dvec a, double weight)
 {
     const double terms[6] = {a.x * a.x, a.y * a.y, a.z * a.z, a.y * a.z, a.z * a.x, a.x * a.y};
@@ -38,6 +41,12 @@ void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double we
     sums->first = dvec_add(sums->first, dvec_scale(more->first, weight));
     for (size_t k = 0; k < 6; k++)
         sums->second[k] += weight * more->second[k];
+}
+
+bool pal_encloses_solid(const pal_mesh_integrals *sums, double size)
+{
+    return dvec_length(sums->opening) <= MOST_OPEN * sums->shell.total &&
+           fabs(sums->solid.total) > 1e-7 * sums->shell.total * size;
 }
 
 dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6])

@@ -24,6 +24,9 @@ void pal_integrate_triangles(pal_mesh_integrals *sums, const double *vertices,
 
 void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double weight);
 
+/* Whether a mesh of this size is closed enough, and thick enough, to hold a definite solid. */
+bool pal_encloses_solid(const pal_mesh_integrals *sums, double size);
+
 /* Returns the centre. `inertia` gets the tensor about it for this mass, in the order above. */
 dvec pal_inertia_of(pal_integrals sums, double mass, double inertia[6]);
 

@@ -259,6 +259,19 @@ static palpa_status copy_as(palpa_context *context, palpa_array array, size_t wi
     return status;
 }
 
+palpa_status pal_copy_host_array(palpa_array array, size_t width, size_t limit, const char *what,
+                                 const char *of, void **copy, palpa_error *error)
+{
+    *copy = NULL;
+    if (array.buffer)
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "%s: the array must be in host memory",
+                        what);
+    palpa_context bare = {0}; /* only holds the message */
+    const palpa_status status =
+        copy_as(&bare, array, width, of ? PALPA_UINT32 : PALPA_FLOAT64, limit, what, of, copy);
+    return status == PALPA_OK ? status : PAL_FAIL(error, status, "%s", bare.error.message);
+}
+
 palpa_status pal_copy_reals(palpa_context *context, palpa_array array, size_t width,
                             const char *what, double **copy)
 {

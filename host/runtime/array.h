@@ -23,6 +23,11 @@ palpa_status pal_copy_numbers(palpa_context *context, palpa_array array, size_t 
 palpa_status pal_copy_bits(palpa_context *context, palpa_array array, size_t width,
                            const char *what, uint32_t **copy);
 
+/* For calls that have no context, and so take only host arrays. With `of` NULL, *copy is doubles;
+ * otherwise it is indices of that, below `limit`. */
+palpa_status pal_copy_host_array(palpa_array array, size_t width, size_t limit, const char *what,
+                                 const char *of, void **copy, palpa_error *error);
+
 /* Converts the host array `from` into the caller's `to`, which must have the same count. */
 palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array to, size_t width,
                          const char *what);
