@@ -9,7 +9,8 @@
 #include "runtime/error.h"
 #include "runtime/float_mode.h"
 
-static const char *const names[] = {"box", "sphere", "sheet", "organ", "tool", "shovel", "socket"};
+static const char *const names[] = {"box",    "sphere", "sheet",    "organ",  "tool",
+                                    "shovel", "socket", "cylinder", "capsule"};
 
 palpa_shape_def palpa_default_shape_def(palpa_shape shape)
 {
@@ -34,9 +35,15 @@ static int axis_count(palpa_shape shape)
     return shape == PALPA_SHEET || shape >= PALPA_TOOL ? 2 : 3;
 }
 
+/* As on a lathe. */
+static bool is_turned(palpa_shape shape)
+{
+    return shape == PALPA_TOOL || shape == PALPA_CYLINDER || shape == PALPA_CAPSULE;
+}
+
 static bool is_round(palpa_shape shape)
 {
-    return shape == PALPA_SPHERE || shape == PALPA_TOOL;
+    return shape == PALPA_SPHERE || is_turned(shape);
 }
 
 static palpa_status check_length(const palpa_shape_def *def, const char *what, double length,
@@ -72,10 +79,10 @@ static palpa_status check_shape(const palpa_shape_def *def, palpa_error *error)
                         "socket: the radius is %g, but must be above 0, and below %g for the hole "
                         "to fit",
                         def->radius, half_side);
-    if (def->shape != PALPA_TOOL)
+    if (!is_turned(def->shape))
         return PALPA_OK;
     PAL_TRY(check_length(def, "length", def->length, error));
-    if (def->length <= def->radius)
+    if (def->shape == PALPA_TOOL && def->length <= def->radius)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "tool: the length is %g, but must be more than the radius, %g", def->length,
                         def->radius);
@@ -104,6 +111,9 @@ static void choose_cells(const palpa_shape_def *def, uint32_t cells[3])
     if (def->shape == PALPA_TOOL) {
         cells[0] = 24;
         cells[1] = (uint32_t)fmin(ceil(def->length / (2 * def->radius)), 64);
+    } else if (is_turned(def->shape)) {
+        cells[0] = 32;
+        cells[1] = 1;
     } else if (def->shape == PALPA_SOCKET) {
         cells[0] = cells[1] = 6;
     } else if (def->shape == PALPA_SPHERE) {
@@ -124,6 +134,12 @@ static uint32_t tip_rings(uint32_t around)
     return around / 4 + (around % 4 > 0);
 }
 
+static double ring_count(palpa_shape shape, const uint32_t cells[3])
+{
+    const double tip = shape == PALPA_CYLINDER ? 1 : tip_rings(cells[0]);
+    return cells[1] + (shape == PALPA_CAPSULE ? 2 * tip - 1 : tip);
+}
+
 static palpa_status check_cells(const palpa_shape_def *def, const uint32_t cells[3],
                                 palpa_error *error)
 {
@@ -131,7 +147,7 @@ static palpa_status check_cells(const palpa_shape_def *def, const uint32_t cells
     const double x = cells[0], y = cells[1], z = cells[2];
     const uint32_t least = def->shape == PALPA_SPHERE || def->shape == PALPA_ORGAN ? 2 : 1;
     for (int k = 0; k < axis_count(def->shape); k++) {
-        const uint32_t fewest = def->shape == PALPA_TOOL && k == 0 ? 3 : least;
+        const uint32_t fewest = is_turned(def->shape) && k == 0 ? 3 : least;
         if (cells[k] < fewest)
             return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                             "%s: cells[%d] is %u, but must be at least %u", name, k, cells[k],
@@ -141,7 +157,7 @@ static palpa_status check_cells(const palpa_shape_def *def, const uint32_t cells
     if (def->solid && def->shape != PALPA_BOX) /* half of the cube, and the cut cells round it */
         count = 6 * (x + 2) * (y + 2) * (z + 2);
     if (axis_count(def->shape) == 2)
-        count = 2 * x * (y + (def->shape == PALPA_TOOL ? tip_rings(cells[0]) : 0));
+        count = 2 * x * (is_turned(def->shape) ? ring_count(def->shape, cells) : y);
     if (def->shape == PALPA_SHOVEL)
         count = 4 * (PAL_SHOVEL_PARTS * x * (y + 1) + y);
     if (def->shape == PALPA_SOCKET)
@@ -225,37 +241,52 @@ static void fit_to_table(palpa_mesh *mesh, const double extent[3])
 }
 
 /* Vertex 0 is the tip, then come the rings from the bottom up, and last the top's centre. */
-static uint32_t tool_vertex(uint32_t around, uint32_t rings, uint32_t ring, uint32_t step)
+static uint32_t ring_vertex(uint32_t around, uint32_t rings, uint32_t ring, uint32_t step)
 {
     if (ring == 0)
         return 0;
     return 1 + (ring - 1) * around + (ring > rings ? 0 : step % around);
 }
 
-static palpa_status make_tool(const palpa_shape_def *def, const uint32_t cells[3], palpa_mesh *mesh,
-                              palpa_error *error)
+/* The radius, in x, and the height of a ring. Those of the two ends count too. */
+static dvec ring_profile(const palpa_shape_def *def, const uint32_t cells[3], uint32_t ring)
 {
-    const uint32_t around = cells[0], tip = tip_rings(around), rings = tip + cells[1];
+    const uint32_t tip = def->shape == PALPA_CYLINDER ? 1 : tip_rings(cells[0]);
+    const uint32_t rim = tip + cells[1];
+    const bool is_tool = def->shape == PALPA_TOOL;
+    const double top = is_tool ? def->length : def->length / 2;
+    const double shaft = is_tool ? def->length - def->radius : def->length;
+    if (ring >= tip && ring <= rim)
+        return (dvec){def->radius, 0, top - shaft * (rim - ring) / cells[1]};
+    if (def->shape == PALPA_CYLINDER || (is_tool && ring > rim))
+        return (dvec){0, 0, ring ? top : -top};
+    const double latitude = PAL_PI / 2 * (ring < tip ? ring : rim + tip - ring) / tip;
+    const double z = is_tool ? def->radius * (1 - pal_cos(latitude))
+                             : (top + def->radius * pal_cos(latitude)) * (ring < tip ? -1 : 1);
+    return (dvec){def->radius * pal_sin(latitude), 0, z};
+}
+
+static palpa_status make_turned(const palpa_shape_def *def, const uint32_t cells[3],
+                                palpa_mesh *mesh, palpa_error *error)
+{
+    const uint32_t around = cells[0], rings = (uint32_t)ring_count(def->shape, cells);
     *mesh = (palpa_mesh){.vertex_count = (size_t)around * rings + 2,
                          .triangle_count = (size_t)2 * around * rings};
     PAL_TRY(pal_allocate_mesh(mesh, error));
-    dvec_put(mesh->vertices, mesh->vertex_count - 1, (dvec){0, 0, def->length});
+    dvec_put(mesh->vertices, 0, ring_profile(def, cells, 0));
+    dvec_put(mesh->vertices, mesh->vertex_count - 1, ring_profile(def, cells, rings + 1));
 
     uint32_t *corner = mesh->triangles;
     for (uint32_t ring = 1; ring <= rings; ring++) {
-        const double latitude = PAL_PI / 2 * ring / tip;
-        const double radius = def->radius * (ring < tip ? pal_sin(latitude) : 1);
-        const double z =
-            ring < tip ? def->radius * (1 - pal_cos(latitude))
-                       : def->length - (def->length - def->radius) * (rings - ring) / cells[1];
+        const dvec at = ring_profile(def, cells, ring);
         for (uint32_t step = 0; step < around; step++) {
             const double angle = 2 * PAL_PI * step / around;
-            const uint32_t here = tool_vertex(around, rings, ring, step);
-            const uint32_t next = tool_vertex(around, rings, ring, step + 1);
+            const uint32_t here = ring_vertex(around, rings, ring, step);
+            const uint32_t next = ring_vertex(around, rings, ring, step + 1);
             dvec_put(mesh->vertices, here,
-                     (dvec){radius * pal_cos(angle), radius * pal_sin(angle), z});
-            const uint32_t pair[6] = {next, here, tool_vertex(around, rings, ring - 1, step),
-                                      here, next, tool_vertex(around, rings, ring + 1, step + 1)};
+                     (dvec){at.x * pal_cos(angle), at.x * pal_sin(angle), at.z});
+            const uint32_t pair[6] = {next, here, ring_vertex(around, rings, ring - 1, step),
+                                      here, next, ring_vertex(around, rings, ring + 1, step + 1)};
             memcpy(corner, pair, sizeof pair);
             corner += 6;
         }
@@ -275,8 +306,8 @@ static palpa_status make_shape(const palpa_shape_def *def, palpa_mesh *mesh, pal
         choose_cells(def, cells);
     PAL_TRY(check_cells(def, cells, error));
 
-    if (def->shape == PALPA_TOOL)
-        return make_tool(def, cells, mesh, error);
+    if (is_turned(def->shape))
+        return make_turned(def, cells, mesh, error);
     if (def->shape == PALPA_SHOVEL)
         return pal_make_shovel(def, cells, mesh, error);
     if (def->shape == PALPA_SOCKET)

@@ -8,15 +8,17 @@
 #define PALPA_MAX_SHAPE_ELEMENTS 12000000
 
 typedef enum palpa_shape {
-    PALPA_BOX,    /* `extent`, centred on the origin */
-    PALPA_SPHERE, /* `radius`, centred on the origin */
-    PALPA_SHEET,  /* `extent` in x and y, centred on the origin, facing +z; never a solid */
-    PALPA_ORGAN,  /* like a liver: fills `extent`, centred in x and y, and lies flat on z = 0 */
-    PALPA_TOOL,   /* a shaft of `radius` along +z, `length` long in all, with the end of its round
-                     tip at the origin; never a solid, as neither are those below */
-    PALPA_SHOVEL, /* a blade of `extent`, centred in x and y, that lies on z = 0 with its edge
-                     towards +x; and a shaft that rises behind it */
-    PALPA_SOCKET  /* a box of `extent`, with a hole of `radius` through it along z */
+    PALPA_BOX,      /* `extent`, centred on the origin */
+    PALPA_SPHERE,   /* `radius`, centred on the origin */
+    PALPA_SHEET,    /* `extent` in x and y, centred on the origin, facing +z; never a solid */
+    PALPA_ORGAN,    /* like a liver: fills `extent`, centred in x and y, and lies flat on z = 0 */
+    PALPA_TOOL,     /* a shaft of `radius` along +z, `length` long in all, with the end of its round
+                       tip at the origin; never a solid, as neither are those below */
+    PALPA_SHOVEL,   /* a blade of `extent`, centred in x and y, that lies on z = 0 with its edge
+                       towards +x; and a shaft that rises behind it */
+    PALPA_SOCKET,   /* a box of `extent`, with a hole of `radius` through it along z */
+    PALPA_CYLINDER, /* `radius`, and `length` along z, centred on the origin */
+    PALPA_CAPSULE   /* that, with a half sphere added at each end */
 } palpa_shape;
 
 typedef struct palpa_shape_def {
@@ -28,7 +30,8 @@ typedef struct palpa_shape_def {
     double length;    /* m; default 0.15 */
     /* Along x, y and z; all 0, the default, leaves the choice to the library. A cell of a solid is
      * 12 tets, and of a surface 2 triangles. A sheet has no cells in z. The tool has cells[0] round
-     * its shaft and cells[1] along it. The shovel has cells[0] along each of its four parts. */
+     * its shaft and cells[1] along it. So have the cylinder and the capsule. The shovel has
+     * cells[0] along each of its four parts. */
     uint32_t cells[3];
 } palpa_shape_def;
 

@@ -191,7 +191,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, boxes_and_sheets_have_their_cells);
     tcase_add_loop_test(group, the_organ_fills_its_extent_and_lies_flat, 0, 2);
     tcase_add_loop_test(group, the_tool_is_a_cylinder_on_half_a_ball, 0, 2);
-    tcase_add_loop_test(group, absurd_shapes_are_refused, PALPA_BOX, PALPA_SOCKET + 1);
+    tcase_add_loop_test(group, absurd_shapes_are_refused, PALPA_BOX, PALPA_CAPSULE + 1);
     tcase_add_test(group, the_shovel_lies_flat_on_its_blade);
     tcase_add_test(group, the_socket_is_a_box_less_a_prism);
 }
