@@ -1,6 +1,7 @@
+#define REAL_IS_DOUBLE
 #include "geometry/angle.h"
 
-#include <math.h>
+#include "common/sine.h"
 
 /* Taylor's series of the cosine (odd = 0), or of sin(x) / x (odd = 1), for |x| up to pi. */
 static double sum_series(double x, int odd)
@@ -24,12 +25,5 @@ double pal_cos(double angle)
 
 double pal_acute_angle(double x, double y)
 {
-    /* Three halvings leave a tangent below 0.2, where the series is short. */
-    for (int i = 0; i < 3; i++)
-        x += sqrt(x * x + y * y);
-    const double tangent = y / x;
-    double sum = 0;
-    for (int n = 25; n > 0; n -= 2)
-        sum = 1.0 / n - sum * tangent * tangent;
-    return 8 * tangent * sum;
+    return acute_angle(x, y);
 }

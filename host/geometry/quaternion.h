@@ -56,10 +56,10 @@ static inline dvec dquat_apply(dquat q, dvec a)
 /* `inner`, and then `outer`. */
 static inline palpa_pose pal_compose_poses(palpa_pose outer, palpa_pose inner)
 {
-    const dquat turn = dquat_of(outer);
+    const dquat turning = dquat_of(outer);
     return dquat_pose(
-        dquat_multiply(turn, dquat_of(inner)),
-        dvec_add(dvec_at(outer.position, 0), dquat_apply(turn, dvec_at(inner.position, 0))));
+        dquat_multiply(turning, dquat_of(inner)),
+        dvec_add(dvec_at(outer.position, 0), dquat_apply(turning, dvec_at(inner.position, 0))));
 }
 
 static inline palpa_pose pal_invert_pose(palpa_pose pose)

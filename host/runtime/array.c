@@ -198,9 +198,8 @@ static bool doubles_at_most(palpa_array array, size_t width, double limit)
     return over >> 63 == 0;
 }
 
-/* Points *host at the array, or at a copy of a device array's bytes that the caller frees. */
-static palpa_status fetch(palpa_context *context, palpa_array array, size_t width,
-                          palpa_array *host, void **fetched)
+palpa_status pal_fetch_array(palpa_context *context, palpa_array array, size_t width,
+                             palpa_array *host, void **fetched)
 {
     *host = array;
     *fetched = NULL;
@@ -245,7 +244,7 @@ static palpa_status copy_as(palpa_context *context, palpa_array array, size_t wi
     PAL_TRY(pal_check_array(context, array, width, type == PALPA_UINT32, what));
     palpa_array host;
     void *fetched = NULL;
-    palpa_status status = fetch(context, array, width, &host, &fetched);
+    palpa_status status = pal_fetch_array(context, array, width, &host, &fetched);
     if (status == PALPA_OK)
         status = check_numbers(context, host, width, limit, what, indices);
     if (status == PALPA_OK) {
@@ -316,7 +315,7 @@ palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array t
     /* A device array is read first, so that what lies between its items stays as it is. */
     palpa_array host;
     void *fetched = NULL;
-    palpa_status status = fetch(context, to, width, &host, &fetched);
+    palpa_status status = pal_fetch_array(context, to, width, &host, &fetched);
     if (status == PALPA_OK)
         convert(from, host, width);
     if (status == PALPA_OK && fetched)

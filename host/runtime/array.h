@@ -37,6 +37,10 @@ palpa_status pal_deliver(palpa_context *context, palpa_array from, palpa_array t
 /* `count` items from item `first` on. An array that is left out stays so. */
 palpa_array pal_slice(palpa_array array, size_t width, size_t first, size_t count);
 
+/* Points *host at the array, or at a copy of a device array's bytes that the caller frees. */
+palpa_status pal_fetch_array(palpa_context *context, palpa_array array, size_t width,
+                             palpa_array *host, void **fetched);
+
 /* Item i of a host array. */
 void pal_read_item(palpa_array array, size_t width, size_t i, double *numbers);
 

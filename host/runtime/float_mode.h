@@ -6,6 +6,16 @@
 
 #include "palpa/status.h"
 
+/* For calls so short that a change of mode would count. */
+static inline bool pal_is_surely_default_mode(void)
+{
+#ifdef __x86_64__
+    return (__builtin_ia32_stmxcsr() & 0xffc0U) == 0x1f80U;
+#else
+    return false;
+#endif
+}
+
 /* Returns the caller's mode. */
 static inline fenv_t pal_enter_default_mode(void)
 {

@@ -1,4 +1,4 @@
-/* Sines and cosines from + - * alone, with no branch, so with the same bits everywhere. */
+/* Trigonometry from arithmetic alone, with no branch, so with the same bits everywhere. */
 #ifndef PAL_COMMON_SINE_H
 #define PAL_COMMON_SINE_H
 
@@ -61,6 +61,19 @@ INLINED turn turn_by(real angle)
     const turn result = {sign * (x + x * y * (y * s - EXACTLY(0x1.5555555555555p-3))),
                          sign * (1.0f + y * (y * c - 0.5f))};
     return result;
+}
+
+/* The angle, from 0 to pi / 2, of the point (x, y). Neither is negative, and not both are 0. */
+static inline real acute_angle(real x, real y)
+{
+    /* Three halvings leave a tangent below 0.2, where the series is short. */
+    for (int i = 0; i < 3; i++)
+        x += root(x * x + y * y);
+    const real tangent = divide(y, x);
+    real sum = (real)0.0f;
+    for (int n = 25; n > 0; n -= 2)
+        sum = divide((real)1.0f, (real)(float)n) - sum * tangent * tangent;
+    return 8.0f * tangent * sum;
 }
 
 #endif
