@@ -15,6 +15,7 @@ typedef struct palpa_linkage_def {
     size_t active;
     /* Or, above 0: as few as leave out at most this share of the motion's metric. */
     double tolerance;
+    uint32_t choice_interval; /* steps from one choice of those joints to the next; default 10 */
     bool is_quasi_static; /* every step starts at rest, as for pulling a chain into shape */
 } palpa_linkage_def;
 
@@ -27,6 +28,9 @@ PALPA_API palpa_status palpa_create_linkage(const palpa_robot *robot, const palp
 
 /* Accepts NULL. */
 PALPA_API void palpa_destroy_linkage(palpa_linkage *linkage);
+
+/* What had to be changed in the robot's inertias, in words; NULL if nothing. */
+PALPA_API const char *palpa_linkage_note(const palpa_linkage *linkage);
 
 /* Either may be NULL: to keep it, or not to read it. */
 PALPA_API palpa_status palpa_set_linkage_state(palpa_linkage *linkage, const double *q,
