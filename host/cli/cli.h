@@ -52,6 +52,7 @@ typedef struct cli_call {
     json_t *result;                         /* printed for --json if the command succeeds */
     cli_surface surfaces[CLI_MAX_SURFACES]; /* in the order of reading */
     size_t surface_count;
+    palpa_robot *robot;          /* NULL until cli_open_robot() */
     double build_ms, prepare_ms; /* so far */
     bool skipped_warm_run;       /* so those and `ms` are right only in their sum */
 } cli_call;
@@ -62,11 +63,14 @@ typedef struct cli_command {
     const char *summary, *example;
     struct poptOption *options; /* its own, into static variables; may be NULL */
     cli_code (*run)(cli_call *call);
+    /* In place of all that but the summary and the example: commands such as "robot info", and then
+     * NULL. */
+    const struct cli_command *const *family;
 } cli_command;
 
 extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_depth, cli_devices,
-    cli_distance, cli_haptics, cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_sdf,
-    cli_simulate, cli_tetrahedralize, cli_tune;
+    cli_distance, cli_haptics, cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_robot,
+    cli_sdf, cli_simulate, cli_tetrahedralize, cli_tune;
 
 /* Prints "palpa: ..." and a line end on standard error, and returns `code`. */
 __attribute__((format(printf, 2, 3))) cli_code cli_report(cli_code code, const char *format, ...);

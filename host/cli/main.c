@@ -2,22 +2,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "robot.h"
 
 static const cli_command *const commands[] = {
-    &cli_simulate, &cli_haptics, &cli_collide, &cli_ccd,  &cli_distance, &cli_hausdorff,
-    &cli_depth,    &cli_closest, &cli_inside,  &cli_sdf,  &cli_overlaps, &cli_tetrahedralize,
-    &cli_info,     &cli_convert, &cli_devices, &cli_tune, NULL};
+    &cli_simulate,       &cli_haptics, &cli_collide, &cli_ccd,     &cli_distance, &cli_hausdorff,
+    &cli_depth,          &cli_closest, &cli_inside,  &cli_sdf,     &cli_robot,    &cli_overlaps,
+    &cli_tetrahedralize, &cli_info,    &cli_convert, &cli_devices, &cli_tune,     NULL};
 
-static void print_overview(FILE *stream)
+static const cli_command everything = {
+    .name = "",
+    .summary = "Touch between soft and rigid bodies, on any OpenCL device",
+    .family = commands};
+
+static void print_overview(const cli_command *group, FILE *stream)
 {
-    fputs("Usage: palpa COMMAND [OPTION...]\n\n"
-          "Touch between soft and rigid bodies, on any OpenCL device.\n\nCommands:\n",
-          stream);
-    for (const cli_command *const *command = commands; *command; command++)
+    fprintf(stream, "Usage: palpa COMMAND [OPTION...]\n\n%s.\n\nCommands:\n", group->summary);
+    for (const cli_command *const *command = group->family; *command; command++)
         fprintf(stream, "  %-14s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n", stream);
-    for (const cli_command *const *command = commands; *command; command++)
+    for (const cli_command *const *command = group->family; *command; command++)
         fprintf(stream, "  %s\n", (*command)->example);
     fputs("\n`palpa COMMAND --help` lists a command's options, and `palpa --version` gives the "
           "version.\n",
@@ -38,7 +41,11 @@ static void print_help(const cli_command *command, poptContext parser)
 static cli_code take_operands(const cli_command *command, poptContext parser, cli_call *call)
 {
     poptGetArg(parser); /* the command's name */
+    if (strchr(command->name, ' '))
+        poptGetArg(parser);
     for (int i = 0; i < CLI_MAX_OPERANDS && command->operands[i]; i++) {
+        if (strcmp(command->operands[i], "URDF") == 0 && cli_robot_is_generated())
+            continue;
         call->operands[i] = poptGetArg(parser);
         if (!call->operands[i] && command->operands[i][0] != '[')
             return cli_report(CLI_BAD_USAGE, "%s: %s is missing; for example: %s", command->name,
@@ -137,6 +144,7 @@ static cli_code run_command(const cli_command *command, int argc, const char **a
         palpa_free_mesh(&call.surfaces[i].mesh);
     }
     palpa_destroy_context(call.context);
+    palpa_destroy_robot(call.robot);
     json_decref(call.result);
     for (int i = 0; i < texts.count; i++)
         replace_text(texts.variables[i], NULL);
@@ -144,39 +152,51 @@ static cli_code run_command(const cli_command *command, int argc, const char **a
     return code;
 }
 
-/* The first word that is not an option, since those that every command has may come before it. */
-static const char *find_command_name(int argc, const char **argv)
+/* The next word that is not an option, since those that every command has may come before it.
+ * Returns argc if there is none. */
+static int find_word(int from, int argc, const char **argv)
 {
-    for (int i = 1; i < argc; i++) {
-        if (argv[i][0] != '-')
-            return argv[i];
-        i += strcmp(argv[i], "--device") == 0 || strcmp(argv[i], "--repeat") == 0;
-    }
-    return NULL;
+    int i = from;
+    while (i < argc && argv[i][0] == '-')
+        i += 1 + (strcmp(argv[i], "--device") == 0 || strcmp(argv[i], "--repeat") == 0);
+    return i < argc ? i : argc;
+}
+
+static const cli_command *find_member(const cli_command *group, const char *word)
+{
+    const size_t skipped = *group->name ? strlen(group->name) + 1 : 0;
+    const cli_command *const *command = group->family;
+    while (*command && strcmp(word, (*command)->name + skipped) != 0)
+        command++;
+    return *command;
 }
 
 static cli_code dispatch(int argc, const char **argv)
 {
-    const char *first = argc > 1 ? argv[1] : "", *name = find_command_name(argc, argv);
-    if (strcmp(first, "--version") == 0) {
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("palpa %s\n", palpa_version());
         return CLI_DONE;
     }
-    const char *asking[] = {argv[0], "--help"};
-    if (argc == 3 && strcmp(first, "help") == 0) {
-        name = argv[2];
-        argv = asking;
-        argc = 2;
+    int at = find_word(1, argc, argv);
+    const bool helps = at < argc && strcmp(argv[at], "help") == 0;
+    const cli_command *command = &everything;
+    for (at += helps; command->family; at++) {
+        const bool asked =
+            helps || strcmp(argv[argc - 1], "--help") == 0 || strcmp(argv[argc - 1], "-h") == 0;
+        at = find_word(at, argc, argv);
+        if (at == argc) {
+            print_overview(command, asked ? stdout : stderr);
+            return asked ? CLI_DONE : CLI_BAD_USAGE;
+        }
+        const char *group = command->name, *gap = *group ? " " : "";
+        command = find_member(command, argv[at]);
+        if (!command)
+            return cli_report(CLI_BAD_USAGE,
+                              "there is no command \"%s%s%s\"; `palpa %s%s--help` lists them",
+                              group, gap, argv[at], group, gap);
     }
-    if (!name || strcmp(name, "help") == 0) {
-        const bool asked = name || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
-        print_overview(asked ? stdout : stderr);
-        return asked ? CLI_DONE : CLI_BAD_USAGE;
-    }
-    for (const cli_command *const *command = commands; *command; command++)
-        if (strcmp(name, (*command)->name) == 0)
-            return run_command(*command, argc, argv);
-    return cli_report(CLI_BAD_USAGE, "there is no command \"%s\"; `palpa --help` lists them", name);
+    return helps ? run_command(command, 2, (const char *[]){argv[0], "--help", NULL})
+                 : run_command(command, argc, argv);
 }
 
 int main(int argc, const char **argv)

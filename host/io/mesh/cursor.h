@@ -18,6 +18,7 @@ typedef struct pal_cursor {
     bool binary;          /* typed reads take bytes, and messages name a byte and not a line */
     bool big_endian;
     bool placeless; /* parsed data is being read, whose place in the file is not known */
+    bool has_names; /* XML whose names matter, so that its encoding does */
     bool by_line;   /* only pal_next_line() goes to another line */
     bool comments;  /* from # to the end of the line */
     palpa_status status;

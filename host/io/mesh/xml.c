@@ -22,8 +22,8 @@ void pal_parse_xml(pal_xml *xml, XML_StartElementHandler open, XML_EndElementHan
                    XML_CharacterDataHandler text)
 {
     pal_cursor *in = xml->in;
-    /* Names are not needed, and in Latin-1 no byte of one is wrong. */
-    xml->expat = XML_ParserCreate("ISO-8859-1");
+    /* Where names are not needed, Latin-1 serves: in it no byte of one is wrong. */
+    xml->expat = XML_ParserCreate(in->has_names ? NULL : "ISO-8859-1");
     if (!xml->expat) {
         pal_run_out_of_memory(in);
         return;

@@ -71,7 +71,7 @@ static int compare_elements(const void *first, const void *second)
 
 const pal_element *pal_read_xml_tree(pal_xml_tree *tree, pal_cursor *in)
 {
-    *tree = (pal_xml_tree){.xml = {.in = in, .skim = true}};
+    *tree = (pal_xml_tree){.xml = {.in = in, .skim = !in->has_names}};
     pal_begin_text(in);
     if (!pal_find_word(in))
         pal_refuse_word(in, "XML");
