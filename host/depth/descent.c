@@ -155,15 +155,21 @@ static void add_rows(linearising l, pal_obstacle *o)
     }
 }
 
+void pal_add_obstacle_rows(const pal_mechanism *m, pal_obstacles *list, const double *x,
+                           pal_inequalities *system)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (dvec_largest(list->items[i].normal) > 0)
+            add_rows((linearising){m, x, system}, list->items + i);
+}
+
 /* Returns how many of the rows are those of obstacles, which come first. */
 static size_t linearise(linearising l, pal_obstacles *list)
 {
     const size_t size = l.system->size;
     l.system->count = 0;
     l.m->pose(l.m->self, l.x);
-    for (size_t i = 0; i < list->count; i++)
-        if (dvec_largest(list->items[i].normal) > 0)
-            add_rows(l, list->items + i);
+    pal_add_obstacle_rows(l.m, list, l.x, l.system);
     const size_t of_obstacles = l.system->count;
     for (size_t i = 0; i < 2 * l.m->limit_count; i++) {
         /* Scaled like the others, whose misses are lengths. */
@@ -183,9 +189,10 @@ double pal_least_at(const pal_mechanism *m, pal_obstacles *list, const double *x
     other.clearance = clearance;
     pal_inequalities system = {m->free_count, 0, m->room};
     pal_binding binding;
-    double least[PAL_MOST_FREEDOMS] = {0};
+    double room[PAL_NEAREST_ROOM(PAL_FEW_FREEDOMS)];
+    double least[PAL_FEW_FREEDOMS] = {0};
     linearise((linearising){&other, x, &system}, list);
-    return pal_move_to_nearest(&system, m->clearance / 256, least, &binding)
+    return pal_move_to_nearest(&system, m->clearance / 256, least, &binding, room)
                ? sqrt(pal_dot(least, least, system.size))
                : INFINITY;
 }
@@ -204,18 +211,19 @@ bool pal_descend(const pal_mechanism *m, pal_obstacles *list, double *x, pal_ine
 {
     const size_t size = m->free_count;
     pal_inequalities system = {size, 0, m->room};
-    double at[PAL_MOST_FREEDOMS] = {0}, next[PAL_MOST_FREEDOMS], last[PAL_MOST_FREEDOMS] = {0};
-    double change[PAL_MOST_FREEDOMS];
+    double at[PAL_FEW_FREEDOMS] = {0}, next[PAL_FEW_FREEDOMS], last[PAL_FEW_FREEDOMS] = {0};
+    double change[PAL_FEW_FREEDOMS];
     memcpy(at, x, size * sizeof *x);
     /* How much of the way to zero a step aims for. The contacts' curvature can make it overshoot.
      */
     double boldness = 1;
     pal_binding binding;
+    double room[PAL_NEAREST_ROOM(PAL_FEW_FREEDOMS)];
     for (size_t turn = 0, corrections = 0; corrections < MOST_CORRECTIONS; turn++) {
         const size_t end = linearise((linearising){m, at, &system}, list);
         for (size_t k = 0; k < size; k++)
             next[k] = (1 - boldness) * at[k];
-        if (!pal_move_to_nearest(&system, m->clearance / 256, next, &binding)) {
+        if (!pal_move_to_nearest(&system, m->clearance / 256, next, &binding, room)) {
             if (turn == 0)
                 return false;
             break;

@@ -12,7 +12,9 @@
 #include "geometry/vector.h"
 
 enum {
-    PAL_MOST_OBSTACLES = 32
+    PAL_MOST_OBSTACLES = 32,
+    PAL_OBSTACLE_ROWS = 4,
+    PAL_FEW_FREEDOMS = 6 /* the most for pal_least_at() and pal_descend() */
 };
 
 /* A triangle of each side. */
@@ -24,7 +26,7 @@ typedef struct pal_obstacle {
 } pal_obstacle;
 
 #define PAL_DESCENT_ROOM(size, limit_count)                                                        \
-    ((4 * PAL_MOST_OBSTACLES + 2 * (limit_count)) * ((size) + 1))
+    ((PAL_OBSTACLE_ROWS * PAL_MOST_OBSTACLES + 2 * (limit_count)) * ((size) + 1))
 
 /* A configuration is `size` numbers whose Euclidean length is the motion's, so that zero is the
  * one from which depth is measured. */
@@ -65,6 +67,11 @@ void pal_choose_widest_axes(const pal_mechanism *m, pal_obstacles *list,
  * that side's triangles run anticlockwise as seen from outside, and else -1. */
 void pal_choose_face_axes(const pal_mechanism *m, pal_obstacles *list, const double *configuration,
                           uint32_t side, double outward);
+
+/* Adds the inequalities that keep the pairs apart, made linear at x, which has been posed. Each
+ * pair has up to PAL_OBSTACLE_ROWS. */
+void pal_add_obstacle_rows(const pal_mechanism *m, pal_obstacles *list, const double *x,
+                           pal_inequalities *system);
 
 /* The least length of a motion that keeps this clearance, with the motion made linear at x; or
  * INFINITY if there is none. */

@@ -86,7 +86,7 @@ void palpa_reset_depth_finder(palpa_depth_finder *finder)
     if (!finder)
         return;
     finder->tracked_kinds = 0, finder->has_answer = false;
-    pal_thin_seeds(&finder->probes);
+    pal_thin_seeds(&finder->probes.plan);
 }
 
 /* Rounding grows with the coordinates, both the meshes' own and as they are placed. */

@@ -11,10 +11,24 @@ typedef struct solver {
     const pal_inequalities *system;
     pal_binding *binding;
     double multipliers[PAL_MOST_FREEDOMS + 1];
-    /* Binding row i is the sum over j <= i of shares[i][j] times basis[j], which are orthogonal. */
-    double basis[PAL_MOST_FREEDOMS + 1][PAL_MOST_FREEDOMS], squares[PAL_MOST_FREEDOMS + 1];
-    double shares[PAL_MOST_FREEDOMS + 1][PAL_MOST_FREEDOMS];
+    /* Binding row i is the sum over j <= i of share (i, j) times row j of the basis, which is
+     * orthogonal. */
+    double *basis, *shares, squares[PAL_MOST_FREEDOMS + 1];
 } solver;
+
+/* In eight sums, which need not wait for each other. */
+double pal_long_dot(const double *a, const double *b, size_t size)
+{
+    double sums[8] = {0}, rest = 0;
+    size_t i = 0;
+    for (; i + 8 <= size; i += 8)
+        for (size_t k = 0; k < 8; k++)
+            sums[k] += a[i + k] * b[i + k];
+    for (; i < size; i++)
+        rest += a[i] * b[i];
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) +
+           ((sums[1] + sums[5]) + (sums[3] + sums[7])) + rest;
+}
 
 static const double *row_of(const pal_inequalities *system, size_t i)
 {
@@ -29,13 +43,15 @@ static double miss_of(const pal_inequalities *system, size_t i, const double *x)
 static void orthogonalise(solver *s, size_t place, size_t row)
 {
     const size_t size = s->system->size;
-    double *left = s->basis[place];
+    double *left = s->basis + place * size;
     for (size_t k = 0; k < size; k++)
         left[k] = row_of(s->system, row)[k];
     for (size_t j = 0; j < place; j++) {
-        s->shares[place][j] = pal_dot(left, s->basis[j], size) / s->squares[j];
+        const double *other = s->basis + j * size;
+        const double share = pal_dot(left, other, size) / s->squares[j];
+        s->shares[place * size + j] = share;
         for (size_t k = 0; k < size; k++)
-            left[k] -= s->shares[place][j] * s->basis[j][k];
+            left[k] -= share * other[k];
     }
     s->squares[place] = pal_dot(left, left, size);
 }
@@ -60,19 +76,19 @@ static bool take_in(solver *s, size_t row, double *x)
         orthogonalise(s, count, row);
         const bool moves = count < size && s->squares[count] > DEPENDENT * whole;
         double step = moves ? miss_of(s->system, row, x) / s->squares[count] : INFINITY;
-        double *falls = s->shares[count], rates[PAL_MOST_FREEDOMS];
+        double *falls = s->shares + count * size, rates[PAL_MOST_FREEDOMS];
         size_t first_out = count;
         for (size_t i = count; i-- > 0;) {
             rates[i] = falls[i];
             for (size_t j = i + 1; j < count; j++)
-                rates[i] -= rates[j] * s->shares[j][i];
+                rates[i] -= rates[j] * s->shares[j * size + i];
             if (rates[i] > 0 && s->multipliers[i] < step * rates[i])
                 step = s->multipliers[i] / rates[i], first_out = i;
         }
         if (!isfinite(step))
             return false;
         for (size_t k = 0; k < size && moves; k++)
-            x[k] += step * s->basis[count][k];
+            x[k] += step * s->basis[count * size + k];
         for (size_t i = 0; i < count; i++)
             s->multipliers[i] -= step * rates[i];
         multiplier += step;
@@ -86,10 +102,11 @@ static bool take_in(solver *s, size_t row, double *x)
 }
 
 bool pal_move_to_nearest(const pal_inequalities *system, double slack, double *x,
-                         pal_binding *binding)
+                         pal_binding *binding, double *room)
 {
     solver s; /* too large to clear, and read only where it has been written */
     s.system = system, s.binding = binding;
+    s.basis = room, s.shares = room + PAL_NEAREST_ROOM(system->size) / 2;
     binding->count = 0;
     for (size_t turn = 0; turn < 4 * (system->count + 1); turn++) {
         size_t worst = system->count;

@@ -7,7 +7,7 @@ enum {
 extern const pal_text pal_escape_program[];
 
 static const pal_kernel march_probes_kernel = {
-    "march_probes", pal_escape_program, "sbbbbbbbbbbbbbbb", PAL_TUNE_LANES | PAL_COUNTS_GROUPS,
+    "march_probes", pal_escape_program, "sbbbbbbbbbbbbbbbb", PAL_TUNE_LANES | PAL_COUNTS_GROUPS,
     sizeof(pal_probe_plan)};
 const pal_kernel *const pal_escape_kernels[] = {&march_probes_kernel, NULL};
 
@@ -20,9 +20,27 @@ void pal_release_probes(palpa_context *context, pal_probes *probes)
     pal_release(context, &probes->returned);
 }
 
-void pal_thin_seeds(pal_probes *probes)
+void pal_thin_seeds(pal_probe_plan *plan)
 {
-    probes->plan.seed_step = probes->plan.seed_ends[1] / MOST_SEEDS + 1;
+    plan->seed_step = plan->seed_ends[1] / MOST_SEEDS + 1;
+}
+
+pal_probe_plan pal_plan_for(const pal_piece *first, const pal_piece *second)
+{
+    const pal_piece *const pieces[2] = {first, second};
+    pal_probe_plan plan = {0};
+    for (size_t i = 0, end = 0; i < 2; i++) {
+        end += pieces[!i]->has_solid ? pieces[i]->seed_count : 0;
+        plan.seed_ends[i] = (uint)end;
+        plan.shapes[i] = pieces[i]->tree->shape;
+        plan.outwards[i] =
+            pieces[i]->has_turned || pieces[i]->has_repeats ? 0 : (float)pieces[i]->outward;
+    }
+    pal_thin_seeds(&plan);
+    pal_round_vector(second->centre, plan.pivot);
+    const double size = fmax(first->radius + second->radius, 0x1p-60);
+    plan.unit = ldexpf(1, PAL_DEPTH_EXPONENT - ilogb(size));
+    return plan;
 }
 
 palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
@@ -35,49 +53,56 @@ palpa_status pal_plan_probes(pal_probes *probes, const pal_rigid_pair *pair)
         pal_reserve(context, &probes->seeds, (pieces[0].seed_count + pieces[1].seed_count) * word));
     PAL_TRY(pal_reserve(context, &probes->sent, sizeof probes->probes));
     PAL_TRY(pal_reserve(context, &probes->returned, sizeof probes->results));
-    for (size_t i = 0, end = 0; i < 2; i++) {
-        const size_t count = pieces[!i].has_solid ? pieces[i].seed_count : 0;
-        PAL_TRY(pal_write(context, probes->seeds, end * word, count * word, pieces[i].seeds));
-        end += count;
-        plan->seed_ends[i] = (uint)end;
-        plan->shapes[i] = pieces[i].tree->shape;
+    *plan = pal_plan_for(pieces, pieces + 1);
+    for (size_t i = 0, start = 0; i < 2; start = plan->seed_ends[i++]) {
+        PAL_TRY(pal_write(context, probes->seeds, start * word, (plan->seed_ends[i] - start) * word,
+                          pieces[i].seeds));
         PAL_TRY(pal_upload(context, probes->signs + i, plan->shapes[i].count, pieces[i].signs));
-        plan->outwards[i] =
-            pieces[i].has_turned || pieces[i].has_repeats ? 0 : (float)pieces[i].outward;
     }
-    pal_thin_seeds(probes);
-    pal_round_vector(pieces[1].centre, plan->pivot);
-    const double size = fmax(pieces[0].radius + pieces[1].radius, 0x1p-60);
-    plan->unit = ldexpf(1, PAL_DEPTH_EXPONENT - ilogb(size));
     return PALPA_OK;
 }
 
-#define SIDE(tree)                                                                                 \
-    PAL_BUFFER((tree)->nodes), PAL_BUFFER((tree)->corners), PAL_BUFFER((tree)->names),             \
-        PAL_BUFFER((tree)->vertices), PAL_BUFFER((tree)->oriented)
+#define SIDE(s)                                                                                    \
+    PAL_BUFFER((s).nodes), PAL_BUFFER((s).corners), PAL_BUFFER((s).names),                         \
+        PAL_BUFFER((s).vertices), PAL_BUFFER((s).boxes)
 
-static palpa_status queue_probes(pal_probes *p, palpa_hierarchy *first, palpa_hierarchy *second)
+static palpa_status queue_volley(palpa_context *context, const pal_volley *v)
 {
-    palpa_context *context = first->context;
-    PAL_TRY(pal_queue_write(context, p->sent, 0, p->count * sizeof *p->probes, p->probes));
-    PAL_TRY(PAL_LAUNCH(context, &march_probes_kernel, p->count, PAL_STRUCT(p->plan), SIDE(first),
-                       SIDE(second), PAL_BUFFER(p->signs[0]), PAL_BUFFER(p->signs[1]),
-                       PAL_BUFFER(p->seeds), PAL_BUFFER(p->sent), PAL_BUFFER(p->returned)));
-    return pal_queue_read(context, p->returned, 0, p->count * sizeof *p->results, p->results);
+    PAL_TRY(pal_queue_write(context, v->sent, 0, v->count * sizeof *v->probes, v->probes));
+    PAL_TRY(PAL_LAUNCH(context, &march_probes_kernel, v->count, PAL_STRUCT(v->plan),
+                       PAL_BUFFER(v->plans), SIDE(v->sides[0]), SIDE(v->sides[1]),
+                       PAL_BUFFER(v->sides[0].signs), PAL_BUFFER(v->sides[1].signs),
+                       PAL_BUFFER(v->seeds), PAL_BUFFER(v->sent), PAL_BUFFER(v->returned)));
+    return pal_queue_read(context, v->returned, 0, v->count * sizeof *v->results, v->results);
 }
 
-palpa_status pal_run_probes(pal_probes *probes, const pal_rigid_pair *pair)
+palpa_status pal_run_volley(palpa_context *context, const pal_volley *volley)
 {
-    palpa_context *context = pair->pieces->tree->context;
-    probes->plan.pad = (float)pair->pad;
-    PAL_TRY(
-        pal_wait_after(context, queue_probes(probes, pair->pieces[0].tree, pair->pieces[1].tree)));
-    for (size_t i = 0; i < probes->count; i++)
-        if (isnan(probes->results[i].s))
+    PAL_TRY(pal_wait_after(context, queue_volley(context, volley)));
+    for (size_t i = 0; i < volley->count; i++)
+        if (isnan(volley->results[i].s))
             return PAL_FAIL(pal_error(context), PALPA_DEVICE_ERROR,
                             "the depth of these meshes takes more steps than this device's driver "
                             "can loop over; use another device");
     return PALPA_OK;
+}
+
+palpa_status pal_run_probes(pal_probes *probes, const pal_rigid_pair *pair)
+{
+    probes->plan.pad = (float)pair->pad;
+    pal_volley volley = {.plan = probes->plan,
+                         .seeds = probes->seeds,
+                         .sent = probes->sent,
+                         .returned = probes->returned,
+                         .count = probes->count,
+                         .probes = probes->probes,
+                         .results = probes->results};
+    for (size_t i = 0; i < 2; i++) {
+        const palpa_hierarchy *t = pair->pieces[i].tree;
+        volley.sides[i] = (pal_probe_side){t->nodes,    t->corners,  t->names,
+                                           t->vertices, t->oriented, probes->signs[i]};
+    }
+    return pal_run_volley(pair->pieces->tree->context, &volley);
 }
 
 palpa_status pal_confirm_free(pal_probes *probes, const pal_rigid_pair *pair, pal_offset place,

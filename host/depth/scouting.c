@@ -52,18 +52,12 @@ static const tactics *tactics_of(const pal_basins *all)
 
 static const pal_offset ORIGIN = {{0}};
 
-/* From 0 to 1, and the same on every machine. */
-static double fraction_of(uint64_t key)
-{
-    return (double)(pal_mix_bits(pal_mix_bits(key + 1)) >> 11) * 0x1p-53;
-}
-
 /* Direction i of a spiral of `count` that covers the sphere evenly, and differs with `turn`. */
 static pal_offset spiral_direction(size_t i, size_t count, uint64_t turn)
 {
-    const double z = 1 - 2 * ((double)i + fraction_of(2 * turn)) / (double)count,
+    const double z = 1 - 2 * ((double)i + pal_fraction_of(2 * turn)) / (double)count,
                  across = sqrt(1 - z * z);
-    const double rounds = GOLDEN * (double)i + fraction_of(2 * turn + 1),
+    const double rounds = GOLDEN * (double)i + pal_fraction_of(2 * turn + 1),
                  angle = 2 * PAL_PI * (rounds - floor(rounds));
     return (pal_offset){{across * pal_cos(angle), across * pal_sin(angle), z}};
 }
@@ -80,7 +74,7 @@ static pal_offset any_direction(const pal_basins *all, size_t i, size_t count, u
     pal_offset way;
     for (uint64_t k = 0, key = (turn * PAL_MOST_SCOUTS + i) * 2 * PAL_RIGID_FREEDOMS;
          k < PAL_RIGID_FREEDOMS; k++)
-        way.at[k] = fraction_of(key + 2 * k) - fraction_of(key + 2 * k + 1);
+        way.at[k] = pal_fraction_of(key + 2 * k) - pal_fraction_of(key + 2 * k + 1);
     return scaled_to(way, 1);
 }
 
@@ -99,7 +93,7 @@ static void scout_near(pal_basins *all, pal_offset centre, size_t count, uint64_
     const double length = pal_offset_length(centre);
     for (size_t i = 0; i < count; i++) {
         const double spread = 0.04 + tactics_of(all)->spread *
-                                         fraction_of(turn * PAL_MOST_SCOUTS + i) *
+                                         pal_fraction_of(turn * PAL_MOST_SCOUTS + i) *
                                          (double)(i % 2 + 1) / 2;
         const pal_offset way =
             pal_offset_along(centre, any_direction(all, i, count, turn), spread * length);

@@ -24,4 +24,10 @@ static inline uint64_t pal_mix_bits(uint64_t key)
     return key ^ (key >> 32);
 }
 
+/* From 0 to 1, and the same on every machine. */
+static inline double pal_fraction_of(uint64_t key)
+{
+    return (double)(pal_mix_bits(pal_mix_bits(key + 1)) >> 11) * 0x1p-53;
+}
+
 #endif

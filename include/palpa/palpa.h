@@ -27,6 +27,7 @@
 #include "palpa/pose.h"
 #include "palpa/render.h"
 #include "palpa/robot.h"
+#include "palpa/robot_depth.h"
 #include "palpa/robot_dynamics.h"
 #include "palpa/robot_shapes.h"
 #include "palpa/separation.h"

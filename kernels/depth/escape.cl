@@ -88,7 +88,8 @@ INLINED bool leave_solids(march *m, __global const char *signs_a, __global const
     for (uint i = 0; i < m->plan->seed_ends[1]; i += m->plan->seed_step) {
         const uint own = i >= m->plan->seed_ends[0];
         const tree other = m->sides[!own].t;
-        const vec3 seed = spread_point(m->sides[own].t.vertices + 3 * (size_t)seeds[i]);
+        const size_t vertex = seeds[i + m->plan->seed_shifts[own]];
+        const vec3 seed = spread_point(m->sides[own].t.vertices + 3 * vertex);
         const vec3 point = place(m->frames[own], seed);
         if (!holds_point(other, own ? signs_a : signs_b, first_point(point)))
             continue;
@@ -103,22 +104,37 @@ INLINED bool leave_solids(march *m, __global const char *signs_a, __global const
     return false;
 }
 
-/* One group, of one work-item, for each probe. No two go the same way for long. */
+INLINED side side_of(const pal_probe_plan *plan, uint own, __global const pal_node *nodes,
+                     __global const uint *corners, __global const uint *names,
+                     __global const float *vertices, __global const pal_oriented_node *boxes)
+{
+    const size_t node = plan->first_nodes[own], slot = plan->first_slots[own];
+    const side s = {.t = {plan->shapes[own], nodes + node, corners + 3 * slot, names + slot,
+                          vertices + 3 * (size_t)plan->first_vertices[own]},
+                    .boxes = boxes + node};
+    return s;
+}
+
+/* One group, of one work-item, for each probe. No two go the same way for long. They share `plan`,
+ * unless that has no seed step: then each has its own. */
 __kernel IN_LANES void
-march_probes(range all, pal_probe_plan plan, __global const pal_node *nodes_a,
-             __global const uint *corners_a, __global const uint *names_a,
-             __global const float *vertices_a, __global const pal_oriented_node *boxes_a,
-             __global const pal_node *nodes_b, __global const uint *corners_b,
-             __global const uint *names_b, __global const float *vertices_b,
-             __global const pal_oriented_node *boxes_b, __global const char *signs_a,
-             __global const char *signs_b, __global const uint *seeds,
+march_probes(range all, pal_probe_plan shared, __global const pal_probe_plan *plans,
+             __global const pal_node *nodes_a, __global const uint *corners_a,
+             __global const uint *names_a, __global const float *vertices_a,
+             __global const pal_oriented_node *boxes_a, __global const pal_node *nodes_b,
+             __global const uint *corners_b, __global const uint *names_b,
+             __global const float *vertices_b, __global const pal_oriented_node *boxes_b,
+             __global const char *signs_a, __global const char *signs_b, __global const uint *seeds,
              __global const pal_probe *probes, __global pal_probe_result *results)
 {
-    const side sides[2] = {
-        {.t = {plan.shapes[0], nodes_a, corners_a, names_a, vertices_a}, .boxes = boxes_a},
-        {.t = {plan.shapes[1], nodes_b, corners_b, names_b, vertices_b}, .boxes = boxes_b}};
     if (all.count == 0)
         return;
+    pal_probe_plan plan = shared;
+    if (shared.seed_step == 0)
+        plan = plans[get_group_id(0)];
+    const side sides[2] = {side_of(&plan, 0, nodes_a, corners_a, names_a, vertices_a, boxes_a),
+                           side_of(&plan, 1, nodes_b, corners_b, names_b, vertices_b, boxes_b)};
+    signs_a += plan.first_slots[0], signs_b += plan.first_slots[1];
     march m = {.plan = &plan, .sides = sides, .probe = probes[get_group_id(0)]};
     m.turns = first_lane(largest3(spread_own(m.probe.turn))) > 0.0f;
     go_to(&m, 0.0f);

@@ -38,6 +38,9 @@ typedef struct pal_probe_plan {
     float pivot[3];    /* in the second mesh's coordinates */
     float unit;        /* a power of two that scales triangles */
     float pad;         /* more than rounding; a place is free if nothing is as near as this */
+    /* Where each mesh starts, in buffers that hold many. Signs lie as the slots do. */
+    uint first_nodes[2], first_slots[2], first_vertices[2];
+    uint seed_shifts[2]; /* from a place in the list to that in the buffer */
 } pal_probe_plan;
 
 #endif

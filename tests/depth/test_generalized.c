@@ -160,13 +160,15 @@ START_TEST(the_nearest_point_is_that_of_a_slow_method_in_any_dimension)
             slow[k] += push * row[k];
     }
     pal_binding binding;
-    ck_assert(pal_move_to_nearest(&(pal_inequalities){size, ROWS, rows}, 1e-12, x, &binding));
+    double room[PAL_NEAREST_ROOM(MOST)];
+    ck_assert(pal_move_to_nearest(&(pal_inequalities){size, ROWS, rows}, 1e-12, x, &binding, room));
     for (size_t k = 0; k < size; k++)
         ck_assert_double_eq_tol(x[k], slow[k], 1e-6);
     /* The second row now says the opposite of the first. */
     for (size_t k = 0; k <= size; k++)
         rows[size + 1 + k] = (k == size) - rows[k];
-    ck_assert(!pal_move_to_nearest(&(pal_inequalities){size, ROWS, rows}, 1e-12, x, &binding));
+    ck_assert(
+        !pal_move_to_nearest(&(pal_inequalities){size, ROWS, rows}, 1e-12, x, &binding, room));
 }
 END_TEST
 
