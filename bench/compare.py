@@ -507,6 +507,31 @@ def batch(runner: Runner) -> Iterator[Row]:
             yield row_alone(name, measure, {measure: report[f"{part}_{measure}"]})
 
 
+def dynamics(runner: Runner) -> Iterator[Row]:
+    """Every acceleration is compared with Pinocchio's."""
+    targets = {"panda.urdf": 3, "talos_reduced.urdf": 3, "ur5_robot.urdf": None, "psm.urdf": None}
+    files = [(name, [str(file)]) for name in targets for file in DATA.glob(f"robots/**/{name}")]
+    for source, urdf in [*files, ("", [])]:
+        report, reports = runner.race("robot_dynamics", urdf, ("pinocchio",))
+        for robot in (key.removesuffix("_single_us") for key in report if "_single_us" in key):
+
+            def part(of: Report, prefix: str = f"{robot}_") -> Report:
+                return {key.removeprefix(prefix): of[key] for key in of if key.startswith(prefix)}
+
+            name, ours = f"dynamics {source or robot}", part(report)
+            peers = {peer: part(theirs) for peer, theirs in reports.items()}
+            yield row_beside(name, "single_us", ours, peers, 1)
+            for measure in (key for key in ours if key.startswith("batch_")):
+                target = targets.get(source) if measure == "batch_4096_ms" else None
+                yield row_beside(name, measure, ours, peers, target)
+            if "share_in_doubles" in ours:
+                yield row_alone(name, "share_in_doubles", ours)
+            for theirs in peers.values():
+                for measure, limit in (("single_error", 1e-8), ("batch_error", 1e-3)):
+                    if measure in theirs:
+                        yield row_alone(name, measure, theirs, below=limit)
+
+
 def start_ms(command: list[str | Path]) -> float:
     start = time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -534,6 +559,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
+        dynamics,
         *(hausdorff, pointwise, depth),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),

@@ -45,12 +45,16 @@ def median_ms(work: Callable[[], object], least_runs: int = 3) -> float:
     return statistics.median(sample(least_runs, 1000))
 
 
+def run_driver_in(folder: str, driver: str, task: str, arrays: dict[str, Array]) -> Report:
+    for name, array in arrays.items():
+        array.tofile(Path(folder, name))
+    report: Report = json.loads(subprocess.check_output([str(HOME / driver), task, folder]))
+    return report
+
+
 def run_driver(driver: str, task: str, **arrays: Array) -> Report:
     with tempfile.TemporaryDirectory() as folder:
-        for name, array in arrays.items():
-            array.tofile(Path(folder, name))
-        report: Report = json.loads(subprocess.check_output([str(HOME / driver), task, folder]))
-    return report
+        return run_driver_in(folder, driver, task, arrays)
 
 
 def surface_of(path: Path) -> tuple[Array, Array]:
@@ -349,10 +353,54 @@ def libigl_field(path: Path) -> Report:
     }
 
 
+def pinocchio_robot(stem: str) -> Report:
+    """An error is the worst over the states, as a share of the state's largest acceleration."""
+    import pinocchio
+
+    named = Path(f"{stem}.path")
+    urdf = named.read_text() if named.exists() else f"{stem}.urdf"
+    model = pinocchio.buildModelFromUrdf(urdf)
+    joints = Path(f"{stem}.joints").read_text().splitlines()
+    order = [joints.index(name) for name in list(model.names)[1:]]
+
+    def rows(part: str, dtype: type = np.float64) -> Array:
+        return np.fromfile(f"{stem}.{part}", dtype).reshape(-1, model.nv)[:, order]
+
+    states = {part: rows(part) for part in ("q", "v", "tau")}
+    # It keeps the angle of a continuous joint as a cosine and a sine.
+    neutral = pinocchio.neutral(model)
+    states["q"] = np.array([pinocchio.integrate(model, neutral, q) for q in states["q"]])
+
+    def run(task: str, ours: Array) -> tuple[float, float]:
+        arrays = {part: state[: len(ours)] for part, state in states.items()}
+        arrays["path"] = np.frombuffer(urdf.encode(), np.uint8)
+        with tempfile.TemporaryDirectory() as folder:
+            ms = run_driver_in(folder, "pinocchio", task, arrays)["ms"]
+            theirs = np.fromfile(Path(folder, "qdd")).reshape(ours.shape)
+        return ms, (np.abs(ours - theirs).max(axis=1) / np.abs(theirs).max(axis=1)).max()
+
+    ms, error = run("single", rows("qdd"))
+    report = {"single_us": ms * 1e3, "single_error": error}
+    if Path(f"{stem}.batch").exists():
+        batch = rows("batch", np.float32)
+        for count in (100, 4096, len(batch)):  # as in bench/robot_dynamics.c
+            report[f"batch_{count}_ms"], report["batch_error"] = run("batch", batch[:count])
+    return report
+
+
+def pinocchio(path: Path) -> Report:
+    """For each robot that bench_robot_dynamics left."""
+    return {
+        f"{joints.suffixes[-2][1:]}_{key}": value
+        for joints in path.parent.glob(f"{path.name}.*.joints")
+        for key, value in pinocchio_robot(str(joints.with_suffix(""))).items()
+    }
+
+
 def main() -> None:
     known = (
         *(embree, embree_collide, embree_ccd, embree_closest, embree_overlaps),
-        *(libigl, ipctk, bullet, warp, coal, cgal, fcl),
+        *(libigl, ipctk, bullet, warp, coal, cgal, fcl, pinocchio),
         *(openvdb, sweeping, skfmm, libigl_field),
     )
     peers = {peer.__name__: peer for peer in known}
