@@ -125,7 +125,8 @@ cli_code cli_time_job(cli_call *call, cli_job job, double *ms)
     for (size_t run = 0; run <= count; run++) {
         if (job.reset)
             CLI_TRY(job.reset(call, job.data));
-        CLI_TRY(cli_check_in(call, palpa_finish(call->context)));
+        if (call->context)
+            CLI_TRY(cli_check_in(call, palpa_finish(call->context)));
         const double start = cli_now_ms();
         CLI_TRY(job.run(call, job.data));
         times[run] = cli_now_ms() - start;

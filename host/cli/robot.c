@@ -2,6 +2,7 @@
 
 static const cli_command *const family[] = {
     &cli_robot_info,
+    &cli_robot_dynamics,
     NULL,
 };
 

@@ -5,7 +5,7 @@
 
 #include "cli.h"
 
-extern const cli_command cli_robot_info;
+extern const cli_command cli_robot_dynamics, cli_robot_info;
 
 /* For a command's table to include: --chain, --shape, --srdf, --packages, --density, --floating. */
 extern struct poptOption cli_robot_options[];
@@ -30,5 +30,15 @@ cli_code cli_read_coordinates(const cli_call *call, const char *option, const ch
 /* All of call->robot's links at q, end to end in their order, as one mesh. Free it, whatever the
  * code. */
 cli_code cli_pose_robot(const cli_call *call, const double *q, palpa_mesh *mesh);
+
+/* A floating base's joint has no name of its own. */
+const char *cli_joint_name(const palpa_joint_def *joint);
+
+/* Into q, v and tau, which are zeroed. With a NULL path, or for what the file leaves out, they stay
+ * so, but for quaternions. */
+cli_code cli_read_state(const cli_call *call, const char *path, double *const state[3]);
+
+/* Prints them, and adds them to the result as `qdd`. */
+void cli_report_accelerations(cli_call *call, const double *qdd);
 
 #endif

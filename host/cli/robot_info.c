@@ -19,11 +19,6 @@ static struct poptOption options[] = {
 static const char *const types[] = {"fixed",     "revolute",  "continuous",
                                     "prismatic", "spherical", "floating"};
 
-static const char *name_of(const palpa_joint_def *joint)
-{
-    return joint->name ? joint->name : "(base)";
-}
-
 static void count(cli_call *call, const palpa_robot_info *info)
 {
     const palpa_link_def *links = info->def.links;
@@ -69,15 +64,15 @@ static void list_coordinates(cli_call *call, const palpa_robot_info *info)
         if (info->first_coordinates[i] == PALPA_NO_LINK)
             continue;
         if (call->json)
-            json_array_append_new(rows,
-                                  json_pack("{s:s,s:s,s:o,s:o}", "name", name_of(joint), "type",
-                                            types[joint->type], "lower", json_limit(joint->lower),
-                                            "upper", json_limit(joint->upper)));
+            json_array_append_new(rows, json_pack("{s:s,s:s,s:o,s:o}", "name",
+                                                  cli_joint_name(joint), "type", types[joint->type],
+                                                  "lower", json_limit(joint->lower), "upper",
+                                                  json_limit(joint->upper)));
         if (listed == 0)
             cli_print(call, "  Q, in order:\n");
         if (listed++ >= MOST_ROWS)
             continue;
-        cli_print(call, "    %-28s %s", name_of(joint), types[joint->type]);
+        cli_print(call, "    %-28s %s", cli_joint_name(joint), types[joint->type]);
         if (isfinite(joint->lower) && isfinite(joint->upper))
             cli_print(call, ", %g to %g %s", joint->lower, joint->upper,
                       joint->type == PALPA_PRISMATIC_JOINT ? "m" : "rad");
