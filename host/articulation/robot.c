@@ -116,12 +116,11 @@ palpa_status pal_check_masses(const palpa_robot *robot, palpa_error *error)
         const pal_segment *segment = &robot->segments[s];
         if (segment->type != PALPA_FIXED_JOINT && segment->end == s + 1 && segment->mass == 0)
             return PAL_REFUSE_ROBOT(
-                error, "%s: %s moves but has no mass; give it a mass and an inertia, or %s",
+                error,
+                "%s: %s moves but has no mass; give it one, or weigh such links by their shapes "
+                "with a density, such as 2700 kg/m^3 for aluminium",
                 robot->info.def.name ? robot->info.def.name : "robot",
-                pal_link_label(robot, segment->link).text,
-                segment->triangle_count
-                    ? "give the robot a density, such as 2700 kg/m^3 for aluminium"
-                    : "a surface and the robot a density");
+                pal_link_label(robot, segment->link).text);
     }
     return PALPA_OK;
 }

@@ -89,7 +89,7 @@ static palpa_status check_mimic(const palpa_robot *robot, const palpa_joint_def 
         return PAL_REFUSE_ROBOT(error,
                                 "it mimics link %u, but there are %zu links, numbered from 0",
                                 joint->mimics, def->link_count);
-    if (joint->type != PALPA_FIXED_JOINT &&
+    if (joint->type != PALPA_FIXED_JOINT && !def->frees_mimics &&
         (pal_speed_count(joint->type) != 1 ||
          pal_speed_count(def->links[joint->mimics].joint.type) != 1))
         return PAL_REFUSE_ROBOT(error,

@@ -62,8 +62,8 @@ typedef struct palpa_robot_def {
     const char *name; /* for messages; may be NULL */
     const palpa_link_def *links;
     size_t link_count;
-    /* Pairs of links, 2 indices each, that never collide. Nor do links that a single moving joint
-     * or none lies between, counting only those that have a surface. */
+    /* Pairs of links, 2 indices each, that never collide. Nor do links that are fixed to each
+     * other; nor such a group and the nearest one towards the root that has a surface. */
     palpa_array excluded;
     /* kg/m^3. Unless it is 0, the default, a link without mass is the solid within its surface. */
     double density;

@@ -181,6 +181,19 @@ START_TEST(the_socket_is_a_box_less_a_prism)
 }
 END_TEST
 
+START_TEST(a_cylinder_is_a_prism_and_a_capsule_adds_a_ball)
+{
+    palpa_mesh mesh = make_shape(_i ? PALPA_CAPSULE : PALPA_CYLINDER, false, 64, 3, 0);
+    assert_is_a_ball(&mesh);
+    const palpa_mesh_measures m = measure(&mesh);
+    ck_assert(m.max[0] == 0.5 && m.max[2] == 0.075 + 0.5 * _i && m.min[2] == -m.max[2]);
+    /* The ball's facets lose 0.4% of it. */
+    ck_assert_double_eq_tol(signed_volume(&mesh), 0.15 * 8 * sin(M_PI / 32) + _i * M_PI / 6,
+                            _i ? 0.003 : 1e-12);
+    palpa_free_mesh(&mesh);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "shapes");
@@ -192,6 +205,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, the_organ_fills_its_extent_and_lies_flat, 0, 2);
     tcase_add_loop_test(group, the_tool_is_a_cylinder_on_half_a_ball, 0, 2);
     tcase_add_loop_test(group, absurd_shapes_are_refused, PALPA_BOX, PALPA_CAPSULE + 1);
+    tcase_add_loop_test(group, a_cylinder_is_a_prism_and_a_capsule_adds_a_ball, 0, 2);
     tcase_add_test(group, the_shovel_lies_flat_on_its_blade);
     tcase_add_test(group, the_socket_is_a_box_less_a_prism);
 }

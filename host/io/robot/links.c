@@ -174,7 +174,7 @@ static void read_mass(pal_urdf *urdf, const pal_element *element, palpa_link_def
                            a.z * dvec_dot(dvec_at(own[2], 0), b);
     }
     const double trace = own[0][0] + own[1][1] + own[2][2];
-    if (link->mass > 0 && trace == 0)
+    if (link->mass > 0 && trace == 0 && link->joint.type != PALPA_FIXED_JOINT)
         pal_note_oddity(urdf, PAL_NO_MOMENTS, link->name);
     if (fmax(own[0][0], fmax(own[1][1], own[2][2])) > 0.505 * trace)
         pal_note_oddity(urdf, PAL_UNREAL_MOMENTS, link->name);
@@ -242,9 +242,9 @@ void pal_read_links(pal_urdf *urdf, const pal_element ***elements)
         palpa_link_def *link = &urdf->links[i];
         *link = palpa_default_link_def();
         link->name = pal_text_of((*elements)[i], "name");
-        read_mass(urdf, (*elements)[i], link);
         if (i > 0)
             read_joint(urdf, joint = pal_next_child(xml->root, joint, "joint"), link);
+        read_mass(urdf, (*elements)[i], link);
     }
     float_root(urdf, *elements);
 }

@@ -60,7 +60,8 @@ static void read_surfaces(pal_urdf *urdf, const pal_element **elements)
         const palpa_link_def *link = &urdf->links[i];
         if (!urdf->def->skips_surfaces || (weighs && link->mass == 0))
             pal_read_link_surface(urdf, elements[i], i);
-        if (link->mass == 0 && link->triangles.count && !weighs)
+        if (link->mass == 0 && link->triangles.count && link->joint.type != PALPA_FIXED_JOINT &&
+            !weighs)
             pal_note_oddity(urdf, PAL_NO_MASS, link->name);
     }
 }
