@@ -29,6 +29,7 @@ extern const pal_workload pal_collider_workload;
 extern const pal_workload pal_separation_workload;
 extern const pal_workload pal_hausdorff_workload, pal_depth_workload;
 extern const pal_workload pal_overlap_workload;
+extern const pal_workload pal_robot_sweep_workload;
 extern const pal_workload pal_adaptive_workload;
 extern const pal_workload pal_brick_workload;
 extern const pal_workload pal_sampling_workload;

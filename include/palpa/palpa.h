@@ -30,6 +30,8 @@
 #include "palpa/robot_depth.h"
 #include "palpa/robot_dynamics.h"
 #include "palpa/robot_shapes.h"
+#include "palpa/robot_sweep.h"
+#include "palpa/room.h"
 #include "palpa/separation.h"
 #include "palpa/servo.h"
 #include "palpa/shapes.h"

@@ -1,0 +1,154 @@
+/* The descent of two parts' trees through a slice of time, the earliest branch first. */
+#ifndef PAL_ARTICULATION_SWEEP_MESHES_H
+#define PAL_ARTICULATION_SWEEP_MESHES_H
+
+#include "articulation/sweep_windows.h"
+
+/* A search may be early by this part of its slice, since a shorter one follows. */
+#define LEEWAY 0x1p-4f
+
+/* Nor does it split parts that are smaller than so many times the bend. */
+#define BLUR 1.0f
+
+typedef struct mesh {
+    tree t;
+    __global const pal_oriented_node *boxes;
+    __global const pal_sweep_part *part;
+} mesh;
+
+/* A node, a leaf or a slot of each mesh. A slot is numbered as its leaf's child. */
+typedef struct branch {
+    uint places[2];
+    float sizes[2];
+    float from, to;
+} branch;
+
+/* What a slice looks for, and what it has found for one part so far. */
+typedef struct hunt {
+    uint stage, march;
+    float start, width;
+    float first; /* in parts of the slice; above 1 if nothing may touch */
+    __global uint *suspect_count;
+    __global pal_suspect *suspects;
+    uint suspect_room;
+} hunt;
+
+INLINED bool has_slots(const mesh *m, uint place)
+{
+    return place >= m->t.shape.first_leaf;
+}
+
+INLINED bool is_a_slot(const mesh *m, uint place)
+{
+    return place >= first_child(m->t.shape.first_leaf);
+}
+
+INLINED uint slot_of(const mesh *m, uint place)
+{
+    return place - first_child(m->t.shape.first_leaf);
+}
+
+INLINED oriented_box one_box(const mesh *m, uint place)
+{
+    if (is_a_slot(m, place))
+        return box_of_triangle(spread_slot(m->t, slot_of(m, place)));
+    if (place > 0)
+        return spread_box(m->boxes, place);
+    const oriented_box root = {
+        spread_point(m->part->center),
+        {spread3(1.0f, 0.0f, 0.0f), spread3(0.0f, 1.0f, 0.0f), spread3(0.0f, 0.0f, 1.0f)},
+        spread_point(m->part->halves)};
+    return root;
+}
+
+INLINED void add_suspect(hunt *h, const mesh *meshes, const uint *parts, const branch *b)
+{
+    const uint at = atomic_inc(h->suspect_count);
+    const pal_suspect suspect = {h->march,
+                                 h->start + b->from * h->width,
+                                 h->start + b->to * h->width,
+                                 {parts[0], parts[1]},
+                                 {meshes[0].t.names[slot_of(meshes, b->places[0])],
+                                  meshes[1].t.names[slot_of(meshes + 1, b->places[1])]}};
+    if (at < h->suspect_room)
+        h->suspects[at] = suspect;
+}
+
+/* The windows of the children of one side of a branch, from the k-th on. */
+INLINED window meet_children(const passage *p, const mesh *meshes, const branch *b, uint split,
+                             uint k, bool is_thorough, real *sizes)
+{
+    const mesh *own = meshes + split, *other = meshes + !split;
+    const uint place = b->places[split], other_place = b->places[!split];
+    oriented_box children;
+    if (has_slots(own, place)) {
+        const triangle f = load_slots(own->t, first_slot(own->t, place) + k);
+        *sizes = -1.0f;
+        if (is_a_slot(other, other_place)) {
+            const triangle g = spread_slot(other->t, slot_of(other, other_place));
+            return triangles_meet(p, split ? g : f, split ? f : g, b->from, b->to, is_thorough);
+        }
+        children = box_of_triangle(f);
+    } else {
+        children = load_boxes(own->boxes + place, k);
+        *sizes = sum_of_sizes(children.halves);
+    }
+    const oriented_box one = one_box(other, other_place);
+    return split ? boxes_meet(p, &one, &children, b->from, b->to)
+                 : boxes_meet(p, &children, &one, b->from, b->to);
+}
+
+/* Lowers h->first to when the parts may first touch. `bend` is their share of the pad. */
+INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *parts, float bend,
+                     bool has_clearance)
+{
+    branch stack[2 * (PAL_MAX_LEVELS + 1) * (PAL_WIDTH - 1) + 1];
+    const branch roots = {{0, 0},
+                          {first_lane(sum_of_sizes(spread_point(meshes[0].part->halves))),
+                           first_lane(sum_of_sizes(spread_point(meshes[1].part->halves)))},
+                          0.0f,
+                          1.0f};
+    const bool searches = h->stage == PAL_SEARCH;
+    const float blur = searches ? BLUR * bend : 0.0f;
+    stack[0] = roots;
+    for (uint count = 1; count > 0;) {
+        branch b = stack[--count];
+        if (searches)
+            b.to = LESSER(b.to, h->first);
+        if (b.from > b.to)
+            continue;
+        const uint split = b.sizes[1] > b.sizes[0], bottom = count;
+        if (b.sizes[split] < blur) {
+            h->first = LESSER(searches ? b.from - LEEWAY : b.from, h->first);
+            if (!searches)
+                add_suspect(h, meshes, parts, &b);
+            count = h->stage == PAL_PROBE ? 0 : count;
+            continue;
+        }
+        const mesh *own = meshes + split;
+        const uint filled = has_slots(own, b.places[split])
+                                ? filled_slots(own->t, first_slot(own->t, b.places[split]))
+                                : 255;
+        for (uint k = 0; k < PAL_WIDTH; k += LANES) {
+            lane_array sizes;
+            const window w =
+                meet_children(p, meshes, &b, split, k, has_clearance || !searches, &sizes.all);
+            const lane_array from = {w.from}, to = {w.to};
+            for (uint open = lane_bits(is_open(w)) & filled >> k; open;) {
+                const uint lane = highest_bit(open);
+                open ^= 1U << lane;
+                branch next = b;
+                next.places[split] = first_child(b.places[split]) + k + lane;
+                next.sizes[split] = sizes.lane[lane];
+                next.from = from.lane[lane];
+                next.to = to.lane[lane];
+                uint at = count++;
+                for (; at > bottom && stack[at - 1].from < next.from; at--)
+                    stack[at] = stack[at - 1];
+                stack[at] = next;
+            }
+        }
+    }
+}
+
+#endif
