@@ -41,7 +41,7 @@ START_TEST(sweeps_miss_nothing_that_samples_find)
                                _i == 2 ? 8 : 24,
                                _i == 2 ? 20 : 40,
                                (double[]){0.04, 0.1, 0.02, 0.2}[_i],
-                               (double[]){0.6, 0.7, 0.4, 1.5}[_i],
+                               (double[]){2, 0.7, 0.4, 1.5}[_i],
                                (uint64_t)_i};
     const sweep_tally tally = check_against_samples(&trial);
     ck_assert_uint_ge(tally.obstacles + tally.links, trial.motion_count / 4);
@@ -56,7 +56,7 @@ START_TEST(a_chain_hits_itself_where_samples_say)
     shape.count = 10;
     palpa_robot *robot = robot_of(&shape);
     const sweep_tally tally =
-        check_against_samples(&(sweep_trial){def_of(robot, NULL, 0), 24, 40, 1, 2.2, 5});
+        check_against_samples(&(sweep_trial){def_of(robot, NULL, 0), 24, 40, 1.2, 2.6, 5});
     ck_assert_uint_ge(tally.links, 6);
     ck_assert_uint_ge(tally.free, 2);
     palpa_destroy_robot(robot);
