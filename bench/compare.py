@@ -337,6 +337,29 @@ def depth(runner: Runner) -> Iterator[Row]:
         yield row_alone(name, "generalized_cold_ms", ours)
 
 
+def sweep(runner: Runner) -> Iterator[Row]:
+    """The Puma in the room; then the others in a crowded room, and beside a real mesh."""
+    robots = real_or_generated(
+        "robots/puma560_description/urdf/puma560_robot.urdf",
+        "robots/panda_description/urdf/panda.urdf",
+        "robots/ur_description/urdf/ur5_robot.urdf",
+    )
+    places = ([], ["--large"], ["--end", str(DATA / "surfaces/vessel_phantom.obj")])
+    for (robot, file), place in zip(robots, places):
+        ours, reports = runner.race("sweep", file + place, ("fcl_sweep", "coal_sweep"))
+        peers = {peer.removesuffix("_sweep"): report for peer, report in reports.items()}
+        check_agreement({"missed": 0}, peers, "missed")
+        name = f"sweep {robot}"
+        yield row_beside(name, "sweep_ms", ours, peers, None if place else 5)
+        yield row_beside(name, "check_ms", ours, peers)
+        for measure in ("hits", "with_self_ms", "states_ms", "lone_ms"):
+            yield row_alone(name, measure, ours)
+        if peers:
+            yield row_alone(name, "grazes", peers["fcl"], below=0.05 * ours["hits"])
+        for measure in () if place else ("chain_250_ms", "chain_2500_ms"):
+            yield row_alone("sweep generated", measure, ours)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
@@ -560,7 +583,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
         dynamics,
-        *(hausdorff, pointwise, depth),
+        *(hausdorff, pointwise, depth, sweep),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )

@@ -3,6 +3,7 @@
 static const cli_command *const family[] = {
     &cli_robot_info,
     &cli_robot_dynamics,
+    &cli_robot_sweep,
     NULL,
 };
 
