@@ -7,7 +7,7 @@
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/grasp.h"
 #include "dynamics/ties/store.h"
-#include "geometry/angle.h"
+#include "haptics/members.h"
 #include "runtime/float_mode.h"
 
 /* s: the time constant of each spring. A lighter tool would be harder on the contact solvers. */
@@ -60,15 +60,10 @@ static dvec turned_with(const palpa_body *body, dvec direction)
     return pal_transform_vector(&placement, direction);
 }
 
-/* The rotation of b and then that of a; or, for a `sign` of -1, of its inverse. */
-static palpa_pose composed(palpa_pose a, double sign, palpa_pose b)
+/* Only its rotation counts. */
+static palpa_pose pose_on_tool(const pal_rig *rig, uint32_t part)
 {
-    const dvec u = dvec_scale(dvec_at(a.rotation + 1, 0), sign), v = dvec_at(b.rotation + 1, 0);
-    palpa_pose both = {{0}, {a.rotation[0] * b.rotation[0] - dvec_dot(u, v)}};
-    dvec_put(both.rotation + 1, 0,
-             dvec_add(dvec_add(dvec_scale(v, a.rotation[0]), dvec_scale(u, b.rotation[0])),
-                      dvec_cross(u, v)));
-    return both;
+    return pal_compose_poses(pal_invert_pose(rig->parts[0]->pose), rig->parts[part]->pose);
 }
 
 static palpa_status check_spring(const palpa_body *body, const char *what, pal_spring spring)
@@ -184,12 +179,10 @@ static palpa_status add_hinge(const pal_rig *rig, uint32_t part, const pal_mass 
 /* Two planes that meet in the shaft. */
 static palpa_status add_rails(const pal_rig *rig)
 {
-    const dvec shaft = rig->coupling.shaft;
-    const dvec across =
-        pal_unit_of(dvec_cross(shaft, fabs(shaft.x) < 0.7 ? (dvec){1, 0, 0} : (dvec){0, 1, 0}));
+    dvec across[2];
+    dvec_tangents(rig->coupling.shaft, across);
     const pal_spot handle = spot_at((dvec){0});
-    pal_anchor anchors[2] = {{{handle, handle}, across, 0},
-                             {{handle, handle}, dvec_cross(shaft, across), 1}};
+    pal_anchor anchors[2] = {{{handle, handle}, across[0], 0}, {{handle, handle}, across[1], 1}};
     return pal_add_link(rig->parts[0], rig->parts[0], PAL_RAILED, PAL_JOINT_NUMBER,
                         &(pal_pile){anchors, 2, 2});
 }
@@ -203,7 +196,7 @@ static palpa_status assemble(pal_rig *rig)
     rig->drives[0] = (pal_drive){.pivot = c->trocar, .goal = body->pose};
     for (uint32_t i = 1; i < part_count(rig); i++) {
         masses[i] = jaw_mass(rig, i);
-        rig->rests[i] = composed(body->pose, -1, rig->parts[i]->pose);
+        rig->rests[i] = pose_on_tool(rig, i);
         rig->drives[i] = (pal_drive){.lead = body,
                                      .turning = damped(c->jaw, masses[i].inertia[0]),
                                      .axis = c->hinges[i - 1].axis,
@@ -291,9 +284,8 @@ static double jaw_angle(const pal_rig *rig)
 {
     double angle = rig->coupling.first_jaw_angle;
     for (uint32_t i = 1; i < part_count(rig); i++)
-        angle += dvec_dot(rig->drives[i].axis,
-                          pal_turn_between(rig->rests[i],
-                                           composed(rig->parts[0]->pose, -1, rig->parts[i]->pose)));
+        angle +=
+            dvec_dot(rig->drives[i].axis, pal_turn_between(rig->rests[i], pose_on_tool(rig, i)));
     return angle;
 }
 
@@ -342,6 +334,27 @@ static palpa_status work_jaws(pal_rig *rig, double command)
     return PALPA_OK;
 }
 
+/* Two springs at their limits would let the jaws flop sideways together. So in a grasp it is the
+ * goals that are limited, to either side of the middle. That is too slow a way to shut them. */
+static void aim_jaws(pal_rig *rig, double command)
+{
+    const pal_coupling *c = &rig->coupling;
+    const bool is_geared = c->jaw_count == 2 && rig->grasp.number;
+    if (is_geared) {
+        const double now = jaw_angle(rig), most = 2 * c->jaw.limit / c->jaw.stiffness;
+        command = fmin(fmax(command, now - most), now + most);
+    }
+    const double angle =
+        fmax(fmin((command - c->first_jaw_angle) / c->jaw_count, WIDEST_JAW), -WIDEST_JAW);
+    for (uint32_t i = 1; i < part_count(rig); i++) {
+        pal_drive *d = rig->drives + i;
+        dquat_put(&d->target, pal_turn_by(dquat_of(rig->rests[i]), dvec_scale(d->axis, angle)));
+        d->turning.limit = is_geared ? INFINITY : c->jaw.limit;
+        if (is_geared)
+            d->goal = d->target;
+    }
+}
+
 static palpa_status aim(pal_rig *rig, palpa_handle handle, double dt)
 {
     const pal_coupling *c = &rig->coupling;
@@ -359,13 +372,8 @@ static palpa_status aim(pal_rig *rig, palpa_handle handle, double dt)
     }
     rig->commanded = handle.jaw;
     rig->drives[0].target = handle.pose;
-    for (uint32_t i = 1; i < part_count(rig); i++) {
-        const double angle =
-            fmax(fmin((handle.jaw - c->first_jaw_angle) / c->jaw_count, WIDEST_JAW), -WIDEST_JAW);
-        palpa_pose turn = {{0}, {pal_cos(angle / 2)}};
-        dvec_put(turn.rotation + 1, 0, dvec_scale(rig->drives[i].axis, pal_sin(angle / 2)));
-        rig->drives[i].target = composed(turn, 1, rig->rests[i]);
-    }
+    if (c->jaw_count > 0)
+        aim_jaws(rig, handle.jaw);
     for (uint32_t i = 0; i < part_count(rig); i++)
         rig->drives[i].left = dt;
     return PALPA_OK;

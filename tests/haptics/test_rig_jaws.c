@@ -126,6 +126,27 @@ START_TEST(jaws_pick_up_a_fold_of_tissue)
 }
 END_TEST
 
+/* The pull is several times what a jaw's limit would bear. */
+START_TEST(jaws_that_hold_a_fin_stay_in_the_middle_when_pulled_aside)
+{
+    tool t = forceps_at(world_for(_i, 0), 0.115);
+    const palpa_mesh mesh =
+        box_mesh((dvec){-0.004, -0.012, -0.028}, (dvec){0.004, 0.012, 0}, 0.004);
+    pin_between(add_soft(t.world, mesh, material(1e5, 0.3, 40)), (dvec){-1, -1, -1},
+                (dvec){1, 1, -0.027});
+    t.coupling.jaw = (pal_spring){1, 0, 0.004};
+    rig(&t);
+    go(&t, t.handle.pose, 0, 5);
+    stay(&t, 1);
+    ck_assert_uint_ne(pal_rig_grasp(t.rig).number, 0);
+    go(&t, palpa_pose_at(0.012, 0, 0.115), 0, 6);
+    stay(&t, 3);
+    ck_assert_double_eq_tol(jaw_angle_of(&t, 0), jaw_angle_of(&t, 1), 0.04);
+    ck_assert_double_lt(contact_force(&t).x, -0.4);
+    end(&t);
+}
+END_TEST
+
 START_TEST(jaws_do_not_take_another_tool)
 {
     tool t = forceps_at(world_for(_i, 0), 0.12), other = rod_at(t.world, 0, 0, 0.5);
@@ -148,6 +169,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(jaws, a_grasped_body_is_lifted_and_dropped, 0, 8);
     tcase_add_loop_test(jaws, shut_jaws_take_nothing_until_they_shut_further, 0, 2);
     tcase_add_loop_test(jaws, jaws_pick_up_a_fold_of_tissue, 0, 2);
-
+    tcase_add_loop_test(jaws, jaws_that_hold_a_fin_stay_in_the_middle_when_pulled_aside, 0, 2);
     tcase_add_loop_test(jaws, jaws_do_not_take_another_tool, 0, 2);
 }
