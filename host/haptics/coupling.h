@@ -17,6 +17,7 @@ typedef struct pal_coupling {
     pal_spring jaw; /* of each, about its hinge, towards the commanded angle over jaw_count */
     double mass;    /* kg, of the tick's copy; its inertia is in the springs' proportion */
     double reach;   /* m: of the tool's bodies from the handle */
+    double norm[6]; /* under a generalized penalty: its inertia for a mass of 1; else zeros */
     bool has_weight;
     uint32_t jaw_count;
     pal_hinge hinges[2];

@@ -1,6 +1,11 @@
 #include "haptics/members.h"
 
 #include "geometry/angle.h"
+#include "geometry/integrals.h"
+
+/* s. Pressed deep, a projected tool is an upturned pendulum. It is let fall no faster than this, so
+ * that each model has the planes that it falls on. */
+#define TOPPLING_TIME 0.03
 
 dquat pal_turn_by(dquat rotation, dvec turn)
 {
@@ -109,41 +114,61 @@ static void begin_coupled(pal_member *member, pal_stance handle, double dt, pal_
     }
 }
 
-/* Sets the scale of turning from the member's inertia, and gives the freedoms of this turn. */
-static void scale_turn(const pal_member *member, double scale, dvec turn, pal_mover *mover,
-                       double scaled[3])
+/* Sets the scale of turning from an inertia in the member's own axes. */
+static void weigh_turning(const double inertia[6], double added, double scale, pal_mover *mover)
 {
-    dvec *axes = mover->turning;
-    for (size_t k = 0; k < 3; k++)
-        axes[k] = dvec_scale(pal_transform_vector(mover->parts, member->turning[k]), scale);
-    const double volume = dvec_dot(axes[0], dvec_cross(axes[1], axes[2]));
-    for (size_t k = 0; k < 3 && volume != 0; k++)
-        scaled[k] = dvec_dot(turn, dvec_cross(axes[(k + 1) % 3], axes[(k + 2) % 3])) / volume;
+    double factor[3][3], inverse[3][3];
+    pal_factor_tensor(inertia, added, factor, inverse);
+    for (size_t k = 0; k < 3; k++) {
+        const dvec own = {inverse[0][k], inverse[1][k], inverse[2][k]};
+        mover->turning[k] = dvec_scale(pal_transform_vector(mover->parts, own), scale);
+    }
 }
 
-static void begin_projected(pal_member *member, pal_stance handle, pal_mover *mover,
+/* Such an inertia times a turn, in the world's axes. */
+static dvec moment_of(const double t[6], dquat rotation, dvec turn)
+{
+    const dvec own = dquat_apply(dquat_invert(rotation), turn);
+    return dquat_apply(rotation, (dvec){dvec_dot((dvec){t[0], t[5], t[4]}, own),
+                                        dvec_dot((dvec){t[5], t[1], t[3]}, own),
+                                        dvec_dot((dvec){t[4], t[3], t[2]}, own)});
+}
+
+/* The gradient of half the stiffness times the squared depth, about the member's centre. */
+static pal_reaction react_to_depth(const pal_member *member, pal_stance goal)
+{
+    const pal_coupling *c = member->coupling;
+    const pal_stance *now = &member->stance;
+    const dvec moment =
+        moment_of(c->norm, now->rotation, pal_turn_to(goal.rotation, now->rotation));
+    return (pal_reaction){dvec_scale(dvec_sub(now->position, goal.position), c->moving.stiffness),
+                          dvec_scale(moment, c->moving.stiffness), 0, false};
+}
+
+static void begin_projected(pal_member *member, pal_stance handle, double dt, pal_mover *mover,
                             double move[PAL_FREEDOMS])
 {
+    const pal_coupling *c = member->coupling;
     mover->goal = handle;
     mover->goal.position = dvec_add(handle.position, dquat_apply(handle.rotation, member->centre));
-    mover->moving = 1 / sqrt(member->coupling->moving.stiffness);
-    const dvec way = dvec_sub(mover->goal.position, member->stance.position);
-    dvec_put(move, 0, dvec_scale(way, 1 / mover->moving));
-    scale_turn(member, mover->moving, pal_turn_to(member->stance.rotation, handle.rotation), mover,
-               move + 3);
+    mover->moving = 1 / sqrt(c->moving.stiffness);
+    if (pal_can_turn(member))
+        weigh_turning(c->norm, member->toppling * (1 + TOPPLING_TIME / dt), mover->moving, mover);
+    const pal_reaction r = react_to_depth(member, mover->goal);
+    pal_scale_wrench(mover, dvec_scale(r.force, -1), dvec_scale(r.torque, -1), move);
 }
 
 static void begin_loose(const pal_member *member, double dt, pal_mover *mover,
                         double move[PAL_FREEDOMS])
 {
     const double kept = 1 / (1 + member->drag * dt), scale = dt * sqrt(kept);
-    double coasting[3] = {0};
     mover->moving = scale / sqrt(member->mass);
-    scale_turn(member, scale, dvec_scale(member->spin, dt * kept), mover, coasting);
-    dvec force = dvec_scale(member->velocity, member->mass / dt), torque = {0};
+    weigh_turning(member->inertia, 0, scale, mover);
+    dvec force = dvec_scale(member->velocity, member->mass / dt);
+    dvec torque =
+        moment_of(member->inertia, member->stance.rotation, dvec_scale(member->spin, 1 / dt));
     add_loads(member, mover, &force, &torque);
     pal_scale_wrench(mover, force, torque, move);
-    dvec_put(move, 1, dvec_add(dvec_at(move, 1), dvec_at(coasting, 0)));
 }
 
 void pal_begin_move(pal_member *member, pal_stance handle, double dt, pal_mover *mover,
@@ -151,13 +176,13 @@ void pal_begin_move(pal_member *member, pal_stance handle, double dt, pal_mover 
 {
     double exact[PAL_FREEDOMS] = {0};
     *mover = (pal_mover){0};
-    if (member->kind == PAL_PROJECTED && !pal_can_turn(member))
+    if (!pal_can_turn(member))
         member->stance.rotation = handle.rotation;
     pal_place_parts(member, mover);
     if (member->kind == PAL_COUPLED)
         begin_coupled(member, handle, dt, mover, exact);
     else if (member->kind == PAL_PROJECTED)
-        begin_projected(member, handle, mover, exact);
+        begin_projected(member, handle, dt, mover, exact);
     else
         begin_loose(member, dt, mover, exact);
     member->handle = handle;
@@ -179,29 +204,17 @@ void pal_end_move(pal_member *member, const pal_mover *mover, const pal_octet *m
     member->spin = dvec_scale(turn, 1 / dt);
 }
 
-/* The gradient of half the stiffness times the squared depth. */
-static pal_reaction react_to_depth(const pal_member *member, const pal_mover *mover, dvec stretch,
-                                   dvec twist)
-{
-    const double stiffness = member->coupling->moving.stiffness;
-    pal_reaction r = {.force = dvec_scale(stretch, stiffness)};
-    r.torque = dvec_cross(dquat_apply(mover->goal.rotation, member->centre), r.force);
-    const dvec *axes = mover->turning;
-    const double volume = dvec_dot(axes[0], dvec_cross(axes[1], axes[2]));
-    for (size_t k = 0; k < 3 && volume != 0; k++) {
-        const dvec dual = dvec_scale(dvec_cross(axes[(k + 1) % 3], axes[(k + 2) % 3]), 1 / volume);
-        r.torque = dvec_add(r.torque, dvec_scale(dual, dvec_dot(dual, twist)));
-    }
-    return r;
-}
-
 pal_reaction pal_react(const pal_member *member, const pal_mover *mover)
 {
     const pal_coupling *c = member->coupling;
     const dvec stretch = dvec_sub(member->stance.position, mover->goal.position);
     const dvec twist = pal_turn_to(mover->goal.rotation, member->stance.rotation);
-    if (member->kind == PAL_PROJECTED)
-        return react_to_depth(member, mover, stretch, twist);
+    if (member->kind == PAL_PROJECTED) {
+        pal_reaction r = react_to_depth(member, mover->goal);
+        const dvec arm = dquat_apply(mover->goal.rotation, member->centre);
+        r.torque = dvec_add(r.torque, dvec_cross(arm, r.force));
+        return r;
+    }
     const double opened = member->stance.jaw - mover->goal.jaw;
     return (pal_reaction){
         pull_of(&c->moving, stretch, dvec_sub(member->velocity, mover->handle_velocity)),

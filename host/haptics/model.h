@@ -26,7 +26,7 @@ typedef struct pal_stance {
 
 typedef enum pal_member_kind {
     PAL_COUPLED,   /* a tool on its springs */
-    PAL_PROJECTED, /* a tool under a penalty: the free pose that is nearest to its handle */
+    PAL_PROJECTED, /* a tool under a penalty: a local minimum of the way from its handle */
     PAL_LOOSE      /* a free rigid body */
 } pal_member_kind;
 
@@ -40,8 +40,8 @@ typedef struct pal_member {
 
     dvec centre; /* in its body's coordinates: the point whose position the stance has */
     double mass, drag;
-    dvec turning[3];   /* in its own axes: the inverse of its inertia is the sum of their squares */
-    dvec weight, load; /* N, and where on it that acts, from the centre */
+    double inertia[6];  /* of a loose one, in its own axes */
+    dvec weight, load;  /* N, and where on it that acts, from the centre */
     dvec force, torque; /* of the contacts that there was no room for */
 
     pal_stance stance;
@@ -49,6 +49,7 @@ typedef struct pal_member {
     /* Of a loose one: how the simulation had it, against the tick at the same time. */
     dvec shifted, turned;
     bool is_tied;
+    double toppling; /* of a projected one: its loads times their heights, over the stiffness */
 } pal_member;
 
 /* One side of a contact. */
@@ -105,17 +106,11 @@ static inline palpa_handle pal_member_handle(const pal_member *member)
     return (palpa_handle){dquat_pose(s->rotation, origin), s->jaw};
 }
 
-/* From the inverse of its inertia's upper factor, by rows. */
-static inline void pal_set_turning(pal_member *member, const double *inverse)
-{
-    for (size_t k = 0; k < 3; k++)
-        member->turning[k] = (dvec){inverse[k], inverse[3 + k], inverse[6 + k]};
-}
-
 /* All but a tool under the translational penalty. */
 static inline bool pal_can_turn(const pal_member *member)
 {
-    return member->kind == PAL_COUPLED || dvec_largest(member->turning[0]) > 0;
+    return member->kind != PAL_PROJECTED ||
+           member->coupling->norm[0] + member->coupling->norm[1] > 0;
 }
 
 /* NULL if there is none of that lineage. */

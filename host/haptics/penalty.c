@@ -1,5 +1,6 @@
-/* The model of a penalty. The search for depth finds where the tool is free, and the planes there
- * let the tick follow that minimum until the next search. */
+/* The model of a penalty. The tick follows a minimum of the depth on planes, and so strays a little
+ * from what is free. The search for depth frees it again, and the next planes are taken there.
+ * Freeing the handle instead would pop through a wall from half way. */
 #include "depth/finder.h"
 #include "haptics/sketch.h"
 
@@ -24,7 +25,10 @@ palpa_status pal_weigh_for_depth(palpa_tool *tool)
         status = palpa_create_depth_finder(own.tree, own.tree, &finder);
     if (status == PALPA_OK) {
         tool->member.centre = finder->pair.pieces[1].centre;
-        pal_set_turning(&tool->member, (const double *)finder->pair.inverse);
+        const pal_piece *piece = finder->pair.pieces + 1;
+        for (size_t k = 0; k < 6; k++) /* even a line must have some about itself */
+            tool->coupling.norm[k] =
+                piece->inertia[k] + (k < 3) * 1e-8 * piece->radius * piece->radius;
     }
     palpa_destroy_depth_finder(finder);
     palpa_destroy_hierarchy(own.tree);
@@ -57,14 +61,18 @@ palpa_status pal_gather_depths(pal_sketch *sketch)
     const pal_partner *own = pal_partner_of(tool->haptics, tool->parts[0]);
     const palpa_depth_kind kind =
         tool->def.model == PALPA_GENERALIZED_PENALTY ? PALPA_GENERALIZED : PALPA_TRANSLATIONAL;
+    const palpa_pose pose = pal_member_handle(tool->sample.members).pose;
+    const double stray =
+        dvec_length(dvec_sub(dvec_at(pose.position, 0), dvec_at(own->pose.position, 0))) +
+        dvec_length(pal_turn_between(own->pose, pose)) * tool->coupling.reach;
     PAL_TRY(prepare_finders(tool));
     FOR_EACH_ITEM (pal_partner, other, tool->haptics->partners) {
         if (other == own || pal_are_linked(own, other) ||
-            !pal_are_near(own, other, pal_range_of(sketch)))
+            !pal_are_near(own, other, pal_range_of(sketch) + stray))
             continue;
         palpa_depth depth;
-        PAL_TRY(palpa_find_depth(other->finders[tool->member.tool], &other->pose, &own->pose, kind,
-                                 &depth));
+        PAL_TRY(
+            palpa_find_depth(other->finders[tool->member.tool], &other->pose, &pose, kind, &depth));
         pal_partner freed = *own;
         freed.pose = depth.freed;
         const size_t count = pal_look_ahead(sketch, own, freed.pose, other, PAL_MAX_TOUCHES / 2);

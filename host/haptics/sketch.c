@@ -1,8 +1,9 @@
 /* Puts what the simulation has, in the world, into the terms of a model's members. */
 #include "haptics/sketch.h"
 
+#include <string.h>
+
 #include "dynamics/body.h"
-#include "geometry/integrals.h"
 
 /* Of a rigid contact, as a share of the coupling's compliance. It makes redundant ones share their
  * load, and keeps S from being singular. */
@@ -49,7 +50,7 @@ pal_hold pal_find_hold(const pal_sketch *sketch, const palpa_body *body)
 
 static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
 {
-    double motion[6], factor[3][3], inverse[3][3];
+    double motion[6];
     PAL_TRY(pal_get_motions((pal_bodies){&body, 1}, motion));
     const uint32_t m = sketch->model->member_count++;
     const pal_transform placement = pal_pose_transform(body->pose);
@@ -64,8 +65,7 @@ static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
         .stance = {pal_transform_point(&placement, body->rigid.centre), dquat_of(body->pose), 0},
         .velocity = dvec_at(motion, 0),
         .spin = dvec_at(motion, 1)};
-    pal_factor_tensor(body->rigid.inertia, 0, factor, inverse);
-    pal_set_turning(member, (const double *)inverse);
+    memcpy(member->inertia, body->rigid.inertia, sizeof member->inertia);
     sketch->parts[m][0] = body;
     sketch->parts[m][1] = sketch->parts[m][2] = NULL;
 
@@ -224,7 +224,9 @@ size_t pal_look_ahead(pal_sketch *sketch, const pal_partner *part, palpa_pose po
         .skins = {part->skin, other->skin},
         .poses = {pose, other->pose},
         .range = pal_range_of(sketch) + dvec_length(others),
-        .turn = is_soft ? 0.5 : fmin(0.1 + dvec_length(sample->spin) * life, 0.5),
+        .turn = is_soft || sketch->tool->def.model == PALPA_GENERALIZED_PENALTY
+                    ? 0.5
+                    : fmin(0.1 + dvec_length(sample->spin) * life, 0.5),
         .is_soft = is_soft,
         .travel = dvec_sub(way, others)};
     const size_t left = PAL_MAX_TOUCHES - sketch->model->touch_count;

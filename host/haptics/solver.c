@@ -59,6 +59,7 @@ static void go_on_from(pal_member *member, const pal_member *old, bool is_pushed
     member->handle = old->handle;
     member->velocity = old->velocity;
     member->spin = old->spin;
+    member->toppling = old->toppling;
     if (member->kind != PAL_LOOSE || member->is_tied)
         return;
     stance->position = dvec_add(stance->position, dvec_scale(member->shifted, CORRECTION));
@@ -317,6 +318,16 @@ static dvec torque_of_translation(const pal_solver *solver, const pal_model *mod
     return total > 0 ? dvec_cross(dvec_scale(moment, 1 / total), force) : (dvec){0};
 }
 
+static double toppling_of(const pal_solver *solver, const pal_model *model)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < model->touch_count; i++) {
+        const pal_rows *c = solver->contacts + i;
+        sum += model->touches[i].force[0] * fabs(dvec_dot(c->arms[0], c->axes[0]));
+    }
+    return sum / model->members[0].coupling->moving.stiffness;
+}
+
 pal_reaction pal_advance_model(pal_solver *solver, pal_model *model, const pal_beat *beat)
 {
     for (uint32_t m = 0; m < model->member_count; m++) {
@@ -330,9 +341,11 @@ pal_reaction pal_advance_model(pal_solver *solver, pal_model *model, const pal_b
     for (uint32_t m = 0; m < model->member_count; m++)
         pal_end_move(model->members + m, solver->movers + m, solver->moves + m, beat->dt);
 
-    const pal_member *own = model->members;
+    pal_member *own = model->members;
     pal_reaction reaction = pal_react(own, solver->movers);
-    if (own->kind == PAL_PROJECTED && !pal_can_turn(own))
+    if (own->kind == PAL_PROJECTED)
+        own->toppling = toppling_of(solver, model);
+    if (!pal_can_turn(own))
         reaction.torque =
             dvec_add(reaction.torque, torque_of_translation(solver, model, reaction.force));
     return reaction;

@@ -87,7 +87,8 @@ START_TEST(a_thin_plate_holds_and_its_seams_are_not_felt)
 {
     const char *slide = HEADER "0,0.02,0,0.003,1,0,0,0\n0.2,0.02,0,-0.003,1,0,0,0\n"
                                "0.5,0,0.02,-0.003,1,0,0,0\n0.8,-0.02,0,-0.003,1,0,0,0\n";
-    const outcome result = FEEL_BALL(scenes[_i], slide, "--stiffness=500");
+    const char *const *model = models[_i / 3];
+    const outcome result = FEEL_BALL(scenes[_i % 3], slide, model[0], model[1]);
     ASSERT_EXIT(result, 0);
     ck_assert_uint_eq(read_forces(), 801);
     for (int i = 205; i <= 800; i++) {
@@ -242,8 +243,8 @@ END_TEST
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "haptics");
-    tcase_add_loop_test(group, the_force_rises_with_each_tick_and_not_each_step, 0, 6);
-    tcase_add_loop_test(group, a_thin_plate_holds_and_its_seams_are_not_felt, 0, 3);
+    tcase_add_loop_test(group, the_force_rises_with_each_tick_and_not_each_step, 0, 9);
+    tcase_add_loop_test(group, a_thin_plate_holds_and_its_seams_are_not_felt, 0, 9);
     tcase_add_test(group, options_set_the_device_and_flags_are_reported);
     tcase_add_test(group, the_scene_places_and_scales_the_device);
     tcase_add_test(group, a_run_in_real_time_has_a_row_for_each_tick_and_writes_its_frames);

@@ -62,10 +62,11 @@ START_TEST(t2_a_thin_wall_holds_and_has_no_seams)
     stand s = stand_in(world_with_gravity(0, 0, -9.81), 40);
     palpa_shape_def wall = palpa_default_shape_def(PALPA_BOX);
     dvec_put(wall.extent, 0, (dvec){0.2, 0.2, 0.001});
-    wall.cells[0] = wall.cells[1] = _i ? 40 : 1;
+    wall.cells[0] = wall.cells[1] = _i % 2 ? 40 : 1;
     wall.cells[2] = 1;
     add_rigid(s.world, shape_mesh(wall), PALPA_STATIC, palpa_pose_at(0, 0, -0.0005), 0);
-    hold_tool(&s, def_of(0), add_ball(s.world, PALPA_RIGID, 0.002, crossing(0).pose, 0), crossing);
+    const palpa_tool_def def = def_of(_i / 2);
+    hold_tool(&s, def, add_ball(s.world, type_of(def), 0.002, crossing(0).pose, 0), crossing);
     tick_until(&s, 0.21);
     while (s.ticks < 3400)
         ASSERT_FORCE(tick_once(&s), 0, 0, 2.5, 0.01);
@@ -330,7 +331,7 @@ void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "walls");
     tcase_add_loop_test(group, t1_the_force_rises_with_every_tick, 0, 3);
-    tcase_add_loop_test(group, t2_a_thin_wall_holds_and_has_no_seams, 0, 2);
+    tcase_add_loop_test(group, t2_a_thin_wall_holds_and_has_no_seams, 0, 6);
     tcase_add_loop_test(group, free_space_has_only_the_couplings_inertia, 0, 2);
     tcase_add_loop_test(group, a_wall_lets_go_at_once_and_never_pulls, 0, 3);
     tcase_add_test(group, friction_is_coulombs);
