@@ -35,6 +35,13 @@ void pal_integrate_triangles(pal_mesh_integrals *sums, const double *vertices,
     }
 }
 
+void pal_integrate_point(pal_integrals *sums, dvec point, double mass)
+{
+    sums->total += mass;
+    sums->first = dvec_add(sums->first, dvec_scale(point, mass));
+    add_square(sums->second, point, mass);
+}
+
 void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double weight)
 {
     sums->total += weight * more->total;

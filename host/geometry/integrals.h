@@ -22,6 +22,8 @@ typedef struct pal_mesh_integrals {
 void pal_integrate_triangles(pal_mesh_integrals *sums, const double *vertices,
                              const uint32_t *triangles, size_t triangle_count, dvec origin);
 
+void pal_integrate_point(pal_integrals *sums, dvec point, double mass);
+
 void pal_add_integrals(pal_integrals *sums, const pal_integrals *more, double weight);
 
 /* Whether a mesh of this size is closed enough, and thick enough, to hold a definite solid. */

@@ -10,6 +10,10 @@
 
 /* s of the scene's time for which a matrix serves, so that short steps do not each pay for one. */
 #define SHELF_LIFE 0.03
+/* It serves for longer while no node has gone this share of an edge, unless it has holds, which
+ * come and go with hardly any motion. */
+#define SHELF_WAY 0.25
+#define LONGEST_SHELF_LIFE 0.14
 
 /* With every element made convex, a pressed body is up to half as stiff again as in truth. But the
  * truth may be on the point of buckling, and so boundlessly soft. So a concavity is used only where
@@ -29,6 +33,7 @@ struct pal_compliance {
     pal_shapes shapes;
     uint64_t numbering, settings; /* the tangent's hashes; the first is 0 if nothing holds */
     double taken, asked;          /* the scene's time at the last matrix, and at the last query */
+    double way;                   /* mean edges that nodes have gone between those */
     bool is_fitted;               /* the shapes, to that matrix */
 
     size_t level;    /* of concavities */
@@ -142,11 +147,14 @@ static palpa_status follow_matrix(pal_compliance *c, const pal_compliance_query 
     const uint64_t settings = pal_hash_settings(&c->tangent, query);
     const double now = c->tangent.world->scenes[c->tangent.scene].time, asked = c->asked;
     c->asked = now;
-    if (settings == c->settings && now > asked && now < c->taken + SHELF_LIFE)
+    c->way += query->pace > 0 ? query->pace * fabs(now - asked) : INFINITY;
+    const double life =
+        c->way < SHELF_WAY && c->tangent.holds.count == 0 ? LONGEST_SHELF_LIFE : SHELF_LIFE;
+    if (settings == c->settings && now > asked && now < c->taken + life)
         return PALPA_OK;
     if (settings != c->settings)
         c->shapes.is_aimed = false;
-    c->settings = settings, c->taken = now;
+    c->settings = settings, c->taken = now, c->way = 0;
     if (c->level > 0 && ++c->waited >= WARY_MATRICES)
         c->level--, c->waited = 0, c->safe = 0;
     return take_matrix(c, query);

@@ -18,6 +18,7 @@ typedef struct pal_compliance_query {
     /* Rigid bodies that the tick moves itself. Their contacts and ties hold nothing here. */
     palpa_body *const *absent;
     size_t absent_count;
+    double pace; /* mean edges a second, of the fastest node; 0 if that is not known */
 } pal_compliance_query;
 
 /* For one tool. It keeps what speeds up the next query, which is mostly about the same nodes. */
@@ -34,8 +35,8 @@ palpa_status pal_prepare_compliance(pal_compliance *compliance, double horizon);
 /* Fills `matrix`, of 3 node_count rows and columns in m/N and the world's axes, with the nodes'
  * block of the inverse of M / horizon^2 + D / horizon + K, as the bodies are now: held by their
  * pins, their ties and their contacts. It is symmetric and positive semidefinite, and errs on the
- * stiff side. A pinned node has zeros. Steps that are shorter than 30 ms share a matrix for that
- * long. No bit of the simulation changes. */
+ * stiff side. A pinned node has zeros. A matrix serves for 30 ms, or at a slow pace for up to 140
+ * ms. No bit of the simulation changes. */
 palpa_status pal_find_compliance(pal_compliance *compliance, const pal_compliance_query *query,
                                  double *matrix);
 

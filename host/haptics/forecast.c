@@ -6,8 +6,9 @@
  */
 #include "haptics/nodes.h"
 
-#define MEMORY 0.6 /* of the test for keeping its direction, from one step to the next */
-#define KEPT_LAG 0.7
+#define MEMORY 0.6    /* of the test for keeping its direction, from one step to the next */
+#define KEPT_LAG 0.7  /* from one step to the next, at the least */
+#define LAG_TIME 0.06 /* s, over which the rest is let in after short steps */
 
 void pal_recall_nodes(pal_sketch *sketch, pal_recollection *last)
 {
@@ -25,6 +26,10 @@ void pal_recall_nodes(pal_sketch *sketch, pal_recollection *last)
                 continue;
             }
             dvec_put(last->loads.at, n, past->load);
+            if (past->was_carried != pal_is_member(sketch, partner->body)) {
+                last->lacks_loads = true; /* those of the other members */
+                continue;
+            }
             dvec_put(last->drifts.at, n, past->drift);
             dvec_put(last->lags.at, n, past->lag);
             last->is_known[n] = true;
@@ -48,10 +53,13 @@ static double find_drifts(const pal_sketch *sketch, const pal_recollection *last
     for (size_t n = 0; n < sketch->node_count; n++) {
         const pal_soft_vertex node = sketch->nodes[n];
         const pal_partner *partner = pal_partner_of(sketch->tool->haptics, node.body);
-        const dvec way = dvec_add(pal_way_of_vertex(partner, node.vertex), dvec_at(given.at, n));
+        const bool is_carried = pal_is_member(sketch, node.body);
+        const dvec way =
+            dvec_add((is_carried ? pal_way_in_frame : pal_way_of_vertex)(partner, node.vertex),
+                     dvec_at(given.at, n));
         const dvec drift = dvec_scale(way, last->lacks_loads ? 0 : 1 / sketch->model->period);
-        history->items[n] =
-            (pal_node_past){node.body->lineage, node.vertex, dvec_at(loads.at, n), .drift = drift};
+        history->items[n] = (pal_node_past){node.body->lineage, node.vertex, is_carried,
+                                            dvec_at(loads.at, n), .drift = drift};
         history->repeated += dvec_dot(drift, dvec_at(last->drifts.at, n));
         history->whole += last->is_known[n] ? dvec_dot(drift, drift) : 0;
     }
@@ -79,12 +87,14 @@ static dvec last_lag(const pal_sketch *sketch, const pal_recollection *last, siz
 void pal_forecast_nodes(pal_sketch *sketch, const pal_recollection *last)
 {
     pal_model *model = sketch->model;
-    const double lasting = find_drifts(sketch, last);
+    const double repeated = find_drifts(sketch, last);
+    const double kept = fmax(LAG_TIME / (LAG_TIME + model->period), KEPT_LAG);
     pal_node_vectors drifts, lags;
     for (size_t n = 0; n < sketch->node_count; n++) {
         pal_node_past *past = sketch->tool->history.items + n;
+        const double lasting = past->was_carried ? 0 : repeated; /* a shape goes nowhere */
         const dvec unforeseen = dvec_scale(past->drift, (1 - lasting) * model->period);
-        past->lag = dvec_scale(dvec_sub(last_lag(sketch, last, n), unforeseen), KEPT_LAG);
+        past->lag = dvec_scale(dvec_sub(last_lag(sketch, last, n), unforeseen), kept);
         dvec_put(drifts.at, n, dvec_scale(past->drift, lasting));
         dvec_put(lags.at, n, past->lag);
     }
@@ -92,7 +102,11 @@ void pal_forecast_nodes(pal_sketch *sketch, const pal_recollection *last)
         pal_touch *t = model->touches + i;
         if (!t->is_soft)
             continue;
-        t->drift = pal_sample_at(sketch->footings + i, &drifts);
-        t->side[1].point = dvec_add(t->side[1].point, pal_sample_at(sketch->footings + i, &lags));
+        const uint32_t m = t->side[1].member;
+        const dquat back =
+            m == PAL_NO_MEMBER ? (dquat){.w = 1} : dquat_invert(model->members[m].stance.rotation);
+        t->drift = dquat_apply(back, pal_sample_at(sketch->footings + i, &drifts));
+        t->side[1].point = dvec_add(t->side[1].point,
+                                    dquat_apply(back, pal_sample_at(sketch->footings + i, &lags)));
     }
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "dynamics/ties/store.h"
-#include "haptics/sketch.h"
+#include "haptics/carry.h"
 
 enum {
     OWN_ROOM = 100, /* for the approaches of two bodies, if one is the tool's */
@@ -161,7 +161,7 @@ static palpa_status gather_pairing(pal_sketch *sketch, pal_partner *part, pal_pa
         !pal_are_linked(part, other) && !is_crowded && !(bears && other->body->rigid.field)
             ? pal_look_ahead(sketch, part, part->pose, other, is_own ? OWN_ROOM : OTHER_ROOM)
             : 0;
-    if (bears || (is_own && count > 0))
+    if (is_own ? bears || count > 0 : bears && !pal_is_soft(other->body))
         PAL_TRY(pal_enlist(sketch, other->body));
     if (pal_is_soft(other->body) || count == 0) {
         add_borne(sketch, &p);
@@ -170,6 +170,24 @@ static palpa_status gather_pairing(pal_sketch *sketch, pal_partner *part, pal_pa
         add_approaches(sketch, &p, count);
         try_borne(sketch, &p, INFINITY, true);
     }
+    return PALPA_OK;
+}
+
+/* Only what bears on it counts. A support that cannot move is a constant force: it was not
+ * foreseen, and as a contact it would throw the member back out. */
+static palpa_status gather_on_carried(pal_sketch *sketch, pal_partner *carried, pal_partner *other)
+{
+    const pairing p = {other, carried, sketch->model->touch_count};
+    if (!pal_is_soft(other->body) && count_borne(sketch, &p) > 0)
+        PAL_TRY(pal_enlist(sketch, other->body));
+    if (!pal_is_soft(other->body) && pal_is_member(sketch, other->body)) {
+        add_borne(sketch, &p);
+        return PALPA_OK;
+    }
+    pal_member *member = sketch->model->members + pal_find_hold(sketch, carried->body).member;
+    const palpa_wrench wrench = palpa_wrench_between(carried->body, other->body);
+    member->force = dvec_add(member->force, dvec_at(wrench.force, 0));
+    member->torque = dvec_add(member->torque, dvec_at(wrench.torque, 0));
     return PALPA_OK;
 }
 
@@ -183,7 +201,8 @@ static palpa_status gather_part(pal_sketch *sketch, uint32_t member, palpa_body 
             const pairing p = {pal_partner_of(haptics, part), other, 0};
             if (pal_find_hold(sketch, other->body).member > member &&
                 (count_borne(sketch, &p) > 0) == !pass)
-                PAL_TRY(gather_pairing(sketch, p.part, other));
+                PAL_TRY((pal_is_soft(part) ? gather_on_carried : gather_pairing)(sketch, p.part,
+                                                                                 other));
         }
     return PALPA_OK;
 }

@@ -14,7 +14,7 @@ static bool has_absent(palpa_body *const sides[2], const pal_compliance_query *q
     return false;
 }
 
-static void add_slot(const pal_tangent *tangent, pal_hold *hold, uint32_t slot, double weight,
+static void add_slot(const pal_tangent *tangent, pal_restraint *hold, uint32_t slot, double weight,
                      dvec arm)
 {
     const uint32_t node = pal_node_at(tangent, slot);
@@ -25,12 +25,12 @@ static void add_slot(const pal_tangent *tangent, pal_hold *hold, uint32_t slot, 
     hold->arms[hold->count++] = arm;
 }
 
-static palpa_status keep(pal_tangent *tangent, const pal_hold *hold)
+static palpa_status keep(pal_tangent *tangent, const pal_restraint *hold)
 {
     return hold->count ? PAL_PILE_UP(tangent->world, &tangent->holds, *hold) : PALPA_OK;
 }
 
-static void add_spot(const pal_tangent *tangent, pal_hold *hold, const palpa_body *body,
+static void add_spot(const pal_tangent *tangent, pal_restraint *hold, const palpa_body *body,
                      const pal_spot *spot, double sign)
 {
     const dvec none = {0, 0, 0};
@@ -49,7 +49,7 @@ static void add_spot(const pal_tangent *tangent, pal_hold *hold, const palpa_bod
 static palpa_status add_link(pal_tangent *tangent, const pal_link *link)
 {
     for (size_t i = 0; i < link->count; i++) {
-        pal_hold hold = {.count = 0};
+        pal_restraint hold = {.count = 0};
         for (size_t side = 0; side < 2; side++)
             add_spot(tangent, &hold, link->sides[side], pal_anchors_of(link)[i].side + side,
                      side ? -1 : 1);
@@ -65,7 +65,8 @@ static palpa_status add_contact(pal_tangent *tangent, const pal_couple *between,
     if (!(load > 0))
         return PALPA_OK;
     const double drag = dvec_length(dvec_sub(force, dvec_scale(normal, load)));
-    pal_hold hold = {.normal = drag < SLIPPING * c->friction * load ? (dvec){0, 0, 0} : normal};
+    pal_restraint hold = {.normal =
+                              drag < SLIPPING * c->friction * load ? (dvec){0, 0, 0} : normal};
     for (size_t k = 0; k < c->node_count; k++)
         add_slot(tangent, &hold, c->node[k], c->weight[k], (dvec){0, 0, 0});
     for (size_t side = 0; side < 2; side++)

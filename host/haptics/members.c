@@ -7,6 +7,9 @@
  * that each model has the planes that it falls on. */
 #define TOPPLING_TIME 0.03
 
+/* s: of the velocities that dampers see. Over a shorter tick, an encoder's step would be a blow. */
+#define DAMPER_SMOOTHING 1e-3
+
 dquat pal_turn_by(dquat rotation, dvec turn)
 {
     const double angle = dvec_length(turn);
@@ -71,6 +74,12 @@ static dvec pull_of(const pal_spring *spring, dvec stretch, dvec velocity)
     return dvec_add(dvec_scale(stretch, spring->stiffness), dvec_scale(velocity, spring->damping));
 }
 
+static dvec smoothed(const pal_mover *mover, dvec old, dvec now)
+{
+    const dvec mean = dvec_add(dvec_scale(old, 1 - mover->fresh), dvec_scale(now, mover->fresh));
+    return dvec_largest(mean) < 1e-30 ? (dvec){0} : mean; /* and never denormal */
+}
+
 static void add_loads(const pal_member *member, const pal_mover *mover, dvec *force, dvec *torque)
 {
     const dvec arm = pal_transform_vector(mover->parts, member->load);
@@ -84,12 +93,19 @@ static void begin_coupled(pal_member *member, pal_stance handle, double dt, pal_
     const pal_coupling *c = member->coupling;
     const pal_stance *now = &member->stance;
     const double inertia = c->mass * c->turning.stiffness / c->moving.stiffness;
+    const double fresh = mover->fresh = fmin(dt / DAMPER_SMOOTHING, 1);
     const double turning =
-        1 / sqrt(c->turning.stiffness + (c->turning.damping + inertia / dt) / dt);
-    mover->moving = 1 / sqrt(c->moving.stiffness + (c->moving.damping + c->mass / dt) / dt);
+        1 / sqrt(c->turning.stiffness + (fresh * c->turning.damping + inertia / dt) / dt);
+    mover->moving = 1 / sqrt(c->moving.stiffness + (fresh * c->moving.damping + c->mass / dt) / dt);
     mover->turning[0].x = mover->turning[1].y = mover->turning[2].z = turning;
     mover->handle_velocity = dvec_scale(dvec_sub(handle.position, member->handle.position), 1 / dt);
     mover->handle_spin = dvec_scale(pal_turn_to(member->handle.rotation, handle.rotation), 1 / dt);
+    const dvec rates[2] = {mover->handle_velocity, mover->handle_spin};
+    dvec drags[2];
+    for (size_t k = 0; k < 2; k++) {
+        member->handle_rates[k] = smoothed(mover, member->handle_rates[k], rates[k]);
+        drags[k] = smoothed(mover, dvec_scale(member->slips[k], -1), rates[k]);
+    }
 
     const dvec stretch =
         limited(dvec_sub(handle.position, now->position), &c->moving, &mover->is_saturated);
@@ -97,10 +113,10 @@ static void begin_coupled(pal_member *member, pal_stance handle, double dt, pal_
         limited(pal_turn_to(now->rotation, handle.rotation), &c->turning, &mover->is_saturated);
     mover->goal =
         (pal_stance){dvec_add(now->position, stretch), pal_turn_by(now->rotation, twist), now->jaw};
-    dvec force = dvec_add(pull_of(&c->moving, stretch, mover->handle_velocity),
+    dvec force = dvec_add(pull_of(&c->moving, stretch, drags[0]),
                           dvec_scale(member->velocity, c->mass / dt));
-    dvec torque = dvec_add(pull_of(&c->turning, twist, mover->handle_spin),
-                           dvec_scale(member->spin, inertia / dt));
+    dvec torque =
+        dvec_add(pull_of(&c->turning, twist, drags[1]), dvec_scale(member->spin, inertia / dt));
     add_loads(member, mover, &force, &torque);
     pal_scale_wrench(mover, force, torque, move);
     if (c->has_trocar)
@@ -202,6 +218,10 @@ void pal_end_move(pal_member *member, const pal_mover *mover, const pal_octet *m
     member->stance.jaw += mover->opening * move[6];
     member->velocity = dvec_scale(way, 1 / dt);
     member->spin = dvec_scale(turn, 1 / dt);
+    member->slips[0] =
+        smoothed(mover, member->slips[0], dvec_sub(member->velocity, mover->handle_velocity));
+    member->slips[1] =
+        smoothed(mover, member->slips[1], dvec_sub(member->spin, mover->handle_spin));
 }
 
 pal_reaction pal_react(const pal_member *member, const pal_mover *mover)
@@ -216,8 +236,8 @@ pal_reaction pal_react(const pal_member *member, const pal_mover *mover)
         return r;
     }
     const double opened = member->stance.jaw - mover->goal.jaw;
-    return (pal_reaction){
-        pull_of(&c->moving, stretch, dvec_sub(member->velocity, mover->handle_velocity)),
-        pull_of(&c->turning, twist, dvec_sub(member->spin, mover->handle_spin)),
-        c->jaw_count ? opened * c->jaw.stiffness / c->jaw_count : 0, mover->is_saturated};
+    return (pal_reaction){pull_of(&c->moving, stretch, member->slips[0]),
+                          pull_of(&c->turning, twist, member->slips[1]),
+                          c->jaw_count ? opened * c->jaw.stiffness / c->jaw_count : 0,
+                          mover->is_saturated};
 }

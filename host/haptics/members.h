@@ -19,6 +19,7 @@ typedef struct pal_mover {
     double barred[2][6]; /* the moves that it forbids; orthonormal */
     pal_stance goal;     /* the handle, or as far towards it as the springs' limits go */
     dvec handle_velocity, handle_spin;
+    double fresh; /* this tick's share in the smoothed rates */
     bool is_saturated;
 } pal_mover;
 

@@ -27,7 +27,7 @@ typedef struct pal_stance {
 typedef enum pal_member_kind {
     PAL_COUPLED,   /* a tool on its springs */
     PAL_PROJECTED, /* a tool under a penalty: a local minimum of the way from its handle */
-    PAL_LOOSE      /* a free rigid body */
+    PAL_LOOSE      /* a free rigid body, or a soft one that is carried */
 } pal_member_kind;
 
 /* Member 0 is the model's own tool. */
@@ -46,6 +46,8 @@ typedef struct pal_member {
 
     pal_stance stance;
     dvec velocity, spin;
+    /* Of a coupled one, smoothed: velocity and spin of its handle, and its own against those. */
+    dvec handle_rates[2], slips[2];
     /* Of a loose one: how the simulation had it, against the tick at the same time. */
     dvec shifted, turned;
     bool is_tied;
@@ -64,7 +66,7 @@ typedef struct pal_hold {
 typedef struct pal_touch {
     pal_hold side[2];
     dvec axes[3]; /* the normal towards side 0, and two tangents; they turn with side 1 */
-    dvec drift;   /* m/s, of a side 1 that is no member */
+    dvec drift;   /* m/s, of side 1's point */
     double offset[3];
     bool is_tie, is_soft;
     float friction;

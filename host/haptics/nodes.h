@@ -2,7 +2,7 @@
 #ifndef PAL_HAPTICS_NODES_H
 #define PAL_HAPTICS_NODES_H
 
-#include "haptics/sketch.h"
+#include "haptics/carry.h"
 
 typedef struct pal_node_vectors {
     double at[3 * PAL_MAX_NODES];

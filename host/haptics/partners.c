@@ -39,7 +39,7 @@ void pal_free_partners(palpa_haptics *haptics)
 static palpa_status make_partner(palpa_body *body, pal_partner *partner)
 {
     palpa_error *error = pal_error(body->world->context);
-    *partner = (pal_partner){body, body->lineage, .pose = body->pose};
+    *partner = (pal_partner){body, body->lineage, .pose = body->pose, .frame.rotation.w = 1};
     if (!pal_is_posed(body)) {
         partner->pose = palpa_pose_at(0, 0, 0);
         partner->points = calloc(body->vertex_count, sizeof(double[3]));
@@ -48,9 +48,12 @@ static palpa_status make_partner(palpa_body *body, pal_partner *partner)
             return PAL_NO_MEMORY(error);
         PAL_TRY(palpa_read_positions(body, palpa_doubles(partner->points, body->vertex_count)));
     }
-    return pal_create_skin(partner->points ? partner->points : body->rigid.points,
-                           body->vertex_count, body->triangles, body->triangle_count,
-                           &partner->skin, error);
+    pal_skin *skin = NULL;
+    PAL_TRY(pal_create_skin(partner->points ? partner->points : body->rigid.points,
+                            body->vertex_count, body->triangles, body->triangle_count, &skin,
+                            error));
+    partner->skin = skin;
+    return PALPA_OK;
 }
 
 /* Bodies keep their order in a scene, so what is passed over on the way to one has gone. */

@@ -3,9 +3,19 @@
 #define PAL_HAPTICS_PARTNERS_H
 
 #include "dynamics/world.h"
+#include "geometry/quaternion.h"
 #include "haptics/approach.h"
 #include "palpa/depth.h"
 #include "palpa/haptics.h"
+
+/* Of a soft body while it is carried: see haptics/carry.h. */
+typedef struct pal_mass_frame {
+    uint64_t round;
+    dvec centre;
+    dquat rotation;
+    dvec way, turn; /* in the last step */
+    double inertia[6];
+} pal_mass_frame;
 
 typedef struct pal_partner {
     palpa_body *body;
@@ -15,6 +25,7 @@ typedef struct pal_partner {
     /* Of one that is not posed: in the round in which it was last read, and in the one before. */
     double *points, *last_points;
     uint64_t round;
+    pal_mass_frame frame;
     dvec min, max;
     /* For the penalties. */
     palpa_hierarchy *tree;

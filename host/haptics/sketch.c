@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dynamics/body.h"
+#include "haptics/carry.h"
 
 /* Of a rigid contact, as a share of the coupling's compliance. It makes redundant ones share their
  * load, and keeps S from being singular. */
@@ -48,24 +49,35 @@ pal_hold pal_find_hold(const pal_sketch *sketch, const palpa_body *body)
     return (pal_hold){.member = PAL_NO_MEMBER};
 }
 
-static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
+static palpa_status weigh_rigid(palpa_body *body, pal_member *member)
 {
     double motion[6];
     PAL_TRY(pal_get_motions((pal_bodies){&body, 1}, motion));
-    const uint32_t m = sketch->model->member_count++;
     const pal_transform placement = pal_pose_transform(body->pose);
-    pal_member *member = sketch->model->members + m;
-    *member = (pal_member){
-        .kind = PAL_LOOSE,
-        .lineage = body->lineage,
-        .centre = body->rigid.centre,
-        .mass = body->soft.mass,
-        .drag = body->soft.damping,
-        .weight = dvec_scale(dvec_at(body->world->def.gravity, 0), body->soft.mass),
-        .stance = {pal_transform_point(&placement, body->rigid.centre), dquat_of(body->pose), 0},
-        .velocity = dvec_at(motion, 0),
-        .spin = dvec_at(motion, 1)};
+    member->centre = body->rigid.centre;
+    member->stance =
+        (pal_stance){pal_transform_point(&placement, body->rigid.centre), dquat_of(body->pose), 0};
+    member->velocity = dvec_at(motion, 0);
+    member->spin = dvec_at(motion, 1);
     memcpy(member->inertia, body->rigid.inertia, sizeof member->inertia);
+    return PALPA_OK;
+}
+
+static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
+{
+    const palpa_haptics *haptics = sketch->tool->haptics;
+    const uint32_t m = sketch->model->member_count++;
+    pal_member *member = sketch->model->members + m;
+    *member =
+        (pal_member){.kind = PAL_LOOSE,
+                     .lineage = body->lineage,
+                     .mass = body->soft.mass,
+                     .drag = body->soft.damping,
+                     .weight = dvec_scale(dvec_at(body->world->def.gravity, 0), body->soft.mass)};
+    if (pal_is_soft(body))
+        pal_weigh_carried(haptics, pal_partner_of(haptics, body), member);
+    else
+        PAL_TRY(weigh_rigid(body, member));
     sketch->parts[m][0] = body;
     sketch->parts[m][1] = sketch->parts[m][2] = NULL;
 
@@ -80,8 +92,8 @@ static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
 
 palpa_status pal_enlist(pal_sketch *sketch, palpa_body *body)
 {
-    if (body->type != PALPA_RIGID || sketch->model->member_count == PAL_MAX_MEMBERS ||
-        pal_find_hold(sketch, body).member != PAL_NO_MEMBER)
+    if (sketch->model->member_count == PAL_MAX_MEMBERS || pal_is_member(sketch, body) ||
+        !(body->type == PALPA_RIGID || pal_is_carried(sketch->tool->haptics, body)))
         return PALPA_OK;
     const palpa_tool *tool = pal_tool_with(sketch->tool->haptics, body);
     if (!tool)
@@ -125,7 +137,8 @@ static pal_transform frame_of(const pal_sketch *sketch, pal_hold hold, const pal
     const pal_member *member = sketch->model->members + hold.member;
     const palpa_pose seat = hold.part ? sketch->tool->haptics->tools[member->tool]->seats[hold.part]
                                       : palpa_pose_at(0, 0, 0);
-    palpa_pose back = pal_compose_poses(seat, pal_invert_pose(partner->pose));
+    const palpa_pose pose = partner->points ? pal_stance_pose(member->stance) : partner->pose;
+    palpa_pose back = pal_compose_poses(seat, pal_invert_pose(pose));
     dvec_put(back.position, 0, dvec_sub(dvec_at(back.position, 0), member->centre));
     return pal_pose_transform(back);
 }
@@ -147,8 +160,7 @@ void pal_add_force(pal_sketch *sketch, size_t touch, dvec force)
 {
     pal_encounter *encounter = sketch->encounters + touch;
     pal_touch *t = sketch->model->touches + touch;
-    dvec axes[3] = {encounter->normal};
-    dvec_tangents(axes[0], axes + 1);
+    const dvec *axes = sketch->footings[touch].axes;
     encounter->force = dvec_add(encounter->force, force);
     const bool acts = t->is_tie || dvec_dot(axes[0], encounter->force) > 0;
     for (size_t k = 0; k < 3; k++) {
@@ -174,6 +186,7 @@ bool pal_add_encounter(pal_sketch *sketch, const pal_encounter *encounter)
                      .friction = sketch->tool->rig ? (float)sqrt(friction) : 0,
                      .give = {give, give, give}};
     dvec_tangents(t->axes[0], t->axes + 1);
+    memcpy(sketch->footings[i].axes, t->axes, sizeof t->axes);
     for (size_t k = 0; k < 3; k++)
         t->offset[k] = dvec_dot(t->axes[k], dvec_sub(encounter->points[0], encounter->points[1]));
     t->offset[0] -= encounter->gap;

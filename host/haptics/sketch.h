@@ -24,6 +24,7 @@ typedef struct pal_encounter {
 typedef struct pal_footing {
     uint32_t count, nodes[4];
     double weights[4];
+    dvec axes[3]; /* its touch's, in the world */
 } pal_footing;
 
 typedef struct pal_sketch {
@@ -45,7 +46,8 @@ void pal_begin_sketch(pal_sketch *sketch, palpa_tool *tool);
 /* Which member and part the body is; PAL_NO_MEMBER if none. */
 pal_hold pal_find_hold(const pal_sketch *sketch, const palpa_body *body);
 
-/* Makes a member of a free rigid body, or of its tool, if there is room and it is none yet. */
+/* Makes a member of a free rigid body, of its tool, or of a carried soft body that has been read,
+ * if there is room and it is none yet. */
 palpa_status pal_enlist(pal_sketch *sketch, palpa_body *body);
 
 /* Returns its place among the nodes, or PAL_MAX_NODES if there is no room. */

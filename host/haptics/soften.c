@@ -14,7 +14,7 @@ typedef struct factoring {
 
 static dvec axis_of(const pal_sketch *sketch, size_t touch, size_t k)
 {
-    return sketch->model->touches[touch].axes[k]; /* in the world, as a soft side is no member */
+    return sketch->footings[touch].axes[k];
 }
 
 static pal_node_vectors row_of(const pal_sketch *sketch, size_t touch, size_t k)
@@ -81,7 +81,7 @@ static void find_modes(factoring *f)
 {
     const pal_sketch *sketch = f->sketch;
     const size_t count = sketch->model->touch_count;
-    double weights[PAL_MAX_TOUCHES][3];
+    double weights[PAL_MAX_TOUCHES][3] = {{0}};
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < 3; k++) {
             f->left[i][k] = own_compliance(f, i, k);
@@ -142,7 +142,7 @@ static void find_lead(const factoring *f)
 {
     const pal_sketch *sketch = f->sketch;
     pal_node_vectors loads = {{0}};
-    dvec total = {0};
+    double total = 0; /* of their sizes, since two jaws' cancel */
     for (size_t i = 0; i < sketch->model->touch_count; i++) {
         const pal_encounter *e = sketch->encounters + i;
         const pal_touch *t = sketch->model->touches + i;
@@ -152,13 +152,44 @@ static void find_lead(const factoring *f)
         const dvec force =
             dvec_add(e->force, dvec_scale(e->normal, 1e-6 * sketch->tool->coupling.moving.limit));
         pal_spread(sketch->footings + i, force, &loads);
-        total = dvec_add(total, force);
+        total += dvec_length(force);
     }
     const pal_spring *spring = &sketch->tool->coupling.moving;
     const pal_node_vectors moves = pal_give_under(sketch, &loads);
     const double soft = pal_dot(moves.at, loads.at, f->width);
-    const double share = soft > 0 ? soft / (soft + dvec_dot(total, total) / spring->stiffness) : 0;
+    const double share = soft > 0 ? soft / (soft + total * total / spring->stiffness) : 0;
     sketch->model->lead = 2 * share * spring->damping / spring->stiffness;
+}
+
+/* As in a pal_compliance_query. */
+static double pace_of(const pal_sketch *sketch)
+{
+    const palpa_haptics *haptics = sketch->tool->haptics;
+    double most = 1e-9;
+    for (const pal_soft_vertex *n = sketch->nodes; n < sketch->nodes + sketch->node_count; n++) {
+        const dvec way = pal_way_of_vertex(pal_partner_of(haptics, n->body), n->vertex);
+        most = fmax(most, dvec_length(way) / n->body->soft.mean_edge);
+    }
+    return most / haptics->step;
+}
+
+static palpa_status find_compliance(pal_sketch *sketch)
+{
+    const palpa_tool *tool = sketch->tool;
+    palpa_body *absent[3 * PAL_MAX_MEMBERS];
+    pal_compliance_query query = {
+        sketch->nodes,  sketch->node_count, PAL_HORIZON * tool->haptics->step, absent, 0,
+        pace_of(sketch)};
+    for (uint32_t m = 0; m < sketch->model->member_count; m++)
+        for (size_t part = 0; part < 3 && sketch->parts[m][part]; part++)
+            absent[query.absent_count++] = sketch->parts[m][part];
+    bool are_carried = true;
+    for (size_t n = 0; n < sketch->node_count; n++)
+        are_carried &= pal_is_member(sketch, sketch->nodes[n].body);
+    if (!are_carried)
+        PAL_TRY(pal_find_compliance(tool->compliance, &query, sketch->compliance));
+    pal_give_in_frames(sketch);
+    return PALPA_OK;
 }
 
 palpa_status pal_soften_contacts(pal_sketch *sketch)
@@ -171,14 +202,7 @@ palpa_status pal_soften_contacts(pal_sketch *sketch)
     }
     pal_recollection last = {0};
     pal_recall_nodes(sketch, &last);
-    palpa_body *absent[3 * PAL_MAX_MEMBERS];
-    pal_compliance_query query = {sketch->nodes, sketch->node_count,
-                                  PAL_HORIZON * tool->haptics->step, absent, 0};
-    for (uint32_t m = 0; m < sketch->model->member_count; m++)
-        for (size_t part = 0; part < 3 && sketch->parts[m][part]; part++)
-            absent[query.absent_count++] = sketch->parts[m][part];
-    PAL_TRY(pal_find_compliance(tool->compliance, &query, sketch->compliance));
-
+    PAL_TRY(find_compliance(sketch));
     factoring f = {.sketch = sketch, .width = 3 * sketch->node_count};
     find_modes(&f);
     finish_touches(&f);

@@ -26,13 +26,13 @@ static void locate(const pal_solver *solver, const pal_model *model, const pal_t
     dvec points[2];
     for (size_t s = 0; s < 2; s++) {
         const pal_hold *hold = t->side + s;
+        points[s] = s ? dvec_add(hold->point, dvec_scale(t->drift, age)) : hold->point;
         if (hold->member == PAL_NO_MEMBER) {
-            points[s] = dvec_add(hold->point, dvec_scale(t->drift, age));
             memcpy(c->axes, t->axes, sizeof c->axes);
             continue;
         }
         const pal_transform *part = solver->movers[hold->member].parts + hold->part;
-        c->arms[s] = pal_transform_point(part, hold->point);
+        c->arms[s] = pal_transform_point(part, points[s]);
         points[s] = dvec_add(model->members[hold->member].stance.position, c->arms[s]);
         for (size_t k = 0; k < 3 && s == 1; k++)
             c->axes[k] = pal_transform_vector(part, t->axes[k]);
@@ -59,6 +59,8 @@ static void go_on_from(pal_member *member, const pal_member *old, bool is_pushed
     member->handle = old->handle;
     member->velocity = old->velocity;
     member->spin = old->spin;
+    memcpy(member->handle_rates, old->handle_rates, sizeof old->handle_rates);
+    memcpy(member->slips, old->slips, sizeof old->slips);
     member->toppling = old->toppling;
     if (member->kind != PAL_LOOSE || member->is_tied)
         return;
@@ -145,7 +147,7 @@ static inline float apart_along(const pal_solver *solver, const pal_touch *t, co
     if (t->is_soft)
         sums = (sums + t->modes[k][0] * modes[0]) +
                (t->modes[k][1] * modes[1] + t->modes[k][2] * modes[2]);
-    else if (t->side[1].member != PAL_NO_MEMBER)
+    if (t->side[1].member != PAL_NO_MEMBER)
         sums += c->rows[1][k] * solver->moves[t->side[1].member];
     return total_of(&sums) + (c->apart[k] + t->give[k] * t->force[k]);
 }
@@ -225,10 +227,10 @@ static float relax(pal_solver *solver, pal_touch *t, pal_rows *c)
     return fabsf(change[0]) + fabsf(change[1]) + fabsf(change[2]);
 }
 
-static void add_lead(const pal_mover *own, const pal_model *model, const pal_rows *c,
-                     double apart[3])
+static void add_lead(const pal_model *model, const pal_rows *c, double apart[3])
 {
-    const dvec velocity = dvec_add(own->handle_velocity, dvec_cross(own->handle_spin, c->arms[0]));
+    const dvec *rates = model->members[0].handle_rates;
+    const dvec velocity = dvec_add(rates[0], dvec_cross(rates[1], c->arms[0]));
     for (size_t k = 0; k < 3; k++) {
         const double ahead = model->lead * dvec_dot(c->axes[k], velocity);
         apart[k] += k == 0 && ahead < 0 ? model->engagement * ahead : ahead;
@@ -244,7 +246,7 @@ PAL_WIDE static void begin_contacts(pal_solver *solver, pal_model *model, double
         double apart[3];
         locate(solver, model, t, age, c, apart);
         if (t->is_soft && t->side[0].member == 0)
-            add_lead(solver->movers, model, c, apart);
+            add_lead(model, c, apart);
         for (size_t k = 0; k < 3; k++) {
             c->apart[k] = pal_flushed(apart[k]);
             t->force[k] = pal_flushed(t->force[k]);

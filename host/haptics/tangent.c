@@ -238,7 +238,7 @@ static uint32_t fill_row(pal_tangent *tangent, const device_rows *from, uint32_t
 static palpa_status fill_rows(pal_tangent *tangent, const device_rows *from)
 {
     size_t count = from->count * SLICE + 1;
-    FOR_EACH_ITEM (pal_hold, hold, tangent->holds) {
+    FOR_EACH_ITEM (pal_restraint, hold, tangent->holds) {
         for (size_t k = 0; k < hold->count; k++)
             tangent->matrix.rows[hold->nodes[k]].end += hold->count - 1;
         count += (size_t)hold->count * hold->count;
@@ -252,7 +252,7 @@ static palpa_status fill_rows(pal_tangent *tangent, const device_rows *from)
     return PALPA_OK;
 }
 
-static double stiffness_of(const pal_sparse *matrix, const pal_hold *hold)
+static double stiffness_of(const pal_sparse *matrix, const pal_restraint *hold)
 {
     double give = 0;
     for (size_t k = 0; k < hold->count; k++)
@@ -261,7 +261,7 @@ static double stiffness_of(const pal_sparse *matrix, const pal_hold *hold)
     return FIRMNESS / give;
 }
 
-static void add_hold(pal_sparse *matrix, const pal_hold *hold)
+static void add_hold(pal_sparse *matrix, const pal_restraint *hold)
 {
     static const dvec axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const double stiffness = stiffness_of(matrix, hold);
@@ -336,7 +336,7 @@ palpa_status pal_take_tangent(pal_tangent *tangent, const pal_compliance_query *
             start_rigid(tangent, body, query->horizon);
     }
     PAL_TRY(fill_rows(tangent, &from));
-    FOR_EACH_ITEM (pal_hold, hold, tangent->holds)
+    FOR_EACH_ITEM (pal_restraint, hold, tangent->holds)
         add_hold(&tangent->matrix, hold);
     return find_footings(tangent);
 }

@@ -11,9 +11,10 @@
 typedef struct pal_node_past {
     uint64_t lineage;
     uint32_t vertex;
-    dvec load;  /* as the members feel it */
-    dvec drift; /* m/s, that the load did not explain */
-    dvec lag;   /* from where it was to where the model had it */
+    bool was_carried; /* and then the last two are against its frame */
+    dvec load;        /* as the members feel it */
+    dvec drift;       /* m/s, that the load did not explain */
+    dvec lag;         /* from where it was to where the model had it */
 } pal_node_past;
 
 typedef struct pal_node_history {

@@ -74,7 +74,7 @@ static double give_without(pal_compliance *compliance, const spot *s, dvec way, 
     pal_soft_vertex nodes[PAL_MAX_NODES];
     for (size_t i = 0; i < s->count; i++)
         nodes[i] = (pal_soft_vertex){s->body, s->vertices[i]};
-    const pal_compliance_query query = {nodes, s->count, horizon, &absent, absent != NULL};
+    const pal_compliance_query query = {nodes, s->count, horizon, &absent, absent != NULL, 0};
     OK(pal_find_compliance(compliance, &query, matrix));
     const double parts[3] = {way.x, way.y, way.z};
     const size_t size = 3 * s->count;
@@ -400,13 +400,40 @@ START_TEST(queries_change_no_bit_of_the_world)
 }
 END_TEST
 
+/* A slab sags, and so each new matrix gives another answer. */
+START_TEST(a_matrix_serves_longer_at_a_slow_pace)
+{
+    static const struct {
+        double pace;
+        int matrices;
+    } rows[] = {{0, 12}, {10, 12}, {3, 4}, {0.1, 3}};
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    palpa_body *slab = add_pinned_slab(world, material(5000, 0.3, 2));
+    pal_compliance *compliance = compliance_of(world);
+    const pal_soft_vertex node = {slab, spot_on_top(slab, 0.06, 0.05).vertices[0]};
+    const pal_compliance_query query = {&node, 1, 0.06, NULL, 0, rows[_i].pace};
+    double matrix[9] = {0};
+    int matrices = 0;
+    for (int i = 0; i < 12; i++) {
+        const double last = matrix[8];
+        OK(palpa_step_world(world, 0.04));
+        OK(pal_find_compliance(compliance, &query, matrix));
+        matrices += matrix[8] != last;
+    }
+    /* The first is followed at once by another, if it was tried for buckling. */
+    ck_assert_int_ge(matrices, rows[_i].matrices);
+    ck_assert_int_le(matrices, rows[_i].matrices + 1);
+    finish(world, compliance);
+}
+END_TEST
+
 START_TEST(bad_queries_are_refused)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *slab = add_soft(world, slab_mesh(), material(5000, 0.45, 2));
     pal_compliance *compliance = compliance_of(world);
     pal_soft_vertex nodes[2] = {{slab, 1}, {slab, 1}};
-    pal_compliance_query query = {nodes, 2, NAN, NULL, 0};
+    pal_compliance_query query = {nodes, 2, NAN, NULL, 0, 0};
     double matrix[36];
 #define REFUSED(part)                                                                              \
     ASSERT_REFUSED(pal_find_compliance(compliance, &query, matrix), PALPA_INVALID_ARGUMENT, part)
@@ -436,5 +463,6 @@ void add_tests(Suite *suite)
     TCase *stepped = add_group(suite, "stepped");
     tcase_add_loop_test(stepped, tumbling_body_gives_as_if_asked_afresh, 0, 2);
     tcase_add_loop_test(stepped, queries_change_no_bit_of_the_world, 0, 2);
+    tcase_add_loop_test(stepped, a_matrix_serves_longer_at_a_slow_pace, 0, 4);
     tcase_add_test(stepped, bad_queries_are_refused);
 }

@@ -309,6 +309,58 @@ START_TEST(tapping_and_sliding_give_the_hand_no_energy)
 }
 END_TEST
 
+/* A cube of 125 g, with no damping of its own, on a tray that is lifted by 30 mm. */
+START_TEST(a_soft_body_on_a_tray_comes_to_rest_at_its_weight)
+{
+    const palpa_waypoint rows[] = {
+        {0, handle_at(0, 0, 0)}, {0.3, handle_at(0, 0, 0)}, {0.8, handle_at(0, 0, 0.03)}};
+    palpa_hand_def hand = palpa_default_hand_def();
+    hand.start = rows[0].handle;
+    hand.trajectory = (palpa_trajectory){rows, 3};
+    held_stand h = {stand_in(world_with_gravity(0, 0, -9.81), _i ? 10 : 33), NULL};
+    palpa_tool_def def = palpa_default_tool_def();
+    ck_assert_int_eq(palpa_create_hand(&hand, &def.device, &h.hand, NULL), PALPA_OK);
+    add_soft(h.s.world,
+             box_mesh((dvec){-0.025, -0.025, 2e-4}, (dvec){0.025, 0.025, 0.0502}, 0.0167),
+             material(15000, 0.45, 0));
+    hold_tool(
+        &h.s, def,
+        add_box(h.s.world, (dvec){-0.05, -0.05, -0.002}, (dvec){0.05, 0.05, 0}, hand.start.pose, 1),
+        NULL);
+    tick_until(&h.s, 2);
+    while (h.s.ticks < 2300)
+        ASSERT_NEAR(tick_once(&h.s).z, -0.125 * 9.81, 0.02);
+    let_go(&h);
+}
+END_TEST
+
+/* Lifts as `lifting` does, and then puts it down, 5 mm deeper than it stood. */
+static palpa_handle putting_down(double t)
+{
+    palpa_handle handle = lifting(fmin(t, 2));
+    handle.pose.position[2] -= 0.035 * smooth_ramp(t, 2, 2.5);
+    return handle;
+}
+
+START_TEST(a_grasped_soft_body_has_its_weight_and_is_put_down_gently)
+{
+    stand s = stand_in(world_with_gravity(0, 0, -9.81), 33);
+    add_floor(s.world, 0.3);
+    add_soft(s.world, box_mesh((dvec){-0.01, -0.05, 2e-4}, (dvec){0.01, 0.05, 0.0402}, 0.01),
+             material(3e4, 0.3, 0));
+    hold_forceps(&s, palpa_default_tool_def(), putting_down(0).pose, putting_down);
+    tick_until(&s, 1.8);
+    while (s.ticks < 2000)
+        ASSERT_NEAR(tick_once(&s).z, -0.08 * 9.81, 0.02);
+    double peak = 0;
+    while (s.ticks < 2900)
+        peak = fmax(peak, tick_once(&s).z);
+    ck_assert_double_gt(s.felt[0].force[2], 0.5);
+    ck_assert_double_lt(peak, 1.2 * s.felt[0].force[2]);
+    leave_stand(&s);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "rates");
@@ -319,6 +371,9 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_grasped_100_g_weigh_what_they_should);
     tcase_add_test(group, a_loose_body_is_as_hard_as_its_floor_and_slides_on_it);
     tcase_add_test(group, two_tools_feel_each_other_at_once);
+    group = add_group(suite, "carried");
+    tcase_add_loop_test(group, a_soft_body_on_a_tray_comes_to_rest_at_its_weight, 0, 2);
+    tcase_add_test(group, a_grasped_soft_body_has_its_weight_and_is_put_down_gently);
     group = add_group(suite, "hand");
     tcase_add_loop_test(group, t3_a_pushed_handle_settles, 0, 2);
     tcase_add_loop_test(group, tapping_and_sliding_give_the_hand_no_energy, 0, 8);

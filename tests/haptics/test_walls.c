@@ -311,6 +311,24 @@ START_TEST(a_trocar_is_a_pivot)
 }
 END_TEST
 
+/* 10 microns give 0.005 N through the spring, and 0.015 N through the damper for 1 ms. */
+START_TEST(a_step_of_the_encoder_is_no_harder_at_ten_kilohertz)
+{
+    stand s = ball_over_floor(palpa_default_tool_def(), pressing, 0);
+    const double force = tick_until(&s, 0.4).z;
+    palpa_handle handle = pressing(1);
+    handle.pose.position[2] -= 1e-5;
+    double impulse = 0;
+    for (int i = 0; i < 200; i++) {
+        const double more = palpa_tick(s.tools[0], handle, 1e-4).force[2] - force;
+        ck_assert_double_lt(more, 0.021);
+        impulse += (more - 0.005) * 1e-4;
+    }
+    ASSERT_NEAR(impulse, 1.5e-5, 0.02);
+    leave_stand(&s);
+}
+END_TEST
+
 START_TEST(a_tools_weight_is_felt_if_asked_for)
 {
     palpa_tool_def def = def_of(0);
@@ -342,5 +360,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_moving_wall_is_felt_between_steps);
     tcase_add_loop_test(group, a_penalty_is_the_stiffness_times_the_depth, 1, 3);
     tcase_add_test(group, a_trocar_is_a_pivot);
+    tcase_add_test(group, a_step_of_the_encoder_is_no_harder_at_ten_kilohertz);
     tcase_add_test(group, a_tools_weight_is_felt_if_asked_for);
 }
