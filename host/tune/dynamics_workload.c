@@ -1,11 +1,13 @@
-/* Five worlds: a probe presses a block between a floor and a field, a viscous block and its copy
- * fly with a moving pin, a block is damped to rest, one body of each material is crumpled, and a
- * cloth is caught between a block and a brick that are tied. */
+/* Six worlds: a probe presses a block between a floor and a field, a viscous block and its copy
+ * fly with a moving pin, a block is damped to rest, one body of each material is crumpled, a
+ * cloth is caught between a block and a brick that are tied, and a haptic tool is pushed on a
+ * block. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
 #include "dynamics/motion.h"
 #include "palpa/batch.h"
+#include "palpa/haptics.h"
 #include "palpa/shapes.h"
 #include "palpa/snapshot.h"
 #include "palpa/tie.h"
@@ -251,6 +253,53 @@ static palpa_status pile(palpa_context *context, palpa_world *world, pal_job_siz
     return hash_results(world, brick, hash);
 }
 
+static palpa_status wield(palpa_haptics *haptics, const palpa_tool_def *def, int steps,
+                          uint64_t *hash)
+{
+    palpa_tool *tool = NULL;
+    PAL_TRY(palpa_add_tool(haptics, def, &tool));
+    PAL_TRY(palpa_prepare_haptics(haptics));
+    for (int i = 1; i <= 2 * steps; i++) {
+        palpa_handle handle = {palpa_pose_at(1e-4 * i, 0, 0.1054 - 3e-4 * i), 0.4 - 0.01 * i};
+        handle.pose.rotation[2] = 0.001 * i;
+        const palpa_feedback felt = palpa_tick(tool, handle, 0.001);
+        pal_hash_bytes(hash, felt.force, sizeof felt.force);
+        if (i % 2 == 0)
+            PAL_TRY(palpa_step_haptics(haptics, 0.002));
+    }
+    return PALPA_OK;
+}
+
+/* It has its weight, a jaw and a trocar, and its springs reach their limits. */
+static palpa_status poke(palpa_context *context, palpa_world *world, pal_job_size size,
+                         uint64_t *hash)
+{
+    palpa_soft_body_def soft = palpa_default_soft_body_def();
+    soft.young = 3000;
+    soft.self_contact = false;
+    palpa_body *block = NULL;
+    PAL_TRY(add_block(context, world, 1, 0.1, soft, &block));
+    palpa_tool_def def = palpa_default_tool_def();
+    def.device.max_force = 0.2;
+    def.jaws[0] = (palpa_jaw){NULL, {0.01, 0, 0.005}, {0, 1, 0}};
+    def.jaw_angle = 0.4;
+    def.max_jaw_torque = 0.005;
+    def.has_trocar = def.has_weight = true;
+    def.trocar[2] = 0.2;
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_BOX);
+    shape.extent[0] = shape.extent[1] = shape.extent[2] = 0.01;
+    PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0, 0, 0.1054), &def.body));
+    PAL_TRY(add_rigid(context, world, shape, PALPA_RIGID, palpa_pose_at(0.015, 0, 0.11),
+                      &def.jaws[0].body));
+    palpa_haptics *haptics = NULL;
+    PAL_TRY(palpa_create_haptics(world, &haptics));
+    palpa_status status = wield(haptics, &def, size == PAL_TINY ? 2 : 5, hash);
+    if (status == PALPA_OK)
+        status = hash_results(world, block, hash);
+    palpa_destroy_haptics(haptics);
+    return status;
+}
+
 /* A free box lands on a stiff block, which slides on a floor. The second step launches each stage
  * of the linear solver, as a large scene would. */
 static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_size size,
@@ -280,42 +329,38 @@ static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_
     return hash_results(world, block, hash);
 }
 
-static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
-{
-    palpa_status (*const jobs[])(palpa_context *, palpa_world *, pal_job_size,
-                                 uint64_t *) = {press, drag, settle, crumple, pile};
-    palpa_status status = PALPA_OK;
-    for (size_t i = 0; i < PAL_LENGTH(jobs) && status == PALPA_OK; i++) {
-        palpa_world_def def = palpa_default_world_def();
-        def.integrator = PALPA_EXPLICIT;
-        if (jobs[i] == settle)
-            def.gravity[2] = 0;
-        palpa_world *world = NULL;
-        PAL_TRY(palpa_create_world(context, &def, &world));
-        status = jobs[i](context, world, size, hash);
-        palpa_destroy_world(world);
-    }
-    return status;
-}
+typedef palpa_status job(palpa_context *, palpa_world *, pal_job_size, uint64_t *);
 
-const pal_workload pal_dynamics_workload = {"dynamics", run_dynamics};
-
-static palpa_status run_stiff(palpa_context *context, pal_job_size size, uint64_t *hash)
+static palpa_status run_job(palpa_context *context, job *run, palpa_integrator integrator,
+                            pal_job_size size, uint64_t *hash)
 {
     palpa_world_def def = palpa_default_world_def();
-    def.integrator = PALPA_IMPLICIT;
+    def.integrator = integrator;
+    if (run == settle)
+        def.gravity[2] = 0;
     palpa_world *world = NULL;
     PAL_TRY(palpa_create_world(context, &def, &world));
-    const palpa_status status = stiffen(context, world, size, hash);
+    const palpa_status status = run(context, world, size, hash);
     palpa_destroy_world(world);
     return status;
 }
 
+static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
+{
+    job *const jobs[] = {press, drag, settle, crumple, pile, poke};
+    for (size_t i = 0; i < PAL_LENGTH(jobs); i++)
+        PAL_TRY(run_job(context, jobs[i], PALPA_EXPLICIT, size, hash));
+    return PALPA_OK;
+}
+
+const pal_workload pal_dynamics_workload = {"dynamics", run_dynamics};
+
 /* Only a small scene is solved in one launch. */
 static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
-    PAL_TRY(run_stiff(context, PAL_TINY, hash));
-    return size == PAL_TINY ? PALPA_OK : run_stiff(context, size, hash);
+    PAL_TRY(run_job(context, stiffen, PALPA_IMPLICIT, PAL_TINY, hash));
+    PAL_TRY(run_job(context, poke, PALPA_IMPLICIT, size, hash));
+    return size == PAL_TINY ? PALPA_OK : run_job(context, stiffen, PALPA_IMPLICIT, size, hash);
 }
 
 const pal_workload pal_implicit_workload = {"implicit", run_implicit};
