@@ -178,10 +178,10 @@ palpa_status palpa_find_jacobian(const palpa_robot *robot, const double *q, uint
         add_columns(&robot->segments[s], probe, width, jacobian);
         probe = chain(pal_segment_pose(&robot->segments[s], q), probe);
     }
-    for (size_t i = 0; i < 2 * width; i++) {
-        double *rows = jacobian + (i < width ? 0 : 3 * width);
-        put_column(rows, width, i % width,
-                   dquat_apply(turn_of(probe), column_of(rows, width, i % width)));
+    for (size_t half = 0; half < 2; half++) {
+        double *rows = jacobian + 3 * half * width;
+        for (size_t i = 0; i < width; i++)
+            put_column(rows, width, i, dquat_apply(turn_of(probe), column_of(rows, width, i)));
     }
     return pal_leave_default_mode(&callers, PALPA_OK);
 }

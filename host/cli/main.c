@@ -180,7 +180,7 @@ static cli_code dispatch(int argc, const char **argv)
     int at = find_word(1, argc, argv);
     const bool helps = at < argc && strcmp(argv[at], "help") == 0;
     const cli_command *command = &everything;
-    for (at += helps; command->family; at++) {
+    for (at += helps; !command->run; at++) {
         const bool asked =
             helps || strcmp(argv[argc - 1], "--help") == 0 || strcmp(argv[argc - 1], "-h") == 0;
         at = find_word(at, argc, argv);

@@ -140,7 +140,7 @@ START_TEST(a_mirrored_mesh_is_not_inside_out)
 
     palpa_context *context = test_context();
     palpa_hierarchy *tree;
-    float distance;
+    float distance = 0;
     ASSERT_OK(context, palpa_create_hierarchy(context, link->vertices, link->triangles, &tree));
     ASSERT_OK(context, palpa_find_signed_distances(
                            tree, palpa_floats((float[]){0.5F, -0.5F, 0.5F}, 1),
@@ -244,7 +244,8 @@ START_TEST(a_floating_joint_drops_the_world_and_an_srdf_excludes_pairs)
     ck_assert(info->def.link_count == 3 && info->coordinate_count == 8);
     ck_assert(link_of(robot, 1)->joint.mimics == 2 && link_of(robot, 2)->parent == 1);
     ck_assert_uint_eq(info->def.excluded.count, 1);
-    ck_assert_mem_eq(info->def.excluded.data, ((uint32_t[]){2, 0}), 8);
+    const uint32_t *pair = info->def.excluded.data;
+    ck_assert(pair[0] == 2 && pair[1] == 0);
     ASSERT_CONTAINS(warnings, "link \"gone\"");
     ASSERT_CONTAINS(warnings, "joint \"j\" and 1 more: no <limit>");
     palpa_destroy_robot(robot);
