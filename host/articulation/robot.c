@@ -118,7 +118,7 @@ palpa_status pal_check_masses(const palpa_robot *robot, palpa_error *error)
             return PAL_REFUSE_ROBOT(
                 error,
                 "%s: %s moves but has no mass; give it one, or weigh such links by their shapes "
-                "with a density, such as 2700 kg/m^3 for aluminium",
+                "with a density",
                 robot->info.def.name ? robot->info.def.name : "robot",
                 pal_link_label(robot, segment->link).text);
     }

@@ -75,7 +75,10 @@ static palpa_status weigh(palpa_link_def *link, double density, palpa_error *err
     const dvec middle = dvec_scale(dvec_add(low, high), 0.5);
     pal_mesh_integrals sums = {0};
     pal_integrate_triangles(&sums, vertices, link->triangles.data, link->triangles.count, middle);
-    if (!pal_encloses_solid(&sums, dvec_largest(dvec_sub(high, low))))
+    const bool is_solid = pal_encloses_solid(&sums, dvec_largest(dvec_sub(high, low)));
+    if (!is_solid && link->joint.type == PALPA_FIXED_JOINT)
+        return PALPA_OK; /* a cover or a label */
+    if (!is_solid)
         return PAL_REFUSE_ROBOT(error, "its surface encloses no solid, so a density gives it no "
                                        "mass; close the surface, or give the link a mass");
     double t[6];
@@ -102,8 +105,9 @@ static palpa_status take_surface(palpa_robot *robot, surface_table *table, uint3
     if (def->mass > 0 || robot->info.def.density == 0)
         return PALPA_OK;
     if (shared->weighed == PALPA_NO_LINK) {
-        shared->weighed = link;
-        return weigh(def, robot->info.def.density, error);
+        PAL_TRY(weigh(def, robot->info.def.density, error));
+        shared->weighed = def->mass > 0 ? link : PALPA_NO_LINK;
+        return PALPA_OK;
     }
     def->mass = links[shared->weighed].mass;
     memcpy(def->center, links[shared->weighed].center, sizeof def->center);

@@ -147,6 +147,8 @@ START_TEST(fixed_links_merge_and_a_density_weighs_them)
     links[3].joint.origin = palpa_pose_at(1, 0, 0);
     give_surface(&links[2], &cube);
     give_surface(&links[3], &cube);
+    give_surface(&links[0], &cube);
+    links[0].triangles.count = 1; /* which is no solid */
     palpa_robot_def def = def_of(links, 4);
     palpa_robot *robot;
     ASSERT_SOLVED(palpa_create_robot, &def, &robot);
@@ -159,7 +161,8 @@ START_TEST(fixed_links_merge_and_a_density_weighs_them)
     palpa_free_mesh(&cube);
     ASSERT_SOLVED(pal_check_masses, robot);
     const pal_segment *bar = &robot->segments[1];
-    ck_assert(robot->segment_count == 2 && bar->triangle_count == 24);
+    ck_assert(robot->segment_count == 2 && bar->triangle_count == 24 &&
+              robot->segments[0].mass == 0);
     ck_assert_double_eq_tol(bar->mass, 12, 1e-12);
     ck_assert_double_eq_tol(bar->centre.y, sqrt(0.125), 1e-12);
     ck_assert_double_lt(relative_gap(bar->inertia, (double[]){3.5, 3.5, 5, 0, 0, -1.5}, 6), 1e-12);
