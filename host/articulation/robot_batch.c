@@ -10,7 +10,8 @@
 enum {
     /* Past these the host does all. They also keep a state within llvmpipe's limit on loops. */
     MOST_STAGES = 1024,
-    MOST_GEARS = 12,
+    MOST_GEARS = 32,
+    MOST_GEARED_PASSES = 4096, /* gears times stages */
     MOST_SLOT_BYTES = 256 << 20,
     STAGES_IN_A_LAUNCH = 1 << 24,
     SLOTS_FOR_A_CORE = 64
@@ -46,19 +47,19 @@ struct palpa_robot_batch {
 
 static bool suits_device(stage_counts counts)
 {
-    return counts.stages > 0 && counts.stages <= MOST_STAGES && counts.gears <= MOST_GEARS;
+    return counts.stages > 0 && counts.stages <= MOST_STAGES && counts.gears <= MOST_GEARS &&
+           counts.gears * counts.stages <= MOST_GEARED_PASSES;
 }
 
 /* The dust of a right angle's cosine would multiply into denormals. */
 static palpa_status upload_model(palpa_robot_batch *batch, const pal_stages *stages)
 {
-    const size_t count = pal_constant_count(stages->counts);
+    const size_t count = (size_t)stages->counts.stages * STAGE_CONSTANTS;
     float *model = malloc(count * sizeof *model);
     if (!model)
         return PAL_NO_MEMORY(pal_error(batch->context));
     for (size_t i = 0; i < count; i++) {
-        const bool is_axis =
-            i < count - stages->counts.gears && i % STAGE_CONSTANTS < REST_FRAME + 9;
+        const bool is_axis = i % STAGE_CONSTANTS < REST_FRAME + 9;
         const double number = stages->constants[i];
         model[i] = fabs(number) < (is_axis ? 0x1p-32 : 0x1p-120) ? 0 : (float)number;
     }

@@ -102,34 +102,6 @@ static void add_segment(const palpa_robot *robot, uint32_t index, pal_stages *al
     }
 }
 
-/* Roughly, about a segment's origin. Children without mass pass on that of theirs. */
-typedef struct bulk {
-    double childrens_mass, childrens_rotary;
-} bulk;
-
-static void set_hefts(const palpa_robot *robot, pal_stages *all, bulk *bulks)
-{
-    for (uint32_t i = robot->segment_count; i-- > 0;) {
-        const pal_segment *segment = &robot->segments[i];
-        const bulk *b = &bulks[i];
-        const double *central = segment->inertia;
-        const double own = central[0] + central[1] + central[2] +
-                           2 * segment->mass * dvec_dot(segment->centre, segment->centre);
-        for (uint32_t k = all->ends[i] - pal_speed_count(segment->type); k < all->ends[i]; k++)
-            all->constants[(size_t)k * STAGE_CONSTANTS + HEFT] =
-                all->stages[k].flags & STAGE_SLIDES ? segment->mass + b->childrens_mass
-                                                    : own + b->childrens_rotary;
-        if (segment->parent == PAL_NO_SEGMENT)
-            continue;
-        const dvec lever = dvec_at(segment->origin.position, 0);
-        const double mass = segment->mass > 0 ? segment->mass : b->childrens_mass;
-        bulks[segment->parent].childrens_mass += mass;
-        bulks[segment->parent].childrens_rotary +=
-            (segment->mass > 0 ? own : own + b->childrens_rotary) +
-            2 * mass * dvec_dot(lever, lever);
-    }
-}
-
 static palpa_status join_gears(const palpa_robot *robot, pal_stages *all, palpa_error *error)
 {
     for (uint32_t i = 0; i < robot->segment_count; i++) {
@@ -147,12 +119,6 @@ static palpa_status join_gears(const palpa_robot *robot, pal_stages *all, palpa_
                         "robot dynamics: %u joints are mimicked, but at most %d may be; set "
                         "frees_mimics",
                         all->counts.gears, PALPA_MAX_MIMICKED);
-    double *hefts = all->constants + (size_t)all->counts.stages * STAGE_CONSTANTS;
-    for (size_t i = 0; i < all->counts.stages; i++) {
-        const double *c = all->constants + i * STAGE_CONSTANTS;
-        if (all->stages[i].flags & STAGE_GEARED)
-            hefts[all->stages[i].gear] += c[GEAR_RATIO] * c[GEAR_RATIO] * c[HEFT];
-    }
     return PALPA_OK;
 }
 
@@ -171,16 +137,12 @@ palpa_status pal_make_stages(const palpa_robot *robot, pal_stages *stages, palpa
                                     .coordinates = (uint32_t)robot->info.coordinate_count,
                                     .speeds = (uint32_t)robot->info.speed_count};
     stages->stages = calloc((size_t)count + 1, sizeof *stages->stages);
-    stages->constants =
-        calloc(pal_constant_count(stages->counts) + PALPA_MAX_MIMICKED, sizeof(double));
-    bulk *bulks = calloc(robot->segment_count, sizeof *bulks);
-    const bool has_room = stages->stages && stages->constants && bulks;
-    for (uint32_t i = 0; has_room && i < robot->segment_count; i++)
+    stages->constants = calloc((size_t)count * STAGE_CONSTANTS + 1, sizeof(double));
+    if (!stages->stages || !stages->constants)
+        return PAL_NO_MEMORY(error);
+    for (uint32_t i = 0; i < robot->segment_count; i++)
         add_segment(robot, i, stages);
-    if (has_room)
-        set_hefts(robot, stages, bulks);
-    free(bulks);
-    return has_room ? join_gears(robot, stages, error) : PAL_NO_MEMORY(error);
+    return join_gears(robot, stages, error);
 }
 
 void pal_free_stages(pal_stages *stages)

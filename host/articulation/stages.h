@@ -14,11 +14,6 @@ typedef struct pal_stages {
     uint32_t *ends; /* for each segment: after its last stage, which has its mass */
 } pal_stages;
 
-static inline size_t pal_constant_count(stage_counts counts)
-{
-    return (size_t)counts.stages * STAGE_CONSTANTS + counts.gears;
-}
-
 /* `stages` starts zeroed, and needs freeing even after a failure. */
 palpa_status pal_make_stages(const palpa_robot *robot, pal_stages *stages, palpa_error *error);
 void pal_free_stages(pal_stages *stages);

@@ -26,17 +26,16 @@ typedef struct stage {
     uint gear; /* which set of geared joints it is in */
 } stage;
 
-/* Each stage's constants. After the last stage's comes the heft of each gear. */
+/* Each stage's constants. */
 enum {
     REST_FRAME = 0,   /* in its parent */
     OWN_INERTIA = 12, /* a rigid_inertia */
-    HEFT = 22,        /* the size of the inertia that cancels to give its pivot */
-    GEAR_RATIO = 23,  /* it is at this times its coordinate, */
-    GEAR_OFFSET = 24, /* plus this */
-    SPRING_RATE = 25,
-    SPRING_REST = 26,
-    DAMPER_RATE = 27,
-    STAGE_CONSTANTS = 28
+    GEAR_RATIO = 22,  /* it is at this times its coordinate, */
+    GEAR_OFFSET,      /* plus this */
+    SPRING_RATE,
+    SPRING_REST,
+    DAMPER_RATE,
+    STAGE_CONSTANTS
 };
 
 /* What a state needs for each stage, in its axes. Accelerations are those of the body's point at
@@ -48,16 +47,18 @@ enum {
     AT_COLUMN = 24, /* the articulated inertia times its freedom */
     AT_YIELD = 30,  /* 1 / pivot; 0 if geared, and NaN if it has nothing to move */
     AT_EFFORT = 31, /* of motor, spring and damper */
-    AT_SURPLUS = 32,
-    AT_ANSWER = 33,
-    AT_CORRECTION = 34,
-    STAGE_NUMBERS = 35
+    AT_HEFT,        /* the size of the inertias that cancelled to give its pivot */
+    AT_SURPLUS,
+    AT_ANSWER,
+    AT_CORRECTION,
+    STAGE_NUMBERS
 };
 
-/* A pile is a motion or a force, and then an inertia. */
+/* A pile is a motion or a force, an inertia, and the hefts of that for turning and for sliding. */
 enum {
     PILED_INERTIA = 6,
-    PILE_NUMBERS = 27
+    PILED_HEFTS = 27,
+    PILE_NUMBERS = 29
 };
 
 /* For each gear. Then comes its row of the gears' inertia, which is factorised as L D L'. */

@@ -165,7 +165,26 @@ INLINED vec6 inherit_motion(const stage_work *w, stage s, numbers_in own)
 
 INLINED real yield_of(real pivot, real heft)
 {
-    return pick(pivot > LEAST_PIVOT * heft, divide((real)1.0f, pivot), (real)NAN);
+    return pick(pivot > LEAST_PIVOT * heft + SMALLEST_PIVOT, divide((real)1.0f, pivot), (real)NAN);
+}
+
+/* The size of a stage's inertia, or of those just beyond it, whose rounding errors it has. Those
+ * fade along a chain, as each joint takes a part away. Passes both hefts on to the parent. */
+INLINED real weigh_stage(const stage_work *w, stage s, numbers_in own, sym6 inertia)
+{
+    real turning = trace33(whole_sym3(inertia.angular));
+    real sliding = trace33(whole_sym3(inertia.linear));
+    if (!(s.flags & STAGE_IS_LEAF)) {
+        turning = greater(turning, 0.875f * NUMBER(pile_numbers(w, s.pile), PILED_HEFTS));
+        sliding = greater(sliding, 0.875f * NUMBER(pile_numbers(w, s.pile), PILED_HEFTS + 1));
+    }
+    numbers_out to = &NUMBER(pile_numbers(w, s.parent_pile), PILED_HEFTS);
+    const vec3 lever = get_frame(own).origin;
+    const real shifted = turning + sliding * dot3(lever, lever);
+    const bool is_first = s.flags & (STAGE_IS_LAST | STAGE_ON_BASE);
+    NUMBER(to, 0) = is_first ? shifted : shifted + NUMBER(to, 0);
+    NUMBER(to, 1) = is_first ? sliding : sliding + NUMBER(to, 1);
+    return s.flags & STAGE_SLIDES ? sliding : turning;
 }
 
 /* Inwards: articulated inertias and biases. */
@@ -184,18 +203,21 @@ static inline void gather_inertias(const stage_work *w)
             s.flags & STAGE_SLIDES
                 ? make6(inertia.mixed.z, whole_sym3(inertia.linear).z)
                 : make6(whole_sym3(inertia.angular).z, transpose33(inertia.mixed).z);
-        const real across =
-            s.flags & STAGE_SLIDES ? (real)0.0f : inertia.angular.xx + inertia.angular.yy;
+        const real heft = weigh_stage(w, s, own, inertia);
         const real yield =
-            s.flags & STAGE_GEARED ? (real)0.0f : yield_of(effort_of(s, column), across + c[HEFT]);
+            s.flags & STAGE_GEARED ? (real)0.0f : yield_of(effort_of(s, column), heft);
         const real surplus = NUMBER(own, AT_EFFORT) - effort_of(s, bias);
         put6(own, AT_COLUMN, column);
         NUMBER(own, AT_YIELD) = yield;
+        NUMBER(own, AT_HEFT) = heft;
         NUMBER(own, AT_SURPLUS) = surplus;
         if (s.flags & STAGE_ON_BASE)
             continue;
 
         const vec6 lever = scale6(column, yield);
+        /* A ball's softest axis need not be one of its stages'. */
+        if (s.flags & STAGE_STILL && !(s.flags & STAGE_SLIDES))
+            NUMBER(pile_numbers(w, s.pile), PILED_HEFTS) *= dot3(lever.angular, lever.angular);
         inertia = sub_sym6(inertia, outer6(column, lever));
         pass_force(w, s, own,
                    along6(add6(bias, apply_sym6(inertia, get6(own, AT_DRIFT))), lever, surplus));
@@ -276,6 +298,17 @@ static inline void note_gears_needs(const stage_work *w)
         NUMBER(gear_numbers(w, g), GEAR_NEED) = NUMBER(gear_numbers(w, g), GEAR_SURPLUS);
 }
 
+static inline real heft_of_gear(const stage_work *w, uint gear)
+{
+    real sum = (real)0.0f;
+    for (uint i = 0; i < w->counts.stages; i++) {
+        const scalar ratio = constants_of(w, i)[GEAR_RATIO];
+        if (w->stages[i].flags & STAGE_GEARED && w->stages[i].gear == gear)
+            sum += ratio * ratio * NUMBER(stage_numbers(w, i), AT_HEFT);
+    }
+    return sum;
+}
+
 /* Measures the gears' inertia a row at a time, and factorises it. */
 static inline void weigh_gears(const stage_work *w)
 {
@@ -284,8 +317,7 @@ static inline void weigh_gears(const stage_work *w)
         gather_pushes(w, false);
         spread_accelerations(w, zero3(), SPREAD_AT_REST, AT_CORRECTION);
         numbers_out row = gear_numbers(w, g);
-        const real whole_pivot = -NUMBER(row, GEAR_SURPLUS);
-        real pivot = whole_pivot;
+        real pivot = -NUMBER(row, GEAR_SURPLUS);
         for (uint j = 0; j < g; j++) {
             numbers_in other = gear_numbers(w, j);
             real entry = -NUMBER(other, GEAR_SURPLUS);
@@ -298,8 +330,7 @@ static inline void weigh_gears(const stage_work *w)
             NUMBER(row, GEAR_NUMBERS + j) = entry * NUMBER(gear_numbers(w, j), GEAR_YIELD);
             pivot -= entry * NUMBER(row, GEAR_NUMBERS + j);
         }
-        NUMBER(row, GEAR_YIELD) =
-            yield_of(pivot, whole_pivot + constants_of(w, w->counts.stages)[g]);
+        NUMBER(row, GEAR_YIELD) = yield_of(pivot, heft_of_gear(w, g));
     }
 }
 
@@ -361,10 +392,9 @@ static inline void spend_efforts(const stage_work *w, vec3 lift)
     }
 }
 
-/* After accelerate_stages(): what a step of iterative refinement would add, into AT_CORRECTION. */
-static inline void correct_stages(const stage_work *w, vec3 lift)
+/* After accelerate_stages(): what the efforts alone would do, into AT_CORRECTION. */
+static inline void answer_efforts(const stage_work *w)
 {
-    spend_efforts(w, lift);
     hold_gears(w, w->counts.gears);
     gather_pushes(w, true);
     spread_accelerations(w, zero3(), SPREAD_AT_REST, AT_CORRECTION);

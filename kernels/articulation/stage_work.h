@@ -5,13 +5,16 @@
 #include "articulation/spatial.h"
 #include "articulation/stage_layout.h"
 
-/* A pivot counts only above LEAST_PIVOT times what cancelled to give it. */
+/* A pivot counts only above LEAST_PIVOT times its heft, and above SMALLEST_PIVOT, so that no
+ * denormal can reach an answer. */
 #ifdef REAL_IS_DOUBLE
 typedef double scalar;
 #define LEAST_PIVOT 0x1p-46
+#define SMALLEST_PIVOT 0x1p-900
 #else
 typedef float scalar;
-#define LEAST_PIVOT 0x1p-18f
+#define LEAST_PIVOT 0x1p-15f
+#define SMALLEST_PIVOT 0x1p-60f
 #endif
 
 /* Between one of a state's numbers and the next. */

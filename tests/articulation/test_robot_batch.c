@@ -100,11 +100,11 @@ START_TEST(a_few_states_match_doubles)
 }
 END_TEST
 
-START_TEST(the_device_alone_serves_every_kind_of_joint)
+START_TEST(the_device_serves_every_kind_of_joint)
 {
     trial t = thicket_trial(_i, 301);
     const float spare = t.qdd[t.width - 1];
-    ck_assert_uint_le(run_trial(test_context(), &t), 3);
+    ck_assert_uint_le(run_trial(test_context(), &t), t.count / 20);
     ck_assert_double_lt(worst_gap(&t), 1e-4);
     ck_assert_float_eq(t.qdd[t.width - 1], spare);
     end_trial(&t);
@@ -136,23 +136,49 @@ START_TEST(long_chains_are_never_silently_wrong)
 }
 END_TEST
 
-/* The efforts hold the chain still, so its accelerations are what is left of great sums. */
+/* Sets the efforts against gravity, so that the accelerations are what is left of great sums. */
+static void hold_still(const trial *t)
+{
+    palpa_robot_solver *solver = solver_of(t->robot);
+    double *q = calloc(2 * t->width, sizeof *q), *tau = q + t->width;
+    memset(t->v, 0, t->count * t->width * sizeof *t->v);
+    for (size_t i = 0; i < t->count; i++) {
+        for (size_t k = 0; k < t->width; k++)
+            q[k] = t->q[i * t->width + k];
+        ASSERT_SOLVED(palpa_find_efforts, solver, q, NULL, NULL, NULL, tau);
+        for (size_t k = 0; k < t->width; k++)
+            t->tau[i * t->width + k] = (float)tau[k];
+    }
+    free(q);
+    palpa_destroy_robot_solver(solver);
+}
+
 START_TEST(the_host_takes_states_that_floats_get_wrong)
 {
     trial t = start_trial(make_hanging_chain(100), 20, 8);
-    palpa_robot_solver *solver = solver_of(t.robot);
-    double q[100], tau[100];
-    memset(t.v, 0, t.count * t.width * sizeof *t.v);
-    for (size_t i = 0; i < t.count; i++) {
-        for (size_t k = 0; k < 100; k++)
-            q[k] = t.q[i * t.width + k];
-        ASSERT_SOLVED(palpa_find_efforts, solver, q, NULL, NULL, NULL, tau);
-        for (size_t k = 0; k < 100; k++)
-            t.tau[i * t.width + k] = (float)tau[k];
-    }
+    hold_still(&t);
     ck_assert_uint_eq(run_trial(test_context(), &t), t.count);
     ck_assert_double_lt(worst_gap(&t), 1e-6);
-    palpa_destroy_robot_solver(solver);
+    end_trial(&t);
+}
+END_TEST
+
+/* A wire on a ball joint, which can hardly resist a twist; and a pendulum of 10 um that is held. */
+START_TEST(what_one_joint_cancels_is_noticed)
+{
+    palpa_link_def link = palpa_default_link_def();
+    link.joint.type = _i % 2 ? PALPA_BALL_JOINT : PALPA_REVOLUTE_JOINT;
+    link.mass = 0.01;
+    const double length = _i % 2 ? 1 : 1e-5;
+    uint64_t seed = (uint64_t)_i;
+    for (size_t k = 0; k < 3; k++) {
+        link.center[k] = length * random_between(&seed, -1, 1) * (k ? 1 : 0.05);
+        link.inertia[k] = 1e-6 * link.mass * length * length;
+    }
+    trial t = start_trial(make_robot_of(&link, 1), 200, seed);
+    hold_still(&t);
+    run_trial(test_context(), &t);
+    ck_assert_double_lt(worst_gap(&t), 1e-3);
     end_trial(&t);
 }
 END_TEST
@@ -222,9 +248,10 @@ void add_tests(Suite *suite)
 {
     tcase_add_test(add_group(suite, "small"), a_few_states_match_doubles);
     TCase *group = add_group(suite, "batches");
-    tcase_add_loop_test(group, the_device_alone_serves_every_kind_of_joint, 0, 18);
+    tcase_add_loop_test(group, the_device_serves_every_kind_of_joint, 0, 18);
     tcase_add_loop_test(group, long_chains_are_never_silently_wrong, 0, 12);
     tcase_add_test(group, the_host_takes_states_that_floats_get_wrong);
+    tcase_add_loop_test(group, what_one_joint_cancels_is_noticed, 0, 10);
     tcase_add_test(group, loads_act_on_every_state);
     tcase_add_test(group, device_buffers_and_arrays_left_out_give_the_same);
     tcase_add_test(group, bad_input_is_named);
