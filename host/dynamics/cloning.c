@@ -10,6 +10,7 @@
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"
 #include "palpa/batch.h"
+#include "dynamics/jointed/keeping.h"
 
 /* Clears *whole if there is no memory. */
 static void *duplicate(const void *items, size_t size, bool *whole)
@@ -144,6 +145,8 @@ static palpa_status copy_scenes(palpa_world *world, uint32_t source, pal_choice 
         scene->held = (pal_held_list){
             duplicate(held.items, held.count * sizeof(pal_held_contact), &whole), held.count};
         status = pal_copy_bonds(world, scene, world->scenes + source);
+        if (status == PALPA_OK)
+            status = pal_copy_jointed(scene, world->scenes + source);
     }
     free(held.items);
     return whole ? status : PAL_NO_MEMORY(pal_error(world->context));
@@ -168,8 +171,10 @@ static palpa_status grow(palpa_world *world, uint32_t source, pal_choice added)
         status = copy_scenes(world, source, added, &l);
     free(originals.bodies);
     settle(world, &l, status);
-    for (size_t k = 0; k < added.count && status != PALPA_OK; k++)
+    for (size_t k = 0; k < added.count && status != PALPA_OK; k++) {
+        pal_free_all_jointed(scenes + added.scenes[k]);
         pal_free_scene(scenes + added.scenes[k]);
+    }
     world->scene_count += status == PALPA_OK ? added.count : 0;
     world->laid_out = false;
     return status;

@@ -47,6 +47,8 @@ palpa_status pal_detach_drive(palpa_body *body)
 
 palpa_status pal_refuse_driven(const palpa_body *body, const char *deed)
 {
+    if (body->rigid.jointed)
+        return PAL_REFUSE_BODY(body, "%s", "it is a link, and this call must be made for its whole jointed body: see palpa/jointed.h");
     return body->rigid.drive || body->rigid.follows_handle
                ? PAL_REFUSE_BODY(
                      body, "it is part of a haptic tool, so %s; destroy the haptics first", deed)
@@ -56,7 +58,8 @@ palpa_status pal_refuse_driven(const palpa_body *body, const char *deed)
 palpa_status pal_refuse_drives(const pal_scene *scene, const char *deed)
 {
     FOR_EACH_BODY (body, scene)
-        PAL_TRY(pal_refuse_driven(body, deed));
+        if (!body->rigid.jointed)
+            PAL_TRY(pal_refuse_driven(body, deed));
     return PALPA_OK;
 }
 
@@ -95,9 +98,13 @@ static drive describe_drive(const palpa_body *body)
     const pal_drive *d = body->rigid.drive;
     const pal_span *span = &pal_scene_of(body)->span;
     const double force = world->mass_unit * world->unit, whole = time_to_target(body);
-    const double time = span->start + (span->count ? span->done * span->substep : 0);
+    /* Where runs start depends on the other scenes, so a proxy's times count from its span's. */
+    const uint32_t done = span->count ? span->done : 0;
+    const double time = span->start - d->began + (d->is_proxy ? 0 : done * span->substep);
     const palpa_pose goal = goal_after(body, time);
     drive made = {.slot = body->soft.first_slot,
+                  .skipped = d->is_proxy ? done : 0,
+                  .tally = !d->is_proxy ? TALLY_NONE : time == 0 && done == 0 ? TALLY_ANEW : TALLY_ON,
                   .lead = d->lead ? d->lead->soft.index : NOTHING,
                   .next = d->next ? d->next->soft.index : NOTHING,
                   .moving = describe_spring(d->moving, force, world->unit),

@@ -14,7 +14,7 @@ palpa_status pal_detach_drive(palpa_body *body);
 /* Its own, whether or not it has a drive. */
 pal_mass pal_own_mass(const palpa_body *body);
 
-/* Refuses a body that has a drive, or a scene with such a body. `deed` is what cannot be done. */
+/* Refuses a part of a tool or a link, or a scene with a tool. `deed` is what cannot be done. */
 palpa_status pal_refuse_driven(const palpa_body *body, const char *deed);
 palpa_status pal_refuse_drives(const pal_scene *scene, const char *deed);
 

@@ -49,7 +49,7 @@ static palpa_status begin_spans(palpa_world *world, double dt)
         if (!scene->is_planned)
             continue;
         pal_bound_kinematics(scene, dt);
-        pal_plan_span(scene, dt);
+        pal_plan_span(scene);
         FOR_EACH_BODY (body, scene)
             if (scene->is_stepping && (!pal_is_posed(body) || pal_is_movable(body)))
                 PAL_TRY(pal_follow_body(body));

@@ -6,6 +6,7 @@
 #include "dynamics/state.h"
 #include "palpa/batch.h"
 #include "runtime/float_mode.h"
+#include "dynamics/jointed/keeping.h"
 
 /* Padding goes along with its body's frame, and means nothing. */
 static void clear_padding(const palpa_body *body, state_slice *state)
@@ -54,6 +55,7 @@ static palpa_status hash_scenes(palpa_world *world, pal_choice choice, bool as_o
             hash = hash_body(body, next, hash);
             next += body->soft.slot_count / SLICE;
         }
+        hash = pal_hash_jointed(world->scenes + choice.scenes[i], hash);
         hashes[as_one ? 0 : i] = hash;
     }
     free(all.bodies);

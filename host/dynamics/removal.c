@@ -7,6 +7,7 @@
 #include "dynamics/drive.h"
 #include "dynamics/parts.h"
 #include "dynamics/ties/store.h"
+#include "dynamics/jointed/keeping.h"
 
 static void drop_body(palpa_body *body)
 {
@@ -89,6 +90,7 @@ static void leave_scene(palpa_body *body)
     for (palpa_body *after = body->next; after; after = after->next)
         after->rank--;
     drop_contacts(&scene->held, body->rank);
+    pal_drop_touches(scene);
 }
 
 palpa_status palpa_remove_body(palpa_body *body)

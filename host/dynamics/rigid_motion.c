@@ -7,7 +7,7 @@
 /* Radians. A chord is then within 1/3000 of the radius of its arc. */
 #define LONGEST_ARC 0.05
 
-static dvec times_tensor(const double t[6], dvec a)
+dvec pal_times_tensor(const double t[6], dvec a)
 {
     return (dvec){t[0] * a.x + t[5] * a.y + t[4] * a.z, t[5] * a.x + t[1] * a.y + t[3] * a.z,
                   t[4] * a.x + t[3] * a.y + t[2] * a.z};
@@ -123,7 +123,7 @@ static rigid_aim aim_at(palpa_body *body, palpa_pose pose, dvec velocity, dvec s
     pal_put_rotation(aim.base, pose);
     const pal_transform to_world = pal_pose_transform(pose), to_body = pal_invert_rigid(to_world);
     const dvec momentum = pal_transform_vector(
-        &to_world, times_tensor(body->rigid.inertia, pal_transform_vector(&to_body, spin)));
+        &to_world, pal_times_tensor(body->rigid.inertia, pal_transform_vector(&to_body, spin)));
     float low[3];
     pal_put_fine(aim.velocity, low, 1, dvec_scale(velocity, 1 / world->unit));
     pal_put_fine(aim.spin, low, 1, spin);
@@ -224,6 +224,13 @@ void pal_reported_motion(const palpa_body *body, dvec *velocity, dvec *spin)
 {
     *velocity = dvec_scale(pal_get_floats(report_of(body)->velocity, 1), body->world->unit);
     *spin = pal_get_floats(report_of(body)->spin, 1);
+}
+
+void pal_reported_impulse(const palpa_body *body, dvec impulse[2])
+{
+    const double unit = body->world->mass_unit * body->world->unit;
+    impulse[0] = dvec_scale(pal_get_floats(report_of(body)->tally[0], 1), unit);
+    impulse[1] = dvec_scale(pal_get_floats(report_of(body)->tally[1], 1), unit * body->world->unit);
 }
 
 void pal_take_report(palpa_body *body)

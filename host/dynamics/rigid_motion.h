@@ -44,4 +44,10 @@ void pal_take_report(palpa_body *body);
 /* The motion of a free body's centre, from a report. */
 void pal_reported_motion(const palpa_body *body, dvec *velocity, dvec *spin);
 
+/* A proxy's tally, likewise: the impulse, and its moment about the centre. */
+void pal_reported_impulse(const palpa_body *body, dvec impulse[2]);
+
+/* The tensor is as in body_facts. */
+dvec pal_times_tensor(const double t[6], dvec a);
+
 #endif

@@ -46,6 +46,14 @@ void pal_join_scene(palpa_body *body)
     scene->parted = false;
 }
 
+palpa_status pal_rank_bodies(palpa_world *world, const pal_scene *scene)
+{
+    PAL_TRY(pal_widen_pile(world, &world->ranked, pal_body_count(scene), sizeof(palpa_body *)));
+    FOR_EACH_BODY (body, scene)
+        ((palpa_body **)world->ranked.items)[body->rank] = body;
+    return PALPA_OK;
+}
+
 static body_facts facts_of(const palpa_body *body)
 {
     body_facts facts = {.scene = body->scene,

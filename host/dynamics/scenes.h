@@ -6,7 +6,7 @@
 
 pal_scene pal_empty_scene(void);
 
-/* All that it owns but its bodies. */
+/* All that it owns but its bodies and its jointed bodies. */
 void pal_free_scene(pal_scene *scene);
 
 /* What a scene's own numbers have to say in later steps. Snapshots hold the same. */
@@ -17,6 +17,14 @@ palpa_status pal_blame_scene(palpa_world *world, pal_scene *scene, palpa_status 
 
 /* Adds the body to the end of the scene that it names. */
 void pal_join_scene(palpa_body *body);
+
+/* Lists the scene's bodies by their ranks, until the next call. */
+palpa_status pal_rank_bodies(palpa_world *world, const pal_scene *scene);
+
+static inline palpa_body *const *pal_ranked_bodies(const palpa_world *world)
+{
+    return world->ranked.items;
+}
 
 /* Makes room, and fills it with a word. */
 palpa_status pal_reserve_filled(palpa_context *context, pal_buffer *buffer, size_t size,

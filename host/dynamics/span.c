@@ -35,10 +35,10 @@ static void choose_stable_substep(pal_scene *scene)
         scene->substep = fmax(1.1 * scene->substep, stable / 1.25);
 }
 
-void pal_plan_span(pal_scene *scene, double dt)
+void pal_plan_span(pal_scene *scene)
 {
     pal_span *span = &scene->span;
-    const double left = dt - span->start, least = scene->first->world->def.min_substep;
+    const double left = scene->until - span->start, least = scene->first->world->def.min_substep;
     choose_stable_substep(scene);
     /* No substep near another body goes farther than a triangle or so, which would bring in a
      * great many pairs. */

@@ -7,7 +7,7 @@
 #include "dynamics/world.h"
 
 /* Chooses the substep and the count for a span from scene->span.start; or fails the scene. */
-void pal_plan_span(pal_scene *scene, double dt);
+void pal_plan_span(pal_scene *scene);
 
 /* Whether a span that has been taken was stable. If not, says why, and is more careful. */
 bool pal_was_stable(pal_scene *scene, palpa_error *cause);

@@ -19,6 +19,9 @@
 #include "dynamics/ties/overlaps.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
+#include "dynamics/jointed/coupling.h"
+#include "dynamics/jointed/jointed.h"
+#include "dynamics/jointed/keeping.h"
 
 static palpa_status compile(palpa_world *world)
 {
@@ -62,6 +65,7 @@ static palpa_status prepare(palpa_world *world, double dt)
             continue;
         PAL_TRY(pal_blame_scene(world, scene, pal_check_sizes(scene)));
         pal_forget_contacts(world, scene);
+        pal_drop_touches(scene);
         parted = false;
     }
     if (!parted)
@@ -76,6 +80,7 @@ static palpa_status prepare(palpa_world *world, double dt)
 static void begin_step(pal_scene *scene, double dt)
 {
     scene->span = (pal_span){0};
+    scene->until = dt;
     FOR_EACH_BODY (body, scene) {
         pal_rigid *rigid = &body->rigid;
         scene->is_stepping |= pal_is_movable(body) || body->type == PALPA_ANIMATED;
@@ -96,7 +101,7 @@ static void end_step(pal_scene *scene, double dt)
         dvec_put(body->wrench.torque, 0, dvec_scale(body->soft.now.angular_impulse, 1 / dt));
         if (body->type == PALPA_RIGID)
             body->pose = body->soft.now.pose;
-        if (body->rigid.drive)
+        if (body->rigid.drive && !body->rigid.jointed)
             pal_advance_goal(body, dt);
         if (body->type != PALPA_KINEMATIC)
             continue;
@@ -104,11 +109,27 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_velocity = body->rigid.velocity;
         body->rigid.last_spin = body->rigid.spin;
     }
+    FOR_EACH_JOINTED (jointed, scene)
+        pal_land_orders(jointed);
     pal_age_overlaps(scene, dt);
     pal_close_ledger(scene, dt);
     pal_land_pins(scene);
     scene->age = fmin(scene->age + dt, 1);
     scene->time += scene->first && scene->first->world->implicit.settles ? 0 : dt;
+}
+
+/* Scenes that have no jointed body take their whole step in the first. */
+static palpa_status take_interval(palpa_world *world, pal_interval interval)
+{
+    PAL_TRY(pal_lead_proxies(world, interval));
+    PAL_TRY(pal_step_explicitly(world, interval.step));
+    PAL_TRY(pal_step_implicitly(world, interval.step));
+    PAL_TRY(pal_heed_proxies(world, interval));
+    const palpa_progress progress = world->def.progress;
+    if (interval.end < interval.step && progress.report &&
+        !progress.report(progress.user, interval.end / interval.step))
+        return PAL_FAIL(pal_error(world->context), PALPA_CANCELLED, "the step was cancelled");
+    return PALPA_OK;
 }
 
 static palpa_status step(palpa_world *world, double dt)
@@ -122,8 +143,9 @@ static palpa_status step(palpa_world *world, double dt)
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
     PAL_TRY(pal_choose_integrators(world, true));
-    PAL_TRY(pal_step_explicitly(world, dt));
-    PAL_TRY(pal_step_implicitly(world, dt));
+    const uint64_t count = (uint64_t)pal_interval_count(world, dt);
+    for (uint64_t i = 0; i < count; i++)
+        PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count), dt * ((double)(i + 1) / (double)count), dt}));
     stats->other_ms += pal_now_ms() - began -
                        (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
     return PALPA_OK;
@@ -139,6 +161,7 @@ static void undo_failures(palpa_world *world)
             continue;
         pal_undo_insets(scene);
         pal_restore_overlaps(scene);
+        pal_restore_jointed(scene);
         pal_forget_contacts(world, scene);
         scene->caution = scene->caution_at_start;
         scene->substep = scene->substep_at_start;
@@ -188,6 +211,7 @@ static palpa_status advance(palpa_world *world, double dt)
 {
     FOR_EACH_SCENE (scene, world) {
         PAL_TRY(pal_keep_overlaps(world, scene));
+        PAL_TRY(pal_keep_jointed(scene));
         scene->status = PALPA_OK;
         scene->caution_at_start = scene->caution;
         scene->substep_at_start = scene->substep;
@@ -236,6 +260,10 @@ palpa_status palpa_settle_world(palpa_world *world)
 {
     if (!world)
         return PALPA_INVALID_ARGUMENT;
+    FOR_EACH_SCENE (scene, world)
+        if (scene->jointed)
+            return PAL_REFUSE_JOINTED(scene->jointed, "%s",
+                                      "a world that has a jointed body cannot be settled; step it until it is still, or settle it before adding the body");
     const fenv_t callers = pal_enter_default_mode();
     world->implicit.settles = true;
     const palpa_status status = advance(world, 1);

@@ -14,6 +14,7 @@
 #include "dynamics/scenes.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
+#include "dynamics/jointed/keeping.h"
 
 palpa_world_def palpa_default_world_def(void)
 {
@@ -110,8 +111,11 @@ void palpa_destroy_world(palpa_world *world)
     free(world->staged_reports.bytes);
     free(world->staged_aims.bytes);
     free(world->staged_drives.bytes);
-    FOR_EACH_SCENE (scene, world)
+    free(world->ranked.items);
+    FOR_EACH_SCENE (scene, world) {
+        pal_free_all_jointed(scene);
         pal_free_scene(scene);
+    }
     free(world->scenes);
     free(world->staged_summaries.bytes);
     free(world->staged_sums.bytes);
@@ -217,6 +221,19 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
                                                     : "a kinematic");
 }
 
+void pal_name_body(const palpa_world *world, const char *name, char shown[128])
+{
+    if (!name) {
+        snprintf(shown, 128, "body %llu", (unsigned long long)world->added_count);
+        return;
+    }
+    /* A long name is cut between characters, not inside one. */
+    size_t length = strnlen(name, 120);
+    while (length > 0 && (name[length] & 0xc0) == 0x80)
+        length--;
+    snprintf(shown, 128, "body \"%.*s\"", (int)length, name);
+}
+
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
                           double friction, double thickness, palpa_body **body)
 {
@@ -229,15 +246,7 @@ palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *
     made->soft.index = (uint32_t)world->body_count;
     made->scene = world->open_scene;
     made->lineage = world->added_count;
-    if (name) {
-        /* A long name is cut between characters, not inside one. */
-        size_t length = strnlen(name, sizeof made->name - 8);
-        while (length > 0 && (name[length] & 0xc0) == 0x80)
-            length--;
-        snprintf(made->name, sizeof made->name, "body \"%.*s\"", (int)length, name);
-    } else {
-        snprintf(made->name, sizeof made->name, "body %llu", (unsigned long long)made->lineage);
-    }
+    pal_name_body(world, name, made->name);
     PAL_TRY(pal_check_setting(made, "friction", friction, 0));
     return pal_check_setting(made, "contact_thickness", thickness, 0);
 }
@@ -261,6 +270,7 @@ void pal_enrol(palpa_body *body)
     world->bodies[world->body_count++] = body;
     world->shared.spring_count += body->soft.spring_count;
     world->soft_count += pal_is_soft(body);
+    world->drive_count += body->rigid.drive != NULL;
     world->compiled = world->laid_out = world->summarised = false;
     world->matrix.is_built = false;
 }

@@ -11,7 +11,7 @@
 #include "dynamics/layout.h"
 #include "dynamics/ties/records.h"
 #include "geometry/pose.h"
-#include "palpa/body.h"
+#include "palpa/jointed.h"
 
 #define PAL_NO_SLOT UINT32_MAX
 
@@ -32,6 +32,8 @@ typedef struct pal_soft_status {
     pal_history history;
     size_t entries; /* of a scene's first body: see pal_bonds */
     bool out_of_range;
+    /* Of a proxy, in the interval under way: whether by what gives way, and by what does not. */
+    bool was_pushed, was_stopped;
 } pal_soft_status;
 
 typedef enum pal_pin {
@@ -92,6 +94,8 @@ typedef struct pal_rigid {
     dvec velocity, spin;           /* during the step under way */
     dvec last_velocity, last_spin; /* during the last one that was taken */
     pal_drive *drive;              /* borrowed; NULL for none */
+    palpa_jointed_body *jointed;   /* NULL unless it is a segment of one */
+    uint32_t segment;
 } pal_rigid;
 
 /* The arrays of pal_shared_arrays. */
@@ -200,11 +204,13 @@ typedef struct pal_scene {
     double time;        /* s that it has been stepped */
     pal_held_list held; /* its contacts, if it has no couples */
     pal_bonds bonds;
+    palpa_jointed_body *jointed; /* the first of them */
 
     /* Of the step under way, or the last. */
     pal_caution caution_at_start;
     double substep_at_start;
     bool is_stepping;
+    double until; /* s into the step, at which its integrator stops */
     pal_span span;
     bool is_planned, goes_back; /* its span, just now */
     palpa_status status;
@@ -298,6 +304,7 @@ struct palpa_world {
     pal_buffer summaries, edits;
     pal_staging staged_spans, staged_scenes, staged_summaries, staged_reports, staged_sums,
         staged_aims, staged_drives;
+    pal_pile ranked; /* see pal_rank_bodies() */
     pal_pairs pairs;
     pal_matrix matrix;
     pal_implicit implicit;
@@ -330,6 +337,9 @@ void pal_enrol(palpa_body *body);
 
 /* Accepts NULL. */
 void pal_free_body(palpa_body *body);
+
+/* What messages call the next body that is added. `name` may be NULL. */
+void pal_name_body(const palpa_world *world, const char *name, char shown[128]);
 
 /* For makers: a body with nothing but what all kinds share. */
 palpa_status pal_new_body(palpa_world *world, palpa_body_type type, const char *name,
@@ -372,6 +382,30 @@ static inline bool pal_is_posed(const palpa_body *body)
 static inline bool pal_is_movable(const palpa_body *body)
 {
     return pal_is_soft(body) || body->type == PALPA_RIGID;
+}
+
+/* Whether it stands for a moving segment of a jointed body. */
+static inline bool pal_is_proxy(const palpa_body *body)
+{
+    return body->rigid.jointed && body->rigid.drive;
+}
+
+static inline bool pal_are_kin(const palpa_body *body, const palpa_body *other)
+{
+    return body->rigid.jointed && body->rigid.jointed == other->rigid.jointed;
+}
+
+/* Whether the first is a proxy, and the linkage knows how the other moves. */
+static inline bool pal_stops(const palpa_body *proxy, const palpa_body *other)
+{
+    return pal_is_proxy(proxy) && (other->type == PALPA_STATIC || other->type == PALPA_KINEMATIC ||
+                                   pal_are_kin(proxy, other));
+}
+
+/* Whether a linkage finds the couple's forces, and the device only its contacts. */
+static inline bool pal_is_linkages_own(const pal_couple *c)
+{
+    return (c->tie == 0 || c->tie == PAL_EASING_NUMBER) && pal_stops(c->sides[0], c->sides[1]);
 }
 
 /* As in body_facts. */

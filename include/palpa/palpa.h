@@ -19,6 +19,7 @@
 #include "palpa/impact.h"
 #include "palpa/inside.h"
 #include "palpa/intersection.h"
+#include "palpa/jointed.h"
 #include "palpa/linkage.h"
 #include "palpa/mesh.h"
 #include "palpa/meshing.h"

@@ -152,6 +152,14 @@ static inline tugs tugs_on(uint b, __global const drive *drives, __global const 
     return t;
 }
 
+/* The impulse for k of 0, and its moment for 1. */
+static inline vec3 tally_of(__global const state_slice *state, uint slot, uint k)
+{
+    const quad sum = load_quads(QUAD(state, pushed, slot + TALLY_SLOT + k));
+    return flush3(along3(first_three(sum), load_points(QUAD(state, pushed, slot + k)), sum.d),
+                  0x1p-80f);
+}
+
 /* The velocity that a unit force adds to this much inertia in a substep of backward Euler. */
 static inline float tugged_response(tug t, float inertia, float substep)
 {

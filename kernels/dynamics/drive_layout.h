@@ -9,10 +9,19 @@ typedef struct drive_spring {
     float stiffness, damping, limit;
 } drive_spring;
 
+/* Whether the impulse of a body's contacts is added up, and whether from 0 in the coming run. */
+enum {
+    TALLY_NONE,
+    TALLY_ON,
+    TALLY_ANEW
+};
+
 /* One for each body, which means something if that is BODY_DRIVEN. Times count from the start of
  * a run. A body that has a lead only turns against that, about an axis. */
 typedef struct drive {
     uint slot;
+    uint skipped; /* substeps by which times start earlier than that */
+    uint tally;
     uint lead, next; /* bodies, or NOTHING; `next` runs from a lead through those that it leads */
     drive_spring moving, turning;
     float goal[3], velocity[3];

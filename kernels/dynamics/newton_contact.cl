@@ -102,6 +102,18 @@ static inline void balance_tugged(__global newton_slice *iterates, __global node
     store_symmetric(ROWS(nodes, own, v), diagonal33(block));
 }
 
+/* Its contacts have borne what its other forces leave. */
+static inline void tally_balance(__global state_slice *state, __global const newton_slice *iterates,
+                                 __global const newton_state *newton, __global const drive *d)
+{
+    for (uint k = 0; k < 2; k++) {
+        const vec3 sum = d->tally == TALLY_ANEW ? zero3() : tally_of(state, d->slot, k);
+        store_with(QUAD(state, pushed, d->slot + TALLY_SLOT + k),
+                   flush3(along3(sum, LOAD3(iterates, force, d->slot + k), -newton->duration), 0x1p-80f),
+                   0.0f);
+    }
+}
+
 /* One element for each body: does for a posed one what place_vertices() and balance_nodes() do.
  * The inertia turns with the iterate, which gives the gyroscopic torque. */
 __kernel void place_rigids(range all, __global const body_facts *bodies,
@@ -132,6 +144,8 @@ __kernel void place_rigids(range all, __global const body_facts *bodies,
         const vec3 spin = velocity_after(newton, state, spin_slot, turn),
                    momentum = apply(inertia, spin);
         if (accepts) {
+            if (body->kind & BODY_DRIVEN && drives[b].tally != TALLY_NONE)
+                tally_balance(state, iterates, newton, drives + b);
             accept_rigid(state, body, newton, nodes, spans + b, move, turn, spin, momentum);
             continue;
         }

@@ -54,7 +54,11 @@ __kernel void move_rigids(range all, __global const body_facts *bodies,
         corners response = make_corners(zero3(), zero3(), zero3());
         float mobility = gain * body->mobility;
         if (body->kind & BODY_DRIVEN) {
-            const drive_time time = {(float)i * h, h, 1.0f};
+            __global const drive *d = drives + first + b;
+            const drive_time time = {(float)(d->skipped + i) * h, h, 1.0f};
+            for (uint k = 0; k < 2 && d->tally != TALLY_NONE; k++)
+                store_with(QUAD(after, pushed, slot + TALLY_SLOT + k),
+                           i == 0 && d->tally == TALLY_ANEW ? zero3() : tally_of(before, slot, k), h);
             const tugs t = tugs_on(first + b, drives, before, time);
             mobility = tugged_response(t.moving, divide(1.0f, body->mobility), h);
             const float turning_gain = tugged_response(t.turning, body->inertia[0], h);
@@ -136,6 +140,8 @@ __kernel void report_rigids(range all, __global const body_facts *bodies,
         store_point(report->velocity, load_velocity(state, slot).high);
         store_point(report->spin, load_velocity(state, slot + SPIN_SLOT).high);
         store_point(report->momentum, load_velocity(state, slot + BASE_SLOT).high);
+        store_point(report->tally[0], tally_of(state, slot, 0));
+        store_point(report->tally[1], tally_of(state, slot, 1));
     }
 }
 

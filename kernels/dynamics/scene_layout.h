@@ -19,7 +19,10 @@ enum {
      * velocity is the angular momentum. The pushes here and in the next two slots are the rows of
      * the spin that a unit torque adds in this substep. */
     BASE_SLOT,
-    POSED_SLOTS = BASE_SLOT + 3
+    POSED_SLOTS = BASE_SLOT + 3,
+    /* The pushes here and in the next are a driven body's tally: the impulse of its contacts, and
+     * its moment. The fourth is the time for which its own pushes have yet to be added. */
+    TALLY_SLOT = POSED_SLOTS
 };
 
 enum {
@@ -99,6 +102,7 @@ typedef struct scene_state {
 typedef struct rigid_aim {
     uint slot;
     float shift[3], shift_low[3], base[4], velocity[3], spin[3], momentum[3];
+    float tally[2][3]; /* only read back */
 } rigid_aim;
 
 /* The same, as it is read back, with the turn taken into `base`. */

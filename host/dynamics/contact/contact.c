@@ -55,6 +55,14 @@ static void add_impulse(palpa_body *body, dvec impulse, dvec moment, dvec origin
         now->angular_impulse, dvec_add(moment, dvec_cross(dvec_sub(origin, now->centre), impulse)));
 }
 
+void pal_add_couple_impulse(const pal_couple *c, dvec impulse, dvec moment)
+{
+    pal_enter_impulse(c, impulse, moment);
+    for (size_t side = 0; side < 2 && c->sides[0] != c->sides[1]; side++)
+        add_impulse(c->sides[side], dvec_scale(impulse, side ? -1 : 1),
+                    dvec_scale(moment, side ? -1 : 1), pal_frame_origin(&c->sides[0]->soft));
+}
+
 void pal_add_impulses(palpa_world *world)
 {
     const word_sums *sums = world->staged_sums.bytes;
@@ -68,14 +76,14 @@ void pal_add_impulses(palpa_world *world)
             impulse = dvec_add(impulse, pal_get_floats(sums[w].impulse, 1));
             moment = dvec_add(moment, pal_get_floats(sums[w].moment, 1));
         }
-        pal_enter_impulse(c, dvec_scale(impulse, world->mass_unit * world->unit),
-                          dvec_scale(moment, world->mass_unit * world->unit * world->unit));
-        for (size_t side = 0; side < 2 && c->sides[0] != c->sides[1]; side++) {
-            const double unit = (side ? -1 : 1) * world->mass_unit * world->unit;
-            add_impulse(c->sides[side], dvec_scale(impulse, unit),
-                        dvec_scale(moment, unit * world->unit),
-                        pal_frame_origin(&c->sides[0]->soft));
+        const bool is_own = pal_is_linkages_own(c);
+        for (size_t side = 0; side < 2 && dvec_largest(impulse) + dvec_largest(moment) > 0; side++) {
+            pal_soft_status *now = &c->sides[side]->soft.now;
+            *(is_own ? &now->was_stopped : &now->was_pushed) = true;
         }
+        const double unit = world->mass_unit * world->unit;
+        if (!is_own)
+            pal_add_couple_impulse(c, dvec_scale(impulse, unit), dvec_scale(moment, unit * world->unit));
     }
 }
 

@@ -27,6 +27,17 @@ static bool is_active(const survey *s, size_t p)
     return s->words[p / WORD_PAIRS - s->first_word].active >> p % WORD_PAIRS & 1U;
 }
 
+static palpa_status read_range(palpa_world *world, size_t first, size_t end, survey *s)
+{
+    const size_t count = end > first ? (end - first) / WORD_PAIRS : 0;
+    s->first_word = first / WORD_PAIRS;
+    s->words = calloc(count + 1, sizeof *s->words);
+    if (!s->words)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    return pal_read(world->context, world->pairs.words, s->first_word * sizeof *s->words,
+                    count * sizeof *s->words, s->words);
+}
+
 static palpa_status read_words(palpa_world *world, pal_choice choice, survey *s)
 {
     size_t first = world->pairs.pair_count, end = 0;
@@ -36,13 +47,7 @@ static palpa_status read_words(palpa_world *world, pal_choice choice, survey *s)
             end = c->first_pair + c->pair_count > end ? c->first_pair + c->pair_count : end;
         }
     }
-    const size_t count = end > first ? (end - first) / WORD_PAIRS : 0;
-    s->first_word = first / WORD_PAIRS;
-    s->words = calloc(count + 1, sizeof *s->words);
-    if (!s->words)
-        return PAL_NO_MEMORY(pal_error(world->context));
-    return pal_read(world->context, world->pairs.words, s->first_word * sizeof *s->words,
-                    count * sizeof *s->words, s->words);
+    return read_range(world, first, end, s);
 }
 
 /* Returns the count of the scene's. */
@@ -118,6 +123,51 @@ palpa_status pal_read_held(palpa_world *world, pal_choice choice, pal_held_list 
     free(s.contact_copies.list);
     free(s.pairs);
     free(s.contacts);
+    return status;
+}
+
+static palpa_status read_actives(palpa_world *world, bool (*is_wanted)(const pal_couple *c),
+                                 pal_actives *actives, survey *s)
+{
+    size_t first = world->pairs.pair_count, end = 0, most = 0;
+    FOR_EACH_SCENE (scene, world) {
+        FOR_EACH_COUPLE (c, world, scene) {
+            first = c->first_pair < first && is_wanted(c) ? c->first_pair : first;
+            end = is_wanted(c) ? c->first_pair + c->pair_count : end;
+        }
+    }
+    if (end > first)
+        PAL_TRY(read_range(world, first, end, s));
+    for (size_t w = 0; first + w * WORD_PAIRS < end; w++)
+        most += (size_t)__builtin_popcount(s->words[w].active);
+    actives->couples = malloc((most + 1) * sizeof(pal_couple *));
+    actives->contacts = malloc((most + 1) * sizeof(contact));
+    if (!actives->couples || !actives->contacts)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    if (most == 0)
+        return PALPA_OK;
+    FOR_EACH_SCENE (scene, world) {
+        FOR_EACH_COUPLE (c, world, scene) {
+            const size_t stop = is_wanted(c) ? c->first_pair + c->pair_count : 0;
+            for (size_t p = c->first_pair; p < stop; p++) {
+                if (!is_active(s, p))
+                    continue;
+                pal_plan_copy(&s->contact_copies, actives->count, p, 1, sizeof(contact), NULL);
+                actives->couples[actives->count++] = c;
+            }
+        }
+    }
+    return pal_gather(world, &s->contact_copies, actives->contacts,
+                      actives->count * sizeof(contact), world->pairs.contacts);
+}
+
+palpa_status pal_read_actives(palpa_world *world, bool (*is_wanted)(const pal_couple *c),
+                              pal_actives *actives)
+{
+    survey s = {0};
+    const palpa_status status = read_actives(world, is_wanted, actives, &s);
+    free(s.words);
+    free(s.contact_copies.list);
     return status;
 }
 

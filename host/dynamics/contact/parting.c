@@ -13,6 +13,7 @@
 #include "dynamics/state.h"
 #include "dynamics/summary.h"
 #include "dynamics/ties/overlaps.h"
+#include "dynamics/ties/store.h"
 
 /* The first draws vertices in by 1/128 of the thickness, and each doubles that. Starting small
  * matters: the strain that it leaves would make a stiff body jump. */
@@ -145,6 +146,11 @@ static palpa_status draw_apart(palpa_world *world, bool *overlaps)
             pal_scene *scene = pal_scene_of(t.body);
             if (scene->parted || scene->status != PALPA_OK)
                 continue;
+            /* Links that are put in touch were made to fit, and their joints may allow no less. */
+            if (nearness == 0 && pal_are_kin(t.body, t.other)) {
+                PAL_TRY(pal_add_link(t.body, t.other, PAL_IGNORED, PAL_JOINT_NUMBER, &(pal_pile){0}));
+                continue;
+            }
             t.body->soft.now.short_by = fmax(t.body->soft.now.short_by, 1 - nearness);
             if (nearness > 0)
                 continue;

@@ -142,7 +142,7 @@ void pal_plan_substep(palpa_world *world, pal_scene *scene, double dt)
     const bool settles = world->implicit.settles;
     if (settles && !is_driven(scene))
         span->start = dt, span->is_last = true;
-    const double left = settles && span->is_last ? 0 : dt - span->start;
+    const double left = settles && span->is_last ? 0 : scene->until - span->start;
     const double for_motion = left > 0 ? longest_for_motion(scene) : INFINITY;
     if (for_motion < world->def.min_substep) {
         PAL_FAIL_SCENE(

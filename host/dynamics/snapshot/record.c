@@ -8,6 +8,7 @@
 #include "dynamics/snapshot/fingerprint.h"
 #include "dynamics/state.h"
 #include "dynamics/ties/store.h"
+#include "dynamics/jointed/keeping.h"
 
 enum {
     HELD_KEY = 6, /* words */
@@ -263,6 +264,7 @@ void pal_code_record(pal_codec *codec, const palpa_world *world, const pal_scene
     }
     code_contacts(codec, &record->scene.held, count);
     pal_code_bonds(codec, scene, &record->scene.bonds);
+    pal_code_jointed(codec, scene);
 }
 
 void pal_free_record(pal_record *record, size_t body_count)

@@ -14,6 +14,7 @@
 #include "dynamics/ties/store.h"
 #include "palpa/snapshot.h"
 #include "runtime/float_mode.h"
+#include "dynamics/jointed/keeping.h"
 
 typedef struct restoring {
     palpa_world *world;
@@ -176,6 +177,7 @@ static void take_scenes(restoring *r)
         pal_put_held(world, scene, read->held);
         read->held = (pal_held_list){0};
         pal_adopt_bonds(world, scene, &read->bonds);
+        pal_restore_jointed(scene);
         scene->status = PALPA_OK;
     }
     if (r->chosen.count == world->scene_count && r->saved.count == world->scene_count) {

@@ -47,8 +47,7 @@ palpa_status pal_add_link(palpa_body *body, palpa_body *other, pal_link_kind kin
     return PAL_PILE_UP(world, &bonds->links, link);
 }
 
-/* Drops the links that have been given the kind PAL_LINK_KINDS, and returns their count. */
-static size_t sweep_links(pal_bonds *bonds)
+size_t pal_sweep_links(pal_bonds *bonds)
 {
     pal_link *links = bonds->links.items;
     pal_anchor *anchors = bonds->anchors.items;
@@ -76,7 +75,7 @@ size_t pal_remove_links(pal_scene *scene, uint32_t number, const palpa_body *bod
     FOR_EACH_ITEM (pal_link, link, scene->bonds.links)
         if (link->number == number && (!body || pal_joins(link->sides, body, other)))
             link->kind = PAL_LINK_KINDS;
-    return sweep_links(&scene->bonds);
+    return pal_sweep_links(&scene->bonds);
 }
 
 static void drop_items_of(const palpa_body *body, pal_pile *pile, size_t item_size)
@@ -96,7 +95,7 @@ void pal_drop_bonds_of(const palpa_body *body)
     FOR_EACH_ITEM (pal_link, link, bonds->links)
         if (link->sides[0] == body || link->sides[1] == body)
             link->kind = PAL_LINK_KINDS;
-    sweep_links(bonds);
+    pal_sweep_links(bonds);
     drop_items_of(body, &bonds->overlaps, sizeof(pal_overlap));
     drop_items_of(body, &bonds->entries, sizeof(pal_entry));
 }

@@ -31,6 +31,9 @@ palpa_status pal_add_link(palpa_body *body, palpa_body *other, pal_link_kind kin
 size_t pal_remove_links(pal_scene *scene, uint32_t number, const palpa_body *body,
                         const palpa_body *other);
 
+/* Drops the links that have been given the kind PAL_LINK_KINDS, and returns their count. */
+size_t pal_sweep_links(pal_bonds *bonds);
+
 /* Before the body is removed from its scene. */
 void pal_drop_bonds_of(const palpa_body *body);
 
