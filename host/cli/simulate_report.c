@@ -7,13 +7,41 @@ static const char *const type_names[] = {[PALPA_SOFT] = "soft",
                                          [PALPA_STATIC] = "static",
                                          [PALPA_KINEMATIC] = "kinematic",
                                          [PALPA_CLOTH] = "cloth",
-                                         [PALPA_RIGID] = "rigid"};
+                                         [PALPA_RIGID] = "rigid", [PALPA_JOINTED] = "articulated"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)
 {
     state->size = sizeof *state;
-    return cli_check_in(call, palpa_read_body_state(palpa_scene_body(scene, name), state));
+    palpa_jointed_body *jointed = palpa_scene_jointed_body(scene, name);
+    return cli_check_in(call, jointed ? palpa_measure_jointed_body(jointed, state) : palpa_read_body_state(palpa_scene_body(scene, name), state));
+}
+
+/* By their joints' names. A mimic has what its leader gives it, and a floating base is left out. */
+static cli_code report_joints(const palpa_scene *scene, const char *name, json_t *body)
+{
+    const palpa_robot_info *info = palpa_describe_robot(palpa_scene_robot(scene, name));
+    double *q = calloc(info->coordinate_count + 1, sizeof *q);
+    if (!q)
+        return cli_report(CLI_FAILED, "out of host memory");
+    palpa_read_jointed_state(palpa_scene_jointed_body(scene, name), q, NULL);
+    json_t *joints = json_object();
+    for (size_t l = 0; l < info->def.link_count; l++) {
+        const palpa_joint_def *joint = &info->def.links[l].joint;
+        if (joint->type == PALPA_FIXED_JOINT || joint->type == PALPA_FLOATING_JOINT)
+            continue;
+        double multiplier = 1, offset = 0;
+        size_t leader = l;
+        for (; info->first_coordinates[leader] == PALPA_NO_LINK; leader = info->def.links[leader].joint.mimics) {
+            offset += multiplier * info->def.links[leader].joint.offset;
+            multiplier *= info->def.links[leader].joint.multiplier;
+        }
+        const double *own = q + info->first_coordinates[leader];
+        json_object_set_new(joints, joint->name, joint->type == PALPA_BALL_JOINT ? json_pack("[ffff]", own[0], own[1], own[2], own[3]) : json_real(multiplier * *own + offset));
+    }
+    json_object_set_new(body, "q", joints);
+    free(q);
+    return CLI_DONE;
 }
 
 cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
@@ -28,6 +56,8 @@ cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
             fprintf(stderr, "mass %.4g kg, %zu %s, %zu of %zu vertices pinned\n", s.mass,
                     s.tet_count ? s.tet_count : s.triangle_count,
                     s.tet_count ? "tets" : "triangles", s.pinned_count, s.vertex_count);
+        else if (s.type == PALPA_JOINTED)
+            fprintf(stderr, "mass %.4g kg, %zu joints, %zu triangles\n", s.mass, palpa_describe_robot(palpa_scene_robot(scene, name))->joint_count, s.triangle_count);
         else if (s.type == PALPA_RIGID)
             fprintf(stderr, "mass %.4g kg, %zu triangles\n", s.mass, s.triangle_count);
         else
@@ -51,7 +81,9 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
                                   cli_json_vector(wrench.force), "torque",
                                   cli_json_vector(wrench.torque)));
     const double *q = s.pose.rotation;
-    if (s.type == PALPA_RIGID)
+    if (s.type == PALPA_JOINTED)
+        CLI_TRY(report_joints(scene, name, json_object_get(bodies, name)));
+    if (s.type == PALPA_RIGID || s.type == PALPA_JOINTED)
         json_object_update_new(json_object_get(bodies, name),
                                json_pack("{so s[ffff] so so}", "position",
                                          cli_json_vector(s.pose.position), "rotation", q[0], q[1],

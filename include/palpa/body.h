@@ -17,7 +17,8 @@ typedef enum palpa_body_type {
     PALPA_KINEMATIC, /* rigid, and goes where palpa_move_body() says, whatever it meets */
     PALPA_CLOTH,     /* a sheet of triangles; every call for a soft body takes it too */
     PALPA_RIGID,     /* rigid, and free */
-    PALPA_ANIMATED   /* its vertices go where palpa_move_vertices() says, whatever they meet */
+    PALPA_ANIMATED,  /* its vertices go where palpa_move_vertices() says, whatever they meet */
+    PALPA_JOINTED    /* a robot as a whole, of which each link is rigid: see palpa/jointed.h */
 } palpa_body_type;
 
 typedef enum palpa_material_model {

@@ -4,6 +4,7 @@
 #define PALPA_SCENE_H
 
 #include "palpa/haptics.h"
+#include "palpa/jointed.h"
 
 typedef struct palpa_scene palpa_scene;
 
@@ -64,6 +65,11 @@ PALPA_API const char *palpa_scene_body_name(const palpa_scene *scene, size_t ind
 /* Borrowed until the next start. NULL before the first, or if no body has that name. */
 PALPA_API palpa_world *palpa_scene_world(const palpa_scene *scene);
 PALPA_API palpa_body *palpa_scene_body(const palpa_scene *scene, const char *name);
+
+/* An articulated body is no palpa_body, and has these instead. They are NULL for any other. The
+ * robot lives as long as the scene, and needs no start. */
+PALPA_API palpa_jointed_body *palpa_scene_jointed_body(const palpa_scene *scene, const char *name);
+PALPA_API const palpa_robot *palpa_scene_robot(const palpa_scene *scene, const char *name);
 
 /* The mean over the scene's whole last step, which may have been several of its world's. Zero at
  * the start, or if no body has that name. */

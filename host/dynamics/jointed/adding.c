@@ -198,22 +198,3 @@ palpa_body *palpa_link_body(const palpa_jointed_body *jointed, uint32_t link)
                ? jointed->bodies[jointed->robot->seats[link].segment]
                : NULL;
 }
-
-palpa_wrench palpa_jointed_wrench(const palpa_jointed_body *jointed)
-{
-    const fenv_t callers = pal_enter_default_mode();
-    dvec force = {0}, torque = {0};
-    for (size_t s = 0; jointed && s < jointed->robot->segment_count; s++) {
-        const palpa_body *body = jointed->bodies[s];
-        if (!body)
-            continue;
-        const dvec own = dvec_at(body->wrench.force, 0);
-        const dvec lever =
-            dvec_sub(dvec_at(body->pose.position, 0), dvec_at(jointed->def.pose.position, 0));
-        force = dvec_add(force, own);
-        torque =
-            dvec_add(torque, dvec_add(dvec_at(body->wrench.torque, 0), dvec_cross(lever, own)));
-    }
-    pal_leave_default_mode(&callers, PALPA_OK);
-    return (palpa_wrench){{force.x, force.y, force.z}, {torque.x, torque.y, torque.z}};
-}

@@ -56,17 +56,30 @@ static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
     return PALPA_OK;
 }
 
+static palpa_status read_link(const pal_value *owner, const palpa_scene *scene, pal_scene_couple *couple)
+{
+    const pal_value name = pal_member(owner, "link");
+    const palpa_robot *first = scene->bodies[couple->bodies[0]].robot, *second = scene->bodies[couple->bodies[1]].robot;
+    if (first && second)
+        return PAL_REFUSE(owner, "only one of the two bodies may be articulated");
+    if (!first && !second)
+        return name.json ? PAL_REFUSE(&name, "neither body is articulated, and so neither has links") : PALPA_OK;
+    PAL_TRY(pal_require(owner, "link"));
+    return pal_read_link_name(&name, first ? first : second, false, &couple->link);
+}
+
 static palpa_status read_attachment(const pal_value *value, const palpa_scene *scene,
                                     pal_scene_couple *couple)
 {
     static const pal_key keys[] = {
         {"body", NULL}, {"to", NULL},     {"vertices", NULL},          {"min", NULL},
-        {"max", NULL},  {"within", NULL}, {"link", PAL_NOT_SUPPORTED}, {0}};
+        {"max", NULL},  {"within", NULL}, {"link", NULL}, {0}};
     const pal_value vertices = pal_member(value, "vertices");
     couple->tie = palpa_default_tie_def();
     PAL_TRY(pal_check_keys(value, keys));
     PAL_TRY(read_names((pal_value[]){pal_member(value, "body"), pal_member(value, "to")}, scene,
                        couple));
+    PAL_TRY(read_link(value, scene, couple));
     PAL_TRY(pal_read_numbers(value, "min", 3, couple->tie.min));
     PAL_TRY(pal_read_numbers(value, "max", 3, couple->tie.max));
     PAL_TRY(pal_read_number(value, "within", PAL_NOT_NEGATIVE, &couple->tie.within));
@@ -93,17 +106,40 @@ palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene)
     return PALPA_OK;
 }
 
+/* The body itself, or that of a link, which may be NULL. */
+static palpa_body *part_of(const pal_running_body *running, size_t link)
+{
+    return running->jointed ? palpa_link_body(running->jointed, (uint32_t)link) : running->body;
+}
+
+static palpa_status ignore_all(const palpa_scene *scene, const pal_running_body *running, const size_t bodies[2])
+{
+    size_t counts[2];
+    for (size_t k = 0; k < 2; k++) {
+        const palpa_robot *robot = scene->bodies[bodies[k]].robot;
+        counts[k] = robot ? palpa_describe_robot(robot)->def.link_count : 1;
+    }
+    for (size_t i = 0; i < counts[0] * counts[1]; i++) {
+        palpa_body *body = part_of(running + bodies[0], i / counts[1]), *other = part_of(running + bodies[1], i % counts[1]);
+        if (body && other)
+            PAL_TRY(palpa_ignore_pair(body, other, true));
+    }
+    return PALPA_OK;
+}
+
 palpa_status pal_join_couples(const palpa_scene *scene, palpa_context *context,
                               const pal_running_body *running, palpa_error *error)
 {
     for (size_t i = 0; i < scene->couple_count; i++) {
         const pal_scene_couple *couple = scene->couples + i;
-        palpa_body *body = running[couple->bodies[0]].body,
-                   *other = running[couple->bodies[1]].body;
         if (i >= scene->attachment_count) {
-            PAL_TRY(pal_relay(context, palpa_ignore_pair(body, other, true), error));
+            PAL_TRY(pal_relay(context, ignore_all(scene, running, couple->bodies), error));
             continue;
         }
+        palpa_body *body = part_of(running + couple->bodies[0], couple->link),
+                   *other = part_of(running + couple->bodies[1], couple->link);
+        if (!body || !other)
+            return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "attachments[%zu]: the link has no surface, nor is it fixed to one that has", i);
         const palpa_status status = palpa_tie_bodies(body, other, &couple->tie, NULL);
         if (status != PALPA_OK)
             return PAL_FAIL(error, status, "attachments[%zu]: %s", i,

@@ -27,9 +27,14 @@ static bool has_poses(const pal_scene_body *body)
     return body->type == PALPA_KINEMATIC || body->type == PALPA_RIGID;
 }
 
+static bool has_positions(const pal_scene_body *body)
+{
+    return pal_deforms(body) || body->robot;
+}
+
 static size_t reel_bytes(const pal_scene_body *body)
 {
-    if (pal_deforms(body))
+    if (has_positions(body))
         return 3 * pal_shown(body)->mesh.vertex_count * sizeof(double);
     return has_poses(body) ? sizeof(palpa_pose) : 0;
 }
@@ -104,7 +109,7 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     if (has_poses(source))
         PAL_TRY(pal_relay(scene->context, palpa_read_body_state(scene->running[body].body, &state),
                           error));
-    const void *data = pal_deforms(source) ? (const void *)recording->positions : &state.pose;
+    const void *data = has_positions(source) ? (const void *)recording->positions : &state.pose;
     /* The seek writes over what a frame that failed has left. */
     if ((body == 0 &&
          fseeko(film->reel, (off_t)(recording->frame_count * film->frame_bytes), SEEK_SET) != 0) ||
@@ -138,6 +143,9 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
         def.color = colour_of(recording->scene, body);
         def.gloss = 0.7;
         def.crease_angle = 1.1;
+    } else if (source->robot) {
+        def.color = (palpa_color){0.42, 0.55, 0.74};
+        def.gloss = 1;
     } else if (has_poses(source)) {
         for (size_t i = 0; i < 3 * count; i++)
             recording->positions[i] = source->scale * source->mesh.vertices[i];
@@ -177,7 +185,7 @@ static palpa_status play_body(const palpa_recording *recording, size_t frame, si
 {
     FILE *reel = recording->film->reel;
     const pal_scene_body *source = &recording->scene->bodies[body];
-    void *data = pal_deforms(source) ? (void *)recording->positions : pose;
+    void *data = has_positions(source) ? (void *)recording->positions : pose;
     if ((frame == 0 && body == 0 && fseeko(reel, 0, SEEK_SET) != 0) ||
         fread(data, 1, reel_bytes(source), reel) != reel_bytes(source))
         return fail_reel(recording, error);
@@ -189,7 +197,7 @@ static palpa_status show_body(const palpa_recording *recording, size_t frame, si
 {
     palpa_pose pose = palpa_pose_at(0, 0, 0);
     PAL_TRY(play_body(recording, frame, body, &pose, error));
-    const bool soft = pal_deforms(&recording->scene->bodies[body]);
+    const bool soft = has_positions(&recording->scene->bodies[body]);
     return pal_relay(recording->scene->context,
                      soft ? show_soft_body(recording, body)
                           : palpa_move_model(recording->film->models[body], pose),

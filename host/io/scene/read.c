@@ -122,7 +122,7 @@ static double longest_side(const pal_scene_body *body)
 static bool seems_in_millimetres(const pal_scene_body *body, double longest_soft)
 {
     const double longest = longest_side(body);
-    return longest > largest_likely_body &&
+    return longest > largest_likely_body && !body->robot &&
            (pal_is_free(body) || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
                                   longest > 30 * longest_soft));
 }
@@ -227,6 +227,7 @@ static void free_path(pal_path *path)
 {
     free(path->times);
     free(path->poses);
+    free(path->targets);
 }
 
 static void free_selections(pal_selection *selections, size_t count)
@@ -256,6 +257,7 @@ void palpa_destroy_scene(palpa_scene *scene)
         pal_scene_body *body = &scene->bodies[i];
         free(body->mesh_path);
         free_path(&body->path);
+        palpa_destroy_robot(body->robot);
         pal_free_shape(body);
         if (body->display) {
             free(body->display->mesh_path);

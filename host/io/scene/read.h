@@ -12,6 +12,19 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
 /* Reads the mesh, or generates the shape, as the body's type needs it. */
 palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_scene_body *body);
 
+/* Reads an articulated body's robot, pose and path, and places it. */
+palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene, pal_scene_body *body);
+
+/* The link that has this name, or whose joint has. */
+palpa_status pal_read_link_name(const pal_value *name, const palpa_robot *robot, bool of_joint, uint32_t *link);
+
+/* The file that `value` names, from the scene's folder. *path is from malloc. */
+palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected, char **path);
+
+/* Reads the time of a key, and makes that the path's last, which has room. A key at time 0 takes
+ * the place of the first. */
+palpa_status pal_begin_key(const pal_value *key, pal_path *path);
+
 /* Reads the body's pose at time 0, and its velocity or path. */
 palpa_status pal_read_motion(const pal_value *value, double duration, pal_scene_body *body);
 

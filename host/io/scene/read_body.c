@@ -43,6 +43,13 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"regions", NULL},
                                     {"preloaded", NULL},
                                     {"haptics", NULL},
+{"urdf", NULL},
+{"srdf", NULL},
+{"chain", NULL},
+{"arm", NULL},
+{"active", NULL},
+{"base", NULL},
+{"q", NULL},
                                     {"model", IN_MATERIAL},
                                     {"young", IN_MATERIAL},
                                     {"poisson", IN_MATERIAL},
@@ -54,26 +61,29 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"bending", IN_MATERIAL},
                                     {"attachments", BESIDE_BODIES},
                                     {"ignore", BESIDE_BODIES},
-                                    {"urdf", PAL_NOT_SUPPORTED},
-                                    {"srdf", PAL_NOT_SUPPORTED},
-                                    {"chain", PAL_NOT_SUPPORTED},
-                                    {"active", PAL_NOT_SUPPORTED},
-                                    {"base", PAL_NOT_SUPPORTED},
-                                    {"q", PAL_NOT_SUPPORTED},
                                     {"layer", PAL_NOT_SUPPORTED},
                                     {"levels", PAL_NOT_SUPPORTED},
                                     {0}};
 
-#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, static and kinematic bodies"
+#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, articulated, static and kinematic bodies"
+
+enum {
+    ARTICULATED = PALPA_RIGID + 1 /* among the types */
+};
 
 static const pal_key types[] = {[PALPA_SOFT] = {"soft", NULL},
                                 [PALPA_STATIC] = {"static", NULL},
                                 [PALPA_KINEMATIC] = {"kinematic", NULL},
                                 [PALPA_CLOTH] = {"cloth", NULL},
                                 [PALPA_RIGID] = {"rigid", NULL},
-                                {"articulated", OTHER_TYPE},
+                                [ARTICULATED] = {"articulated", NULL},
                                 {"layered", OTHER_TYPE},
                                 {0}};
+
+static const char *type_of(const pal_scene_body *body)
+{
+    return types[body->type == PALPA_JOINTED ? (int)ARTICULATED : (int)body->type].name;
+}
 
 static palpa_status read_name(const pal_value *value, const palpa_scene *scene,
                               pal_scene_body *body)
@@ -95,7 +105,7 @@ static palpa_status allow_only_for(const pal_value *object, const char *key, pal
     const pal_value value = pal_member(object, key);
     if (value.json && body->type != owner)
         return PAL_REFUSE(&value, "only a %s body takes this key, and this one is %s",
-                          types[owner].name, types[body->type].name);
+                          types[owner].name, type_of(body));
     return PALPA_OK;
 }
 
@@ -105,7 +115,7 @@ static palpa_status allow_if_deforming(const pal_value *object, const char *key,
     const pal_value value = pal_member(object, key);
     if (value.json && !pal_deforms(body))
         return PAL_REFUSE(&value, "only a soft body or a cloth takes this key, and this one is %s",
-                          types[body->type].name);
+                          type_of(body));
     return PALPA_OK;
 }
 
@@ -135,7 +145,8 @@ static palpa_status read_preloaded(const pal_value *owner, pal_scene_body *body)
 static palpa_status read_self_contact(const pal_value *owner, pal_scene_body *body)
 {
     const pal_value value = pal_member(owner, "self_contact");
-    PAL_TRY(allow_if_deforming(owner, "self_contact", body));
+    if (body->type != PALPA_JOINTED)
+        PAL_TRY(allow_if_deforming(owner, "self_contact", body));
     if (value.json && !json_is_boolean(value.json))
         return PAL_EXPECT(&value, "true or false");
     body->material.self_contact = !json_is_false(value.json);
@@ -174,8 +185,8 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
     PAL_TRY(allow_only_for(&value, "thickness", PALPA_CLOTH, body));
     PAL_TRY(allow_only_for(&value, "bending", PALPA_CLOTH, body));
     for (const pal_key *key = keys + 1; key->name; key++)
-        if (body->type != PALPA_RIGID ||
-            (strcmp(key->name, "density") != 0 && strcmp(key->name, "damping") != 0))
+        if (!(strcmp(key->name, "density") == 0 && pal_is_free(body)) &&
+            !(strcmp(key->name, "damping") == 0 && body->type == PALPA_RIGID))
             PAL_TRY(allow_if_deforming(&value, key->name, body));
     PAL_TRY(pal_read_number(&value, "thickness", PAL_POSITIVE, &body->thickness));
     PAL_TRY(pal_read_number(&value, "bending", PAL_NOT_NEGATIVE, &body->bending));
@@ -213,7 +224,7 @@ static palpa_status read_field_resolution(const pal_value *owner, pal_scene_body
     if (pal_is_free(body))
         return PAL_REFUSE(&value,
                           "only a static or kinematic body takes this key, and this one is %s",
-                          types[body->type].name);
+                          type_of(body));
     if (!(cells >= 1 && cells <= UINT32_MAX && cells == floor(cells)))
         return PAL_EXPECT(&value, "a whole number of cells, above 0");
     body->field_resolution = (size_t)cells;
@@ -240,6 +251,17 @@ palpa_status pal_place_body(const pal_value *value, pal_scene_body *body)
     return PALPA_OK;
 }
 
+static palpa_status refuse_robot_keys(const pal_value *owner, const pal_scene_body *body)
+{
+    static const char *const keys[] = {"urdf", "srdf", "chain", "arm", "active", "base", "q"};
+    for (size_t i = 0; i < PAL_LENGTH(keys); i++) {
+        const pal_value value = pal_member(owner, keys[i]);
+        if (value.json)
+            return PAL_REFUSE(&value, "only an articulated body takes this key, and this one is %s", type_of(body));
+    }
+    return allow_only_for(owner, "path", PALPA_KINEMATIC, body);
+}
+
 palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal_scene_body *body)
 {
     /* A type that is not supported explains more than the keys that come with it. */
@@ -247,7 +269,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     size_t index = 0;
     if (type.json)
         PAL_TRY(pal_read_choice(&type, "type", types, &index));
-    body->type = (palpa_body_type)index;
+    body->type = index == ARTICULATED ? PALPA_JOINTED : (palpa_body_type)index;
     PAL_TRY(pal_check_keys(value, body_keys));
     PAL_TRY(pal_require(value, "type"));
     PAL_TRY(read_name(value, scene, body));
@@ -256,7 +278,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(allow_if_deforming(value, "regions", body));
     PAL_TRY(allow_only_for(value, "tet_size", PALPA_SOFT, body));
     PAL_TRY(allow_only_for(value, "display", PALPA_SOFT, body));
-    PAL_TRY(allow_only_for(value, "path", PALPA_KINEMATIC, body));
+    PAL_TRY(body->type == PALPA_JOINTED ? PALPA_OK : refuse_robot_keys(value, body));
 
     body->scale = 1;
     use_default_material(body);
@@ -269,6 +291,8 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(read_preloaded(value, body));
     PAL_TRY(read_self_contact(value, body));
     PAL_TRY(read_mass_and_spin(value, body));
+    if (body->type == PALPA_JOINTED)
+        return pal_read_robot_keys(value, scene, body);
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));
     PAL_TRY(pal_place_body(value, body));

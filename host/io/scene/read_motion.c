@@ -28,6 +28,20 @@ static palpa_status begin_path(pal_path *path, size_t capacity, palpa_pose start
     return PALPA_OK;
 }
 
+palpa_status pal_begin_key(const pal_value *key, pal_path *path)
+{
+    double time = 0;
+        PAL_TRY(pal_require(key, "time"));
+        PAL_TRY(pal_read_number(key, "time", PAL_NOT_NEGATIVE, &time));
+        if (key->index > 0 && time <= path->times[path->count - 1])
+            return PAL_REFUSE(key,
+                              "the time is %g, but must be later than that of the key before, %g",
+                              time, path->times[path->count - 1]);
+    path->count += time > 0;
+    path->times[path->count - 1] = time;
+    return PALPA_OK;
+}
+
 /* The path begins with `start` at time 0, unless the list has a key of its own then. What a key
  * does not give, it keeps from the one before. */
 static palpa_status read_keys(const pal_value *list, const pal_key *keys, palpa_pose start,
@@ -40,18 +54,10 @@ static palpa_status read_keys(const pal_value *list, const pal_key *keys, palpa_
     for (size_t i = 0; i < count; i++) {
         const pal_value key = pal_item(list, i);
         palpa_pose pose = path->poses[path->count - 1];
-        double time = 0;
         PAL_TRY(pal_check_keys(&key, keys));
-        PAL_TRY(pal_require(&key, "time"));
-        PAL_TRY(pal_read_number(&key, "time", PAL_NOT_NEGATIVE, &time));
-        if (i > 0 && time <= path->times[path->count - 1])
-            return PAL_REFUSE(&key,
-                              "the time is %g, but must be later than that of the key before, %g",
-                              time, path->times[path->count - 1]);
+        PAL_TRY(pal_begin_key(&key, path));
         PAL_TRY(pal_read_pose(&key, &pose));
         PAL_TRY(pal_read_numbers(&key, "offset", 3, pose.position));
-        path->count += time > 0;
-        path->times[path->count - 1] = time;
         path->poses[path->count - 1] = pose;
     }
     return PALPA_OK;

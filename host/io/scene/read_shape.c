@@ -26,18 +26,24 @@ static const shape_format formats[] = {
     [PALPA_SHOVEL] = {"shovel", 2, NULL, {{"size", NULL}, {"cells", NULL}}},
     [PALPA_SOCKET] = {"socket", 2, "size", {{"size", NULL}, {"radius", NULL}, {"cells", NULL}}}};
 
-palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
-                                pal_scene_body *body)
+palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected, char **path)
 {
     const char *name = json_string_value(value->json), *slash = strrchr(scene_path, '/');
     if (!name || !*name)
-        return PAL_EXPECT(value, "the path of a mesh file, in quotes");
+        return PAL_EXPECT(value, expected);
     const int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - scene_path) : 0;
     const size_t size = (size_t)folder_length + strlen(name) + 1;
-    body->mesh_path = malloc(size);
-    if (!body->mesh_path)
+    *path = malloc(size);
+    if (!*path)
         return PAL_NO_MEMORY(value->error);
-    snprintf(body->mesh_path, size, "%.*s%s", folder_length, scene_path, name);
+    snprintf(*path, size, "%.*s%s", folder_length, scene_path, name);
+    return PALPA_OK;
+}
+
+palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
+                                pal_scene_body *body)
+{
+    PAL_TRY(pal_read_path(value, scene_path, "the path of a mesh file, in quotes", &body->mesh_path));
     PAL_TRY(pal_at_value(value, palpa_read_mesh(body->mesh_path, &body->mesh, value->error)));
     if (body->mesh.triangle_count == 0)
         return PAL_REFUSE(value, "%s has no faces", body->mesh_path);

@@ -16,6 +16,7 @@
 typedef struct pal_path {
     double *times;
     palpa_pose *poses; /* for pins, only the position counts, and is an offset */
+    double *targets;   /* in their place, for a robot: all its coordinates at each key */
     size_t count;
 } pal_path;
 
@@ -49,6 +50,9 @@ typedef struct pal_scene_body {
     palpa_tool_def tool;            /* for a hand that holds it; with no bodies */
     size_t jaws[2], jaw_count;
     bool has_device;
+    palpa_robot *robot; /* of an articulated body, as are the next two */
+    size_t active;
+    bool has_motors;
 } pal_scene_body;
 
 /* Whether it is a surface that will be filled when the scene starts. */
@@ -66,11 +70,13 @@ static inline const pal_scene_body *pal_shown(const pal_scene_body *body)
 /* Two bodies that are tied, or that ignore each other. */
 typedef struct pal_scene_couple {
     size_t bodies[2];
+    uint32_t link;     /* of the one that is articulated, in an attachment */
     palpa_tie_def tie; /* owns its vertices */
 } pal_scene_couple;
 
 typedef struct pal_running_body {
     palpa_body *body;
+    palpa_jointed_body *jointed; /* in its place, for an articulated one */
     palpa_wrench wrench; /* over the last step */
     palpa_wrench part;   /* the share of it so far, in the step that is under way */
 } pal_running_body;
@@ -107,7 +113,7 @@ static inline bool pal_deforms(const pal_scene_body *body)
 /* By forces. */
 static inline bool pal_is_free(const pal_scene_body *body)
 {
-    return pal_deforms(body) || body->type == PALPA_RIGID;
+    return pal_deforms(body) || body->type == PALPA_RIGID || body->type == PALPA_JOINTED;
 }
 
 /* The tets of a soft body, or the triangles of a cloth. */

@@ -7,6 +7,7 @@
 #include "palpa/hierarchy.h"
 #include "runtime/clock.h"
 #include "runtime/float_mode.h"
+#include "io/scene/robots.h"
 
 static palpa_status apply_forces(const pal_scene_body *source, palpa_context *context,
                                  palpa_body *body, palpa_error *error)
@@ -149,6 +150,10 @@ static palpa_status build_world(palpa_scene *scene, palpa_context *context, palp
     for (size_t i = 0; i < scene->body_count; i++) {
         const pal_scene_body *source = &scene->bodies[i];
         palpa_body **body = &running[i].body;
+        if (source->robot) {
+            PAL_TRY(pal_add_robot(source, context, *world, &running[i].jointed, error));
+            continue;
+        }
         PAL_TRY(pal_relay(context,
                           pal_deforms(source)
                               ? add_soft_body(source, *world, body)
@@ -224,6 +229,17 @@ static pal_running_body find_body(const palpa_scene *scene, const char *name)
 palpa_body *palpa_scene_body(const palpa_scene *scene, const char *name)
 {
     return find_body(scene, name).body;
+}
+
+palpa_jointed_body *palpa_scene_jointed_body(const palpa_scene *scene, const char *name)
+{
+    return find_body(scene, name).jointed;
+}
+
+const palpa_robot *palpa_scene_robot(const palpa_scene *scene, const char *name)
+{
+    const json_t *index = scene ? json_object_get(scene->indices, name) : NULL;
+    return index ? scene->bodies[json_integer_value(index)].robot : NULL;
 }
 
 palpa_wrench palpa_scene_wrench(const palpa_scene *scene, const char *name)

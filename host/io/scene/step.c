@@ -3,6 +3,7 @@
 #include "geometry/vector.h"
 #include "io/scene/scene.h"
 #include "runtime/float_mode.h"
+#include "io/scene/robots.h"
 
 static double frame_time(const palpa_scene *scene, size_t frame)
 {
@@ -53,13 +54,26 @@ static double next_stop(const palpa_scene *scene, double end)
     return stop < end - slack ? stop : end;
 }
 
+/* How far `time` is from the key before it, *key, to the next; 0 after the last. */
+static double share_at(const pal_path *path, double time, size_t *key)
+{
+    const size_t to = key_after(path, time), from = *key = to - 1;
+    return to == path->count ? 0 : (time - path->times[from]) / (path->times[to] - path->times[from]);
+}
+
 static palpa_pose pose_at(const pal_path *path, double time)
 {
-    const size_t to = key_after(path, time), from = to - 1;
-    if (to == path->count)
-        return path->poses[from];
-    return palpa_blend_poses(path->poses[from], path->poses[to],
-                             (time - path->times[from]) / (path->times[to] - path->times[from]));
+    size_t key = 0;
+    const double share = share_at(path, time, &key);
+    return key + 1 == path->count ? path->poses[key] : palpa_blend_poses(path->poses[key], path->poses[key + 1], share);
+}
+
+static palpa_status move_body(const pal_scene_body *source, pal_running_body *running, double time)
+{
+    size_t key = 0;
+    const double share = share_at(&source->path, time, &key);
+    return source->robot ? pal_aim_joints(source, running->jointed, key, share)
+                         : palpa_move_body(running->body, pose_at(&source->path, time));
 }
 
 /* A path that has ended has left its body where it stays. */
@@ -93,7 +107,7 @@ static palpa_status follow_paths(const palpa_scene *scene, palpa_error *error)
         if (is_under_way(&body->path, scene->now))
             PAL_TRY(pal_relay(
                 scene->context,
-                palpa_move_body(scene->running[b].body, pose_at(&body->path, scene->next)), error));
+                move_body(body, scene->running + b, scene->next), error));
         for (size_t i = 0; i < body->pin_count; i++)
             if (is_under_way(&body->pins[i].path, scene->now))
                 PAL_TRY(move_pins(scene, b, &body->pins[i], error));
@@ -116,7 +130,7 @@ static palpa_status step_to_next_stop(palpa_scene *scene, double start, double e
     const double share = length / (end - start);
     for (pal_running_body *body = scene->running; body < scene->running + scene->body_count;
          body++) {
-        const palpa_wrench wrench = palpa_body_wrench(body->body);
+        const palpa_wrench wrench = body->jointed ? palpa_jointed_wrench(body->jointed) : palpa_body_wrench(body->body);
         for (int k = 0; k < 3; k++) {
             body->part.force[k] += share * wrench.force[k];
             body->part.torque[k] += share * wrench.torque[k];
@@ -142,7 +156,7 @@ static palpa_status step_scene(palpa_scene *scene, palpa_error *error)
                             scene->frame + 1, scene->now, error ? error->message : "");
     }
     for (pal_running_body *body = scene->running; body < scene->running + scene->body_count; body++)
-        *body = (pal_running_body){.body = body->body, .wrench = body->part};
+        *body = (pal_running_body){.body = body->body, .jointed = body->jointed, .wrench = body->part};
     scene->frame++;
     return PALPA_OK;
 }
