@@ -3,18 +3,18 @@
 
 #include "simulate.h"
 
-static const char *const type_names[] = {[PALPA_SOFT] = "soft",
-                                         [PALPA_STATIC] = "static",
-                                         [PALPA_KINEMATIC] = "kinematic",
-                                         [PALPA_CLOTH] = "cloth",
-                                         [PALPA_RIGID] = "rigid", [PALPA_JOINTED] = "articulated"};
+static const char *const type_names[] = {
+    [PALPA_SOFT] = "soft",   [PALPA_STATIC] = "static", [PALPA_KINEMATIC] = "kinematic",
+    [PALPA_CLOTH] = "cloth", [PALPA_RIGID] = "rigid",   [PALPA_JOINTED] = "articulated"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)
 {
     state->size = sizeof *state;
     palpa_jointed_body *jointed = palpa_scene_jointed_body(scene, name);
-    return cli_check_in(call, jointed ? palpa_measure_jointed_body(jointed, state) : palpa_read_body_state(palpa_scene_body(scene, name), state));
+    return cli_check_in(call, jointed
+                                  ? palpa_measure_jointed_body(jointed, state)
+                                  : palpa_read_body_state(palpa_scene_body(scene, name), state));
 }
 
 /* By their joints' names. A mimic has what its leader gives it, and a floating base is left out. */
@@ -32,12 +32,16 @@ static cli_code report_joints(const palpa_scene *scene, const char *name, json_t
             continue;
         double multiplier = 1, offset = 0;
         size_t leader = l;
-        for (; info->first_coordinates[leader] == PALPA_NO_LINK; leader = info->def.links[leader].joint.mimics) {
+        for (; info->first_coordinates[leader] == PALPA_NO_LINK;
+             leader = info->def.links[leader].joint.mimics) {
             offset += multiplier * info->def.links[leader].joint.offset;
             multiplier *= info->def.links[leader].joint.multiplier;
         }
         const double *own = q + info->first_coordinates[leader];
-        json_object_set_new(joints, joint->name, joint->type == PALPA_BALL_JOINT ? json_pack("[ffff]", own[0], own[1], own[2], own[3]) : json_real(multiplier * *own + offset));
+        json_object_set_new(joints, joint->name,
+                            joint->type == PALPA_BALL_JOINT
+                                ? json_pack("[ffff]", own[0], own[1], own[2], own[3])
+                                : json_real(multiplier * *own + offset));
     }
     json_object_set_new(body, "q", joints);
     free(q);
@@ -57,7 +61,9 @@ cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
                     s.tet_count ? s.tet_count : s.triangle_count,
                     s.tet_count ? "tets" : "triangles", s.pinned_count, s.vertex_count);
         else if (s.type == PALPA_JOINTED)
-            fprintf(stderr, "mass %.4g kg, %zu joints, %zu triangles\n", s.mass, palpa_describe_robot(palpa_scene_robot(scene, name))->joint_count, s.triangle_count);
+            fprintf(stderr, "mass %.4g kg, %zu joints, %zu triangles\n", s.mass,
+                    palpa_describe_robot(palpa_scene_robot(scene, name))->joint_count,
+                    s.triangle_count);
         else if (s.type == PALPA_RIGID)
             fprintf(stderr, "mass %.4g kg, %zu triangles\n", s.mass, s.triangle_count);
         else

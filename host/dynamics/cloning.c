@@ -6,11 +6,11 @@
 #include "dynamics/contact/held.h"
 #include "dynamics/display.h"
 #include "dynamics/drive.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"
 #include "palpa/batch.h"
-#include "dynamics/jointed/keeping.h"
 
 /* Clears *whole if there is no memory. */
 static void *duplicate(const void *items, size_t size, bool *whole)

@@ -48,7 +48,9 @@ palpa_status pal_detach_drive(palpa_body *body)
 palpa_status pal_refuse_driven(const palpa_body *body, const char *deed)
 {
     if (body->rigid.jointed)
-        return PAL_REFUSE_BODY(body, "%s", "it is a link, and this call must be made for its whole jointed body: see palpa/jointed.h");
+        return PAL_REFUSE_BODY(body, "%s",
+                               "it is a link, and this call must be made for its whole jointed "
+                               "body: see palpa/jointed.h");
     return body->rigid.drive || body->rigid.follows_handle
                ? PAL_REFUSE_BODY(
                      body, "it is part of a haptic tool, so %s; destroy the haptics first", deed)
@@ -104,7 +106,9 @@ static drive describe_drive(const palpa_body *body)
     const palpa_pose goal = goal_after(body, time);
     drive made = {.slot = body->soft.first_slot,
                   .skipped = d->is_proxy ? done : 0,
-                  .tally = !d->is_proxy ? TALLY_NONE : time == 0 && done == 0 ? TALLY_ANEW : TALLY_ON,
+                  .tally = !d->is_proxy             ? TALLY_NONE
+                           : time == 0 && done == 0 ? TALLY_ANEW
+                                                    : TALLY_ON,
                   .lead = d->lead ? d->lead->soft.index : NOTHING,
                   .next = d->next ? d->next->soft.index : NOTHING,
                   .moving = describe_spring(d->moving, force, world->unit),

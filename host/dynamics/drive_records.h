@@ -23,8 +23,8 @@ typedef struct pal_drive {
 
     /* In the world; or, only their rotations, against the lead. */
     palpa_pose goal, target;
-    double left; /* s from `began`, in which the goal reaches the target */
-    double began; /* s into the step */
+    double left;   /* s from `began`, in which the goal reaches the target */
+    double began;  /* s into the step */
     bool is_proxy; /* of a jointed body, which sets the goal for each interval */
 
     pal_mass own; /* what the body has without it */

@@ -3,10 +3,10 @@
 #include <xxhash.h>
 
 #include "dynamics/choice.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/state.h"
 #include "palpa/batch.h"
 #include "runtime/float_mode.h"
-#include "dynamics/jointed/keeping.h"
 
 /* Padding goes along with its body's frame, and means nothing. */
 static void clear_padding(const palpa_body *body, state_slice *state)

@@ -5,9 +5,9 @@
 #include "dynamics/contact/held.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/drive.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/parts.h"
 #include "dynamics/ties/store.h"
-#include "dynamics/jointed/keeping.h"
 
 static void drop_body(palpa_body *body)
 {

@@ -7,6 +7,9 @@
 #include "dynamics/elements/tangles.h"
 #include "dynamics/explicit.h"
 #include "dynamics/implicit/implicit.h"
+#include "dynamics/jointed/coupling.h"
+#include "dynamics/jointed/jointed.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/kernels.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
@@ -19,9 +22,6 @@
 #include "dynamics/ties/overlaps.h"
 #include "runtime/float_mode.h"
 #include "runtime/timer.h"
-#include "dynamics/jointed/coupling.h"
-#include "dynamics/jointed/jointed.h"
-#include "dynamics/jointed/keeping.h"
 
 static palpa_status compile(palpa_world *world)
 {
@@ -145,7 +145,8 @@ static palpa_status step(palpa_world *world, double dt)
     PAL_TRY(pal_choose_integrators(world, true));
     const uint64_t count = (uint64_t)pal_interval_count(world, dt);
     for (uint64_t i = 0; i < count; i++)
-        PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count), dt * ((double)(i + 1) / (double)count), dt}));
+        PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count),
+                                                    dt * ((double)(i + 1) / (double)count), dt}));
     stats->other_ms += pal_now_ms() - began -
                        (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
     return PALPA_OK;
@@ -263,7 +264,8 @@ palpa_status palpa_settle_world(palpa_world *world)
     FOR_EACH_SCENE (scene, world)
         if (scene->jointed)
             return PAL_REFUSE_JOINTED(scene->jointed, "%s",
-                                      "a world that has a jointed body cannot be settled; step it until it is still, or settle it before adding the body");
+                                      "a world that has a jointed body cannot be settled; step it "
+                                      "until it is still, or settle it before adding the body");
     const fenv_t callers = pal_enter_default_mode();
     world->implicit.settles = true;
     const palpa_status status = advance(world, 1);

@@ -10,11 +10,11 @@
 #include "dynamics/elements/material.h"
 #include "dynamics/elements/matrix.h"
 #include "dynamics/implicit/implicit.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
-#include "dynamics/jointed/keeping.h"
 
 palpa_world_def palpa_default_world_def(void)
 {

@@ -52,11 +52,13 @@ PALPA_API palpa_status palpa_read_jointed_motion(palpa_jointed_body *jointed, ui
                                                  palpa_link_motion *motion);
 
 /* The vertices of each link that has triangles, one link after another, in the world. */
-PALPA_API palpa_status palpa_read_jointed_positions(palpa_jointed_body *jointed, palpa_array positions);
+PALPA_API palpa_status palpa_read_jointed_positions(palpa_jointed_body *jointed,
+                                                    palpa_array positions);
 
 /* As palpa_read_body_state(), for all its links together. The velocity is that of their centre of
  * mass, the pose and the spin are the root's, and there is no inertia. */
-PALPA_API palpa_status palpa_measure_jointed_body(palpa_jointed_body *jointed, palpa_body_state *state);
+PALPA_API palpa_status palpa_measure_jointed_body(palpa_jointed_body *jointed,
+                                                  palpa_body_state *state);
 
 /* The sum of its links' wrenches, about the origin of the robot's frame. */
 PALPA_API palpa_wrench palpa_jointed_wrench(const palpa_jointed_body *jointed);

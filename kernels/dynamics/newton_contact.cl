@@ -102,14 +102,20 @@ static inline void balance_tugged(__global newton_slice *iterates, __global node
     store_symmetric(ROWS(nodes, own, v), diagonal33(block));
 }
 
-/* Its contacts have borne what its other forces leave. */
+/* Its contacts have borne what its other forces leave. They add to the momentum of other bodies as
+ * the scheme has it, so the last substep's share is kept, in gains that nothing else uses. */
 static inline void tally_balance(__global state_slice *state, __global const newton_slice *iterates,
                                  __global const newton_state *newton, __global const drive *d)
 {
     for (uint k = 0; k < 2; k++) {
+        const uint spare = d->slot + BASE_SLOT + 1 + k;
         const vec3 sum = d->tally == TALLY_ANEW ? zero3() : tally_of(state, d->slot, k);
-        store_with(QUAD(state, pushed, d->slot + TALLY_SLOT + k),
-                   flush3(along3(sum, LOAD3(iterates, force, d->slot + k), -newton->duration), 0x1p-80f),
+        const vec3 gain =
+            flush3(along3(scale3(LOAD3(state, last_gain, spare), newton->of_gain),
+                          LOAD3(iterates, force, d->slot + k), -divide(1.0f, newton->per_time)),
+                   0x1p-80f);
+        STORE3(state, last_gain, spare, gain);
+        store_with(QUAD(state, pushed, d->slot + TALLY_SLOT + k), flush3(add3(sum, gain), 0x1p-80f),
                    0.0f);
     }
 }

@@ -58,7 +58,8 @@ __kernel void move_rigids(range all, __global const body_facts *bodies,
             const drive_time time = {(float)(d->skipped + i) * h, h, 1.0f};
             for (uint k = 0; k < 2 && d->tally != TALLY_NONE; k++)
                 store_with(QUAD(after, pushed, slot + TALLY_SLOT + k),
-                           i == 0 && d->tally == TALLY_ANEW ? zero3() : tally_of(before, slot, k), h);
+                           i == 0 && d->tally == TALLY_ANEW ? zero3() : tally_of(before, slot, k),
+                           h);
             const tugs t = tugs_on(first + b, drives, before, time);
             mobility = tugged_response(t.moving, divide(1.0f, body->mobility), h);
             const float turning_gain = tugged_response(t.turning, body->inertia[0], h);

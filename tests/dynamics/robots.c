@@ -75,10 +75,11 @@ const palpa_robot *cable(size_t count, bool floats)
     palpa_robot_shape_def def = palpa_default_robot_shape_def(PALPA_CHAIN);
     def.count = count;
     def.floats = floats;
+    def.joints = floats ? PALPA_PARALLEL_HINGES : def.joints;
     def.length = 0.03;
     def.radius = 0.006;
     def.mass = 0.01;
-    def.damping = 2e-4;
+    def.damping = 5e-4;
     return robot_of_shape(def);
 }
 
@@ -97,7 +98,7 @@ palpa_jointed_body *add_robot(palpa_world *world, const palpa_robot *robot, palp
 
 palpa_pose lying_at(double x, double y, double z)
 {
-    return (palpa_pose){{x, y, z}, {M_SQRT1_2, 0, -M_SQRT1_2, 0}};
+    return (palpa_pose){{x, y, z}, {0.5, -0.5, -0.5, 0.5}};
 }
 
 void aim_motor(palpa_jointed_body *jointed, uint32_t link, palpa_motor_mode mode, double target)
@@ -116,7 +117,8 @@ void assert_clear_of(palpa_jointed_body *jointed, const palpa_robot *robot, palp
 {
     for (uint32_t l = 0; l < palpa_describe_robot(robot)->def.link_count; l++) {
         palpa_body *link = palpa_link_body(jointed, l);
-        ck_assert_msg(!link || link == body || !surfaces_meet(link, body), "link %u crosses", l);
+        ck_assert_msg(!link || state_of(link).type == PALPA_STATIC || !surfaces_meet(link, body),
+                      "link %u crosses", l);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "dynamics/contact/balls.h"
 
+#include "collision/records.h"
 #include "dynamics/rigid_motion.h"
 
 #define LONGEST_HORIZON 0.05 /* s */
@@ -9,6 +10,11 @@
 
 /* In the world's units: a ball that nothing leaves. */
 #define BOUNDLESS 1e15F
+
+enum {
+    FIRST_COLOUR =
+        8 /* in a scene that has jointed bodies, the groups from here on are their links' */
+};
 
 /* What is known of all that forces can move in a scene. */
 typedef struct crowd {
@@ -158,9 +164,56 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
     if (!pal_is_movable(body))
         search.groups = GROUP_IMMOVABLE | (pal_is_posed(body) && !search.field ? GROUP_HASHED : 0),
         search.ignores = GROUP_IMMOVABLE;
-    else if (!body->meets_self && *next_group < 32)
+    else if (pal_is_proxy(body))
+        search.groups = 1U << (FIRST_COLOUR + body->rank % (32 - FIRST_COLOUR)),
+        search.ignores = ~0U << FIRST_COLOUR;
+    else if (!body->meets_self && *next_group < (scene->jointed ? FIRST_COLOUR : 32))
         search.groups = search.ignores = 1U << (*next_group)++;
     return search;
+}
+
+/* m: what is farther from the body's box makes no pair with it. */
+static double pad_of(const palpa_body *body, const body_search *search)
+{
+    return 3 * pal_widest_ball(body, search) + search->reach * body->world->unit +
+           1e-5 * body->soft.size;
+}
+
+static bool are_exempt(const palpa_body *a, const palpa_body *b)
+{
+    const pal_pairs *pairs = &a->world->pairs;
+    const uint32_t key[3] = {a->soft.index, b->soft.index, NOTHING};
+    size_t low = 0, high = pairs->exemption_count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (pal_compare_keys(pairs->exemptions + middle, key, 3) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < pairs->exemption_count && pal_compare_keys(pairs->exemptions + low, key, 3) == 0;
+}
+
+/* Links are too many for a group each, so they share colours. Each ignores every colour but those
+ * of the links that it may meet, which keeps its own faces and its neighbours' out of the search.
+ */
+static void heed_near_links(const pal_scene *scene, body_search *searches)
+{
+    FOR_EACH_BODY (a, scene) {
+        body_search *own = searches + a->soft.index;
+        const double pad = pad_of(a, own);
+        for (const palpa_body *b = pal_is_proxy(a) ? a->next : NULL; b; b = b->next) {
+            body_search *other = searches + b->soft.index;
+            const dvec gaps = dvec_max(dvec_sub(a->soft.now.min, b->soft.now.max),
+                                       dvec_sub(b->soft.now.min, a->soft.now.max));
+            if (!pal_is_proxy(b) ||
+                dvec_largest(dvec_max(gaps, (dvec){0})) > pad + pad_of(b, other) ||
+                are_exempt(a, b))
+                continue;
+            own->ignores &= ~other->groups;
+            other->ignores &= ~own->groups;
+        }
+    }
 }
 
 /* Returns half of the region's largest side. */
@@ -183,9 +236,10 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
         body_search *search = searches + body->soft.index;
         *search = plan_body(body, &all, at_rest || all.finest == INFINITY, &next_group);
         if (pal_is_movable(body))
-            pad = fmax(pad, 3 * pal_widest_ball(body, search) + search->reach * world->unit +
-                                1e-5 * body->soft.size);
+            pad = fmax(pad, pad_of(body, search));
     }
+    if (scene->jointed)
+        heed_near_links(scene, searches);
     const bool is_empty = all.finest == INFINITY;
     const dvec middle = is_empty ? (dvec){0} : dvec_scale(dvec_add(all.min, all.max), 0.5);
     const dvec half =

@@ -77,13 +77,15 @@ void pal_add_impulses(palpa_world *world)
             moment = dvec_add(moment, pal_get_floats(sums[w].moment, 1));
         }
         const bool is_own = pal_is_linkages_own(c);
-        for (size_t side = 0; side < 2 && dvec_largest(impulse) + dvec_largest(moment) > 0; side++) {
+        for (size_t side = 0; side < 2 && dvec_largest(impulse) + dvec_largest(moment) > 0;
+             side++) {
             pal_soft_status *now = &c->sides[side]->soft.now;
             *(is_own ? &now->was_stopped : &now->was_pushed) = true;
         }
         const double unit = world->mass_unit * world->unit;
         if (!is_own)
-            pal_add_couple_impulse(c, dvec_scale(impulse, unit), dvec_scale(moment, unit * world->unit));
+            pal_add_couple_impulse(c, dvec_scale(impulse, unit),
+                                   dvec_scale(moment, unit * world->unit));
     }
 }
 

@@ -18,7 +18,8 @@ palpa_status pal_queue_solve(palpa_world *world, pal_part scenes, uint32_t i, un
 palpa_status pal_queue_impulses(palpa_world *world);
 void pal_add_impulses(palpa_world *world);
 
-/* The same for one couple, whose ledger has room. It is on side 0, about the origin of its frame. */
+/* The same for one couple, whose ledger has room. It is on side 0, about the origin of its frame.
+ */
 void pal_add_couple_impulse(const pal_couple *c, dvec impulse, dvec moment);
 
 /* Says what a scene_state's trouble was. */

@@ -148,7 +148,8 @@ static palpa_status draw_apart(palpa_world *world, bool *overlaps)
                 continue;
             /* Links that are put in touch were made to fit, and their joints may allow no less. */
             if (nearness == 0 && pal_are_kin(t.body, t.other)) {
-                PAL_TRY(pal_add_link(t.body, t.other, PAL_IGNORED, PAL_JOINT_NUMBER, &(pal_pile){0}));
+                PAL_TRY(
+                    pal_add_link(t.body, t.other, PAL_IGNORED, PAL_JOINT_NUMBER, &(pal_pile){0}));
                 continue;
             }
             t.body->soft.now.short_by = fmax(t.body->soft.now.short_by, 1 - nearness);

@@ -107,8 +107,8 @@ static palpa_status build(palpa_jointed_body *jointed, const palpa_jointed_def *
         return PAL_REFUSE_JOINTED(jointed, "%s",
                                   "no link that moves has a surface, so nothing could touch it; "
                                   "give it collision shapes, or step it as a palpa_linkage");
-    PAL_TRY(
-        pal_name_jointed(jointed, palpa_set_linkage_state(jointed->linkage, def->q, def->v, error)));
+    PAL_TRY(pal_name_jointed(jointed,
+                             palpa_set_linkage_state(jointed->linkage, def->q, def->v, error)));
     PAL_TRY(palpa_read_link_motion(jointed->linkage, PALPA_NO_LINK, jointed->after, error));
     for (uint32_t s = 0; s < robot->segment_count; s++)
         if (robot->segments[s].triangle_count > 0)

@@ -1,7 +1,8 @@
-/* What does not give way, the linkage meets by itself: see dynamics/jointed/touches.h. Anything else
- * pushes a proxy, and so stretches its springs. The linkage is stepped as if those pulled on as they
- * last did, and as if the proxy kept its pace. That is implicit in the springs, and so stable for
- * any ratio of masses. What it then turns out to have missed, it is given in the next interval. */
+/* What does not give way, the linkage meets by itself: see dynamics/jointed/touches.h. Anything
+ * else pushes a proxy, and so stretches its springs. The linkage is stepped as if those pulled on
+ * as they last did, and as if the proxy kept its pace. That is implicit in the springs, and so
+ * stable for any ratio of masses. What it then turns out to have missed, it is given in the next
+ * interval. */
 #include "dynamics/jointed/coupling.h"
 
 #include <stdlib.h>
@@ -26,6 +27,9 @@
 
 /* In intervals. A push that lasts longer is no impact. */
 #define IMPACT 16.0
+
+/* For the first half of that, dampers are so many times as strong, and take up the impact. */
+#define SHOCK 8.0
 
 /* s. Steps are divided equally into intervals that are no longer. */
 static double usual_interval(const palpa_world *world)
@@ -72,22 +76,25 @@ pal_bearing pal_bearing_of(const palpa_jointed_body *jointed, const palpa_link_m
                          dvec_add(dvec_at(motion->velocity, 0), dvec_cross(spin, arm)), spin};
 }
 
-static pal_spring spring_of(const palpa_body *body, double gear)
+static pal_spring spring_of(const palpa_body *body, const pal_mount *mount)
 {
-    const double usual = usual_interval(body->world), damping = gear * body->soft.mass / usual;
-    return (pal_spring){damping / usual, damping, INFINITY};
+    const double usual = usual_interval(body->world),
+                 damping = mount->gear * body->soft.mass / usual;
+    const double youth = fmin(fmax(2 - 2 * mount->age / IMPACT, 0), 1);
+    return (pal_spring){damping / usual, damping * (1 + youth * (SHOCK - 1)), INFINITY};
 }
 
 /* kg: what a proxy and its springs come to over an interval of this length. */
-static double inertia_of(const palpa_body *body, double gear, double length)
+static double inertia_of(const palpa_body *body, const pal_mount *mount, double length)
 {
-    const pal_spring spring = spring_of(body, gear);
+    const pal_spring spring = spring_of(body, mount);
     return (spring.stiffness * length + spring.damping) * length +
            body->soft.mass * length / usual_interval(body->world);
 }
 
 /* Four points round the centre hold the segment as its springs do. */
-static palpa_status list_ties(palpa_jointed_body *jointed, uint32_t s, pal_bearing at, double length)
+static palpa_status list_ties(palpa_jointed_body *jointed, uint32_t s, pal_bearing at,
+                              double length)
 {
     static const dvec corners[4] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
     const palpa_body *body = jointed->bodies[s];
@@ -96,11 +103,11 @@ static palpa_status list_ties(palpa_jointed_body *jointed, uint32_t s, pal_beari
                spin = dvec_scale(dvec_add(at.spin, mount->pace[1]), 0.5);
     for (size_t k = 0; k < 4; k++) {
         const dvec arm = dvec_scale(corners[k], lever_of(body) * M_SQRT1_2);
-        palpa_link_contact tie = {
-            .links = {jointed->robot->segments[s].link, PALPA_NO_LINK},
-            .normal = {0, 0, 1},
-            .compliance = 4 * length * length / inertia_of(body, mount->gear, length),
-            .is_tie = true};
+        palpa_link_contact tie = {.links = {jointed->robot->segments[s].link, PALPA_NO_LINK},
+                                  .normal = {0, 0, 1},
+                                  .compliance =
+                                      4 * length * length / inertia_of(body, mount, length),
+                                  .is_tie = true};
         dvec_put(tie.point, 0, dvec_add(at.centre, arm));
         dvec_put(tie.velocity, 0, dvec_add(velocity, dvec_cross(spin, arm)));
         PAL_TRY(PAL_PILE_UP(jointed->world, &jointed->contacts, tie));
@@ -169,7 +176,7 @@ static palpa_status lead(palpa_jointed_body *jointed, pal_interval interval)
         palpa_body *body = jointed->bodies[s];
         pal_drive *d = body->rigid.drive;
         const double squared = lever_of(body) * lever_of(body);
-        d->moving = spring_of(body, jointed->now.mounts[s].gear);
+        d->moving = spring_of(body, jointed->now.mounts + s);
         d->turning =
             (pal_spring){d->moving.stiffness * squared, d->moving.damping * squared, INFINITY};
         d->goal = goal_of(jointed, jointed->before, s);
@@ -212,8 +219,8 @@ palpa_status pal_lead_proxies(palpa_world *world, pal_interval interval)
     return PALPA_OK;
 }
 
-/* The device's sum for a proxy has all its contacts in it. If some are the linkage's own, the others
- * are taken to have pushed all along as they did in the last substep. */
+/* The device's sum for a proxy has all its contacts in it. If some are the linkage's own, the
+ * others are taken to have pushed all along as they did in the last substep. */
 static bool is_mixed(const palpa_body *body)
 {
     return pal_is_proxy(body) && body->soft.now.was_pushed && body->soft.now.was_stopped;
@@ -260,7 +267,6 @@ static palpa_status sort_contacts(palpa_jointed_body *jointed, pal_actives activ
             push[1] = dvec_add(push[1], dvec_cross(arm, force));
         }
     }
-    pal_inherit_forces(&found->touches, &jointed->now.touches, pal_ranked_bodies(world));
     return PALPA_OK;
 }
 
@@ -278,17 +284,26 @@ static void note_debt(const palpa_jointed_body *jointed, uint32_t s, const dvec 
     const dvec turning =
         pal_transform_vector(&out, pal_times_tensor(own, pal_transform_vector(&in, missed[1])));
     mount->owed[0] = dvec_add(mount->owed[0], dvec_scale(missed[0], share));
-    mount->owed[1] = dvec_add(
-        mount->owed[1], mount->age < IMPACT ? missed[1] : dvec_scale(turning, share / most));
+    mount->owed[1] = dvec_add(mount->owed[1],
+                              mount->age < IMPACT ? missed[1] : dvec_scale(turning, share / most));
 }
 
-static void shift_gear(const palpa_body *body, pal_mount *mount)
+/* A spring that stiffens gains energy, so it does that fast only while it is being stretched. */
+static void shift_gear(const palpa_jointed_body *jointed, uint32_t s, pal_mount *mount)
 {
-    const double usual = usual_interval(body->world);
-    const double load = dvec_length(mount->borne[0]) + dvec_length(mount->borne[1]) / lever_of(body);
-    const double strain = load / spring_of(body, mount->gear).stiffness /
-                          fmax(body->thickness, LEAST_SAG * usual * usual);
-    const double change = strain > 1 ? fmin(0.8 + 0.2 * strain, 2) : strain < 0.25 ? 0.9 : 1;
+    const palpa_body *body = jointed->bodies[s];
+    const double usual = usual_interval(body->world), lever = lever_of(body);
+    const pal_bearing at = pal_bearing_of(jointed, jointed->after, s);
+    const double load = dvec_length(mount->borne[0]) + dvec_length(mount->borne[1]) / lever;
+    const double power = dvec_dot(mount->borne[0], dvec_sub(mount->pace[0], at.velocity)) +
+                         dvec_dot(mount->borne[1], dvec_sub(mount->pace[1], at.spin));
+    const pal_spring spring = spring_of(body, mount);
+    const double allowed = fmax(body->thickness, LEAST_SAG * usual * usual),
+                 slip = load > 0 ? power / load : 0;
+    const double strain = (load - spring.damping * slip) / (spring.stiffness * allowed);
+    const double change = strain > 1 ? fmin(fmax(1 + slip * usual / allowed, 1.05), 1.5)
+                          : load < 0.25 * spring.stiffness * allowed ? 0.9
+                                                                     : 1;
     mount->gear = fmin(fmax(change * mount->gear, 1), HIGHEST_GEAR);
 }
 
@@ -321,9 +336,9 @@ static void settle_mount(palpa_jointed_body *jointed, uint32_t s, const dvec las
     if (mount->is_pushed || body->soft.now.was_pushed)
         note_debt(jointed, s, missed, mount);
     mount->is_pushed = body->soft.now.was_pushed;
-    mount->age = mount->is_pushed ? fmin(mount->age + 1, 2 * IMPACT) : fmax(mount->age - 0.25, 0);
     pal_reported_motion(body, mount->pace, mount->pace + 1);
-    shift_gear(body, mount);
+    shift_gear(jointed, s, mount);
+    mount->age = mount->is_pushed ? fmin(mount->age + 1, 2 * IMPACT) : fmax(mount->age - 0.25, 0);
 }
 
 /* A proxy is torn from its link only by what neither can give way to. */
@@ -351,6 +366,7 @@ static palpa_status heed(palpa_jointed_body *jointed, pal_actives actives, pal_i
     const bool is_late = pal_has_overrun(jointed, &found->touches, interval);
     if (!is_late)
         PAL_TRY(pal_enter_touches(jointed, interval));
+    pal_inherit_forces(&found->touches, &jointed->now.touches, pal_ranked_bodies(jointed->world));
     const pal_pile old = jointed->now.touches;
     jointed->now.touches = found->touches;
     found->touches = old;

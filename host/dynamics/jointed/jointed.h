@@ -1,6 +1,6 @@
-/* The inside of a jointed body. Its linkage, on the host, moves the joints. Each moving segment that
- * has a surface also has a proxy: a light rigid body that a drive pulls after it, and that makes all
- * its contact. dynamics/jointed/coupling.c says what passes between the two. */
+/* The inside of a jointed body. Its linkage, on the host, moves the joints. Each moving segment
+ * that has a surface also has a proxy: a light rigid body that a drive pulls after it, and that
+ * makes all its contact. dynamics/jointed/coupling.c says what passes between the two. */
 #ifndef PAL_DYNAMICS_JOINTED_H
 #define PAL_DYNAMICS_JOINTED_H
 
@@ -61,7 +61,7 @@ struct palpa_jointed_body {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
-#define FOR_EACH_JOINTED(each, scene)                                                           \
+#define FOR_EACH_JOINTED(each, scene)                                                              \
     for (palpa_jointed_body *each = (scene)->jointed; each; each = each->next)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

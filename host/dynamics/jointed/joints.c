@@ -112,8 +112,8 @@ static palpa_status set_states(palpa_jointed_body *const *all, size_t count, con
         status = palpa_set_linkage_state(
             jointed->linkage, q ? q + done * info->coordinate_count : NULL,
             v ? v + done * info->speed_count : NULL, pal_error(jointed->world->context));
-        status = pal_in_scene(jointed->world, jointed->first->scene,
-                              pal_name_jointed(jointed, status));
+        status =
+            pal_in_scene(jointed->world, jointed->first->scene, pal_name_jointed(jointed, status));
     }
     palpa_error unused;
     for (size_t i = 0; i < done; i++) {

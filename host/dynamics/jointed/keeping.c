@@ -184,8 +184,8 @@ static uint64_t fingerprint_of(const palpa_jointed_body *jointed)
     for (const palpa_link_def *link = robot->links; link < robot->links + robot->link_count;
          link++) {
         const palpa_joint_def *j = &link->joint;
-        const double settings[] = {link->parent, link->mass,    j->type,      j->lower, j->upper,
-                                   j->max_effort, j->max_speed, j->stiffness, j->rest,  j->damping,
+        const double settings[] = {link->parent,  link->mass,   j->type,       j->lower, j->upper,
+                                   j->max_effort, j->max_speed, j->stiffness,  j->rest,  j->damping,
                                    j->friction,   j->mimics,    j->multiplier, j->offset};
         hash = mix(mix(hash, settings, PAL_LENGTH(settings)), j->axis, 3);
         hash = mix(mix(hash, j->origin.position, 3), j->origin.rotation, 4);

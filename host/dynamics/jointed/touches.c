@@ -2,8 +2,8 @@
 
 #include "dynamics/contact/contact.h"
 #include "dynamics/rigid_motion.h"
-#include "dynamics/ties/store.h"
 #include "dynamics/scenes.h"
+#include "dynamics/ties/store.h"
 
 /* In thicknesses of the two bodies. A link rests so much nearer than its proxy can, which keeps
  * that pressed on and their contact found. It is pushed out only from beyond DEEPEST, so a link
@@ -21,6 +21,8 @@
 #define SAME_PLACE 0.02
 #define SAME_WAY 0.85
 
+#define LEAST_YIELD 0.01
+
 static pal_transform placement_at(const palpa_body *body, double time, pal_interval interval)
 {
     return pal_pose_transform(body->type == PALPA_KINEMATIC
@@ -36,6 +38,37 @@ static bool is_same(const pal_touch *a, const pal_touch *b, double size)
            dvec_dot(a->normal, b->normal) > SAME_WAY;
 }
 
+/* Whether a joint between the two sides moves the point along the normal. If none does, as for a
+ * turntable on its table, a force there would be as large as rounding made it, and so its friction.
+ */
+static bool can_yield(const pal_couple *c, dvec point, dvec normal)
+{
+    const palpa_jointed_body *jointed = c->sides[0]->rigid.jointed;
+    uint32_t ends[2] = {c->sides[0]->rigid.segment, pal_are_kin(c->sides[0], c->sides[1])
+                                                        ? c->sides[1]->rigid.segment
+                                                        : PAL_NO_SEGMENT};
+    while (ends[0] != ends[1]) {
+        uint32_t *later =
+            ends + (ends[1] != PAL_NO_SEGMENT && (ends[0] == PAL_NO_SEGMENT || ends[1] > ends[0]));
+        const pal_segment *segment = jointed->robot->segments + *later;
+        const pal_transform frame = pal_pose_transform(jointed->after[segment->link].pose);
+        const dvec axis = pal_transform_vector(&frame, segment->axis),
+                   arm = dvec_sub(point, frame.shift);
+        const dvec turning =
+            dvec_scale(dvec_cross(arm, normal), 1 / (dvec_length(arm) + c->sides[0]->soft.size));
+        const double share =
+            segment->type == PALPA_FIXED_JOINT      ? 0
+            : segment->type == PALPA_FLOATING_JOINT ? 1
+            : segment->type == PALPA_BALL_JOINT
+                ? dvec_length(turning)
+                : fabs(dvec_dot(axis, segment->type == PALPA_PRISMATIC_JOINT ? normal : turning));
+        if (share > LEAST_YIELD)
+            return true;
+        *later = segment->parent;
+    }
+    return false;
+}
+
 palpa_status pal_note_touch(const pal_couple *c, const contact *found, pal_interval interval,
                             pal_pile *touches)
 {
@@ -48,9 +81,12 @@ palpa_status pal_note_touch(const pal_couple *c, const contact *found, pal_inter
         return PALPA_OK;
     const pal_transform own = placement_at(link, interval.end, interval),
                         to_own = pal_invert_rigid(own),
-                        to_other = pal_invert_rigid(placement_at(c->sides[1], interval.end, interval));
+                        to_other =
+                            pal_invert_rigid(placement_at(c->sides[1], interval.end, interval));
     const dvec point = dvec_add(pal_transform_point(&own, link->rigid.centre),
                                 dvec_scale(pal_get_floats(found->arm[0], 1), unit));
+    if (!can_yield(c, point, normal))
+        return PALPA_OK;
     /* Until they are inherited, forces only rank the touches. */
     const pal_touch touch = {
         {link->rank, c->sides[1]->rank},

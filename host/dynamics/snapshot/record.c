@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "collision/records.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/scenes.h"
 #include "dynamics/snapshot/fingerprint.h"
 #include "dynamics/state.h"
 #include "dynamics/ties/store.h"
-#include "dynamics/jointed/keeping.h"
 
 enum {
     HELD_KEY = 6, /* words */

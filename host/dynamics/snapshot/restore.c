@@ -4,6 +4,7 @@
 
 #include "dynamics/contact/held.h"
 #include "dynamics/elements/tangles.h"
+#include "dynamics/jointed/keeping.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
 #include "dynamics/rigid_motion.h"
@@ -14,7 +15,6 @@
 #include "dynamics/ties/store.h"
 #include "palpa/snapshot.h"
 #include "runtime/float_mode.h"
-#include "dynamics/jointed/keeping.h"
 
 typedef struct restoring {
     palpa_world *world;

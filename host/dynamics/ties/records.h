@@ -33,7 +33,8 @@ typedef enum pal_link_kind {
 
 #define PAL_EASING_NUMBER UINT32_MAX
 
-/* Of the links within a tool, and between links of a robot that were put in touch. No list of contacts and no wrench has them. */
+/* Of the links within a tool, and between links of a robot that were put in touch. No list of
+ * contacts and no wrench has them. */
 #define PAL_JOINT_NUMBER (UINT32_MAX - 1)
 
 /* The records that name bodies all begin with the two, and have no padding. */

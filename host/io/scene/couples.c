@@ -56,14 +56,18 @@ static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
     return PALPA_OK;
 }
 
-static palpa_status read_link(const pal_value *owner, const palpa_scene *scene, pal_scene_couple *couple)
+static palpa_status read_link(const pal_value *owner, const palpa_scene *scene,
+                              pal_scene_couple *couple)
 {
     const pal_value name = pal_member(owner, "link");
-    const palpa_robot *first = scene->bodies[couple->bodies[0]].robot, *second = scene->bodies[couple->bodies[1]].robot;
+    const palpa_robot *first = scene->bodies[couple->bodies[0]].robot,
+                      *second = scene->bodies[couple->bodies[1]].robot;
     if (first && second)
         return PAL_REFUSE(owner, "only one of the two bodies may be articulated");
     if (!first && !second)
-        return name.json ? PAL_REFUSE(&name, "neither body is articulated, and so neither has links") : PALPA_OK;
+        return name.json
+                   ? PAL_REFUSE(&name, "neither body is articulated, and so neither has links")
+                   : PALPA_OK;
     PAL_TRY(pal_require(owner, "link"));
     return pal_read_link_name(&name, first ? first : second, false, &couple->link);
 }
@@ -72,8 +76,8 @@ static palpa_status read_attachment(const pal_value *value, const palpa_scene *s
                                     pal_scene_couple *couple)
 {
     static const pal_key keys[] = {
-        {"body", NULL}, {"to", NULL},     {"vertices", NULL},          {"min", NULL},
-        {"max", NULL},  {"within", NULL}, {"link", NULL}, {0}};
+        {"body", NULL}, {"to", NULL},     {"vertices", NULL}, {"min", NULL},
+        {"max", NULL},  {"within", NULL}, {"link", NULL},     {0}};
     const pal_value vertices = pal_member(value, "vertices");
     couple->tie = palpa_default_tie_def();
     PAL_TRY(pal_check_keys(value, keys));
@@ -112,7 +116,8 @@ static palpa_body *part_of(const pal_running_body *running, size_t link)
     return running->jointed ? palpa_link_body(running->jointed, (uint32_t)link) : running->body;
 }
 
-static palpa_status ignore_all(const palpa_scene *scene, const pal_running_body *running, const size_t bodies[2])
+static palpa_status ignore_all(const palpa_scene *scene, const pal_running_body *running,
+                               const size_t bodies[2])
 {
     size_t counts[2];
     for (size_t k = 0; k < 2; k++) {
@@ -120,7 +125,8 @@ static palpa_status ignore_all(const palpa_scene *scene, const pal_running_body 
         counts[k] = robot ? palpa_describe_robot(robot)->def.link_count : 1;
     }
     for (size_t i = 0; i < counts[0] * counts[1]; i++) {
-        palpa_body *body = part_of(running + bodies[0], i / counts[1]), *other = part_of(running + bodies[1], i % counts[1]);
+        palpa_body *body = part_of(running + bodies[0], i / counts[1]),
+                   *other = part_of(running + bodies[1], i % counts[1]);
         if (body && other)
             PAL_TRY(palpa_ignore_pair(body, other, true));
     }
@@ -139,7 +145,9 @@ palpa_status pal_join_couples(const palpa_scene *scene, palpa_context *context,
         palpa_body *body = part_of(running + couple->bodies[0], couple->link),
                    *other = part_of(running + couple->bodies[1], couple->link);
         if (!body || !other)
-            return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "attachments[%zu]: the link has no surface, nor is it fixed to one that has", i);
+            return PAL_FAIL(
+                error, PALPA_INVALID_ARGUMENT,
+                "attachments[%zu]: the link has no surface, nor is it fixed to one that has", i);
         const palpa_status status = palpa_tie_bodies(body, other, &couple->tie, NULL);
         if (status != PALPA_OK)
             return PAL_FAIL(error, status, "attachments[%zu]: %s", i,

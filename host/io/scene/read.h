@@ -13,13 +13,16 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
 palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_scene_body *body);
 
 /* Reads an articulated body's robot, pose and path, and places it. */
-palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene, pal_scene_body *body);
+palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
+                                 pal_scene_body *body);
 
 /* The link that has this name, or whose joint has. */
-palpa_status pal_read_link_name(const pal_value *name, const palpa_robot *robot, bool of_joint, uint32_t *link);
+palpa_status pal_read_link_name(const pal_value *name, const palpa_robot *robot, bool of_joint,
+                                uint32_t *link);
 
 /* The file that `value` names, from the scene's folder. *path is from malloc. */
-palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected, char **path);
+palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected,
+                           char **path);
 
 /* Reads the time of a key, and makes that the path's last, which has room. A key at time 0 takes
  * the place of the first. */

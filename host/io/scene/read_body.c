@@ -43,13 +43,13 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"regions", NULL},
                                     {"preloaded", NULL},
                                     {"haptics", NULL},
-{"urdf", NULL},
-{"srdf", NULL},
-{"chain", NULL},
-{"arm", NULL},
-{"active", NULL},
-{"base", NULL},
-{"q", NULL},
+                                    {"urdf", NULL},
+                                    {"srdf", NULL},
+                                    {"chain", NULL},
+                                    {"arm", NULL},
+                                    {"active", NULL},
+                                    {"base", NULL},
+                                    {"q", NULL},
                                     {"model", IN_MATERIAL},
                                     {"young", IN_MATERIAL},
                                     {"poisson", IN_MATERIAL},
@@ -65,7 +65,8 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"levels", PAL_NOT_SUPPORTED},
                                     {0}};
 
-#define OTHER_TYPE PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, articulated, static and kinematic bodies"
+#define OTHER_TYPE                                                                                 \
+    PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, articulated, static and kinematic bodies"
 
 enum {
     ARTICULATED = PALPA_RIGID + 1 /* among the types */
@@ -257,7 +258,8 @@ static palpa_status refuse_robot_keys(const pal_value *owner, const pal_scene_bo
     for (size_t i = 0; i < PAL_LENGTH(keys); i++) {
         const pal_value value = pal_member(owner, keys[i]);
         if (value.json)
-            return PAL_REFUSE(&value, "only an articulated body takes this key, and this one is %s", type_of(body));
+            return PAL_REFUSE(&value, "only an articulated body takes this key, and this one is %s",
+                              type_of(body));
     }
     return allow_only_for(owner, "path", PALPA_KINEMATIC, body);
 }

@@ -31,12 +31,11 @@ static palpa_status begin_path(pal_path *path, size_t capacity, palpa_pose start
 palpa_status pal_begin_key(const pal_value *key, pal_path *path)
 {
     double time = 0;
-        PAL_TRY(pal_require(key, "time"));
-        PAL_TRY(pal_read_number(key, "time", PAL_NOT_NEGATIVE, &time));
-        if (key->index > 0 && time <= path->times[path->count - 1])
-            return PAL_REFUSE(key,
-                              "the time is %g, but must be later than that of the key before, %g",
-                              time, path->times[path->count - 1]);
+    PAL_TRY(pal_require(key, "time"));
+    PAL_TRY(pal_read_number(key, "time", PAL_NOT_NEGATIVE, &time));
+    if (key->index > 0 && time <= path->times[path->count - 1])
+        return PAL_REFUSE(key, "the time is %g, but must be later than that of the key before, %g",
+                          time, path->times[path->count - 1]);
     path->count += time > 0;
     path->times[path->count - 1] = time;
     return PALPA_OK;

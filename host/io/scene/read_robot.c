@@ -19,9 +19,11 @@ static palpa_status read_urdf(const pal_value *owner, const palpa_scene *scene, 
                     material = pal_member(owner, "material");
     palpa_robot_file_def def = palpa_default_robot_file_def();
     char *srdf_path = NULL;
-    PAL_TRY(pal_read_path(&urdf, scene->path, "the path of a URDF file, in quotes", &body->mesh_path));
+    PAL_TRY(
+        pal_read_path(&urdf, scene->path, "the path of a URDF file, in quotes", &body->mesh_path));
     if (srdf.json)
-        PAL_TRY(pal_read_path(&srdf, scene->path, "the path of an SRDF file, in quotes", &srdf_path));
+        PAL_TRY(
+            pal_read_path(&srdf, scene->path, "the path of an SRDF file, in quotes", &srdf_path));
     def.srdf = srdf_path;
     def.floats = floats;
     def.density = pal_member(&material, "density").json ? body->material.density : 0;
@@ -42,9 +44,9 @@ static palpa_status read_count(const pal_value *value, size_t *count)
 
 static palpa_status read_chain(const pal_value *value, palpa_robot_shape_def *def)
 {
-    static const pal_key keys[] = {{"count", NULL},  {"length", NULL},    {"radius", NULL},
-                                   {"mass", NULL},   {"stiffness", NULL}, {"damping", NULL},
-                                   {"joints", NULL}, {0}};
+    static const pal_key keys[] = {
+        {"count", NULL},     {"length", NULL},  {"radius", NULL}, {"mass", NULL},
+        {"stiffness", NULL}, {"damping", NULL}, {"joints", NULL}, {0}};
     static const pal_key kinds[] = {[PALPA_ALTERNATING_HINGES] = {"alternating", NULL},
                                     [PALPA_PARALLEL_HINGES] = {"parallel", NULL},
                                     [PALPA_BALL_JOINTS] = {"ball", NULL},
@@ -234,8 +236,8 @@ static palpa_status join_links(const pal_value *owner, pal_scene_body *body)
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body)
 {
-    static const char *const others[] = {"mesh",  "box",  "sphere", "sheet",  "organ",
-                                         "tool",  "shovel", "socket", "cells", "scale"};
+    static const char *const others[] = {"mesh", "box",    "sphere", "sheet", "organ",
+                                         "tool", "shovel", "socket", "cells", "scale"};
     for (size_t i = 0; i < PAL_LENGTH(others); i++) {
         const pal_value other = pal_member(value, others[i]);
         if (other.json)

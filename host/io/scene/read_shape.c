@@ -26,7 +26,8 @@ static const shape_format formats[] = {
     [PALPA_SHOVEL] = {"shovel", 2, NULL, {{"size", NULL}, {"cells", NULL}}},
     [PALPA_SOCKET] = {"socket", 2, "size", {{"size", NULL}, {"radius", NULL}, {"cells", NULL}}}};
 
-palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected, char **path)
+palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected,
+                           char **path)
 {
     const char *name = json_string_value(value->json), *slash = strrchr(scene_path, '/');
     if (!name || !*name)
@@ -43,7 +44,8 @@ palpa_status pal_read_path(const pal_value *value, const char *scene_path, const
 palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
                                 pal_scene_body *body)
 {
-    PAL_TRY(pal_read_path(value, scene_path, "the path of a mesh file, in quotes", &body->mesh_path));
+    PAL_TRY(
+        pal_read_path(value, scene_path, "the path of a mesh file, in quotes", &body->mesh_path));
     PAL_TRY(pal_at_value(value, palpa_read_mesh(body->mesh_path, &body->mesh, value->error)));
     if (body->mesh.triangle_count == 0)
         return PAL_REFUSE(value, "%s has no faces", body->mesh_path);

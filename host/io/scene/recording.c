@@ -194,7 +194,8 @@ static palpa_status write_body(const palpa_recording *recording, size_t index, p
     const size_t count = source->mesh.vertex_count;
     const palpa_array positions = palpa_doubles(recording->positions, count);
     PAL_TRY(pal_relay(scene->context,
-                      body ? palpa_read_positions(body, positions) : palpa_read_jointed_positions(scene->running[index].jointed, positions),
+                      body ? palpa_read_positions(body, positions)
+                           : palpa_read_jointed_positions(scene->running[index].jointed, positions),
                       error));
     for (size_t i = 0; i < 3 * count; i++)
         recording->displacements[i] = recording->positions[i] - source->start[i];

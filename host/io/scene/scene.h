@@ -77,8 +77,8 @@ typedef struct pal_scene_couple {
 typedef struct pal_running_body {
     palpa_body *body;
     palpa_jointed_body *jointed; /* in its place, for an articulated one */
-    palpa_wrench wrench; /* over the last step */
-    palpa_wrench part;   /* the share of it so far, in the step that is under way */
+    palpa_wrench wrench;         /* over the last step */
+    palpa_wrench part;           /* the share of it so far, in the step that is under way */
 } pal_running_body;
 
 struct palpa_scene {

@@ -3,11 +3,11 @@
 
 #include "geometry/vector.h"
 #include "io/scene/read.h"
+#include "io/scene/robots.h"
 #include "palpa/display.h"
 #include "palpa/hierarchy.h"
 #include "runtime/clock.h"
 #include "runtime/float_mode.h"
-#include "io/scene/robots.h"
 
 static palpa_status apply_forces(const pal_scene_body *source, palpa_context *context,
                                  palpa_body *body, palpa_error *error)

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "geometry/vector.h"
+#include "io/scene/robots.h"
 #include "io/scene/scene.h"
 #include "runtime/float_mode.h"
-#include "io/scene/robots.h"
 
 static double frame_time(const palpa_scene *scene, size_t frame)
 {
@@ -58,14 +58,17 @@ static double next_stop(const palpa_scene *scene, double end)
 static double share_at(const pal_path *path, double time, size_t *key)
 {
     const size_t to = key_after(path, time), from = *key = to - 1;
-    return to == path->count ? 0 : (time - path->times[from]) / (path->times[to] - path->times[from]);
+    return to == path->count ? 0
+                             : (time - path->times[from]) / (path->times[to] - path->times[from]);
 }
 
 static palpa_pose pose_at(const pal_path *path, double time)
 {
     size_t key = 0;
     const double share = share_at(path, time, &key);
-    return key + 1 == path->count ? path->poses[key] : palpa_blend_poses(path->poses[key], path->poses[key + 1], share);
+    return key + 1 == path->count
+               ? path->poses[key]
+               : palpa_blend_poses(path->poses[key], path->poses[key + 1], share);
 }
 
 static palpa_status move_body(const pal_scene_body *source, pal_running_body *running, double time)
@@ -105,9 +108,8 @@ static palpa_status follow_paths(const palpa_scene *scene, palpa_error *error)
     for (size_t b = 0; b < scene->body_count; b++) {
         const pal_scene_body *body = &scene->bodies[b];
         if (is_under_way(&body->path, scene->now))
-            PAL_TRY(pal_relay(
-                scene->context,
-                move_body(body, scene->running + b, scene->next), error));
+            PAL_TRY(
+                pal_relay(scene->context, move_body(body, scene->running + b, scene->next), error));
         for (size_t i = 0; i < body->pin_count; i++)
             if (is_under_way(&body->pins[i].path, scene->now))
                 PAL_TRY(move_pins(scene, b, &body->pins[i], error));
@@ -130,7 +132,8 @@ static palpa_status step_to_next_stop(palpa_scene *scene, double start, double e
     const double share = length / (end - start);
     for (pal_running_body *body = scene->running; body < scene->running + scene->body_count;
          body++) {
-        const palpa_wrench wrench = body->jointed ? palpa_jointed_wrench(body->jointed) : palpa_body_wrench(body->body);
+        const palpa_wrench wrench =
+            body->jointed ? palpa_jointed_wrench(body->jointed) : palpa_body_wrench(body->body);
         for (int k = 0; k < 3; k++) {
             body->part.force[k] += share * wrench.force[k];
             body->part.torque[k] += share * wrench.torque[k];
@@ -156,7 +159,8 @@ static palpa_status step_scene(palpa_scene *scene, palpa_error *error)
                             scene->frame + 1, scene->now, error ? error->message : "");
     }
     for (pal_running_body *body = scene->running; body < scene->running + scene->body_count; body++)
-        *body = (pal_running_body){.body = body->body, .jointed = body->jointed, .wrench = body->part};
+        *body =
+            (pal_running_body){.body = body->body, .jointed = body->jointed, .wrench = body->part};
     scene->frame++;
     return PALPA_OK;
 }

@@ -45,8 +45,10 @@ static palpa_status read_jaws(const pal_value *list, const palpa_scene *scene, p
         PAL_TRY(pal_check_keys(&jaw, keys));
         PAL_TRY(pal_read_body_name(&name, scene, &body->jaws[j]));
         const pal_scene_body *part = &scene->bodies[body->jaws[j]];
-        if (part == body || pal_deforms(part) || part->robot || (j == 1 && body->jaws[0] == body->jaws[1]))
-            return PAL_REFUSE(&name, "each jaw must be a body of its own, and not soft, cloth or articulated");
+        if (part == body || pal_deforms(part) || part->robot ||
+            (j == 1 && body->jaws[0] == body->jaws[1]))
+            return PAL_REFUSE(
+                &name, "each jaw must be a body of its own, and not soft, cloth or articulated");
         PAL_TRY(pal_require(&jaw, "axis"));
         PAL_TRY(pal_read_numbers(&jaw, "hinge", 3, body->tool.jaws[j].hinge));
         PAL_TRY(pal_read_numbers(&jaw, "axis", 3, body->tool.jaws[j].axis));
