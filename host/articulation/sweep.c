@@ -166,6 +166,9 @@ static palpa_status run_jobs(palpa_sweeper *s, const call *c, size_t *count)
         PAL_TRY(
             pal_read(s->context, s->device.suspects, 0, found * sizeof *s->suspects, s->suspects));
     s->suspect_count = found;
+    for (pal_suspect *p = s->suspects; p < s->suspects + found; p++)
+        for (int k = 0; k < 2; k++)
+            p->triangles[k] = s->meshes[s->sources[p->parts[k]].mesh].wholes[p->triangles[k]];
     pal_sort_records(&(pal_records){sizeof *s->suspects, 2, .items = s->suspects, found});
 
     for (size_t i = 0; i < *count; i++)

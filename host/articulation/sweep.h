@@ -14,7 +14,8 @@ typedef struct pal_sweep_mesh {
     const uint32_t *triangles;
     size_t vertex_count, triangle_count;
     void *copies[2];        /* those two, if they are not the robot's */
-    palpa_hierarchy *tree;  /* only during creation */
+    uint32_t *wholes;       /* the triangle of each of the device's fragments */
+    palpa_hierarchy *given, *tree; /* an object's, and that of the fragments; only in creation */
     pal_sweep_part pattern; /* all that its parts have in common */
 } pal_sweep_mesh;
 
@@ -74,6 +75,9 @@ struct palpa_sweeper {
 };
 
 extern const pal_kernel *const pal_robot_sweep_kernels[];
+
+/* Makes mesh->tree and mesh->wholes. */
+palpa_status pal_build_fragments(palpa_context *context, pal_sweep_mesh *mesh);
 
 /* Gives each source its mesh and fills in the parts, but for their exclusions. */
 palpa_status pal_pool_sweep_meshes(palpa_sweeper *sweeper, const palpa_object *objects);

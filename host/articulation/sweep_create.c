@@ -199,6 +199,7 @@ void palpa_destroy_sweeper(palpa_sweeper *s)
     for (size_t i = 0; i < s->mesh_count; i++) {
         free(s->meshes[i].copies[0]);
         free(s->meshes[i].copies[1]);
+        free(s->meshes[i].wholes);
     }
     void *arrays[] = {s->meshes,  s->sources, s->parts,        s->joints,     s->touching,
                       s->courses, s->rounded, s->poses[0],     s->poses[1],   s->jobs,

@@ -13,7 +13,7 @@ static pal_sweep_mesh mesh_of(const palpa_sweeper *s, const pal_sweep_source *so
                               const palpa_object *objects)
 {
     if (source->object != PALPA_NO_OBJECT)
-        return (pal_sweep_mesh){.tree = objects[source->object].mesh};
+        return (pal_sweep_mesh){.given = objects[source->object].mesh};
     const palpa_link_def *link = s->robot->info.def.links + source->link;
     return (pal_sweep_mesh){link->vertices.data, link->triangles.data, link->vertices.count,
                             .triangle_count = link->triangles.count};
@@ -21,14 +21,14 @@ static pal_sweep_mesh mesh_of(const palpa_sweeper *s, const pal_sweep_source *so
 
 static uint64_t hash_of(const pal_sweep_mesh *mesh)
 {
-    return mesh->tree ? pal_mix_bits((uintptr_t)mesh->tree)
+    return mesh->given ? pal_mix_bits((uintptr_t)mesh->given)
                       : XXH3_64bits(mesh->vertices, 3 * mesh->vertex_count * sizeof(double));
 }
 
 static bool are_alike(const pal_sweep_mesh *a, const pal_sweep_mesh *b)
 {
-    if (a->tree || b->tree)
-        return a->tree == b->tree;
+    if (a->given || b->given)
+        return a->given == b->given;
     return a->vertex_count == b->vertex_count && a->triangle_count == b->triangle_count &&
            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): only the same bits will do
            memcmp(a->vertices, b->vertices, 3 * a->vertex_count * sizeof(double)) == 0 &&
@@ -58,14 +58,9 @@ static palpa_status list_meshes(palpa_sweeper *s, const palpa_object *objects, s
     return PALPA_OK;
 }
 
-/* A link gets a hierarchy, and an object gets arrays. */
-static palpa_status complete_mesh(palpa_context *context, pal_sweep_mesh *mesh)
+static palpa_status read_back(palpa_context *context, pal_sweep_mesh *mesh)
 {
-    if (!mesh->tree)
-        return palpa_create_hierarchy(context, palpa_doubles(mesh->vertices, mesh->vertex_count),
-                                      palpa_indices(mesh->triangles, mesh->triangle_count),
-                                      &mesh->tree);
-    palpa_hierarchy *tree = mesh->tree;
+    palpa_hierarchy *tree = mesh->given;
     double *vertices = NULL;
     uint32_t *triangles = NULL;
     const palpa_array points = {
@@ -134,14 +129,16 @@ static palpa_status copy_mesh(palpa_sweeper *s, const pal_sweep_mesh *mesh)
     PAL_TRY(pal_copy(s->context, s->device.names, word * part->first_slot, tree->names, 0,
                      word * slots));
     return pal_copy(s->context, s->device.vertices, part->first_vertex * POINT_SIZE, tree->vertices,
-                    0, mesh->vertex_count * POINT_SIZE + sizeof(float));
+                    0, tree->info.vertex_count * POINT_SIZE + sizeof(float));
 }
 
 static palpa_status pool_meshes(palpa_sweeper *s)
 {
     size_t nodes = 0, slots = 0, vertices = 0;
     for (pal_sweep_mesh *mesh = s->meshes; mesh < s->meshes + s->mesh_count; mesh++) {
-        PAL_TRY(complete_mesh(s->context, mesh));
+        if (mesh->given)
+            PAL_TRY(read_back(s->context, mesh));
+        PAL_TRY(pal_build_fragments(s->context, mesh));
         PAL_TRY(pal_refine_tree(mesh->tree));
         PAL_TRY(pal_orient_boxes(mesh->tree));
         mesh->pattern = (pal_sweep_part){.shape = mesh->tree->shape,
@@ -151,7 +148,7 @@ static palpa_status pool_meshes(palpa_sweeper *s)
         bound_mesh(mesh);
         nodes += node_count(mesh->tree->shape);
         slots += slot_count(mesh->tree->shape);
-        vertices += mesh->vertex_count;
+        vertices += mesh->tree->info.vertex_count;
     }
     if (slots > UINT32_MAX || vertices > UINT32_MAX)
         return PAL_REFUSE(s->context,
@@ -209,11 +206,9 @@ palpa_status pal_pool_sweep_meshes(palpa_sweeper *s, const palpa_object *objects
     if (status == PALPA_OK)
         status = box_obstacles(s);
     status = pal_wait_after(s->context, status);
-    for (size_t i = 0; i < count; i++) {
-        pal_sweep_mesh *mesh = s->meshes + s->sources[i].mesh;
-        if (s->sources[i].object == PALPA_NO_OBJECT)
-            palpa_destroy_hierarchy(mesh->tree);
-        mesh->tree = NULL;
+    for (size_t i = 0; i < s->mesh_count; i++) {
+        palpa_destroy_hierarchy(s->meshes[i].tree);
+        s->meshes[i].tree = s->meshes[i].given = NULL;
     }
     return status;
 }
