@@ -187,9 +187,10 @@ static bool judge(palpa_sweeper *s, const call *c, pal_sweep_job *job, const pal
     if (m->stage <= PAL_FREE)
         return m->stage == PAL_FREE;
     const pal_path_sums most = set_course(s, c, job->motion, s->rounded);
-    if (m->stage == PAL_SEEN) {
+    if (m->stage == PAL_SEEN && c->blocked) {
         pal_follow_course(s, m->end, s->poses[0]);
-        c->blocked[job->motion] = pal_suspect_touches(s, suspects);
+        for (size_t i = 0; i < count && !c->blocked[job->motion]; i++)
+            c->blocked[job->motion] = pal_suspect_touches(s, suspects + i);
         m->stage = m->next_stage == PAL_FREE ? PAL_LIST : m->next_stage;
         m->end = m->next_end;
         m->probes = false;

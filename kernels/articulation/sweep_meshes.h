@@ -10,6 +10,9 @@
 /* Nor does it split parts that are smaller than so many times the bend. */
 #define BLUR 1.0f
 
+/* A probe stops at so many suspects, since the first may only come near. */
+#define WITNESSES 3
+
 typedef struct mesh {
     tree t;
     __global const pal_oriented_node *boxes;
@@ -111,7 +114,7 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
     const bool searches = h->stage == PAL_SEARCH;
     const float blur = searches ? BLUR * bend : 0.0f;
     stack[0] = roots;
-    for (uint count = 1; count > 0;) {
+    for (uint count = 1, found = 0; count > 0;) {
         branch b = stack[--count];
         if (searches)
             b.to = LESSER(b.to, h->first);
@@ -122,7 +125,7 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
             h->first = LESSER(searches ? b.from - LEEWAY : b.from, h->first);
             if (!searches)
                 add_suspect(h, meshes, parts, &b);
-            count = h->stage == PAL_PROBE ? 0 : count;
+            count = h->stage == PAL_PROBE && ++found == WITNESSES ? 0 : count;
             continue;
         }
         const mesh *own = meshes + split;
