@@ -14,6 +14,7 @@
 enum {
     FIRST_SUSPECTS = 512,    /* that are read along with the marches */
     MANY_SUSPECTS = 1 << 22, /* more than this, and fewer marches go together */
+    FEW_SUSPECTS = 128, /* that were harmless, after which a longer slice is listed */
     MOST_PATIENCE = 1 << 16
 };
 
@@ -180,7 +181,7 @@ static palpa_status run_jobs(palpa_sweeper *s, const call *c, size_t *count)
 }
 
 /* Returns whether the motion is done with, and otherwise leaves its march ready to go on. */
-static bool judge(palpa_sweeper *s, const call *c, pal_sweep_job *job, const pal_suspect *suspects,
+static bool judge(palpa_sweeper *s, const call *c, pal_sweep_job *job, pal_suspect *suspects,
                   size_t count)
 {
     pal_sweep_march *m = &job->march;
@@ -207,7 +208,8 @@ static bool judge(palpa_sweeper *s, const call *c, pal_sweep_job *job, const pal
     }
     /* Another pair may come before a hit that lies beyond the slice. */
     const float width = m->end - m->start;
-    m->patience = fminf(4 * m->patience, MOST_PATIENCE);
+    const float growth = count < FEW_SUSPECTS ? 4 : count < 8 * (size_t)FEW_SUSPECTS ? 1 : 0.5F;
+    m->patience = fminf(fmaxf(growth * m->patience, 1), MOST_PATIENCE);
     m->stage = PAL_SEARCH;
     m->start = m->end;
     m->end = fminf(m->start + fmaxf(4 * width, 0x1p-22F), 1);

@@ -104,7 +104,7 @@ bool pal_suspect_touches(const palpa_sweeper *sweeper, const pal_suspect *suspec
 /* The first contact on the latest course, of suspects that are in order of their first times. Its
  * time is INFINITY if there is none. Of other pairs, it may be later than the first. */
 palpa_sweep_hit pal_settle_suspects(palpa_sweeper *sweeper, pal_path_sums most,
-                                    const pal_suspect *suspects, size_t count);
+                                    pal_suspect *suspects, size_t count);
 
 palpa_sweep_hit pal_no_hit(void);
 

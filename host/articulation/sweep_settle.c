@@ -16,6 +16,11 @@ typedef struct encounter {
     triangle first, last, still;
 } encounter;
 
+typedef struct limits {
+    double reach; /* the clearance, the bend in a tick, and far more than float64 rounds away */
+    double curve; /* the greatest acceleration, with the tick as the unit of time */
+} limits;
+
 typedef struct finding {
     double time, share; /* the second is of the tick */
     uint32_t key[4];    /* the parts and the triangles */
@@ -81,8 +86,7 @@ bool pal_suspect_touches(const palpa_sweeper *s, const pal_suspect *suspect)
                                      triangle_of(s, suspect, 1, NULL)) <= clearance * clearance;
 }
 
-/* The clearance, the bend in a tick, and far more than float64 rounds away. */
-static double reach_of(const palpa_sweeper *s, const uint32_t parts[2], double tick)
+static limits limits_of(const palpa_sweeper *s, const uint32_t parts[2], double tick)
 {
     const pal_sweep_part *a = s->parts + parts[0], *b = s->parts + parts[1];
     pal_path_sums path = s->rounded[a->segment].sums;
@@ -90,12 +94,30 @@ static double reach_of(const palpa_sweeper *s, const uint32_t parts[2], double t
     if (b->segment != PAL_STILL)
         path = pal_sums_between(path, s->rounded[b->segment].sums,
                                 s->rounded[pal_fork_of(s->joints, a->segment, b->segment)].sums);
-    return clearance_of(s, parts) + pal_most_acceleration(path, a->reach) * tick * tick / 8 +
-           0x1p-38 * size;
+    const double curve = pal_most_acceleration(path, a->reach) * tick * tick;
+    return (limits){clearance_of(s, parts) + curve / 8 + 0x1p-38 * size, curve};
+}
+
+/* For how many ticks a plane across `way` keeps the triangles out of reach. */
+static double ticks_apart(const encounter *e, vec3 way, limits by)
+{
+    const vec3 first[3] = {e->first.a, e->first.b, e->first.c};
+    const vec3 last[3] = {e->last.a, e->last.b, e->last.c};
+    const double top =
+        greater(greater(dot3(way, e->still.a), dot3(way, e->still.b)), dot3(way, e->still.c));
+    double least = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const double gap = dot3(way, first[k]) - top - 1.001 * by.reach - by.curve / 4;
+        const double fall = greater(dot3(way, sub3(first[k], last[k])) + by.curve / 2, 0x1p-200);
+        if (gap <= 0)
+            return 0;
+        least = lesser(least, 2 * gap / (fall + root(fall * fall + 2 * by.curve * gap)));
+    }
+    return least;
 }
 
 /* The part of the tick after which some features are within reach, or INFINITY. */
-static double first_share(const encounter *e, double reach)
+static double first_share(const encounter *e, vec3 way, double reach)
 {
     const vec3 from[6] = {e->first.a, e->first.b, e->first.c, e->still.a, e->still.b, e->still.c};
     const vec3 to[6] = {e->last.a, e->last.b, e->last.c, e->still.a, e->still.b, e->still.c};
@@ -104,7 +126,6 @@ static double first_share(const encounter *e, double reach)
                                             {0, 1, 5, 3}, {1, 2, 3, 4}, {1, 2, 4, 5}, {1, 2, 5, 3},
                                             {2, 0, 3, 4}, {2, 0, 4, 5}, {2, 0, 5, 3}};
     /* One plane, and then the features' distances at the start, clear most of them. */
-    const vec3 way = direction3(between_features(e->first, e->still).offset);
     double heights[6], travel = 0, first = INFINITY;
     for (int k = 0; k < 6; k++) {
         heights[k] = lesser(dot3(way, from[k]), dot3(way, to[k]));
@@ -173,28 +194,35 @@ static palpa_sweep_hit describe(palpa_sweeper *s, const finding *found)
 }
 
 /* With the segments' poses at both ends of the tick in place. */
-static void settle_tick(const palpa_sweeper *s, const pal_suspect *suspects, size_t count,
+static void settle_tick(const palpa_sweeper *s, pal_suspect *suspects, size_t count,
                         double start, double tick, finding *best)
 {
     pal_transform by[2];
-    double reach = 0;
+    limits within = {0};
     const pal_suspect *placed = NULL;
-    for (const pal_suspect *p = suspects;
+    for (pal_suspect *p = suspects;
          p < suspects + count && p->from - TIME_SLACK <= fmin(start + tick, best->time); p++) {
+        if (p->to + TIME_SLACK < start || p->asleep_until > start + tick + TIME_SLACK)
+            continue;
         finding next = {.key = {p->parts[0], p->parts[1], p->triangles[0], p->triangles[1]}};
         const bool is_later = pal_compare_keys(next.key, best->key, 4) >= 0;
-        if (p->to + TIME_SLACK < start || (best->time == start && is_later))
+        if (best->time == start && is_later)
             continue;
         if (!placed || pal_compare_keys(placed->parts, p->parts, 2) != 0) {
             for (int when = 0; when < 2; when++)
                 by[when] = transform_between(s, s->poses[when], p->parts);
-            reach = reach_of(s, p->parts, tick);
+            within = limits_of(s, p->parts, tick);
             placed = p;
         }
         const encounter e = {triangle_of(s, p, 0, by), triangle_of(s, p, 0, by + 1),
                              triangle_of(s, p, 1, NULL)};
-        if (start > 0 || squared_between_triangles(e.first, e.still) > reach * reach)
-            next.share = first_share(&e, reach);
+        const vec3 way = direction3(between_features(e.first, e.still).offset);
+        const double apart = ticks_apart(&e, way, within);
+        p->asleep_until = (float)lesser(start + apart * tick, 2);
+        if (apart > 1)
+            continue;
+        if (start > 0 || squared_between_triangles(e.first, e.still) > within.reach * within.reach)
+            next.share = first_share(&e, way, within.reach);
         next.time = start + next.share * tick;
         next.encounter = e;
         if (next.time < best->time || (next.time == best->time && !is_later))
@@ -203,7 +231,7 @@ static void settle_tick(const palpa_sweeper *s, const pal_suspect *suspects, siz
 }
 
 palpa_sweep_hit pal_settle_suspects(palpa_sweeper *s, pal_path_sums most,
-                                    const pal_suspect *suspects, size_t count)
+                                    pal_suspect *suspects, size_t count)
 {
     const double turned = (s->plan.self ? 2.0 : 1.0) * most.turned;
     double tick = 1, last = 0;

@@ -316,7 +316,7 @@ march_motions(range all, pal_sweep_plan plan, __global const pal_sweep_part *par
         while (m.stage < PAL_FREE && m.slices < plan.most_slices) {
             m = take_slice(&s, m);
             m.slices++;
-            if (!has_turns_left(2))
+            if (!has_turns_left(all.work + 2))
                 break;
             marches[i] = m;
         }

@@ -83,6 +83,7 @@ typedef struct pal_suspect {
     uint march;
     float from, to;
     uint parts[2], triangles[2];
+    float asleep_until; /* for the host */
 } pal_suspect;
 
 typedef struct pal_sweep_plan {

@@ -72,7 +72,7 @@ INLINED void add_suspect(hunt *h, const mesh *meshes, const uint *parts, const b
                                  h->start + b->to * h->width,
                                  {parts[0], parts[1]},
                                  {meshes[0].t.names[slot_of(meshes, b->places[0])],
-                                  meshes[1].t.names[slot_of(meshes + 1, b->places[1])]}};
+                                  meshes[1].t.names[slot_of(meshes + 1, b->places[1])]}, 0.0f};
     if (at < h->suspect_room)
         h->suspects[at] = suspect;
 }
