@@ -49,8 +49,8 @@ static palpa_status sweep_singly(void *user)
     job *j = user;
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < LONE_MOTIONS && status == PALPA_OK; i++)
-        status =
-            palpa_sweep_robot(j->sweeper, j->from + i * j->width, j->to + i * j->width, 1, j->hits + i);
+        status = palpa_sweep_robot(j->sweeper, j->from + i * j->width, j->to + i * j->width, 1,
+                                   j->hits + i);
     return status;
 }
 
@@ -120,10 +120,21 @@ static void save_robot(const bench *b, const palpa_robot_info *info)
         const palpa_joint_def *joint = &link->joint;
         const bool mimics = joint->mimics != PALPA_NO_LINK;
         const double *p = joint->origin.position, *r = joint->origin.rotation, *a = joint->axis;
-        const double row[JOINT_ROW] = {
-            link->parent, joint->type, info->first_coordinates[mimics ? joint->mimics : i],
-            mimics ? joint->multiplier : 1, mimics ? joint->offset : 0, p[0], p[1], p[2], r[0], r[1],
-            r[2], r[3], a[0], a[1], a[2]};
+        const double row[JOINT_ROW] = {link->parent,
+                                       joint->type,
+                                       info->first_coordinates[mimics ? joint->mimics : i],
+                                       mimics ? joint->multiplier : 1,
+                                       mimics ? joint->offset : 0,
+                                       p[0],
+                                       p[1],
+                                       p[2],
+                                       r[0],
+                                       r[1],
+                                       r[2],
+                                       r[3],
+                                       a[0],
+                                       a[1],
+                                       a[2]};
         memcpy(rows + JOINT_ROW * i, row, sizeof row);
         char name[32];
         snprintf(name, sizeof name, "vertices%zu", i);
@@ -152,7 +163,8 @@ static void report_hits(bench *b, const job *j)
     bench_save_array(b, "to", j->to, MOTIONS * j->width * sizeof(double));
 }
 
-/* A chain 1 m long bends into a wave beside the room's free middle, and is tested against itself. */
+/* A chain 1 m long bends into a wave beside the room's free middle, and is tested against itself.
+ */
 static double time_chain(bench *b, size_t count)
 {
     palpa_robot_shape_def shape = palpa_default_robot_shape_def(PALPA_CHAIN);

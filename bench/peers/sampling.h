@@ -51,12 +51,12 @@ struct Job {
         for (const Joint &j : read_array<Joint>(folder, "joints")) {
             const std::string i = std::to_string(links.size());
             const double *r = j.rotation;
-            links.push_back({j,
-                             Eigen::Translation3d(Point(j.position)) *
-                                 Eigen::Quaterniond(r[0], r[1], r[2], r[3]).normalized(),
-                             {read_array<Point>(folder, "vertices" + i),
-                              read_array<Face>(folder, "faces" + i)},
-                             j.type != 0 || (!links.empty() && links.at(j.parent).moves)});
+            links.push_back(
+                {j,
+                 Eigen::Translation3d(Point(j.position)) *
+                     Eigen::Quaterniond(r[0], r[1], r[2], r[3]).normalized(),
+                 {read_array<Point>(folder, "vertices" + i), read_array<Face>(folder, "faces" + i)},
+                 j.type != 0 || (!links.empty() && links.at(j.parent).moves)});
         }
         for (size_t motion = 0; motion < times.size(); motion++)
             steps.push_back(std::max(1.0, std::ceil(greatest_speed(motion) / step)));
@@ -124,7 +124,8 @@ inline std::vector<Mesh> pieces_of(const Mesh &whole)
     return list;
 }
 
-// A Library has an Object, object_of(mesh), a Manager of objects, and touches(manager, object, pose).
+// A Library has an Object, object_of(mesh), a Manager of objects, and touches(manager, object,
+// pose).
 template <class Library> Report sample(const Job &job, const std::vector<Mesh> &room)
 {
     using Objects = std::vector<std::unique_ptr<typename Library::Object>>;

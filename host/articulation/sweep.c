@@ -14,7 +14,7 @@
 enum {
     FIRST_SUSPECTS = 512,    /* that are read along with the marches */
     MANY_SUSPECTS = 1 << 22, /* more than this, and fewer marches go together */
-    FEW_SUSPECTS = 128, /* that were harmless, after which a longer slice is listed */
+    FEW_SUSPECTS = 128,      /* that were harmless, after which a longer slice is listed */
     MOST_PATIENCE = 1 << 16
 };
 
@@ -167,9 +167,6 @@ static palpa_status run_jobs(palpa_sweeper *s, const call *c, size_t *count)
         PAL_TRY(
             pal_read(s->context, s->device.suspects, 0, found * sizeof *s->suspects, s->suspects));
     s->suspect_count = found;
-    for (pal_suspect *p = s->suspects; p < s->suspects + found; p++)
-        for (int k = 0; k < 2; k++)
-            p->triangles[k] = s->meshes[s->sources[p->parts[k]].mesh].wholes[p->triangles[k]];
     pal_sort_records(&(pal_records){sizeof *s->suspects, 2, .items = s->suspects, found});
 
     for (size_t i = 0; i < *count; i++)
@@ -244,10 +241,9 @@ static palpa_status check_motion(palpa_sweeper *s, const double *from, const dou
             const double change = fabs(g->multiplier * (to[i] - from[i]));
             const double size = fabs(g->multiplier) * fmax(fabs(from[i]), fabs(to[i]));
             if (turns && change > PALPA_MAX_SWEEP_ANGLE)
-                return PAL_REFUSE(s->context,
-                                  "%s turns by %g rad, but the limit is %g; split the motion",
-                                  pal_joint_label(robot, g->link).text, change,
-                                  PALPA_MAX_SWEEP_ANGLE);
+                return PAL_REFUSE(
+                    s->context, "%s turns by %g rad, but the limit is %g; split the motion",
+                    pal_joint_label(robot, g->link).text, change, PALPA_MAX_SWEEP_ANGLE);
             if (size > PALPA_MAX_COORDINATE)
                 return PAL_REFUSE(s->context, "%s gets to %g, but the limit is %g",
                                   pal_joint_label(robot, g->link).text, size, PALPA_MAX_COORDINATE);

@@ -1,4 +1,5 @@
-/* The inside of a sweeper. kernels/articulation/robot_sweep.cl says how the device goes about it. */
+/* The inside of a sweeper. kernels/articulation/robot_sweep.cl says how the device goes about it.
+ */
 #ifndef PAL_ARTICULATION_SWEEP_H
 #define PAL_ARTICULATION_SWEEP_H
 
@@ -8,15 +9,15 @@
 #include "geometry/quaternion.h"
 #include "palpa/robot_sweep.h"
 
-/* One of the different meshes, in the caller's order. */
+/* One of the different meshes. */
 typedef struct pal_sweep_mesh {
     const double *vertices;
     const uint32_t *triangles;
     size_t vertex_count, triangle_count;
-    void *copies[2];        /* those two, if they are not the robot's */
-    uint32_t *wholes;       /* the triangle of each of the device's fragments */
+    void *copies[2];               /* those two, if they are not the robot's */
+    uint32_t *wholes;              /* the caller's triangle that each of these is a fragment of */
     palpa_hierarchy *given, *tree; /* an object's, and that of the fragments; only in creation */
-    pal_sweep_part pattern; /* all that its parts have in common */
+    pal_sweep_part pattern;        /* all that its parts have in common */
 } pal_sweep_mesh;
 
 /* What the host knows of a pal_sweep_part. */
@@ -76,7 +77,7 @@ struct palpa_sweeper {
 
 extern const pal_kernel *const pal_robot_sweep_kernels[];
 
-/* Makes mesh->tree and mesh->wholes. */
+/* Replaces the mesh's triangles with fragments of them, and makes their tree. */
 palpa_status pal_build_fragments(palpa_context *context, pal_sweep_mesh *mesh);
 
 /* Gives each source its mesh and fills in the parts, but for their exclusions. */

@@ -43,7 +43,8 @@ pal_path_sums pal_set_course(palpa_sweeper *sweeper, const double *from, const d
         pal_course c = course_of(robot->segments + s, from, to);
         const pal_course *parent = s ? sweeper->courses + robot->segments[s].parent : NULL;
         const double slide = dvec_length(c.travel);
-        const double length = s ? fmax(dvec_length(c.at), dvec_length(dvec_add(c.at, c.travel))) : 0;
+        const double length =
+            s ? fmax(dvec_length(c.at), dvec_length(dvec_add(c.at, c.travel))) : 0;
         c.turned = fabs(c.angle) + (parent ? parent->turned : 0);
         c.slid = slide + (parent ? parent->slid : 0);
         c.length = length + (parent ? parent->length : 0);

@@ -7,7 +7,7 @@
 enum {
     /* Past this many joints, the bound on float32's error would hide what is near a link. */
     DEEPEST_ON_DEVICE = 64,
-    MOST_MARCHES = 16384, /* in a launch */
+    MOST_MARCHES = 16384,    /* in a launch */
     MOST_SEGMENTS = 1 << 18, /* of all those marches */
     MOST_SLICES = 1 << 14    /* of one march in a launch, times its parts */
 };
@@ -73,10 +73,10 @@ static uint list_objects(palpa_sweeper *s, const palpa_sweeper_def *def, bool he
         if (held != (link != PALPA_NO_LINK) || o->mesh->info.triangle_count == 0)
             continue;
         const palpa_pose none = palpa_pose_at(0, 0, 0);
-        s->sources[count++] = (pal_sweep_source){
-            link, i,
-            .pose = pal_compose_poses(held ? s->robot->seats[link].pose : none,
-                                      o->pose ? *o->pose : none)};
+        s->sources[count++] =
+            (pal_sweep_source){link, i,
+                               .pose = pal_compose_poses(held ? s->robot->seats[link].pose : none,
+                                                         o->pose ? *o->pose : none)};
     }
     return count;
 }
@@ -86,7 +86,8 @@ static pal_tree_shape tree_over(uint count)
     uint first_leaf = 1;
     while ((PAL_WIDTH - 1) * first_leaf + 1 < count)
         first_leaf = PAL_WIDTH * first_leaf + 1;
-    return (pal_tree_shape){first_leaf, (uint)pal_blocks(first_leaf + count - 1, PAL_WIDTH) + !count};
+    return (pal_tree_shape){first_leaf,
+                            (uint)pal_blocks(first_leaf + count - 1, PAL_WIDTH) + !count};
 }
 
 static void list_parts(palpa_sweeper *s, const palpa_sweeper_def *def)
@@ -189,11 +190,11 @@ void palpa_destroy_sweeper(palpa_sweeper *s)
 {
     if (!s)
         return;
-    pal_buffer *buffers[] = {
-        &s->device.parts,       &s->device.joints,  &s->device.excluded, &s->device.still_boxes,
-        &s->device.boxes,       &s->device.corners, &s->device.names,    &s->device.vertices,
-        &s->device.courses,     &s->device.given,   &s->device.stances,  &s->device.moving_boxes,
-        &s->device.clear_until, &s->device.marches, &s->device.suspects};
+    pal_buffer *buffers[] = {&s->device.parts,       &s->device.joints,   &s->device.excluded,
+                             &s->device.still_boxes, &s->device.boxes,    &s->device.corners,
+                             &s->device.names,       &s->device.vertices, &s->device.courses,
+                             &s->device.given,       &s->device.stances,  &s->device.moving_boxes,
+                             &s->device.clear_until, &s->device.marches,  &s->device.suspects};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(s->context, buffers[i]);
     for (size_t i = 0; i < s->mesh_count; i++) {
@@ -201,8 +202,8 @@ void palpa_destroy_sweeper(palpa_sweeper *s)
         free(s->meshes[i].copies[1]);
         free(s->meshes[i].wholes);
     }
-    void *arrays[] = {s->meshes,  s->sources, s->parts,        s->joints,     s->touching,
-                      s->courses, s->rounded, s->poses[0],     s->poses[1],   s->jobs,
+    void *arrays[] = {s->meshes,  s->sources,  s->parts,        s->joints,    s->touching,
+                      s->courses, s->rounded,  s->poses[0],     s->poses[1],  s->jobs,
                       s->marches, s->suspects, s->sent_courses, s->sent_poses};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);

@@ -1,6 +1,7 @@
-/* One wall's triangle makes every box above it as large as the room. So the device's tree holds
- * long triangles as fragments, each under the number of its whole. */
+/* One wall's triangle makes every box above it as large as the room. So a sweeper cuts long
+ * triangles into fragments. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "articulation/sweep.h"
 
@@ -94,17 +95,19 @@ palpa_status pal_build_fragments(palpa_context *context, pal_sweep_mesh *mesh)
     c.vertices = calloc(3 * c.vertex_count + 1, sizeof *c.vertices);
     c.triangles = calloc(3 * c.count + 1, sizeof *c.triangles);
     c.wholes = mesh->wholes = calloc(c.count + 1, sizeof *c.wholes);
-    palpa_status status = PALPA_OK;
-    if (c.vertices && c.triangles && c.wholes) {
-        for (size_t i = 0; i < 3 * mesh->vertex_count; i++)
-            c.vertices[i] = mesh->vertices[i];
+    const bool has_memory = c.vertices && c.triangles && c.wholes;
+    if (has_memory) {
+        memcpy(c.vertices, mesh->vertices, 3 * mesh->vertex_count * sizeof *c.vertices);
         cut_all(&c, length);
-        status = palpa_create_hierarchy(context, palpa_doubles(c.vertices, c.vertex_count),
-                                        palpa_indices(c.triangles, c.count), &mesh->tree);
-    } else {
-        status = PAL_NO_MEMORY(pal_error(context));
     }
-    free(c.vertices);
-    free(c.triangles);
-    return status;
+    free(mesh->copies[0]);
+    free(mesh->copies[1]);
+    mesh->vertices = mesh->copies[0] = c.vertices;
+    mesh->triangles = mesh->copies[1] = c.triangles;
+    mesh->vertex_count = c.vertex_count;
+    mesh->triangle_count = c.count;
+    if (!has_memory)
+        return PAL_NO_MEMORY(pal_error(context));
+    return palpa_create_hierarchy(context, palpa_doubles(c.vertices, c.vertex_count),
+                                  palpa_indices(c.triangles, c.count), &mesh->tree);
 }

@@ -22,7 +22,7 @@ static pal_sweep_mesh mesh_of(const palpa_sweeper *s, const pal_sweep_source *so
 static uint64_t hash_of(const pal_sweep_mesh *mesh)
 {
     return mesh->given ? pal_mix_bits((uintptr_t)mesh->given)
-                      : XXH3_64bits(mesh->vertices, 3 * mesh->vertex_count * sizeof(double));
+                       : XXH3_64bits(mesh->vertices, 3 * mesh->vertex_count * sizeof(double));
 }
 
 static bool are_alike(const pal_sweep_mesh *a, const pal_sweep_mesh *b)
@@ -199,7 +199,8 @@ palpa_status pal_pool_sweep_meshes(palpa_sweeper *s, const palpa_object *objects
         pal_sweep_part *part = s->parts + i;
         *part = s->meshes[source->mesh].pattern;
         part->pose = pal_round_pose(source->pose);
-        part->reach = (float)((part->reach + dvec_length(dvec_at(source->pose.position, 0))) * 1.001);
+        part->reach =
+            (float)((part->reach + dvec_length(dvec_at(source->pose.position, 0))) * 1.001);
         part->segment =
             source->link == PALPA_NO_LINK ? PAL_STILL : s->robot->seats[source->link].segment;
     }

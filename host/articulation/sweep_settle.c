@@ -29,12 +29,9 @@ typedef struct finding {
 
 palpa_sweep_hit pal_no_hit(void)
 {
-    return (palpa_sweep_hit){INFINITY,
-                             PALPA_NO_LINK,
-                             PALPA_NO_OBJECT,
-                             PALPA_NO_LINK,
-                             PALPA_NO_OBJECT,
-                             .triangles = {PALPA_NO_TRIANGLE, PALPA_NO_TRIANGLE}};
+    return (palpa_sweep_hit){INFINITY,        PALPA_NO_LINK,
+                             PALPA_NO_OBJECT, PALPA_NO_LINK,
+                             PALPA_NO_OBJECT, .triangles = {PALPA_NO_TRIANGLE, PALPA_NO_TRIANGLE}};
 }
 
 static dvec as_dvec(vec3 a)
@@ -90,7 +87,8 @@ static limits limits_of(const palpa_sweeper *s, const uint32_t parts[2], double 
 {
     const pal_sweep_part *a = s->parts + parts[0], *b = s->parts + parts[1];
     pal_path_sums path = s->rounded[a->segment].sums;
-    const double size = dvec_largest(s->courses->at) + path.slid + path.length + a->reach + b->reach;
+    const double size =
+        dvec_largest(s->courses->at) + path.slid + path.length + a->reach + b->reach;
     if (b->segment != PAL_STILL)
         path = pal_sums_between(path, s->rounded[b->segment].sums,
                                 s->rounded[pal_fork_of(s->joints, a->segment, b->segment)].sums);
@@ -183,8 +181,13 @@ static palpa_sweep_hit describe(palpa_sweeper *s, const finding *found)
     const vec3 normal = largest3(near.offset) > 0x1p-100 ? direction3(near.offset) : make3(0, 0, 1);
 
     const pal_sweep_source *a = s->sources + found->key[0], *b = s->sources + found->key[1];
-    palpa_sweep_hit hit = {found->time, a->link,   a->object,
-                           b->link,     b->object, .triangles = {found->key[2], found->key[3]}};
+    palpa_sweep_hit hit = {found->time,
+                           a->link,
+                           a->object,
+                           b->link,
+                           b->object,
+                           .triangles = {s->meshes[a->mesh].wholes[found->key[2]],
+                                         s->meshes[b->mesh].wholes[found->key[3]]}};
     if (b->link != PALPA_NO_LINK)
         pal_follow_course(s, found->time, s->poses[0]);
     const pal_transform by = pal_pose_transform(pose_of(s, s->poses[0], found->key[1]));
@@ -194,8 +197,8 @@ static palpa_sweep_hit describe(palpa_sweeper *s, const finding *found)
 }
 
 /* With the segments' poses at both ends of the tick in place. */
-static void settle_tick(const palpa_sweeper *s, pal_suspect *suspects, size_t count,
-                        double start, double tick, finding *best)
+static void settle_tick(const palpa_sweeper *s, pal_suspect *suspects, size_t count, double start,
+                        double tick, finding *best)
 {
     pal_transform by[2];
     limits within = {0};
@@ -230,8 +233,8 @@ static void settle_tick(const palpa_sweeper *s, pal_suspect *suspects, size_t co
     }
 }
 
-palpa_sweep_hit pal_settle_suspects(palpa_sweeper *s, pal_path_sums most,
-                                    pal_suspect *suspects, size_t count)
+palpa_sweep_hit pal_settle_suspects(palpa_sweeper *s, pal_path_sums most, pal_suspect *suspects,
+                                    size_t count)
 {
     const double turned = (s->plan.self ? 2.0 : 1.0) * most.turned;
     double tick = 1, last = 0;

@@ -11,7 +11,8 @@ static struct poptOption options[] = {
     {"from", 0, POPT_ARG_STRING, (void *)&from, 0,
      "the coordinates at time 0, in the order that `robot info` lists", "Q"},
     {"to", 0, POPT_ARG_STRING, (void *)&to, 0, "and at time 1", "Q"},
-    {"clearance", 0, POPT_ARG_DOUBLE, &clearance, 0, "so near the mesh is a hit; by default 0", "M"},
+    {"clearance", 0, POPT_ARG_DOUBLE, &clearance, 0, "so near the mesh is a hit; by default 0",
+     "M"},
     {"self", 0, POPT_ARG_NONE, &self, 0,
      "test the links against each other too, but for those that touch in the neutral pose", NULL},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_robot_options, 0, NULL, NULL},
@@ -68,7 +69,8 @@ static void report(cli_call *call, const job *j)
     if (!hits)
         cli_print(call, "  first time none: the whole motion is free\n");
     else
-        cli_print(call, "  first time %.6f%s\n  link       %s, with %s\n  point      %g, %g, %g m\n",
+        cli_print(call,
+                  "  first time %.6f%s\n  link       %s, with %s\n  point      %g, %g, %g m\n",
                   hit->time, hit->time == 0 ? ": it starts in touch" : "", link,
                   other ? other : "the mesh", hit->point[0], hit->point[1], hit->point[2]);
     if (self)

@@ -156,7 +156,7 @@ static void add_walls(builder *b)
     const double low = -FLOOR_GAP - WALL, height = z + WALL - low, half = WALL / 2;
     const dvec up = {0, 0, 1}; /* across it are -y and then x */
     const rod slabs[6] = {{{0, 0, low}, up, WALL, y + half, x + half},
-{{0, 0, z}, up, WALL, y + half, x + half},
+                          {{0, 0, z}, up, WALL, y + half, x + half},
                           {{x + half, 0, low}, up, height, y + half, half},
                           {{-x - half, 0, low}, up, height, y + half, half},
                           {{0, y + half, low}, up, height, half, x},

@@ -150,7 +150,7 @@ INLINED float meet_parts(sweep *s, uint own, uint other)
         bend = bend_for(s, pal_most_acceleration(path, a->reach));
     }
 
-    passage p = {frame_between(pose_of(s, a, 0), pose_of(s, b, 0))};
+    passage p = {.start = frame_between(pose_of(s, a, 0), pose_of(s, b, 0))};
     const frame end = frame_between(pose_of(s, a, 1), pose_of(s, b, 1));
     const frame change = {sub3(end.x, p.start.x), sub3(end.y, p.start.y), sub3(end.z, p.start.z),
                           sub3(end.origin, p.start.origin)};
@@ -159,15 +159,18 @@ INLINED float meet_parts(sweep *s, uint own, uint other)
                                        dot3(change.z, change.z)));
     const float travel = first_lane(sum_of_sizes(change.origin)) + p.chord * a->reach;
     const float speed = travel / GREATER(s->hunt.width, LEAST_STEP);
-    const float rounding = rounding_of(s, path, joints, a->reach) +
-                           ROUNDING * (64.0f * b->reach + (s->hunt.width > 0.0f ? 4.0f * speed : 0.0f));
+    const float rounding =
+        rounding_of(s, path, joints, a->reach) +
+        ROUNDING * (64.0f * b->reach + (s->hunt.width > 0.0f ? 4.0f * speed : 0.0f));
     const float clearance = pal_clearance_of(s->plan, a, b);
     p.pad = clearance * (1.0f + SLACK) + bend + rounding;
+    p.bend = bend;
+    p.sure = clearance * (1.0f - SLACK) - rounding;
 
     if (!spheres_pass(&p, a, b)) {
         const mesh meshes[2] = {mesh_of(s, a), mesh_of(s, b)};
         const uint parts[2] = {own, other};
-        descend(&s->hunt, &p, meshes, parts, bend, clearance > 0.0f);
+        descend(&s->hunt, &p, meshes, parts);
     }
     return LISTED_ROUNDINGS * (rounding + SLACK * clearance) / GREATER(speed, 0x1p-60f);
 }
@@ -285,20 +288,19 @@ INLINED pal_sweep_march take_slice(sweep *s, pal_sweep_march m)
 
 /* One work-item for each march, which it takes on until the host is needed. The suspects' count is
  * the word after the marches. `stances`, `moving_boxes` and `clear_until` are working memory. */
-__kernel IN_LANES void
-march_motions(range all, pal_sweep_plan plan, __global const pal_sweep_part *parts,
-              __global const pal_sweep_joint *joints, __global const uint *excluded,
-              __global const pal_dynamic_boxes *still_boxes,
-              __global const pal_oriented_node *boxes, __global const uint *corners,
-              __global const uint *names, __global const float *vertices,
-              __global const pal_float_course *courses, __global const pal_float_pose *given,
-              __global pal_stance *stances, __global pal_dynamic_boxes *moving_boxes,
-              __global float *clear_until, __global pal_sweep_march *marches,
-              __global pal_suspect *suspects)
+__kernel IN_LANES void march_motions(
+    range all, pal_sweep_plan plan, __global const pal_sweep_part *parts,
+    __global const pal_sweep_joint *joints, __global const uint *excluded,
+    __global const pal_dynamic_boxes *still_boxes, __global const pal_oriented_node *boxes,
+    __global const uint *corners, __global const uint *names, __global const float *vertices,
+    __global const pal_float_course *courses, __global const pal_float_pose *given,
+    __global pal_stance *stances, __global pal_dynamic_boxes *moving_boxes,
+    __global float *clear_until, __global pal_sweep_march *marches, __global pal_suspect *suspects)
 {
     if (all.count == 0)
         return;
-    sweep s = {&plan, parts, joints, excluded, still_boxes, boxes, corners, names, vertices};
+    sweep s = {
+        &plan, parts, joints, excluded, still_boxes, boxes, corners, names, .vertices = vertices};
     s.hunt.suspect_count = (__global uint *)(marches + plan.march_count);
     s.hunt.suspects = suspects;
     s.hunt.suspect_room = plan.suspect_room;

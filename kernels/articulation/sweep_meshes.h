@@ -72,9 +72,32 @@ INLINED void add_suspect(hunt *h, const mesh *meshes, const uint *parts, const b
                                  h->start + b->to * h->width,
                                  {parts[0], parts[1]},
                                  {meshes[0].t.names[slot_of(meshes, b->places[0])],
-                                  meshes[1].t.names[slot_of(meshes + 1, b->places[1])]}, 0.0f};
+                                  meshes[1].t.names[slot_of(meshes + 1, b->places[1])]},
+                                 0.0f};
     if (at < h->suspect_room)
         h->suspects[at] = suspect;
+}
+
+/* The lowest numbers of the triangles on each side, as one key. */
+INLINED ulong key_of(const mesh *meshes, const branch *b)
+{
+    ulong key = 0;
+    for (uint i = 0; i < 2; i++) {
+        const uint place = b->places[i];
+        __global const uint *names =
+            names_of_children(meshes[i].t, meshes[i].boxes, place ? parent_of(place) : 0);
+        key = key << 32 | (place ? names[(place - 1) % PAL_WIDTH] : 0);
+    }
+    return key;
+}
+
+/* For two triangles, at the start of the slice. */
+INLINED bool surely_touch(const passage *p, const mesh *meshes, const branch *b)
+{
+    const triangle f = spread_slot(meshes[0].t, slot_of(meshes, b->places[0]));
+    const triangle g = spread_slot(meshes[1].t, slot_of(meshes + 1, b->places[1]));
+    const vec3 gap = point_to_triangle(place(p->start, f.a), g.a, g.b, g.c).offset;
+    return first_lane(length3(gap)) < p->sure;
 }
 
 /* The windows of the children of one side of a branch, from the k-th on. */
@@ -101,9 +124,8 @@ INLINED window meet_children(const passage *p, const mesh *meshes, const branch 
                  : boxes_meet(p, &children, &one, b->from, b->to);
 }
 
-/* Lowers h->first to when the parts may first touch. `bend` is their share of the pad. */
-INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *parts, float bend,
-                     bool has_clearance)
+/* Lowers h->first to when the parts may first touch. */
+INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *parts)
 {
     branch stack[2 * (PAL_MAX_LEVELS + 1) * (PAL_WIDTH - 1) + 1];
     const branch roots = {{0, 0},
@@ -112,19 +134,24 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
                           0.0f,
                           1.0f};
     const bool searches = h->stage == PAL_SEARCH;
-    const float blur = searches ? BLUR * bend : 0.0f;
+    const float blur = searches ? BLUR * p->bend : 0.0f;
+    /* Very many pairs may start within a clearance. The one with the lowest numbers counts. */
+    const bool may_tie = h->stage == PAL_LIST && h->start == 0.0f && p->sure > 0.0f;
+    ulong lowest = ULONG_MAX;
     stack[0] = roots;
     for (uint count = 1, found = 0; count > 0;) {
         branch b = stack[--count];
         if (searches)
             b.to = LESSER(b.to, h->first);
-        if (b.from > b.to)
+        if (b.from > b.to || (may_tie && key_of(meshes, &b) > lowest))
             continue;
         const uint split = b.sizes[1] > b.sizes[0], bottom = count;
         if (b.sizes[split] < blur) {
             h->first = LESSER(searches ? b.from - LEEWAY : b.from, h->first);
             if (!searches)
                 add_suspect(h, meshes, parts, &b);
+            if (may_tie && surely_touch(p, meshes, &b))
+                lowest = key_of(meshes, &b);
             count = h->stage == PAL_PROBE && ++found == WITNESSES ? 0 : count;
             continue;
         }
@@ -135,7 +162,7 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
         for (uint k = 0; k < PAL_WIDTH; k += LANES) {
             lane_array sizes;
             const window w =
-                meet_children(p, meshes, &b, split, k, has_clearance || !searches, &sizes.all);
+                meet_children(p, meshes, &b, split, k, p->sure > 0.0f || !searches, &sizes.all);
             const lane_array from = {w.from}, to = {w.to};
             for (uint open = lane_bits(is_open(w)) & filled >> k; open;) {
                 const uint lane = highest_bit(open);

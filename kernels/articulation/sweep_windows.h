@@ -16,6 +16,8 @@ typedef struct passage {
     frame start, change;
     float chord; /* the most by which `change` moves a unit vector */
     float pad;   /* nearer than this may be a contact */
+    float bend;  /* its share of that */
+    float sure;  /* and nearer than this is one */
 } passage;
 
 INLINED mask is_open(window w)

@@ -156,6 +156,9 @@ START_TEST(a_clearance_stops_it_sooner)
     assert_just_before(time_of(&s, 0, 1), angle);
     ck_assert(isinf(time_of(&s, angle - 1e-7, angle - 1e-7)));
     ck_assert_double_eq(time_of(&s, angle + 1e-7, angle + 1e-7), 0);
+    s.def.clearance = 3;
+    const palpa_sweep_hit hit = sweep(&s, (double[]){0}, (double[]){1});
+    ck_assert(hit.time == 0 && hit.triangles[0] == 0 && hit.triangles[1] == 0);
     close_scene(&s);
 }
 END_TEST
@@ -201,9 +204,8 @@ START_TEST(a_held_object_moves_with_its_link)
     scene s;
     open_post(&s, PALPA_PRISMATIC_JOINT, 1);
     const palpa_pose held = palpa_pose_at(0, -0.25, 0), beyond = palpa_pose_at(0, 0.25, 0);
-    const palpa_object objects[3] = {{.mesh = s.post.mesh, .pose = &beyond},
-                                     {.mesh = s.post.mesh, .pose = &held},
-                                     s.post};
+    const palpa_object objects[3] = {
+        {.mesh = s.post.mesh, .pose = &beyond}, {.mesh = s.post.mesh, .pose = &held}, s.post};
     s.def.objects = objects;
     s.def.object_count = 3;
     s.def.holders = (uint32_t[]){PALPA_NO_LINK, 1, PALPA_NO_LINK};

@@ -100,10 +100,9 @@ static void place_at(sampler *s, const double *from, const double *to, double ti
 static bool touches(sampler *s, const uint32_t *pair)
 {
     palpa_intersections found = {0};
-    ASSERT_OK(test_context(),
-              palpa_find_intersections(s->collider, s->objects,
-                                       s->info->def.link_count + s->def->object_count, NULL,
-                                       &found));
+    ASSERT_OK(test_context(), palpa_find_intersections(
+                                  s->collider, s->objects,
+                                  s->info->def.link_count + s->def->object_count, NULL, &found));
     bool any = false;
     for (size_t i = 0; i < found.count && !any; i++) {
         const uint32_t a = found.pairs[i].objects[0], b = found.pairs[i].objects[1];
