@@ -75,8 +75,10 @@ typedef struct pal_rigid_body {
     vec6 velocity;
 
     /* Loaded. */
-    vec6 drift; /* its acceleration while the joints have none, less gravity */
-    vec6 force; /* what is then left to accelerate it */
+    vec6 drift; /* its acceleration while the joints have none */
+    dquat back; /* turns it to where it was a step ago */
+    vec6 earlier; /* its velocity there, at the joints' present speeds */
+    vec6 force; /* what is left to accelerate it beyond its drift */
     rigid_inertia inertia;
     rigid_inertia carried; /* with all beyond it; see pal_weigh_hybrid() */
 
@@ -186,10 +188,6 @@ uint32_t pal_locate_segment(const palpa_linkage *linkage, uint32_t segment, pal_
 /* Builds it and finds its poses and velocities, unless they are up to date. */
 void pal_place_hybrid(palpa_linkage *linkage);
 
-/* The forces of gravity, of the velocities, and of springs and dampers, over a step of dt or 0. */
-void pal_load_hybrid(palpa_linkage *linkage, double dt);
-void pal_add_link_loads(palpa_linkage *linkage, const palpa_link_load *loads, size_t count);
-
 /* Finds `carried` and `weight`. */
 void pal_weigh_hybrid(palpa_linkage *linkage);
 
@@ -198,6 +196,12 @@ void pal_weigh_hybrid(palpa_linkage *linkage);
 void pal_begin_factoring(palpa_linkage *linkage);
 void pal_factor_hybrid(palpa_linkage *linkage);
 void pal_solve_hybrid(palpa_linkage *linkage);
+
+/* linkage_forces.c */
+
+/* The forces of gravity, of the velocities, and of springs and dampers, over a step of dt or 0. */
+void pal_load_hybrid(palpa_linkage *linkage, double dt);
+void pal_add_link_loads(palpa_linkage *linkage, const palpa_link_load *loads, size_t count);
 
 /* linkage_rows.c */
 

@@ -77,6 +77,12 @@ INLINED dquat turn_about(dvec unit, double angle)
     return (dquat){half.cosine, dvec_scale(unit, half.sine)};
 }
 
+INLINED dquat turn_for(vec3 spin, double time)
+{
+    const double speed = norm3(spin);
+    return speed > 0 ? turn_about(dvec_of(scale3(spin, 1 / speed)), speed * time) : PAL_HOME.turn;
+}
+
 /* The same motion, at a point that is `arm` further; and a force there, at the point before. */
 INLINED vec6 motion_at(vec6 m, vec3 arm)
 {

@@ -163,9 +163,7 @@ void pal_speed_up_hybrid(palpa_linkage *linkage, double dt)
 /* Returns the turn that it adds to the rotation. */
 static dquat spin_for(double *rotation, const double *spin, double dt)
 {
-    const double speed = norm3(vec3_at(spin));
-    const dquat step =
-        speed > 0 ? turn_about(dvec_scale(dvec_at(spin, 0), 1 / speed), speed * dt) : PAL_HOME.turn;
+    const dquat step = turn_for(vec3_at(spin), dt);
     const dquat next = dquat_unit(dquat_multiply(dquat_at(rotation), step));
     rotation[0] = next.w;
     dvec_put(rotation + 1, 0, next.v);
