@@ -534,7 +534,8 @@ def dynamics(runner: Runner) -> Iterator[Row]:
     """Every acceleration is compared with Pinocchio's."""
     targets = {"panda.urdf": 3, "talos_reduced.urdf": 3, "ur5_robot.urdf": None, "psm.urdf": None}
     files = [(name, [str(file)]) for name in targets for file in DATA.glob(f"robots/**/{name}")]
-    for source, urdf in [*files, ("", [])]:
+    files.append(("", []))
+    for source, urdf in files:
         report, reports = runner.race("robot_dynamics", urdf, ("pinocchio",))
         for robot in (key.removesuffix("_single_us") for key in report if "_single_us" in key):
 

@@ -119,7 +119,7 @@ START_TEST(the_puma_asks_for_a_density)
     palpa_destroy_robot(robot);
 
     robot = robot_from(file, false, 2700);
-    double state[18] = {0.1, 0.2, 0.3}, exact[6], batched[6];
+    double state[18] = {0.1, 0.2, 0.3}, exact[6] = {0}, batched[6] = {0};
     solve_both_ways(robot, state, 1, exact, batched);
     ck_assert_double_gt(fabs(exact[1]), 0.1);
     ck_assert_double_eq_tol(batched[1], exact[1], 1e-3);
