@@ -92,7 +92,10 @@ static palpa_status enlist_loose(pal_sketch *sketch, palpa_body *body)
 
 palpa_status pal_enlist(pal_sketch *sketch, palpa_body *body)
 {
+    /* A link is held by joints of which a model knows nothing, so it moves as a kinematic body
+     * does. */
     if (sketch->model->member_count == PAL_MAX_MEMBERS || pal_is_member(sketch, body) ||
+        body->rigid.jointed ||
         !(body->type == PALPA_RIGID || pal_is_carried(sketch->tool->haptics, body)))
         return PALPA_OK;
     const palpa_tool *tool = pal_tool_with(sketch->tool->haptics, body);

@@ -1,13 +1,15 @@
-/* Six worlds: a probe presses a block between a floor and a field, a viscous block and its copy
+/* Seven worlds: a probe presses a block between a floor and a field, a viscous block and its copy
  * fly with a moving pin, a block is damped to rest, one body of each material is crumpled, a
- * cloth is caught between a block and a brick that are tied, and a haptic tool is pushed on a
- * block. */
+ * cloth is caught between a block and a brick that are tied, a haptic tool is pushed on a
+ * block, and a chain falls on one. */
 #include <stdlib.h>
 
 #include "dynamics/elements/matrix.h"
 #include "dynamics/motion.h"
 #include "palpa/batch.h"
 #include "palpa/haptics.h"
+#include "palpa/jointed.h"
+#include "palpa/robot_shapes.h"
 #include "palpa/shapes.h"
 #include "palpa/snapshot.h"
 #include "palpa/tie.h"
@@ -329,6 +331,42 @@ static palpa_status stiffen(palpa_context *context, palpa_world *world, pal_job_
     return hash_results(world, block, hash);
 }
 
+static palpa_status drop_chain(palpa_context *context, palpa_world *world, const palpa_robot *robot,
+                               palpa_jointed_body **chain, uint64_t *hash)
+{
+    palpa_soft_body_def soft = palpa_default_soft_body_def();
+    soft.young = 3000;
+    palpa_body *block = NULL;
+    PAL_TRY(add_block(context, world, 1, 0.1, soft, &block));
+    palpa_jointed_def def = palpa_default_jointed_def();
+    def.pose = (palpa_pose){{-0.02, 0.01, 0.12}, {0.5, -0.5, -0.5, 0.5}};
+    def.contact_thickness = 1e-3;
+    def.v = (double[7]){0, 1};
+    PAL_TRY(palpa_add_jointed_body(world, robot, &def, chain));
+    PAL_TRY(palpa_step_world(world, 0.006));
+    return hash_results(world, block, hash);
+}
+
+/* Its links have too many triangles for the tiny size, and it launches no kernel of its own. */
+static palpa_status swing(palpa_context *context, palpa_world *world, pal_job_size size,
+                          uint64_t *hash)
+{
+    if (size == PAL_TINY)
+        return PALPA_OK;
+    palpa_robot_shape_def def = palpa_default_robot_shape_def(PALPA_CHAIN);
+    def.count = 2;
+    def.floats = true;
+    def.radius = 0.018;
+    palpa_robot *robot = NULL;
+    PAL_TRY(palpa_make_robot(&def, &robot, pal_error(context)));
+    palpa_jointed_body *chain = NULL;
+    const palpa_status status = drop_chain(context, world, robot, &chain, hash);
+    if (chain)
+        palpa_remove_jointed_body(chain);
+    palpa_destroy_robot(robot);
+    return status;
+}
+
 typedef palpa_status job(palpa_context *, palpa_world *, pal_job_size, uint64_t *);
 
 static palpa_status run_job(palpa_context *context, job *run, palpa_integrator integrator,
@@ -347,7 +385,7 @@ static palpa_status run_job(palpa_context *context, job *run, palpa_integrator i
 
 static palpa_status run_dynamics(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
-    job *const jobs[] = {press, drag, settle, crumple, pile, poke};
+    job *const jobs[] = {press, drag, settle, crumple, pile, poke, swing};
     for (size_t i = 0; i < PAL_LENGTH(jobs); i++)
         PAL_TRY(run_job(context, jobs[i], PALPA_EXPLICIT, size, hash));
     return PALPA_OK;
@@ -360,6 +398,7 @@ static palpa_status run_implicit(palpa_context *context, pal_job_size size, uint
 {
     PAL_TRY(run_job(context, stiffen, PALPA_IMPLICIT, PAL_TINY, hash));
     PAL_TRY(run_job(context, poke, PALPA_IMPLICIT, size, hash));
+    PAL_TRY(run_job(context, swing, PALPA_IMPLICIT, size, hash));
     return size == PAL_TINY ? PALPA_OK : run_job(context, stiffen, PALPA_IMPLICIT, size, hash);
 }
 

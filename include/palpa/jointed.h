@@ -23,8 +23,8 @@ typedef struct palpa_jointed_def {
 
 PALPA_API palpa_jointed_def palpa_default_jointed_def(void);
 
-/* Borrows the robot, of which some link that moves must have a surface. All motors start off. `def`
- * may be NULL for the defaults. On failure *jointed is NULL. */
+/* Borrows the robot until it is removed or the world ends. Some link that moves needs a surface.
+ * All motors start off. `def` may be NULL for the defaults. On failure *jointed is NULL. */
 PALPA_API palpa_status palpa_add_jointed_body(palpa_world *world, const palpa_robot *robot,
                                               const palpa_jointed_def *def,
                                               palpa_jointed_body **jointed);

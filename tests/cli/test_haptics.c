@@ -213,6 +213,19 @@ START_TEST(the_shovel_bears_the_weight_of_its_ball)
 }
 END_TEST
 
+/* The rod holds the cable 78 mm aside, 170 mm below its hinge. By the moments of the 1 N that hangs
+ * below the rod and the 0.9 N above, that takes about 0.6 N, more or less for friction. */
+START_TEST(the_rod_feels_the_weight_of_the_cable)
+{
+    const outcome result =
+        FEEL(example("cable.json"), "--tool=rod", "--replay", example("cable.csv"));
+    ASSERT_EXIT(result, 0);
+    ck_assert_uint_eq(read_forces(), 4001);
+    ck_assert_double_eq_tol(mean_between(1, 2000, 2500), -0.6, 0.15);
+    ck_assert_double_lt(fabs(mean_between(1, 0, 50)), 1e-3);
+}
+END_TEST
+
 START_TEST(two_forceps_share_the_gallbladder)
 {
     const outcome result = FEEL(example("gallbladder.json"), "--tool=left", "--replay",
@@ -254,6 +267,7 @@ void add_tests(Suite *suite)
     group = add_group(suite, "examples");
     tcase_add_test(group, the_lump_is_felt_in_the_liver);
     tcase_add_test(group, the_shovel_bears_the_weight_of_its_ball);
+    tcase_add_test(group, the_rod_feels_the_weight_of_the_cable);
     tcase_add_test(group, two_forceps_share_the_gallbladder);
     tcase_add_loop_test(group, the_peg_meets_the_rim_and_the_bottom, 0, 3);
 }

@@ -383,6 +383,29 @@ START_TEST(what_is_tied_to_a_link_weighs_on_its_motor)
 }
 END_TEST
 
+START_TEST(a_grasp_between_two_links_holds_without_friction)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    const palpa_robot *robot = robot_of_shape(palpa_default_robot_shape_def(PALPA_ARM));
+    double q[8];
+    reach_down(0.1, 0.0155, q);
+    palpa_jointed_body *arm = add_robot(world, robot, palpa_pose_at(0, 0, 0), q, 0);
+    aim_arm(arm, q);
+    palpa_body *load = add_block(world, _i ? PALPA_SOFT : PALPA_RIGID, (dvec){0.44, -0.015, 0.07},
+                                 (dvec){0.46, 0.015, 0.11}, 0.015, 20);
+    palpa_tie grasp;
+    OK(palpa_grasp(palpa_link_body(arm, palpa_find_link(robot, "left_finger")),
+                   palpa_link_body(arm, palpa_find_link(robot, "right_finger")), &grasp));
+    run_for(world, 0.25, 0.01);
+    ASSERT_NEAR(palpa_tie_wrench(load, grasp).force[2], 0.024 * G, 0.02);
+    ck_assert_double_eq_tol(state_of(load).center[2], 0.09, 1e-3);
+    OK(palpa_untie(world, grasp));
+    run_for(world, 0.1, 0.01);
+    ck_assert_double_lt(state_of(load).center[2], 0.07);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 static void add_cases(TCase *group)
 {
     tcase_add_test(group, a_floating_robot_falls_and_lies_still_on_the_floor);
@@ -398,6 +421,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, what_touches_at_the_start_does_not_jam);
     tcase_add_test(group, a_floating_robot_that_starts_in_the_floor_is_eased_out);
     tcase_add_loop_test(group, what_is_tied_to_a_link_weighs_on_its_motor, 0, 3);
+    tcase_add_loop_test(group, a_grasp_between_two_links_holds_without_friction, 0, 2);
 }
 
 void add_tests(Suite *suite)

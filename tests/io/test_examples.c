@@ -23,8 +23,14 @@ static palpa_scene *run(const char *name)
     MUST(palpa_start_scene(scene, test_context(), (palpa_progress){0}, &error));
     palpa_body *bodies[MOST_BODIES];
     size_t count = 0;
-    for (; count < MOST_BODIES && palpa_scene_body_name(scene, count); count++)
-        bodies[count] = palpa_scene_body(scene, palpa_scene_body_name(scene, count));
+    for (size_t i = 0; count < MOST_BODIES && palpa_scene_body_name(scene, i); i++) {
+        bodies[count] = palpa_scene_body(scene, palpa_scene_body_name(scene, i));
+        count += bodies[count] != NULL;
+    }
+    const palpa_robot *arm = palpa_scene_robot(scene, "arm");
+    for (uint32_t k = 0; arm && k < 2; k++)
+        bodies[count++] = palpa_link_body(palpa_scene_jointed_body(scene, "arm"),
+                                          palpa_find_link(arm, k ? "left_finger" : "right_finger"));
     for (size_t frame = 0; frame <= palpa_scene_step_count(scene); frame++) {
         if (frame > 0)
             MUST(palpa_step_scene(scene, &error));
@@ -91,6 +97,15 @@ START_TEST(the_stack_stands)
 }
 END_TEST
 
+START_TEST(the_arm_lifts_its_sponge)
+{
+    palpa_scene *scene = run("arm");
+    ck_assert_double_gt(end_of(scene, "sponge").min[2], 0.15);
+    ASSERT_NEAR(palpa_scene_wrench(scene, "arm").force[2], -9.81 * 0.125, 0.1);
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "examples");
@@ -99,4 +114,5 @@ void add_tests(Suite *suite)
     tcase_add_test(group, the_table_feels_one_organ_press_on_the_other);
     tcase_add_test(group, the_cloth_hangs_from_its_ball);
     tcase_add_test(group, the_stack_stands);
+    tcase_add_test(group, the_arm_lifts_its_sponge);
 }

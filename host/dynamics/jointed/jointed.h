@@ -21,12 +21,12 @@ typedef struct pal_mount {
 } pal_mount;
 
 /* Where a link rests on what does not give way: a static or kinematic body, or another link. */
-typedef struct pal_touch {
+typedef struct pal_link_touch {
     uint32_t ranks[2]; /* of the bodies */
     dvec points[2];    /* on each, in its own coordinates; level when they are in touch */
     dvec normal;       /* towards the first, in the second's axes */
     dvec force;        /* on the first, in the last interval */
-} pal_touch;
+} pal_link_touch;
 
 typedef struct pal_order {
     palpa_motor motor;

@@ -92,7 +92,7 @@ static palpa_status copy_state(palpa_jointed_body *from, pal_jointed_state *to)
     memcpy(to->orders, from->now.orders, count * sizeof *to->orders);
     to->touches.count = 0;
     return pal_pile_up(from->world, &to->touches, from->now.touches.items, from->now.touches.count,
-                       sizeof(pal_touch));
+                       sizeof(pal_link_touch));
 }
 
 palpa_status pal_keep_jointed(const pal_scene *scene)
@@ -221,7 +221,7 @@ static void code_order(pal_codec *codec, pal_order *order)
 }
 
 static bool is_touch_of(const palpa_jointed_body *jointed, const pal_scene *scene,
-                        const pal_touch *touch)
+                        const pal_link_touch *touch)
 {
     if (touch->ranks[0] >= pal_body_count(scene) || touch->ranks[1] >= pal_body_count(scene))
         return false;
@@ -237,10 +237,10 @@ static void code_touches(pal_codec *codec, const palpa_jointed_body *jointed,
     if (codec->reads) {
         touches->count = 0;
         codec->lacks_memory |=
-            pal_widen_pile(jointed->world, touches, count, sizeof(pal_touch)) != PALPA_OK;
+            pal_widen_pile(jointed->world, touches, count, sizeof(pal_link_touch)) != PALPA_OK;
         touches->count = pal_has_failed(codec) ? 0 : count;
     }
-    FOR_EACH_ITEM (pal_touch, touch, *touches) {
+    FOR_EACH_ITEM (pal_link_touch, touch, *touches) {
         pal_code_words(codec, touch->ranks, 2);
         dvec *vectors[] = {touch->points, touch->points + 1, &touch->normal, &touch->force};
         for (size_t k = 0; k < PAL_LENGTH(vectors); k++)

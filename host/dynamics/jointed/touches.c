@@ -31,7 +31,7 @@ static pal_transform placement_at(const palpa_body *body, double time, pal_inter
                                                           : body->pose);
 }
 
-static bool is_same(const pal_touch *a, const pal_touch *b, double size)
+static bool is_same(const pal_link_touch *a, const pal_link_touch *b, double size)
 {
     return a->ranks[0] == b->ranks[0] && a->ranks[1] == b->ranks[1] &&
            dvec_length(dvec_sub(a->points[0], b->points[0])) < SAME_PLACE * size &&
@@ -88,12 +88,12 @@ palpa_status pal_note_touch(const pal_couple *c, const contact *found, pal_inter
     if (!can_yield(c, point, normal))
         return PALPA_OK;
     /* Until they are inherited, forces only rank the touches. */
-    const pal_touch touch = {
+    const pal_link_touch touch = {
         {link->rank, c->sides[1]->rank},
         {pal_transform_point(&to_own, point), pal_transform_point(&to_other, point)},
         pal_transform_vector(&to_other, dvec_scale(normal, 1 / dvec_length(normal))),
         {load, 0, 0}};
-    pal_touch *all = touches->items;
+    pal_link_touch *all = touches->items;
     for (size_t i = touches->count; i-- > 0 && all[i].ranks[0] == link->rank;) {
         if (!is_same(all + i, &touch, link->soft.size))
             continue;
@@ -106,9 +106,9 @@ palpa_status pal_note_touch(const pal_couple *c, const contact *found, pal_inter
 /* Both piles rise by their first ranks. */
 void pal_inherit_forces(pal_pile *touches, const pal_pile *old, palpa_body *const *bodies)
 {
-    pal_touch *first = old->items;
+    pal_link_touch *first = old->items;
     size_t left = old->count;
-    FOR_EACH_ITEM (pal_touch, touch, *touches) {
+    FOR_EACH_ITEM (pal_link_touch, touch, *touches) {
         for (; left > 0 && first->ranks[0] < touch->ranks[0]; left--)
             first++;
         touch->force = (dvec){0};
@@ -135,7 +135,7 @@ static uint32_t link_of(const palpa_jointed_body *jointed, const palpa_body *bod
                : PALPA_NO_LINK;
 }
 
-static placed place(const palpa_jointed_body *jointed, const pal_touch *touch,
+static placed place(const palpa_jointed_body *jointed, const pal_link_touch *touch,
                     const palpa_link_motion *motions, double time, pal_interval interval)
 {
     placed p = {0};
@@ -156,7 +156,7 @@ static placed place(const palpa_jointed_body *jointed, const pal_touch *touch,
 palpa_status pal_list_touches(palpa_jointed_body *jointed, pal_interval interval)
 {
     const double length = interval.end - interval.start;
-    FOR_EACH_ITEM (pal_touch, touch, jointed->now.touches) {
+    FOR_EACH_ITEM (pal_link_touch, touch, jointed->now.touches) {
         const placed p = place(jointed, touch, jointed->before, interval.start, interval);
         const double depth = fmax(-p.gap - (DEEPEST - RESTING) * p.thickness, 0);
         const double speed = fmin(depth / RECOVERY, MOST_RECOVERY * p.sides[0]->soft.size);
@@ -180,7 +180,7 @@ palpa_status pal_list_touches(palpa_jointed_body *jointed, pal_interval interval
 bool pal_has_overrun(const palpa_jointed_body *jointed, const pal_pile *touches,
                      pal_interval interval)
 {
-    FOR_EACH_ITEM (pal_touch, touch, *touches) {
+    FOR_EACH_ITEM (pal_link_touch, touch, *touches) {
         const placed start = place(jointed, touch, jointed->before, interval.start, interval),
                      end = place(jointed, touch, jointed->after, interval.end, interval);
         if (end.gap < fmin(start.gap, 0) - 0.05 * end.thickness)
@@ -197,14 +197,14 @@ static const palpa_link_contact *contacts_of_touches(const palpa_jointed_body *j
 
 void pal_take_touch_forces(palpa_jointed_body *jointed)
 {
-    pal_touch *touches = jointed->now.touches.items;
+    pal_link_touch *touches = jointed->now.touches.items;
     for (size_t i = 0; i < jointed->now.touches.count; i++)
         touches[i].force = dvec_at(contacts_of_touches(jointed)[i].force, 0);
 }
 
 palpa_status pal_enter_touches(const palpa_jointed_body *jointed, pal_interval interval)
 {
-    const pal_touch *touches = jointed->now.touches.items;
+    const pal_link_touch *touches = jointed->now.touches.items;
     const size_t count = jointed->now.touches.count;
     pal_scene *scene = pal_scene_of(jointed->first);
     palpa_body *const *bodies = pal_ranked_bodies(jointed->world);
