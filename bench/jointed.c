@@ -67,7 +67,7 @@ static void drop_chain(bench *b, const char *part, size_t active)
 static palpa_body *add_cube(bench *b, palpa_world *world)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_BOX);
-    shape.is_solid = true;
+    shape.solid = true;
     for (size_t k = 0; k < 3; k++)
         shape.extent[k] = 0.05, shape.cells[k] = 3;
     palpa_mesh mesh = bench_shape(&shape);
