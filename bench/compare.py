@@ -556,6 +556,22 @@ def dynamics(runner: Runner) -> Iterator[Row]:
                         yield row_alone(name, measure, theirs, below=limit)
 
 
+def linkage(runner: Runner) -> Iterator[Row]:
+    """A whole step with few joints active, beside one exact call."""
+    report = runner.race("linkage", [])[0]
+    peers = runner.race("robot_dynamics", [], ("pinocchio",))[1]
+    for part, target in (("chain_300", 7), ("chain_2500", 7), ("millipede", None), ("avatars", 20)):
+        name, ours = f"adaptive {part}", {"step_us": report[f"{part}_step_us"]}
+        for rival, goal in (("divide", target), ("articulated", None), ("full_step", None)):
+            theirs = {rival: {"step_us": report[f"{part}_{rival}_us"]}}
+            yield row_beside(f"{name}: {rival}", "step_us", ours, theirs, goal)
+        if part == "chain_300":
+            theirs = {peer: {"step_us": of["chain_300_single_us"]} for peer, of in peers.items()}
+            yield row_beside(name, "step_us", ours, theirs, 2)
+        for measure in ("first_step_us", "error_m"):
+            yield row_alone(name, measure, {measure: report[f"{part}_{measure}"]})
+
+
 def start_ms(command: list[str | Path]) -> float:
     start = time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -584,6 +600,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         *(chromatic, visibility, overlaps),
         dynamics,
+        linkage,
         *(hausdorff, pointwise, depth, sweep),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),

@@ -105,10 +105,13 @@ static void describe_limbs(palpa_linkage *linkage)
             .freedom_count = count,
             .follower = PAL_NONE,
             .is_active = count == 6,
+            .stiffness = linkage->def.ignores_springs || count == 6 ? 0 : joint->stiffness,
+            .damping = linkage->def.ignores_springs ? 0 : joint->damping,
             .is_constrained =
                 count % 6 && (is_limited || joint->friction > 0 || segment->leader != s),
             .mass = {
                 segment->mass, vec3_of(segment->centre), {i[0], i[1], i[2], i[3], i[4], i[5]}}};
+        linkage->free_joint_count += count % 6 && segment->leader == s;
         linkage->joint_row_count += count + (linkage->limbs[s].is_constrained ? count + 2 : 0);
     }
     for (uint32_t s = 0; s < linkage->count; s++) {
@@ -156,7 +159,7 @@ static palpa_status create(const palpa_robot *robot, const palpa_linkage_def *de
     describe_limbs(linkage);
     regularise(linkage);
     pal_plant_assembly_tree(linkage);
-    for (uint32_t s = 0; s < linkage->count; s++)
+    for (uint32_t s = 0; !pal_is_adaptive(linkage) && s < linkage->count; s++)
         pal_set_joint_active(linkage, s, true);
     *made = linkage;
     return PALPA_OK;
@@ -183,6 +186,7 @@ void palpa_destroy_linkage(palpa_linkage *linkage)
                      linkage->undo,  linkage->rows};
     for (size_t i = 0; i < PAL_LENGTH(owned); i++)
         free(owned[i]);
+    pal_destroy_conquest(linkage->conquest);
     free(linkage);
 }
 

@@ -33,8 +33,10 @@ typedef struct pal_limb {
     uint32_t freedom_count;
     uint32_t follower; /* the next mimic of the same leader */
     bool is_active;
+    bool is_wanted;      /* while joints are switched */
     bool is_constrained; /* by limits, dry friction or a leader */
-    pal_mass mass;       /* regularised */
+    double stiffness, damping;
+    pal_mass mass; /* regularised */
     palpa_motor motor;
     double tension; /* N: what its joint passed on in the last step */
     double memory[PAL_MEMORY_COUNT];
@@ -46,7 +48,7 @@ typedef struct pal_assembly {
     uint32_t near, far, above;
     uint32_t top;  /* its first segment, whose frame it has */
     uint32_t tail; /* the joint by which the rest of its chain hangs from it, if any */
-    uint32_t active_count;
+    uint32_t joint_count, active_count;
     bool is_branch;    /* the chain goes on from `near`, which is then all on one segment */
     bool is_loaded;    /* kept open, since a force acts within */
     bool has_rigid;    /* the next two are up to date */
@@ -75,10 +77,10 @@ typedef struct pal_rigid_body {
     vec6 velocity;
 
     /* Loaded. */
-    vec6 drift; /* its acceleration while the joints have none */
-    dquat back; /* turns it to where it was a step ago */
+    vec6 drift;   /* its acceleration while the joints have none */
+    dquat back;   /* turns it to where it was a step ago */
     vec6 earlier; /* its velocity there, at the joints' present speeds */
-    vec6 force; /* what is left to accelerate it beyond its drift */
+    vec6 force;   /* what is left to accelerate it beyond its drift */
     rigid_inertia inertia;
     rigid_inertia carried; /* with all beyond it; see pal_weigh_hybrid() */
 
@@ -126,7 +128,8 @@ struct palpa_linkage {
     const palpa_robot *robot;
     palpa_linkage_def def;
     pal_spot base;
-    uint32_t count; /* of segments */
+    uint32_t count;            /* of segments */
+    uint32_t free_joint_count; /* that can be chosen */
     double *q, *v;
     pal_limb *limbs;
     bool is_chosen_by_hand;
@@ -145,6 +148,7 @@ struct palpa_linkage {
 
     pal_link_row *rows;
     size_t row_count, row_capacity, joint_row_count;
+    bool has_all_limits;
     uint32_t iterations;
 
     pal_undo *undo;
@@ -199,9 +203,8 @@ void pal_solve_hybrid(palpa_linkage *linkage);
 
 /* linkage_forces.c */
 
-/* The forces of gravity, of the velocities, and of springs and dampers, over a step of dt or 0. */
-void pal_load_hybrid(palpa_linkage *linkage, double dt);
-void pal_add_link_loads(palpa_linkage *linkage, const palpa_link_load *loads, size_t count);
+/* Gravity, the velocities, springs, dampers, loads and efforts, over a step of dt or 0. */
+void pal_load_hybrid(palpa_linkage *linkage, double dt, const palpa_linkage_input *input);
 
 /* linkage_rows.c */
 
@@ -215,8 +218,11 @@ double pal_aim_motor(const palpa_linkage *linkage, uint32_t segment, double dt, 
 
 palpa_status pal_reserve_rows(palpa_linkage *linkage, size_t contact_count, palpa_error *error);
 
-/* With a dt of 0, only the mimics. */
+/* With a dt of 0, only the mimics. Unless `has_all_limits`, a limit that is far off is left out. */
 void pal_add_joint_rows(palpa_linkage *linkage, double dt);
+
+/* Whether the accelerations take a joint past a limit that was left out. */
+bool pal_passes_a_limit(const palpa_linkage *linkage, double dt);
 
 /* Three rows for each. */
 void pal_add_contact_rows(palpa_linkage *linkage, double dt, const palpa_link_contact *contacts,
@@ -230,11 +236,33 @@ void pal_solve_rows(palpa_linkage *linkage, double tolerance);
 
 /* linkage_step.c */
 
-palpa_status pal_check_link_loads(const palpa_linkage *linkage, const palpa_link_load *loads,
-                                  size_t count, palpa_error *error);
+palpa_status pal_check_linkage_dt(double dt, palpa_error *error);
+
+/* Its loads and efforts. */
+palpa_status pal_check_linkage_forces(const palpa_linkage *linkage,
+                                      const palpa_linkage_input *input, palpa_error *error);
 
 /* Adds to v each acceleration times dt. */
 void pal_speed_up_hybrid(palpa_linkage *linkage, double dt);
+
+/* linkage_conquest.c */
+
+/* Frozen assemblies take far more room than open ones. */
+palpa_status pal_reserve_conquest(palpa_linkage *linkage, bool with_frozen, palpa_error *error);
+void pal_destroy_conquest(struct pal_conquest *conquest);
+
+/* linkage_choice.c */
+
+/* After pal_conquer(): the sum over all joints of (of_speed v + of_acceleration qdd)^2. */
+double pal_sum_metric(palpa_linkage *linkage, double of_speed, double of_acceleration);
+
+/* Leaves active only these leaders, which are marked as wanted, and clears the marks. `bodies` has
+ * the joints that are active now. */
+void pal_switch_joints(palpa_linkage *linkage, const uint32_t *wanted, uint32_t count);
+
+/* So many of the input's contacts have their forces in the rows. */
+void pal_choose_joints(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
+                       size_t solved_contacts);
 
 /* linkage.c */
 
@@ -248,7 +276,9 @@ void pal_put_coordinates(palpa_linkage *linkage, const double *q);
 
 static inline bool pal_is_adaptive(const palpa_linkage *linkage)
 {
-    return (linkage->def.active || linkage->def.tolerance > 0) && !linkage->is_chosen_by_hand;
+    const size_t active = linkage->def.active;
+    return ((active && active < linkage->free_joint_count) || linkage->def.tolerance > 0) &&
+           !linkage->is_chosen_by_hand;
 }
 
 static inline bool pal_are_bounded(const double *numbers, size_t count)

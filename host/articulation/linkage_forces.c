@@ -49,14 +49,17 @@ INLINED vec6 along_tangent(const pal_rigid_body *parent, pal_rigid_body *body, d
         body->drift = add6(motion_at(parent->drift, body->arm),
                            make6(cross3(before, spin), centripetal(before, body->arm)));
         if (body->type == PALPA_PRISMATIC_JOINT)
-            body->drift.linear = along3(body->drift.linear, cross3(before, slide_of(parent, body)), 2);
+            body->drift.linear =
+                along3(body->drift.linear, cross3(before, slide_of(parent, body)), 2);
     }
     /* In the middle of the step, or a lone body that tumbles speeds up. */
-    const vec3 middle = body->freedom_count == 6 ? along3(spin, precession(central, spin), dt / 2) : spin;
+    const vec3 middle =
+        body->freedom_count == 6 ? along3(spin, precession(central, spin), dt / 2) : spin;
     const vec3 pull = add3(motion_at(body->drift, body->mass.centre).linear,
                            centripetal(spin, body->mass.centre));
-    return make6(add3(apply_sym3(central, body->drift.angular), cross3(middle, apply_sym3(central, middle))),
-                 scale3(pull, body->mass.amount));
+    return make6(
+        add3(apply_sym3(central, body->drift.angular), cross3(middle, apply_sym3(central, middle))),
+        scale3(pull, body->mass.amount));
 }
 
 INLINED vec3 turn_vector(dquat q, vec3 a)
@@ -113,19 +116,42 @@ INLINED void stiffen(pal_rigid_body *body, vec3 arm, double tension, double dt)
     const double mass = (pull * sqrt(square) - borne / square) / square;
     const sym3 added = make_rigid_inertia(mass, arm, diagonal_sym3(0)).rotary;
     body->inertia.rotary = add_sym3(body->inertia.rotary, added);
-    body->force.angular = along3(body->force.angular, apply_sym3(added, body->velocity.angular), -1 / dt);
+    body->force.angular =
+        along3(body->force.angular, apply_sym3(added, body->velocity.angular), -1 / dt);
 }
 
 /* Turns about different axes do not add up as their speeds do, and what is amiss swings all the
  * links beyond. Returns the armature of a damper that keeps that small. */
 INLINED double twist_drag(const pal_rigid_body *parent, const pal_rigid_body *body, double dt)
 {
-    const vec3 amiss = scale3(cross3(parent->velocity.angular, body->velocity.angular), dt * dt / MOST_TWIST);
+    const vec3 amiss =
+        scale3(cross3(parent->velocity.angular, body->velocity.angular), dt * dt / MOST_TWIST);
     const sym3 c = body->mass.central;
     return body->is_leaf ? 0 : greater(dot3(amiss, amiss) - 1, 0) * (c.xx + c.yy + c.zz);
 }
 
-void pal_load_hybrid(palpa_linkage *linkage, double dt)
+static void add_loads(palpa_linkage *linkage, const palpa_link_load *loads, size_t count)
+{
+    for (const palpa_link_load *load = loads; count--; load++) {
+        pal_rigid_body *body = &linkage->bodies[pal_locate_segment(
+            linkage, linkage->robot->seats[load->link].segment, NULL)];
+        body->force =
+            add6(body->force, force_from(make6(vec3_at(load->torque), vec3_at(load->force)),
+                                         sub3(vec3_at(load->point), body->spot.at)));
+    }
+}
+
+static void add_efforts(palpa_linkage *linkage, const double *efforts)
+{
+    for (uint32_t b = 0; b < linkage->body_count; b++) {
+        const pal_rigid_body *body = &linkage->bodies[b];
+        const pal_segment *segment = linkage->limbs[body->segment].segment;
+        for (uint32_t k = 0; segment->leader == body->segment && k < body->freedom_count; k++)
+            linkage->freedoms[body->first_freedom + k].effort += efforts[segment->first_v + k];
+    }
+}
+
+void pal_load_hybrid(palpa_linkage *linkage, double dt, const palpa_linkage_input *input)
 {
     const double share = chord_share(linkage, dt);
     const vec3 gravity = vec3_at(linkage->def.gravity);
@@ -155,16 +181,8 @@ void pal_load_hybrid(palpa_linkage *linkage, double dt)
             freedom->armature = armature + drag;
         }
     }
+    add_loads(linkage, input->loads, input->load_count);
+    if (input->efforts)
+        add_efforts(linkage, input->efforts);
     linkage->row_count = 0;
-}
-
-void pal_add_link_loads(palpa_linkage *linkage, const palpa_link_load *loads, size_t count)
-{
-    for (const palpa_link_load *load = loads; count--; load++) {
-        pal_rigid_body *body = &linkage->bodies[pal_locate_segment(
-            linkage, linkage->robot->seats[load->link].segment, NULL)];
-        body->force =
-            add6(body->force, force_from(make6(vec3_at(load->torque), vec3_at(load->force)),
-                                         sub3(vec3_at(load->point), body->spot.at)));
-    }
 }

@@ -49,8 +49,7 @@ INLINED double joint_spring(const palpa_linkage *linkage, uint32_t segment, doub
                             double *efforts)
 {
     const pal_limb *limb = &linkage->limbs[segment];
-    const double stiffness = limb->freedom_count == 6 ? 0 : limb->joint->stiffness;
-    const double drag = limb->joint->damping + dt * stiffness;
+    const double stiffness = limb->stiffness, drag = limb->damping + dt * stiffness;
     double errors[6] = {0};
     if (stiffness > 0)
         pal_joint_error(linkage, segment, NULL, errors);

@@ -92,6 +92,7 @@ static pal_link_row *add_joint_row(palpa_linkage *linkage, const pal_rigid_body 
     row->ratios[0] = 1;
     row->target = row->low = row->friction = 0;
     row->high = INFINITY;
+    pal_weigh_hybrid(linkage);
     row->mobility = mobility_of(body, &linkage->freedoms[row->on[0]]);
     row->softness = JOINT_SOFTNESS * row->mobility;
     row->give = JOINT_GIVE * row->mobility;
@@ -132,6 +133,7 @@ static void add_motor_rows(palpa_linkage *linkage, const pal_rigid_body *body, d
     const double most = limb->joint->max_effort, fastest = limb->joint->max_speed;
     const bool is_servo =
         motor->mode == PALPA_MOTOR_POSITION || motor->mode == PALPA_MOTOR_VELOCITY;
+    pal_weigh_hybrid(linkage);
     double aims[3] = {0}, errors[3] = {0};
     const double gain = is_servo ? pal_aim_motor(linkage, body->segment, dt, aims) : 0;
     const bool brakes = motor->mode == PALPA_MOTOR_POSITION && isinf(gain) && isfinite(most);
@@ -168,21 +170,55 @@ static void add_motor_rows(palpa_linkage *linkage, const pal_rigid_body *body, d
 /* A joint that is past a limit may come back, but goes no further. */
 static double limit_target(double room, double speed, double dt)
 {
-    return -(greater(room, 0) / dt + speed) / dt;
+    const double rate = 1 / dt;
+    return -(greater(room, 0) * rate + speed) * rate;
+}
+
+static bool has_range(const pal_rigid_body *body)
+{
+    return body->freedom_count &&
+           (body->type == PALPA_REVOLUTE_JOINT || body->type == PALPA_PRISMATIC_JOINT);
+}
+
+/* The least acceleration away from the lower limit, which is side 0, or from the upper. */
+static double range_target(const palpa_linkage *linkage, const pal_rigid_body *body, int side,
+                           double dt)
+{
+    const pal_limb *limb = &linkage->limbs[body->segment];
+    const double value = pal_joint_coordinate(linkage, limb->segment);
+    const double speed = linkage->freedoms[body->first_freedom].speed;
+    return side ? limit_target(limb->joint->upper - value, -speed, dt)
+                : limit_target(value - limb->joint->lower, speed, dt);
 }
 
 static void add_limit_rows(palpa_linkage *linkage, const pal_rigid_body *body, double dt)
 {
-    const pal_limb *limb = &linkage->limbs[body->segment];
-    const double value = pal_joint_coordinate(linkage, limb->segment);
-    const double rooms[2] = {value - limb->joint->lower, limb->joint->upper - value};
-    for (int side = 0; side < 2; side++)
-        if (isfinite(rooms[side])) {
+    for (int side = 0; side < 2; side++) {
+        const double target = range_target(linkage, body, side, dt);
+        const bool is_near =
+            target >= 0 || linkage->limbs[body->segment].memory[PAL_LIMIT_MEMORY + side] > 0;
+        if (isfinite(target) && (is_near || linkage->has_all_limits)) {
             pal_link_row *row = add_joint_row(linkage, body, 0, PAL_LIMIT_MEMORY + side);
             row->ratios[0] = side ? -1 : 1;
-            row->target =
-                limit_target(rooms[side], row->ratios[0] * linkage->freedoms[row->on[0]].speed, dt);
+            row->target = target;
         }
+    }
+}
+
+bool pal_passes_a_limit(const palpa_linkage *linkage, double dt)
+{
+    for (uint32_t b = 0; b < linkage->body_count; b++) {
+        const pal_rigid_body *body = &linkage->bodies[b];
+        for (int side = 0; side < 2 && has_range(body); side++) {
+            const double away =
+                (side ? -1 : 1) * linkage->freedoms[body->first_freedom].acceleration;
+            const double target = range_target(linkage, body, side, dt);
+            if (away < target && target < 0 &&
+                !(linkage->limbs[body->segment].memory[PAL_LIMIT_MEMORY + side] > 0))
+                return true;
+        }
+    }
+    return false;
 }
 
 static void add_cone_row(palpa_linkage *linkage, uint32_t b, double dt)
@@ -225,7 +261,6 @@ void pal_add_joint_rows(palpa_linkage *linkage, double dt)
         const bool is_driven = limb->motor.mode != PALPA_MOTOR_OFF;
         if (!body->freedom_count || !(limb->is_constrained || is_driven))
             continue;
-        pal_weigh_hybrid(linkage);
         if (limb->segment->leader != body->segment)
             add_mimic_row(linkage, body);
         if (!(dt > 0))
@@ -238,7 +273,7 @@ void pal_add_joint_rows(palpa_linkage *linkage, double dt)
             row->high = limb->joint->friction;
             row->low = -row->high;
         }
-        if (body->type == PALPA_REVOLUTE_JOINT || body->type == PALPA_PRISMATIC_JOINT)
+        if (has_range(body))
             add_limit_rows(linkage, body, dt);
         else if (body->type == PALPA_BALL_JOINT && limb->joint->upper < PAL_PI)
             add_cone_row(linkage, b, dt);

@@ -18,9 +18,22 @@ static palpa_status check_link(const palpa_linkage *linkage, uint32_t link, cons
     return PALPA_OK;
 }
 
-palpa_status pal_check_link_loads(const palpa_linkage *linkage, const palpa_link_load *loads,
-                                  size_t count, palpa_error *error)
+palpa_status pal_check_linkage_dt(double dt, palpa_error *error)
 {
+    if (!(dt >= 1e-12 && dt <= 1e6))
+        return PAL_REFUSE_LINKAGE(error, "dt is %g, but must be from 1e-12 to 1e6 s", dt);
+    return PALPA_OK;
+}
+
+palpa_status pal_check_linkage_forces(const palpa_linkage *linkage,
+                                      const palpa_linkage_input *input, palpa_error *error)
+{
+    const palpa_link_load *loads = input->loads;
+    const size_t count = input->load_count;
+    for (size_t i = 0; input->efforts && i < linkage->robot->info.speed_count; i++)
+        if (!pal_are_bounded(input->efforts + i, 1))
+            return PAL_REFUSE_LINKAGE(error, "effort %zu is %g, but must be finite", i,
+                                      input->efforts[i]);
     if (count && !loads)
         return PAL_REFUSE_LINKAGE(error, "load_count is %zu, but loads is NULL", count);
     for (size_t i = 0; i < count; i++) {
@@ -55,9 +68,8 @@ static palpa_status check_contact(const palpa_linkage *linkage, const palpa_link
 static palpa_status check_step(const palpa_linkage *linkage, double dt,
                                const palpa_linkage_input *input, palpa_error *error)
 {
-    if (!(dt >= 1e-12 && dt <= 1e6))
-        return PAL_REFUSE_LINKAGE(error, "dt is %g, but must be from 1e-12 to 1e6 s", dt);
-    PAL_TRY(pal_check_link_loads(linkage, input->loads, input->load_count, error));
+    PAL_TRY(pal_check_linkage_dt(dt, error));
+    PAL_TRY(pal_check_linkage_forces(linkage, input, error));
     if (input->contact_count > (input->contacts ? MOST_CONTACTS : 0))
         return PAL_REFUSE_LINKAGE(error, "contact_count is %zu, but %s", input->contact_count,
                                   input->contacts ? "at most 1e8 are allowed" : "contacts is NULL");
@@ -105,11 +117,14 @@ static palpa_status find_accelerations(palpa_linkage *linkage, double dt,
                                        const palpa_linkage_input *input, palpa_error *error)
 {
     pal_place_hybrid(linkage);
-    pal_load_hybrid(linkage, dt);
-    pal_add_link_loads(linkage, input->loads, input->load_count);
-    pal_add_contact_rows(linkage, dt, input->contacts, input->contact_count);
-    pal_add_joint_rows(linkage, dt);
-    pal_solve_rows(linkage, SPEED_TOLERANCE / dt);
+    for (int attempt = 0; !attempt || (attempt == 1 && pal_passes_a_limit(linkage, dt));
+         attempt++) {
+        linkage->has_all_limits = attempt;
+        pal_load_hybrid(linkage, dt, input);
+        pal_add_contact_rows(linkage, dt, input->contacts, input->contact_count);
+        pal_add_joint_rows(linkage, dt);
+        pal_solve_rows(linkage, SPEED_TOLERANCE / dt);
+    }
     bool is_sound = true;
     for (const pal_freedom *f = linkage->freedoms; f < linkage->freedoms + linkage->freedom_count;
          f++)
@@ -188,6 +203,17 @@ static void move_joint(palpa_linkage *linkage, const pal_limb *limb, double dt)
     }
 }
 
+/* Contacts count in the choice with the forces that the joints which are active so far give them.
+ */
+static palpa_status choose_joints(palpa_linkage *linkage, double dt,
+                                  const palpa_linkage_input *input, palpa_error *error)
+{
+    if (input->contact_count)
+        PAL_TRY(find_accelerations(linkage, dt, input, error));
+    pal_choose_joints(linkage, dt, input, input->contact_count);
+    return PALPA_OK;
+}
+
 static palpa_status step(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
                          palpa_error *error)
 {
@@ -196,16 +222,23 @@ static palpa_status step(palpa_linkage *linkage, double dt, const palpa_linkage_
     if (!linkage->is_built)
         pal_build_hybrid(linkage);
     const bool is_at_rest = linkage->def.is_quasi_static;
-    if (is_at_rest) {
+    const bool chooses = pal_is_adaptive(linkage) && !linkage->countdown;
+    if (chooses)
+        PAL_TRY(pal_reserve_conquest(linkage, true, error));
+    if (is_at_rest || chooses)
         remember_joints(linkage);
+    if (is_at_rest)
         stop_joints(linkage);
-    }
-    const palpa_status status = find_accelerations(linkage, dt, input, error);
+    palpa_status status = chooses ? choose_joints(linkage, dt, input, error) : PALPA_OK;
+    if (status == PALPA_OK)
+        status = find_accelerations(linkage, dt, input, error);
     if (status != PALPA_OK) {
-        if (is_at_rest)
+        if (is_at_rest || chooses)
             put_back_joints(linkage);
         return status;
     }
+    if (pal_is_adaptive(linkage))
+        linkage->countdown = (chooses ? linkage->def.choice_interval : linkage->countdown) - 1;
     keep_forces(linkage, input);
     pal_speed_up_hybrid(linkage, dt);
     for (uint32_t b = 0; b < linkage->body_count; b++) {

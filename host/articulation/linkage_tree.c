@@ -12,12 +12,14 @@ static uint32_t size_from(const palpa_linkage *linkage, uint32_t segment)
 
 static void join(pal_assembly *nodes, uint32_t joint, uint32_t near, uint32_t far, bool is_branch)
 {
-    nodes[joint] = (pal_assembly){.near = near,
-                                  .far = far,
-                                  .above = PAL_NONE,
-                                  .top = nodes[near].top,
-                                  .tail = nodes[is_branch ? near : far].tail,
-                                  .is_branch = is_branch};
+    nodes[joint] =
+        (pal_assembly){.near = near,
+                       .far = far,
+                       .above = PAL_NONE,
+                       .top = nodes[near].top,
+                       .tail = nodes[is_branch ? near : far].tail,
+                       .joint_count = nodes[near].joint_count + nodes[far].joint_count + 1,
+                       .is_branch = is_branch};
     nodes[near].above = nodes[far].above = joint;
 }
 
@@ -97,6 +99,7 @@ void pal_plant_assembly_tree(palpa_linkage *linkage)
     assemble_chain(linkage, 0);
     nodes[0] = (pal_assembly){
         .near = PAL_NONE, .far = summit(linkage, 0), .above = PAL_NONE, .tail = PAL_NONE};
+    nodes[0].joint_count = linkage->count;
     nodes[nodes[0].far].above = 0;
 }
 

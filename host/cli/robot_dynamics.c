@@ -10,7 +10,10 @@ enum {
     JOINTS_IN_A_RUN = 2000
 };
 
-static char *state_path, *batch_text;
+/* s: joints are chosen by the speeds that they would have after this. */
+#define CHOICE_STEP 0.01
+
+static char *state_path, *batch_text, *active_text;
 
 static struct poptOption options[] = {
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_robot_options, 0, NULL, NULL},
@@ -18,6 +21,8 @@ static struct poptOption options[] = {
      "a file with q, v and tau by joint; what it leaves out is 0", "JSON"},
     {"batch", 0, POPT_ARG_STRING, (void *)&batch_text, 0,
      "solve B states on the device: that one, and others around it", "B"},
+    {"active", 0, POPT_ARG_STRING, (void *)&active_text, 0,
+     "let only K joints move: those with the most motion", "K"},
     POPT_TABLEEND};
 
 typedef struct job {
@@ -27,6 +32,8 @@ typedef struct job {
     double *qdd;
     palpa_robot_solver *solver;
     palpa_robot_batch *batch;
+    size_t active;
+    palpa_linkage *linkage;
 } job;
 
 static cli_code solve_state(cli_call *call, void *data)
@@ -57,6 +64,53 @@ static cli_code prepare_state(cli_call *call, job *j, cli_job *work)
     palpa_error error;
     return check_creation(palpa_create_robot_solver(call->robot, &j->solver, &error),
                           error.message);
+}
+
+/* The state is set anew, since a linkage keeps its poses from call to call. */
+static cli_code solve_hybrid(cli_call *call, void *data)
+{
+    (void)call;
+    const job *j = data;
+    const palpa_linkage_input input = {.efforts = j->state[2]};
+    palpa_error error;
+    palpa_status status = PALPA_OK;
+    for (size_t i = 0; status == PALPA_OK && i < j->calls; i++) {
+        status = palpa_set_linkage_state(j->linkage, NULL, j->state[1], &error);
+        if (status == PALPA_OK)
+            status = palpa_find_linkage_accelerations(j->linkage, &input, PALPA_ACTIVE_JOINTS,
+                                                      j->qdd, &error);
+    }
+    return cli_check(status, error.message);
+}
+
+/* Chooses the joints. The others lose their speeds, and these keep the ones that were given. */
+static palpa_status choose_joints(const cli_call *call, job *j, bool *is_active, palpa_error *error)
+{
+    palpa_linkage_def def = palpa_default_linkage_def();
+    def.active = j->active;
+    def.ignores_springs = true;
+    const palpa_linkage_input input = {.efforts = j->state[2]};
+    palpa_status status = palpa_create_linkage(call->robot, &def, &j->linkage, error);
+    if (status == PALPA_OK)
+        status = palpa_set_linkage_state(j->linkage, j->state[0], j->state[1], error);
+    if (status == PALPA_OK)
+        status = palpa_choose_active_joints(j->linkage, CHOICE_STEP, &input, error);
+    palpa_read_active_joints(j->linkage, is_active);
+    return status == PALPA_OK ? palpa_set_active_joints(j->linkage, is_active, error) : status;
+}
+
+static cli_code prepare_hybrid(cli_call *call, job *j, cli_job *work)
+{
+    const palpa_robot_info *info = palpa_describe_robot(call->robot);
+    j->calls = JOINTS_IN_A_RUN / (info->speed_count + 1) + 1;
+    work->run = solve_hybrid;
+    bool *is_active = calloc(info->def.link_count, sizeof *is_active);
+    if (!is_active)
+        return cli_report(CLI_FAILED, "out of host memory");
+    palpa_error error;
+    const palpa_status status = choose_joints(call, j, is_active, &error);
+    free(is_active);
+    return check_creation(status, error.message);
 }
 
 static cli_code solve_batch(cli_call *call, void *data)
@@ -111,6 +165,16 @@ static void report(cli_call *call, const job *j, double ms)
         cli_print(call, "  states     %zu, of which the host took %zu in doubles\n", j->states,
                   j->in_doubles);
     }
+    if (j->linkage) {
+        const size_t active = palpa_read_active_joints(j->linkage, NULL);
+        cli_set(call, "active", json_integer((json_int_t)active));
+        cli_print(call, "  active     %zu\n", active);
+        const char *note = palpa_linkage_note(j->linkage);
+        if (note) {
+            cli_set(call, "note", json_string(note));
+            cli_print(call, "  note       %s\n", note);
+        }
+    }
     const char *device = j->batch ? palpa_context_device(call->context)->name : "host";
     cli_set(call, "device", json_string(device));
     cli_set(call, "ms", json_real(ms));
@@ -128,7 +192,9 @@ static cli_code find_accelerations(cli_call *call, job *j)
 
     cli_job work = {.data = j};
     const double start = cli_now_ms();
-    CLI_TRY(batch_text ? prepare_batch(call, j, &work) : prepare_state(call, j, &work));
+    CLI_TRY(batch_text    ? prepare_batch(call, j, &work)
+            : active_text ? prepare_hybrid(call, j, &work)
+                          : prepare_state(call, j, &work));
     call->prepare_ms += cli_now_ms() - start;
     double ms = 0;
     CLI_TRY(cli_time_job(call, work, &ms));
@@ -143,10 +209,18 @@ static cli_code run(cli_call *call)
         states > MOST_NUMBERS)
         return cli_report(CLI_BAD_USAGE, "--batch is \"%s\", but must be a count from 1 to %d",
                           batch_text, MOST_NUMBERS);
-    job j = {.states = (size_t)states, .calls = 1};
+    double active = 1;
+    if (!cli_parse_numbers(active_text, 1, &active) || active != floor(active) || active < 1 ||
+        active > PALPA_MAX_LINKS)
+        return cli_report(CLI_BAD_USAGE, "--active is \"%s\", but must be a count from 1 to %d",
+                          active_text, PALPA_MAX_LINKS);
+    if (active_text && batch_text)
+        return cli_report(CLI_BAD_USAGE, "--active is for one state; leave out --batch");
+    job j = {.states = (size_t)states, .calls = 1, .active = (size_t)active};
     const cli_code code = find_accelerations(call, &j);
     palpa_destroy_robot_solver(j.solver);
     palpa_destroy_robot_batch(j.batch);
+    palpa_destroy_linkage(j.linkage);
     for (size_t a = 0; a < 3; a++)
         free(j.state[a]);
     free(j.qdd);

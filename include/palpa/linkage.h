@@ -11,12 +11,14 @@ typedef struct palpa_linkage_def {
     size_t size;
     palpa_pose pose;   /* of the robot's frame in the world */
     double gravity[3]; /* m/s^2; default 0, 0, -9.81 */
-    /* Only so many joints move in a step; the default, 0, is all. */
+    /* Only so many joints move in a step; the default, 0, is all. A floating base always moves, and
+     * mimics move with their leaders. Neither counts. */
     size_t active;
     /* Or, above 0: as few as leave out at most this share of the motion's metric. */
     double tolerance;
     uint32_t choice_interval; /* steps from one choice of those joints to the next; default 10 */
-    bool is_quasi_static; /* every step starts at rest, as for pulling a chain into shape */
+    bool is_quasi_static;     /* every step starts at rest, as for pulling a chain into shape */
+    bool ignores_springs;     /* the joints have no stiffness and no damping */
 } palpa_linkage_def;
 
 PALPA_API palpa_linkage_def palpa_default_linkage_def(void);
@@ -93,11 +95,52 @@ typedef struct palpa_linkage_input {
     size_t load_count;
     palpa_link_contact *contacts;
     size_t contact_count;
+    /* On the joints, laid out as v, beyond any motor and its limits; may be NULL. Unlike motors,
+     * they make each choice of joints visit all of them. */
+    const double *efforts;
 } palpa_linkage_input;
 
 /* One step, implicit in springs, dampers, motors, limits and contacts. `input` may be NULL. After a
  * failure the state is as it was. */
 PALPA_API palpa_status palpa_step_linkage(palpa_linkage *linkage, double dt,
                                           const palpa_linkage_input *input, palpa_error *error);
+
+typedef enum palpa_linkage_joints {
+    PALPA_ACTIVE_JOINTS, /* the others are welded, and get 0 */
+    PALPA_ALL_JOINTS     /* the exact answer, by divide and conquer */
+} palpa_linkage_joints;
+
+/* Of the present state, laid out as v: under gravity, springs, dampers, and the loads and efforts
+ * of `input`, which may be NULL. Motors, limits, dry friction and contacts belong to steps. */
+PALPA_API palpa_status palpa_find_linkage_accelerations(palpa_linkage *linkage,
+                                                        const palpa_linkage_input *input,
+                                                        palpa_linkage_joints joints, double *qdd,
+                                                        palpa_error *error);
+
+/* Sums of squares over the joints, but for a floating base. Here mimics move freely. */
+typedef struct palpa_linkage_metrics {
+    double velocity;
+    double acceleration;        /* of the exact ones */
+    double active_acceleration; /* the part of that in the active joints */
+} palpa_linkage_metrics;
+
+/* Under the same forces. It finds no acceleration within a frozen part. */
+PALPA_API palpa_status palpa_measure_linkage(palpa_linkage *linkage,
+                                             const palpa_linkage_input *input,
+                                             palpa_linkage_metrics *metrics, palpa_error *error);
+
+/* Returns their count. `is_active`, unless NULL, gets a flag for each link's joint. */
+PALPA_API size_t palpa_read_active_joints(const palpa_linkage *linkage, bool *is_active);
+
+/* Keeps to the joints of these links, and takes the speeds of the others as 0 from then on. NULL
+ * gives the choice back to the linkage. Joints that freeze stop as in a plastic impact. */
+PALPA_API palpa_status palpa_set_active_joints(palpa_linkage *linkage, const bool *is_active,
+                                               palpa_error *error);
+
+/* Chooses now, as for a step of dt without contacts; say, because a new load cannot wait. It does
+ * nothing if all joints move, or if they were set by hand. */
+PALPA_API palpa_status palpa_choose_active_joints(palpa_linkage *linkage, double dt,
+                                                  const palpa_linkage_input *input,
+                                                  palpa_error *error);
 
 #endif

@@ -104,10 +104,27 @@ START_TEST(a_bad_batch_is_refused)
 }
 END_TEST
 
+START_TEST(only_active_joints_accelerate)
+{
+    const outcome both = RUN_PALPA("robot", "dynamics", write_robot(), "--state", write_state(),
+                                   "--active", "2", "--json");
+    assert_accelerations(both, 1e-5); /* its point masses are regularised */
+    ck_assert_ptr_nonnull(json_object_get(both.json, "note"));
+    const outcome one = RUN_PALPA("robot", "dynamics", write_robot(), "--state", write_state(),
+                                  "--active", "1", "--json");
+    ASSERT_EXIT(one, 0);
+    ck_assert_double_eq(number_at(one.json, "active"), 1);
+    ck_assert((number_at(one.json, "qdd.swing") == 0) != (number_at(one.json, "qdd.lift") == 0));
+    const outcome none = RUN_PALPA("robot", "dynamics", "--chain", "3", "--active", "0");
+    ASSERT_EXIT(none, 2);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "robot dynamics");
     tcase_add_test(group, one_state_needs_no_driver);
+    tcase_add_test(group, only_active_joints_accelerate);
     tcase_add_test(group, a_batch_reports_the_given_state);
     tcase_add_test(group, a_floating_chain_falls_as_one);
     tcase_add_loop_test(group, a_bad_state_is_explained, 0, sizeof bad_states / sizeof *bad_states);

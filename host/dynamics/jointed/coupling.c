@@ -151,7 +151,7 @@ static palpa_status step_linkage(palpa_jointed_body *jointed, pal_interval inter
     PAL_TRY(list_pushes(jointed, length));
     PAL_TRY(pal_list_touches(jointed, interval));
     const palpa_linkage_input input = {jointed->loads.items, jointed->loads.count,
-                                       jointed->contacts.items, jointed->contacts.count};
+                                       jointed->contacts.items, jointed->contacts.count, NULL};
     PAL_TRY(palpa_step_linkage(jointed->linkage, length, &input, error));
     pal_take_touch_forces(jointed);
     return palpa_read_link_motion(jointed->linkage, PALPA_NO_LINK, jointed->after, error);
