@@ -186,7 +186,7 @@ static palpa_status test_places(palpa_robot_depth_finder *finder, const pal_tran
     const bool before = p->tests_all_seeds;
     p->count = 0, p->tests_all_seeds = true;
     const palpa_status status =
-        pal_add_limb_probes(p, &finder->jointed, places, places, (pal_probe){.stride = 1});
+        pal_add_limb_probes(p, &finder->jointed, NULL, places, places, (pal_probe){.stride = 1});
     p->tests_all_seeds = before;
     return status == PALPA_OK ? pal_run_limb_probes(p, &finder->jointed) : status;
 }

@@ -168,12 +168,14 @@ static pal_probe_plan plan_for(const pal_limb *const limbs[2], double pad, bool 
 }
 
 palpa_status pal_add_limb_probes(pal_limb_probes *p, const pal_jointed *j,
-                                 const pal_transform *from, const pal_transform *to, pal_probe how)
+                                 const pal_limb_pair *only, const pal_transform *from,
+                                 const pal_transform *to, pal_probe how)
 {
     const double slack = 4 * j->pad;
     for (size_t i = 0; i < j->limb_count; i++)
         p->centres[i] = pal_transform_point(from + i, j->limbs[i].piece.centre);
-    for (const pal_limb_pair *pair = p->watched; pair < p->watched + p->watched_count; pair++) {
+    const pal_limb_pair *pairs = only ? only : p->watched;
+    for (const pal_limb_pair *pair = pairs; pair < pairs + (only ? 1 : p->watched_count); pair++) {
         const uint32_t a = pair->limbs[0], b = pair->limbs[1];
         const pal_limb *const limbs[2] = {j->limbs + a, j->limbs + b};
         const dvec between = dvec_sub(p->centres[a], p->centres[b]);

@@ -31,10 +31,11 @@ palpa_status pal_pool_limbs(pal_limb_probes *probes, pal_jointed *j);
 
 void pal_release_limb_probes(palpa_context *context, pal_limb_probes *probes);
 
-/* Adds a probe for each watched pair that may be in touch at `from`. `how` has the stride and the
- * order. */
+/* Adds a probe for each watched pair that may be in touch at `from`; or for `only`, unless that is
+ * NULL. `how` has the stride and the order. */
 palpa_status pal_add_limb_probes(pal_limb_probes *probes, const pal_jointed *j,
-                                 const pal_transform *from, const pal_transform *to, pal_probe how);
+                                 const pal_limb_pair *only, const pal_transform *from,
+                                 const pal_transform *to, pal_probe how);
 
 /* Fills in the results. Waits. */
 palpa_status pal_run_limb_probes(pal_limb_probes *probes, const pal_jointed *j);

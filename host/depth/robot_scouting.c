@@ -6,7 +6,7 @@
 #include "geometry/hash.h"
 #include "palpa/robot_depth.h"
 
-#define STRIDE 0.06 /* of a scout, as a share of its chord */
+#define STRIDE 0.08 /* of a scout, as a share of its chord */
 
 /* In many dimensions, a scout lands far up the side of its basin. It gives up at so many times the
  * best length. */
@@ -176,27 +176,60 @@ static void scout_along_pulls(pal_robot_search *search, size_t count)
     }
 }
 
-/* Places anywhere within the limits. A few joints can fold, or go round, and end near where they
- * began. */
+/* Anywhere within the limits, or a little beyond, so as to land on them. But each joint alone moves
+ * the links by about `length` at most. */
+static void draw_step(pal_robot_search *search, const double spans[][2], const double *rates,
+                      double length, double *step)
+{
+    for (size_t k = 0; k < search->seekers->jointed->size; k++) {
+        /* A joint that may turn far may as well turn right round, which moves its links little
+         * more. */
+        const double most = length / rates[k],
+                     reach =
+                         most > 0.7 && spans[k][1] - spans[k][0] <= 4 * PAL_PI ? INFINITY : most;
+        const double low = fmax(spans[k][0], -reach), high = fmin(spans[k][1], reach);
+        step[k] = low + (1.2 * next_fraction(search) - 0.1) * (high - low);
+    }
+}
+
+/* A wrist can turn right round for less than a shoulder turns a little, and no straight way from
+ * the given place leads there. So these start at places that are merely near enough. */
 static void scout_anywhere(pal_robot_search *search, size_t count)
 {
     pal_seekers *seekers = search->seekers;
     pal_jointed *j = seekers->jointed;
     const double best = pal_least_length(seekers);
-    double spans[PAL_MOST_FREEDOMS][2], step[PAL_MOST_FREEDOMS], q[2 * PAL_MOST_FREEDOMS];
+    double spans[PAL_MOST_FREEDOMS][2], rates[PAL_MOST_FREEDOMS] = {0};
+    double step[PAL_MOST_FREEDOMS], q[2 * PAL_MOST_FREEDOMS];
     find_spans(j, spans);
+    pal_stand_at(&seekers->solver, j->given, step);
+    for (size_t i = 0; i < j->size; i++)
+        for (size_t k = 0; k <= i; k++)
+            rates[k] += j->factor[i * j->size + k] * j->factor[i * j->size + k];
+    for (size_t k = 0; k < j->size; k++)
+        rates[k] = sqrt(rates[k]);
     for (size_t i = 0, sent = 0; i < DRAWS * count && sent < count; i++) {
+        const double share = next_fraction(search);
         /* Many joints that all turn at random only tie the robot in a knot. */
-        const double share =
-            isfinite(best) || i % 2 ? 1 : next_fraction(search) / sqrt((double)j->size);
-        for (size_t k = 0; k < j->size; k++)
-            step[k] = share * (spans[k][0] +
-                               (1.2 * next_fraction(search) - 0.1) * (spans[k][1] - spans[k][0]));
+        draw_step(search, (const double(*)[2])spans, rates,
+                  isfinite(best) ? 3 * best * share / sqrt((double)j->size)
+                                 : far_of(j) * (i % 2 ? 1e9 : share * share),
+                  step);
         pal_take_step(j, j->given, step, 1, q);
         pal_place_limbs(j, q, seekers->places[0]);
-        if (pal_motion_length(j, j->given_places, seekers->places[0]) > 1.3 * best)
+        const double length = pal_motion_length(j, j->given_places, seekers->places[0]);
+        if (length > 1.3 * best)
             continue;
-        send(search, q, step, isfinite(best) ? 0.2 : 0.5, STRIDE);
+        if (!isfinite(best)) {
+            send(search, q, step, 0.25, STRIDE);
+        } else {
+            pal_stand_at(&seekers->solver, q, step);
+            draw_pull(search, 0, step);
+            if (!scale_to(j, step, 1.5 * best - 0.7 * length))
+                continue;
+            pal_z_to_step(j, step);
+            send(search, q, step, fmin(1, 1 / pal_turn_of_step(j, step)), STRIDE);
+        }
         sent++;
     }
 }
@@ -353,15 +386,16 @@ palpa_status pal_search_robot_cold(pal_robot_search *search)
         return PALPA_OK;
     double before = INFINITY;
     /* A wave that gains much earns another. */
-    for (size_t i = 0; i < WAVES || (i < 4 * WAVES && pal_least_length(seekers) < 0.95 * before);
-         i++) {
+    for (size_t i = 0;
+         i < WAVES || (i < 4 * (size_t)WAVES && pal_least_length(seekers) < 0.95 * before); i++) {
         before = pal_least_length(seekers);
         scout_along_pulls(search, SCOUTS);
-        scout_anywhere(search, SCOUTS / 4);
+        scout_anywhere(search, SCOUTS / 2);
         PAL_TRY(settle(seekers, STARTS, BESIDE));
     }
     before = INFINITY;
-    for (size_t i = 0; i < 2 * WAVES && pal_least_length(seekers) < 0.995 * before; i++) {
+    for (size_t i = 0;
+         i < 2 || (i < 2 * (size_t)WAVES && pal_least_length(seekers) < 0.995 * before); i++) {
         before = pal_least_length(seekers);
         let_go(search, 4, SCOUTS / 8);
         scout_near(search, SCOUTS / 2);

@@ -79,7 +79,7 @@ static void set_out(pal_seekers *seekers, pal_seeker *s, double stride)
 
 void pal_send_seeker(pal_seekers *seekers, pal_seeker *s, double stride)
 {
-    s->state = PAL_SCOUTING, s->rounds = 0, s->reach = INFINITY;
+    s->state = PAL_SCOUTING, s->is_testing = true, s->rounds = 0, s->reach = INFINITY;
     set_out(seekers, s, stride);
 }
 
@@ -91,7 +91,7 @@ void pal_aim_seeker(pal_seekers *seekers, pal_seeker *s)
     for (size_t tries = 0; tries < 4; tries++) {
         memcpy(s->from, s->free, j->coordinate_count * sizeof *s->from);
         s->aim_length = pal_descend_robot(&seekers->solver, &s->touches, s->from, s->reach);
-        if (s->aim_length < (1 - PAL_CLOSE_ENOUGH / 4) * s->length) {
+        if (s->aim_length < (1 - PAL_CLOSE_ENOUGH) * s->length) {
             s->state = PAL_DESCENDING;
             pal_step_between(j, s->from, s->free, s->step);
             set_out(seekers, s, 0);
@@ -132,33 +132,69 @@ static double chord_of(const pal_seeker *s)
     return fmin(s->chord, 1 - s->s);
 }
 
-/* The link that must go farthest says how far all go. The next launch tests that place. */
-static void take_results(pal_seekers *seekers, pal_seeker *s)
+/* Returns the share of the chord that the last of its pairs of limbs takes to part. */
+static double learn(pal_seekers *seekers, pal_seeker *s)
 {
     const pal_limb_probes *p = &seekers->probes;
     double farthest = 0;
-    for (size_t i = s->first_probe; i < s->end_probe; i++)
-        farthest = fmax(farthest, p->results[i].s);
-    if (farthest == 0) {
-        end_way(seekers, s, true);
-        return;
-    }
-    if (s->state == PAL_SCOUTING)
-        s->touches.count = 0;
     for (size_t i = s->first_probe; i < s->end_probe; i++) {
         const pal_probe_result *r = p->results + i;
-        seekers->blocks[p->pairs[i].limbs[1]] += r->s > 0 && p->pairs[i].limbs[0] == 0;
+        farthest = fmax(farthest, r->s);
+        if (r->s == 1 && s->state == PAL_SCOUTING)
+            continue;
         for (size_t k = 0; k < r->count && k < PAL_PROBE_PAIRS; k++)
             s->has_learnt |=
                 pal_add_touch(&seekers->solver, &s->touches, p->pairs[i].limbs, r->pairs[k]);
     }
-    /* A link may leave its chord, and so creep. */
-    const double least = ldexp(1, 2 * (int)s->launches++ - 14), left = 1 - s->s;
-    const double by = chord_of(s) * fmax(farthest, fmin(least, 0.125));
-    s->s = by == left ? 1 : s->s + by;
-    /* A scout also tests its end, which may be on a limit. A basin knows its own. */
-    if (s->launches == MOST_LAUNCHES || (s->state == PAL_SCOUTING ? left == 0 : s->s == 1))
+    return farthest;
+}
+
+/* A link may leave its chord, and so creep. */
+static void advance(pal_seeker *s, double share)
+{
+    const double least = ldexp(1, 2 * (int)s->launches++ - 14);
+    const double by = chord_of(s) * fmax(share, fmin(least, 0.125));
+    s->s = by == 1 - s->s ? 1 : s->s + by;
+}
+
+static void take_basin_results(pal_seekers *seekers, pal_seeker *s)
+{
+    const double share = learn(seekers, s);
+    if (share > 0)
+        advance(s, share);
+    if (share == 0 || s->s == 1 || s->launches == MOST_LAUNCHES)
+        end_way(seekers, s, share == 0);
+}
+
+/* Links near the root move least, and so are the last to get free. */
+static void take_test_results(pal_seekers *seekers, pal_seeker *s)
+{
+    const pal_limb_probes *p = &seekers->probes;
+    size_t first = s->first_probe;
+    while (first < s->end_probe && p->results[first].s == 0)
+        first++;
+    if (first == s->end_probe || s->s == 1) {
+        end_way(seekers, s, first == s->end_probe);
+        return;
+    }
+    s->blocker = p->pairs[first], s->is_testing = false;
+}
+
+static void take_scout_results(pal_seekers *seekers, pal_seeker *s)
+{
+    const pal_limb_probes *p = &seekers->probes;
+    const bool is_blocked = s->end_probe > s->first_probe && p->results[s->first_probe].s > 0;
+    s->touches.count = is_blocked ? 0 : s->touches.count;
+    const double share = learn(seekers, s);
+    const bool is_over = s->s == 1;
+    s->is_testing = share < 1;
+    if (is_blocked)
+        advance(s, share);
+    /* Its end is tested too, since that may be on a limit. */
+    if ((is_blocked && is_over) || s->launches == MOST_LAUNCHES) {
+        seekers->blocks[s->blocker.limbs[1]] += s->blocker.limbs[0] == 0;
         end_way(seekers, s, false);
+    }
 }
 
 static palpa_status add_probes(pal_seekers *seekers, pal_seeker *s, double best, double farthest)
@@ -170,18 +206,23 @@ static palpa_status add_probes(pal_seekers *seekers, pal_seeker *s, double best,
         s->state = PAL_RESTING;
         return PALPA_OK;
     }
-    pal_take_step(j, s->from, s->step, s->s + chord_of(s), s->at);
-    pal_place_limbs(j, s->at, seekers->places[1]);
+    const bool is_scout = s->state == PAL_SCOUTING, stays = is_scout && s->is_testing;
+    if (!stays) {
+        pal_take_step(j, s->from, s->step, s->s + chord_of(s), s->at);
+        pal_place_limbs(j, s->at, seekers->places[1]);
+    }
     pal_take_step(j, s->from, s->step, s->s, s->at);
     pal_place_limbs(j, s->at, seekers->places[0]);
     s->at_length = pal_motion_length(j, j->given_places, seekers->places[0]);
-    if (s->state == PAL_SCOUTING && s->at_length > farthest * best) {
+    if (is_scout && s->at_length > farthest * best) {
         s->state = PAL_IDLE;
         return PALPA_OK;
     }
-    const pal_probe how = {.stride = (float)s->stride, .order = (uint)(3 * s->rounds % PAL_WIDTH)};
+    const pal_probe how = {.stride = stays ? 1 : (float)s->stride,
+                           .order = (uint)(3 * s->rounds % PAL_WIDTH)};
     s->first_probe = seekers->probes.count;
-    PAL_TRY(pal_add_limb_probes(&seekers->probes, j, seekers->places[0], seekers->places[1], how));
+    PAL_TRY(pal_add_limb_probes(&seekers->probes, j, is_scout && !stays ? &s->blocker : NULL,
+                                seekers->places[0], seekers->places[!stays], how));
     s->end_probe = seekers->probes.count;
     return PALPA_OK;
 }
@@ -202,8 +243,10 @@ palpa_status pal_run_seekers(pal_seekers *seekers, double farthest)
         PAL_TRY(pal_run_limb_probes(&seekers->probes, seekers->jointed));
         goes_on = false;
         PAL_FOR_EACH_SEEKER (s, seekers) {
-            if (is_going(s))
-                take_results(seekers, s);
+            if (s->state == PAL_DESCENDING)
+                take_basin_results(seekers, s);
+            else if (s->state == PAL_SCOUTING)
+                (s->is_testing ? take_test_results : take_scout_results)(seekers, s);
             goes_on |= is_going(s);
         }
     }

@@ -27,6 +27,10 @@ typedef struct pal_seeker {
     double s, chord;     /* how far along it is, and how much more one probe covers at most */
     double stride;       /* as in a pal_probe */
     double *at, at_length;
+    /* Most scouts fail, and one pair of limbs is enough to show that. So a scout follows one until
+     * it parts, and only then tests the others, without going on. */
+    pal_limb_pair blocker;
+    bool is_testing;
     size_t launches, first_probe, end_probe;
 
     double *free, length;
