@@ -337,6 +337,19 @@ def depth(runner: Runner) -> Iterator[Row]:
         yield row_alone(name, "generalized_cold_ms", ours)
 
 
+def robot_depth(runner: Runner) -> Iterator[Row]:
+    robots = real_or_generated(
+        "robots/panda_description/urdf/panda.urdf",
+        "robots/ur_description/urdf/ur5_robot.urdf",
+        "robots/talos_data/robots/talos_reduced.urdf",
+    )
+    bunny = ["--end", str(DATA / "surfaces/bunny_70k_closed.obj")]
+    for robot, file in robots:
+        ours, _ = runner.race("robot_depth", file + bunny if file else [])
+        for measure in (key for key in ours if key.endswith("_ms")):
+            yield row_alone(f"robot_depth {robot}", measure, ours)
+
+
 def sweep(runner: Runner) -> Iterator[Row]:
     """The Puma in the room; then the others in a crowded room, and beside a real mesh."""
     robots = real_or_generated(
@@ -601,7 +614,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, overlaps),
         dynamics,
         linkage,
-        *(hausdorff, pointwise, depth, sweep),
+        *(hausdorff, pointwise, depth, robot_depth, sweep),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )

@@ -187,6 +187,10 @@ cli_code cli_draw_culprits(const cli_call *call, const char *path, size_t count,
  */
 extern struct poptOption cli_placement_options[], cli_two_placements_options[];
 
+/* For a mesh that is the second operand but the only surface: the -a and -b ones both place side A.
+ */
+extern struct poptOption cli_obstacle_placement_options[];
+
 /* `count` finite numbers, with commas between. Leaves them alone if `text` is NULL. */
 bool cli_parse_numbers(const char *text, int count, double *numbers);
 

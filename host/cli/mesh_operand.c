@@ -31,6 +31,15 @@ struct poptOption cli_two_placements_options[] = {
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, second_placement_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
+struct poptOption cli_obstacle_placement_options[] = {
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_placement_options, 0, NULL, NULL},
+    {"scale-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].scale, 0, "the same as --scale-a",
+     "S"},
+    {"rotate-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].rotate, 0, "as --rotate-a",
+     "X,Y,Z,DEGREES"},
+    {"move-b", 0, POPT_ARG_STRING, (void *)&texts[CLI_SIDE_A].move, 0, "as --move-a", "X,Y,Z"},
+    POPT_TABLEEND};
+
 static bool is_placed(cli_side side)
 {
     return texts[side].scale || texts[side].rotate || texts[side].move;

@@ -1,10 +1,7 @@
 #include "robot.h"
 
 static const cli_command *const family[] = {
-    &cli_robot_info,
-    &cli_robot_dynamics,
-    &cli_robot_sweep,
-    NULL,
+    &cli_robot_info, &cli_robot_dynamics, &cli_robot_sweep, &cli_robot_depth, NULL,
 };
 
 const cli_command cli_robot = {.name = "robot",

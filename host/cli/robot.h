@@ -5,7 +5,7 @@
 
 #include "cli.h"
 
-extern const cli_command cli_robot_dynamics, cli_robot_info, cli_robot_sweep;
+extern const cli_command cli_robot_depth, cli_robot_dynamics, cli_robot_info, cli_robot_sweep;
 
 /* For a command's table to include: --chain, --shape, --srdf, --packages, --density, --floating. */
 extern struct poptOption cli_robot_options[];

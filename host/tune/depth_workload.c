@@ -1,6 +1,9 @@
-/* A small sphere within a large one, and then across it. */
+/* A small sphere within a large one, and then across it; and a chain that hangs by the small one.
+ */
 #include "depth/finder.h"
 #include "palpa/depth.h"
+#include "palpa/robot_depth.h"
+#include "palpa/robot_shapes.h"
 #include "tune/workload.h"
 
 /* A search takes hundreds of probes, which is too many for an interpreter. */
@@ -31,6 +34,28 @@ static palpa_status follow_path(palpa_depth_finder *finder, uint64_t *hash)
     return PALPA_OK;
 }
 
+/* The tiny one is free, and so takes one launch. */
+static palpa_status free_chain(palpa_hierarchy *sphere, bool tiny, uint64_t *hash)
+{
+    palpa_robot_shape_def shape = palpa_default_robot_shape_def(PALPA_CHAIN);
+    shape.count = tiny ? 1 : 6;
+    palpa_robot *chain = NULL;
+    PAL_TRY(palpa_make_robot(&shape, &chain, pal_error(sphere->context)));
+    palpa_robot_depth_def def = palpa_default_robot_depth_def();
+    def.robot = chain, def.obstacle = sphere;
+    palpa_robot_depth_finder *finder = NULL;
+    palpa_robot_depth found;
+    double q[6] = {0};
+    const palpa_pose pose = tiny ? palpa_pose_at(0.3, 0.3, -0.15) : palpa_pose_at(0.3, 0.125, -0.6);
+    palpa_status status = palpa_create_robot_depth_finder(&def, &finder);
+    if (status == PALPA_OK)
+        status = palpa_find_robot_depth(finder, q, &pose, q, &found);
+    pal_hash_bytes(hash, q, sizeof q);
+    palpa_destroy_robot_depth_finder(finder);
+    palpa_destroy_robot(chain);
+    return status;
+}
+
 static palpa_status run_depth(palpa_context *context, pal_job_size size, uint64_t *hash)
 {
     const bool tiny = size == PAL_TINY;
@@ -45,6 +70,8 @@ static palpa_status run_depth(palpa_context *context, pal_job_size size, uint64_
         status = probe_once(finder, hash);
     if (status == PALPA_OK && !tiny)
         status = follow_path(finder, hash);
+    if (status == PALPA_OK)
+        status = free_chain(trees[1], tiny, hash);
     palpa_destroy_depth_finder(finder);
     palpa_destroy_hierarchy(trees[0]);
     palpa_destroy_hierarchy(trees[1]);

@@ -1,29 +1,11 @@
 /* Translational depth of real concave meshes, against the exact intersection query. */
-#include "palpa/mesh_file.h"
+#include "fitted.h"
 #include "support/partings.h"
 
 enum {
     PLACEMENTS = 20,
     DIRECTIONS = 2000
 };
-
-/* About the origin, with this longest side. */
-static palpa_hierarchy *read_fitted(const char *name, double side)
-{
-    palpa_mesh mesh;
-    palpa_mesh_measures box;
-    palpa_error error;
-    ck_assert_msg(palpa_read_mesh(data_path(name), &mesh, &error) == PALPA_OK, "%s", error.message);
-    ck_assert_int_eq(palpa_measure_mesh(&mesh, &box, NULL), PALPA_OK);
-    const double scale = side / dvec_largest(dvec_sub(dvec_at(box.max, 0), dvec_at(box.min, 0)));
-    for (size_t i = 0; i < 3 * mesh.vertex_count; i++)
-        mesh.vertices[i] = (mesh.vertices[i] - (box.min[i % 3] + box.max[i % 3]) / 2) * scale;
-    palpa_hierarchy *tree = NULL;
-    OK(palpa_create_hierarchy(test_context(), palpa_doubles(mesh.vertices, mesh.vertex_count),
-                              palpa_indices(mesh.triangles, mesh.triangle_count), &tree));
-    palpa_free_mesh(&mesh);
-    return tree;
-}
 
 /* No second mesh fits within the first, so those that do not touch are free. */
 static parting read_pair(int which)

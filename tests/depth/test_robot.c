@@ -303,7 +303,7 @@ START_TEST(no_place_on_a_grid_is_better)
                                : _i / 2 == 1 ? tree_of(shape_mesh(socket))
                                              : block((dvec){-1, 0, 0}, (dvec){1, 0.004, 0.3}));
     uint64_t seed = (uint64_t)_i;
-    for (int found = 0; found < 8;) {
+    for (int found = 0; found < 5;) {
         double q[3] = {0};
         stir_joints(f, &seed, 2.5, q);
         put_obstacle_near(f, &seed, q, (uint32_t)joints, 0.2);

@@ -5,6 +5,21 @@
 
 #include "geometry/quaternion.h"
 
+/* Each edge of a closed surface is run as often one way as the other. So any number that changes
+ * its sign with the way sums to zero. */
+static bool is_closed(const palpa_mesh *mesh)
+{
+    double sum = 0;
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
+        const dvec a = dvec_at(mesh->vertices, mesh->triangles[i]),
+                   b = dvec_at(mesh->vertices, mesh->triangles[i - i % 3 + (i + 1) % 3]);
+        const dvec scramble = {7919, 4567, 1237};
+        sum +=
+            sin(dvec_dot(dvec_sub(a, b), scramble)) * cos(dvec_dot(dvec_add(a, b), scramble) / 3);
+    }
+    return fabs(sum) < 1e-9;
+}
+
 /* Over a simplex, the mean of x x' is (sum of x x' + sum of x times sum of x') / n (n + 1). */
 static void find_moments(const palpa_link_def *link, double moments[4][4])
 {
@@ -12,9 +27,7 @@ static void find_moments(const palpa_link_def *link, double moments[4][4])
                              .vertex_count = link->vertices.count,
                              .triangles = (uint32_t *)link->triangles.data,
                              .triangle_count = link->triangles.count};
-    palpa_mesh_measures measures;
-    ck_assert_int_eq(palpa_measure_mesh(&mesh, &measures, NULL), PALPA_OK);
-    const int n = measures.closed ? 4 : 3;
+    const int n = is_closed(&mesh) ? 4 : 3;
     for (size_t t = 0; t < mesh.triangle_count; t++) {
         dvec c[4] = {{0}};
         double x[4][4], sum[4] = {0};
@@ -214,7 +227,6 @@ palpa_robot_depth tracked_robot_depth(freeing *f, const double *q)
         ck_assert_mem_eq(f->freed, q, f->info->coordinate_count * sizeof *q);
     ck_assert_int_eq(is_free_at(f, q, f->freed), isfinite(found.depth) != 0);
     ck_assert(is_within_limits(f, f->freed) || !is_within_limits(f, q));
-    /* Real links have loose and overlapping parts, which may be weighed in other ways. */
     if (isfinite(found.depth))
         ck_assert_double_eq_tol(found.depth, joint_motion(f, q, f->freed),
                                 1e-12 + 1e-4 * found.depth);
