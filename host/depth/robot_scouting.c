@@ -369,6 +369,13 @@ static void let_go(pal_robot_search *search, size_t times, size_t count)
     spare->state = PAL_IDLE;
 }
 
+/* A motion that is small beside a link is nearly linear, and has few minima. */
+static size_t least_waves(pal_seekers *seekers)
+{
+    const double share = pal_least_length(seekers) / seekers->jointed->radius;
+    return share < 0.15 ? 1 : share < 0.75 ? 2 : WAVES;
+}
+
 palpa_status pal_search_robot_cold(pal_robot_search *search)
 {
     pal_seekers *seekers = search->seekers;
@@ -387,7 +394,7 @@ palpa_status pal_search_robot_cold(pal_robot_search *search)
     double before = INFINITY;
     /* A wave that gains much earns another. */
     for (size_t i = 0;
-         i < WAVES || (i < 4 * (size_t)WAVES && pal_least_length(seekers) < 0.95 * before); i++) {
+         i < least_waves(seekers) || (i < 4 * (size_t)WAVES && pal_least_length(seekers) < 0.95 * before); i++) {
         before = pal_least_length(seekers);
         scout_along_pulls(search, SCOUTS);
         scout_anywhere(search, SCOUTS / 2);
@@ -395,7 +402,7 @@ palpa_status pal_search_robot_cold(pal_robot_search *search)
     }
     before = INFINITY;
     for (size_t i = 0;
-         i < 2 || (i < 2 * (size_t)WAVES && pal_least_length(seekers) < 0.995 * before); i++) {
+         i + 1 < least_waves(seekers) || (i < 2 * (size_t)WAVES && pal_least_length(seekers) < 0.995 * before); i++) {
         before = pal_least_length(seekers);
         let_go(search, 4, SCOUTS / 8);
         scout_near(search, SCOUTS / 2);
