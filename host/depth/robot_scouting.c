@@ -393,16 +393,18 @@ palpa_status pal_search_robot_cold(pal_robot_search *search)
         return PALPA_OK;
     double before = INFINITY;
     /* A wave that gains much earns another. */
-    for (size_t i = 0;
-         i < least_waves(seekers) || (i < 4 * (size_t)WAVES && pal_least_length(seekers) < 0.95 * before); i++) {
+    for (size_t i = 0; i < least_waves(seekers) ||
+                       (i < 4 * (size_t)WAVES && pal_least_length(seekers) < 0.95 * before);
+         i++) {
         before = pal_least_length(seekers);
         scout_along_pulls(search, SCOUTS);
         scout_anywhere(search, SCOUTS / 2);
         PAL_TRY(settle(seekers, STARTS, BESIDE));
     }
     before = INFINITY;
-    for (size_t i = 0;
-         i + 1 < least_waves(seekers) || (i < 2 * (size_t)WAVES && pal_least_length(seekers) < 0.995 * before); i++) {
+    for (size_t i = 0; i + 1 < least_waves(seekers) ||
+                       (i < 2 * (size_t)WAVES && pal_least_length(seekers) < 0.995 * before);
+         i++) {
         before = pal_least_length(seekers);
         let_go(search, 4, SCOUTS / 8);
         scout_near(search, SCOUTS / 2);

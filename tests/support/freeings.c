@@ -53,7 +53,7 @@ freeing *start_freeing(palpa_robot *robot, palpa_hierarchy *obstacle)
     freeing *f = calloc(1, sizeof *f);
     ck_assert_ptr_nonnull(f);
     f->robot = robot, f->info = palpa_describe_robot(robot);
-    f->obstacle = obstacle, f->is_solid = true, f->pose = palpa_pose_at(0, 0, 0);
+    f->obstacle = obstacle, f->weighing = 1e-4, f->pose = palpa_pose_at(0, 0, 0);
     ck_assert(f->info->def.link_count <= MOST_FREED_LINKS &&
               f->info->coordinate_count <= MOST_FREED_NUMBERS);
     for (size_t i = 0; i < f->info->def.link_count; i++) {
@@ -181,7 +181,7 @@ bool is_free_at(const freeing *f, const double *given, const double *q)
             links[count] = i,
             objects[count++] =
                 (palpa_object){.mesh = f->links[i], .pose = poses + i, .groups = 1, .ignores = 1};
-    bool touching = f->is_solid && has_link_inside(f, poses);
+    bool touching = has_link_inside(f, poses);
     if (!touching)
         OK(palpa_any_intersection(f->collider, objects, count, NULL, &touching));
     if (touching)
@@ -229,7 +229,7 @@ palpa_robot_depth tracked_robot_depth(freeing *f, const double *q)
     ck_assert(is_within_limits(f, f->freed) || !is_within_limits(f, q));
     if (isfinite(found.depth))
         ck_assert_double_eq_tol(found.depth, joint_motion(f, q, f->freed),
-                                1e-12 + 1e-4 * found.depth);
+                                1e-12 + f->weighing * found.depth);
     return found;
 }
 

@@ -15,8 +15,8 @@ typedef struct freeing {
     const palpa_robot_info *info;
     palpa_hierarchy *obstacle, *links[MOST_FREED_LINKS];
     double moments[MOST_FREED_LINKS][4][4]; /* the mean of (x, 1) (x, 1)' over each link */
-    bool is_solid;                          /* the obstacle; true unless the test says otherwise */
-    palpa_pose pose;                        /* of the obstacle */
+    double weighing; /* the share by which the depth may differ from the motion */
+    palpa_pose pose; /* of the obstacle */
     palpa_robot_depth_finder *finder;
     palpa_collider *collider;
     double freed[MOST_FREED_NUMBERS]; /* of the last answer */
