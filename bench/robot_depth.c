@@ -42,7 +42,8 @@ static void draw_placement(job *j)
         *at = low + (high - low) * bench_uniform(&j->counter);
     }
     palpa_find_link_poses(j->robot, j->q, j->links, NULL);
-    const palpa_pose *near = j->links + bench_next_bits(&j->counter) % info->def.link_count;
+    const palpa_pose *near =
+        j->links + bench_next_bits(&j->counter) % (info->def.link_count ? info->def.link_count : 1);
     for (int k = 0; k < 4; k++)
         j->pose.rotation[k] = bench_uniform(&j->counter) - 0.5;
     for (int k = 0; k < 3; k++)

@@ -199,7 +199,7 @@ static void scout_anywhere(pal_robot_search *search, size_t count)
     pal_seekers *seekers = search->seekers;
     pal_jointed *j = seekers->jointed;
     const double best = pal_least_length(seekers);
-    double spans[PAL_MOST_FREEDOMS][2], rates[PAL_MOST_FREEDOMS] = {0};
+    double spans[PAL_MOST_FREEDOMS][2] = {{0}}, rates[PAL_MOST_FREEDOMS] = {0};
     double step[PAL_MOST_FREEDOMS], q[2 * PAL_MOST_FREEDOMS];
     find_spans(j, spans);
     pal_stand_at(&seekers->solver, j->given, step);
@@ -373,7 +373,7 @@ static void let_go(pal_robot_search *search, size_t times, size_t count)
 static size_t least_waves(pal_seekers *seekers)
 {
     const double share = pal_least_length(seekers) / seekers->jointed->radius;
-    return share < 0.15 ? 1 : share < 0.75 ? 2 : WAVES;
+    return share < 0.15 ? 1 : share < 0.3 ? 2 : WAVES;
 }
 
 palpa_status pal_search_robot_cold(pal_robot_search *search)

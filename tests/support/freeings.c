@@ -113,7 +113,7 @@ double joint_motion(const freeing *f, const double *from, const double *to)
 static bool has_link_inside(const freeing *f, const palpa_pose *poses)
 {
     double points[MOST_FREED_LINKS][3];
-    uint32_t inside[MOST_FREED_LINKS];
+    uint32_t inside[MOST_FREED_LINKS] = {0};
     size_t count = 0;
     const palpa_pose back = pal_invert_pose(f->pose);
     for (size_t i = 0; i < f->info->def.link_count; i++) {
@@ -265,15 +265,16 @@ void assert_none_nearer(const freeing *f, const double *q, uint64_t *seed, int c
     const size_t size = f->info->coordinate_count;
     const double depth = joint_motion(f, q, f->freed);
     for (int i = 0; i < count; i++) {
-        double way[MOST_FREED_NUMBERS], at[MOST_FREED_NUMBERS];
+        double way[MOST_FREED_NUMBERS], at[MOST_FREED_NUMBERS] = {0};
         memcpy(way, i % 2 ? q : f->freed, size * sizeof *q);
         stir_joints(f, seed, i % 2 ? 3 : pow(10, random_between(seed, -2, 0)), way);
         /* As far along that way as is still short enough. */
-        for (double t = 1, length = INFINITY; length > share * depth;
-             t *= 0.999 * share * depth / length) {
+        double t = 1, length = INFINITY;
+        while (length > share * depth) {
             for (size_t k = 0; k < size; k++)
                 at[k] = q[k] + t * (way[k] - q[k]);
             length = joint_motion(f, q, at);
+            t *= 0.999 * share * depth / length;
         }
         ck_assert_msg(!is_within_limits(f, at) || !is_free_at(f, q, at),
                       "a motion of %g frees it, but its depth is %g", joint_motion(f, q, at),
