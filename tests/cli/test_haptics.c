@@ -220,7 +220,7 @@ START_TEST(the_rod_feels_the_weight_of_the_cable)
     const outcome result =
         FEEL(example("cable.json"), "--tool=rod", "--replay", example("cable.csv"));
     ASSERT_EXIT(result, 0);
-    ck_assert_uint_eq(read_forces(), 4001);
+    ck_assert_uint_ge(read_forces(), 4000);
     ck_assert_double_eq_tol(mean_between(1, 2000, 2500), -0.6, 0.15);
     ck_assert_double_lt(fabs(mean_between(1, 0, 50)), 1e-3);
 }

@@ -99,9 +99,12 @@ static palpa_status build(palpa_jointed_body *jointed, const palpa_jointed_def *
     const palpa_robot *robot = jointed->robot;
     palpa_error *error = pal_error(jointed->world->context);
     bool can_touch = false;
-    for (const pal_segment *s = robot->segments; s < robot->segments + robot->segment_count; s++) {
-        jointed->size += size_of(s);
-        can_touch |= s->triangle_count > 0 && s->type != PALPA_FIXED_JOINT;
+    double *reaches = jointed->start;
+    for (uint32_t s = 0; s < robot->segment_count; s++) {
+        const pal_segment *segment = robot->segments + s;
+        reaches[s] = size_of(segment) + (s ? reaches[segment->parent] : 0);
+        jointed->size = fmax(jointed->size, reaches[s]);
+        can_touch |= segment->triangle_count > 0 && segment->type != PALPA_FIXED_JOINT;
     }
     if (!can_touch)
         return PAL_REFUSE_JOINTED(jointed, "%s",

@@ -35,7 +35,7 @@ typedef struct pal_order {
 
 /* All that changes. It owns its arrays. */
 typedef struct pal_jointed_state {
-    double *numbers;   /* the linkage's, as of the last pal_keep_jointed() */
+    double *numbers;   /* the linkage's, when they were last saved */
     pal_mount *mounts; /* for each segment */
     pal_order *orders; /* likewise */
     pal_pile touches;
@@ -47,7 +47,7 @@ struct palpa_jointed_body {
     palpa_jointed_body *next; /* in its scene */
     palpa_body *first;        /* of its bodies, which follow each other there */
     char name[128];           /* as messages show it */
-    double size;              /* m: the sum of its segments' */
+    double size;              /* m: the most that its segments' add up to along a branch */
     palpa_linkage_def def;
     palpa_linkage *linkage;
     palpa_body **bodies; /* for each segment, as are the drives; NULL if it has no surface */
@@ -55,7 +55,7 @@ struct palpa_jointed_body {
     pal_jointed_state now, kept;
 
     /* Of the interval under way. */
-    double *start;                     /* the linkage's numbers */
+    double *start;                     /* the linkage's numbers; spare between steps */
     palpa_link_motion *before, *after; /* for each link */
     pal_pile loads, contacts;          /* the contacts for the touches come last */
 };

@@ -21,6 +21,7 @@
 #define SAME_PLACE 0.02
 #define SAME_WAY 0.85
 
+/* A joint moves a point along a normal if that is at least this share of its motion there. */
 #define LEAST_YIELD 0.01
 
 static pal_transform placement_at(const palpa_body *body, double time, pal_interval interval)
