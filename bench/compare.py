@@ -581,7 +581,7 @@ def linkage(runner: Runner) -> Iterator[Row]:
         if part == "chain_300":
             theirs = {peer: {"step_us": of["chain_300_single_us"]} for peer, of in peers.items()}
             yield row_beside(name, "step_us", ours, theirs, 2)
-        for measure in ("first_step_us", "error_m"):
+        for measure in ("opening_us", "error_m"):
             yield row_alone(name, measure, {measure: report[f"{part}_{measure}"]})
 
 

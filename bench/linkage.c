@@ -111,12 +111,14 @@ static void measure(bench *b, const char *name, const palpa_robot_shape_def *sha
     CHECK(palpa_create_robot_solver(robot, &solver, &error));
     crowd few = gather(robot, count, active), all = gather(robot, count, 0),
           divider = gather(robot, 1, 0);
-    /* The first step visits every joint once. */
-    bench_report_part(b, name, "first_step_us", advance(&few, 1));
+    /* Until the second choice, all that starts frozen is still being assembled for the first time.
+     */
+    const int opening = (int)palpa_default_linkage_def().choice_interval + 1;
+    bench_report_part(b, name, "opening_us", advance(&few, opening));
     bench_report_part(b, name, "step_us", advance(&few, steps) / steps);
     double exact[2] = {0}, full = 0;
     const int between = steps / SAMPLES;
-    advance(&all, 1);
+    advance(&all, opening);
     for (int sample = 0; sample < SAMPLES; sample++) {
         full += advance(&all, between) / between;
         time_exact_calls(&all, divider.linkages[0], solver, exact);

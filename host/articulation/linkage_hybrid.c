@@ -64,10 +64,29 @@ void pal_begin_factoring(palpa_linkage *linkage)
         linkage->freedoms[f].pivot = linkage->freedoms[f].armature;
 }
 
+/* Then one inverse replaces six eliminations. The springs of rows would cost it too many digits. */
+static uint32_t is_base_free(const palpa_linkage *linkage)
+{
+    return linkage->bodies[0].freedom_count == 6 && !linkage->row_count &&
+           linkage->freedoms[0].armature == 0;
+}
+
+static void solve_free_base(palpa_linkage *linkage)
+{
+    pal_rigid_body *base = linkage->bodies;
+    vec6 push = base->push;
+    for (int k = 0; k < 6; k++)
+        push = along6(push, linkage->freedoms[k].axis, linkage->freedoms[k].push);
+    base->response = apply_sym6(invert_sym6(base->articulated), push);
+    for (int k = 0; k < 6; k++)
+        linkage->freedoms[k].response = dot6(linkage->freedoms[k].axis, base->response);
+}
+
 /* A joint of several freedoms is so many joints with nothing between them. */
 void pal_factor_hybrid(palpa_linkage *linkage)
 {
-    for (uint32_t b = linkage->body_count; b--;) {
+    const uint32_t first = is_base_free(linkage);
+    for (uint32_t b = linkage->body_count; b-- > first;) {
         const pal_rigid_body *body = &linkage->bodies[b];
         sym6 inertia = body->articulated;
         for (uint32_t k = body->freedom_count; k--;) {
@@ -87,7 +106,8 @@ void pal_factor_hybrid(palpa_linkage *linkage)
 void pal_solve_hybrid(palpa_linkage *linkage)
 {
     pal_rigid_body *bodies = linkage->bodies;
-    for (uint32_t b = linkage->body_count; b--;) {
+    const uint32_t first = is_base_free(linkage);
+    for (uint32_t b = linkage->body_count; b-- > first;) {
         const pal_rigid_body *body = &bodies[b];
         vec6 push = body->push;
         for (uint32_t k = body->freedom_count; k--;) {
@@ -99,7 +119,9 @@ void pal_solve_hybrid(palpa_linkage *linkage)
             bodies[body->parent].push =
                 add6(bodies[body->parent].push, force_from(push, body->arm));
     }
-    for (uint32_t b = 0; b < linkage->body_count; b++) {
+    if (first)
+        solve_free_base(linkage);
+    for (uint32_t b = first; b < linkage->body_count; b++) {
         pal_rigid_body *body = &bodies[b];
         vec6 response = b ? motion_at(bodies[body->parent].response, body->arm) : zero6();
         for (uint32_t k = 0; k < body->freedom_count; k++) {

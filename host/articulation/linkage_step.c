@@ -255,6 +255,8 @@ palpa_status palpa_step_linkage(palpa_linkage *linkage, double dt, const palpa_l
     if (!linkage)
         return PAL_REFUSE_LINKAGE(error, "it is NULL");
     const palpa_linkage_input nothing = {0};
+    if (pal_is_default_mode())
+        return step(linkage, dt, input ? input : &nothing, error);
     const fenv_t mode = pal_enter_default_mode();
     return pal_leave_default_mode(&mode, step(linkage, dt, input ? input : &nothing, error));
 }

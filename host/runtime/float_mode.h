@@ -16,6 +16,17 @@ static inline bool pal_is_surely_default_mode(void)
 #endif
 }
 
+/* Whether a call that is too short to pay for a change of mode can do without. False if unknown. */
+static inline bool pal_is_default_mode(void)
+{
+#if defined(__x86_64__) && defined(__GNUC__)
+    return (__builtin_ia32_stmxcsr() & ~0x3fU) ==
+           0x1f80; /* all but the flags of what has happened */
+#else
+    return false;
+#endif
+}
+
 /* Returns the caller's mode. */
 static inline fenv_t pal_enter_default_mode(void)
 {

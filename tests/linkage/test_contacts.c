@@ -142,12 +142,61 @@ START_TEST(dragged_chain_feels_every_contact)
 }
 END_TEST
 
+/* A catheter of 1 m, in a winding vessel that leaves it 1 mm to either side. */
+START_TEST(catheter_is_pushed_through_a_vessel)
+{
+    enum {
+        COUNT = 1000,
+        RINGS = 100,
+        WALLS = 2 * RINGS
+    };
+    palpa_robot_shape_def shape = chain_of(COUNT, PALPA_BALL_JOINTS);
+    shape.floats = true;
+    shape.length = 1.0 / COUNT;
+    shape.radius = 0.4 * shape.length;
+    shape.mass = 1.5e-3 / COUNT;
+    shape.stiffness = 1.6e-4 / shape.length;
+    shape.damping = 1e-3 * shape.stiffness;
+    palpa_linkage_def def = palpa_default_linkage_def();
+    def.gravity[2] = 0;
+    rig r = rig_of_shape(&shape, &def);
+    palpa_link_contact contacts[WALLS + 1] = {0};
+    for (int step = 0; step < 50; step++) {
+        const double height = 0.004 * fmin(step / 20.0, 1);
+        for (uint32_t i = 0; i <= WALLS; i++) {
+            palpa_link_contact *c = &contacts[i];
+            const dvec force = dvec_at(c->force, 0);
+            *c = touching(&r, i < WALLS ? 10 * (i / 2) + 9 : 0, (dvec){1, 0, 0}, 0.2);
+            const double side = i % 2 ? 1 : -1, slope = 20 * height * sin(20 * c->point[2]);
+            dvec_put(c->force, 0, force);
+            dvec_put(c->normal, 0, (dvec){side, 0, -side * slope});
+            c->gap = side * (c->point[0] - height * (1 - cos(20 * c->point[2]))) + 0.001;
+            ck_assert(step < 25 || c->gap > -1e-6);
+        }
+        contacts[WALLS].gap = 0;
+        contacts[WALLS].is_tie = true;
+        contacts[WALLS].velocity[2] = -0.02;
+        run_with(&r, 0.005, contacts, WALLS + 1);
+    }
+    for (int i = 0; i < WALLS; i++) {
+        const dvec normal = dvec_at(contacts[i].normal, 0), force = dvec_at(contacts[i].force, 0);
+        /* Every wall that it touches, it slides on. */
+        ck_assert_double_eq_tol(dvec_length(dvec_cross(normal, force)),
+                                0.2 * dvec_dot(normal, force), 1e-5);
+    }
+    ck_assert_double_lt(contacts[WALLS].force[2], -1e-3);
+    ck_assert_double_eq_tol(motion_of(&r, COUNT - 1).velocity[2], -0.02, 2e-3);
+    free_rig(&r);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "contacts");
     tcase_add_loop_test(group, block_on_a_slope_obeys_coulomb, 0, 2);
     tcase_add_test(group, compliant_contact_shares_the_blow);
     tcase_add_test(group, tie_carries_a_floating_chain);
+    tcase_add_test(group, catheter_is_pushed_through_a_vessel);
     tcase_add_test(group, fingers_press_on_each_other_with_the_motors_effort);
     tcase_add_test(group, dragged_chain_feels_every_contact);
 }
