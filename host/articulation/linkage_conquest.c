@@ -33,13 +33,14 @@ static pal_conquest *make_conquest(const palpa_linkage *linkage)
     size_t depth = 8;
     for (uint32_t left = linkage->count; left; left /= 2)
         depth += 4;
-    const size_t count = linkage->count, freedoms = linkage->robot->info.speed_count + count;
+    const size_t count = (size_t)linkage->count + 1,
+                 freedoms = linkage->robot->info.speed_count + count;
     c->laws = aligned_room(count, sizeof *c->laws);
     c->verdicts = aligned_room(count, sizeof *c->verdicts);
     c->rates = aligned_room(freedoms, sizeof *c->rates);
     c->frozen_rates = aligned_room(freedoms, sizeof *c->rates);
     c->halves = aligned_room(depth, sizeof *c->halves);
-    c->first_rates = calloc(count + 1, sizeof *c->first_rates);
+    c->first_rates = calloc(count, sizeof *c->first_rates);
     c->loads = calloc(count, sizeof *c->loads);
     c->loaded = calloc(count, sizeof *c->loaded);
     c->chosen = calloc(count, sizeof *c->chosen);
@@ -48,7 +49,7 @@ static pal_conquest *make_conquest(const palpa_linkage *linkage)
         pal_destroy_conquest(c);
         return NULL;
     }
-    for (uint32_t s = 0; s < count; s++)
+    for (uint32_t s = 0; s < linkage->count; s++)
         c->first_rates[s + 1] = c->first_rates[s] + linkage->limbs[s].freedom_count;
     return c;
 }

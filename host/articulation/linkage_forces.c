@@ -172,7 +172,7 @@ void pal_load_hybrid(palpa_linkage *linkage, double dt, const palpa_linkage_inpu
         if (body->is_leaf)
             stiffen(body, body->mass.centre, tension, dt);
 
-        double efforts[6];
+        double efforts[6] = {0};
         const double armature = joint_spring(linkage, body->segment, dt, efforts);
         const double drag = parent && share > 0 ? twist_drag(parent, body, dt) : 0;
         for (uint32_t k = 0; k < body->freedom_count; k++) {

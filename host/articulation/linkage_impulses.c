@@ -168,16 +168,21 @@ static void respond_to_search(palpa_linkage *linkage)
     pal_solve_hybrid(linkage);
 }
 
-#define FOR_EACH_LOOP(row)                                                                         \
-    for (pal_link_row *row = linkage->rows; row < linkage->rows + linkage->row_count; row++)       \
+/* The first from this row on that closes a loop, or NULL. */
+static pal_link_row *next_loop(const palpa_linkage *linkage, pal_link_row *row)
+{
+    for (; row < linkage->rows + linkage->row_count; row++)
         if (is_loop(row))
+            return row;
+    return NULL;
+}
 
 /* Finds the `step` of each row that closes a loop. Returns whether there is any. */
 static bool close_loops(palpa_linkage *linkage)
 {
+    pal_link_row *first = next_loop(linkage, linkage->rows);
     double size = 0;
-    FOR_EACH_LOOP(row)
-    {
+    for (pal_link_row *row = first; row; row = next_loop(linkage, row + 1)) {
         row->residual =
             (row->force - row->applied) / row->weight + row->value - response_along(linkage, row);
         row->search = row->residual / row->mobility;
@@ -187,21 +192,18 @@ static bool close_loops(palpa_linkage *linkage)
     for (int i = 0; i < MOST_GRADIENTS && size > enough; i++) {
         respond_to_search(linkage);
         double curvature = 0, next = 0;
-        FOR_EACH_LOOP(row)
-        {
+        for (pal_link_row *row = first; row; row = next_loop(linkage, row + 1)) {
             row->change = response_along(linkage, row) + row->search / row->weight;
             curvature += row->search * row->change;
         }
         if (!(curvature > 0))
             break;
-        FOR_EACH_LOOP(row)
-        {
+        for (pal_link_row *row = first; row; row = next_loop(linkage, row + 1)) {
             row->step += size / curvature * row->search;
             row->residual -= size / curvature * row->change;
             next += row->residual * row->residual / row->mobility;
         }
-        FOR_EACH_LOOP(row)
-        {
+        for (pal_link_row *row = first; row; row = next_loop(linkage, row + 1)) {
             row->search = row->residual / row->mobility + next / size * row->search;
         }
         size = next;
