@@ -13,7 +13,7 @@ enum {
 };
 
 /* The bend of a slice, as a share of the parts' mean radius. */
-#define BEND_SHARE 0.25
+#define BEND_SHARE 0.15
 
 palpa_sweeper_def palpa_default_sweeper_def(void)
 {

@@ -8,7 +8,7 @@
 #define LEEWAY 0x1p-4f
 
 /* Nor does it split parts that are smaller than so many times the bend. */
-#define BLUR 1.0f
+#define BLUR 6.0f
 
 /* A probe stops at so many suspects, since the first may only come near. */
 #define WITNESSES 3
@@ -161,8 +161,8 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
                                 : 255;
         for (uint k = 0; k < PAL_WIDTH; k += LANES) {
             lane_array sizes;
-            const window w =
-                meet_children(p, meshes, &b, split, k, p->sure > 0.0f || !searches, &sizes.all);
+            const window w = meet_children(p, meshes, &b, split, k,
+                                           p->sure > 0.0f || h->stage == PAL_LIST, &sizes.all);
             const lane_array from = {w.from}, to = {w.to};
             for (uint open = lane_bits(is_open(w)) & filled >> k; open;) {
                 const uint lane = highest_bit(open);
