@@ -370,7 +370,7 @@ def sweep(runner: Runner) -> Iterator[Row]:
         if peers:
             yield row_alone(name, "grazes", peers["fcl"], below=0.05 * ours["hits"])
         for measure in () if place else ("chain_250_ms", "chain_2500_ms"):
-            yield row_alone("sweep generated", measure, ours)
+            yield row_alone("sweep of a chain", measure, ours)
 
 
 def field_meshes() -> list[tuple[str, list[str]]]:
