@@ -368,7 +368,7 @@ def sweep(runner: Runner) -> Iterator[Row]:
         for measure in ("hits", "with_self_ms", "states_ms", "lone_ms"):
             yield row_alone(name, measure, ours)
         if peers:
-            yield row_alone(name, "grazes", peers["fcl"], below=0.05 * ours["hits"])
+            yield row_alone(name, "grazes", peers["fcl"], below=ours["hits"] // 20)
         for measure in () if place else ("chain_250_ms", "chain_2500_ms"):
             yield row_alone("sweep of a chain", measure, ours)
 

@@ -42,7 +42,7 @@ struct Link {
 struct Job {
     std::vector<Link> links;
     std::vector<double> from, to, times;
-    std::vector<size_t> steps;
+    std::vector<size_t> order, steps; // parents first; and for each motion
 
     explicit Job(const Folder &folder)
         : from(read_array<double>(folder, "from")), to(read_array<double>(folder, "to")),
@@ -56,8 +56,15 @@ struct Job {
                  Eigen::Translation3d(Point(j.position)) *
                      Eigen::Quaterniond(r[0], r[1], r[2], r[3]).normalized(),
                  {read_array<Point>(folder, "vertices" + i), read_array<Face>(folder, "faces" + i)},
-                 j.type != 0 || (!links.empty() && links.at(j.parent).moves)});
+                 j.type != 0});
         }
+        order = {0};
+        for (size_t k = 0; k < order.size(); k++)
+            for (size_t i = 1; i < links.size(); i++)
+                if (links[i].joint.parent == order[k]) {
+                    links[i].moves |= links[order[k]].moves;
+                    order.push_back(i);
+                }
         for (size_t motion = 0; motion < times.size(); motion++)
             steps.push_back(std::max(1.0, std::ceil(greatest_speed(motion) / step)));
     }
@@ -65,7 +72,7 @@ struct Job {
     void place(size_t motion, double time, std::vector<Pose> &poses) const
     {
         poses.resize(links.size());
-        for (size_t i = 0; i < links.size(); i++) {
+        for (const size_t i : order) {
             const Joint &j = links[i].joint;
             poses[i] = i ? poses[j.parent] * links[i].origin : links[i].origin;
             if (j.type == 0)

@@ -21,7 +21,7 @@ enum {
 extern const pal_text pal_robot_sweep_program[];
 
 static const pal_kernel march_motions_kernel = {
-    "march_motions", pal_robot_sweep_program, "sbbbbbbbbbbbbbbb",
+    "march_motions", pal_robot_sweep_program, "sbbbbbbbbbbbbbbbb",
     PAL_TUNE_GROUP | PAL_TUNE_LANES | PAL_COUNTS_GROUPS, sizeof(pal_sweep_plan)};
 const pal_kernel *const pal_robot_sweep_kernels[] = {&march_motions_kernel, NULL};
 
@@ -136,7 +136,7 @@ static palpa_status queue_marches(palpa_sweeper *s, size_t count)
     PAL_TRY(PAL_LAUNCH(
         context, &march_motions_kernel, pal_blocks(count, parameters.group), PAL_STRUCT(s->plan),
         PAL_BUFFER(s->device.parts), PAL_BUFFER(s->device.joints), PAL_BUFFER(s->device.excluded),
-        PAL_BUFFER(s->device.still_boxes), PAL_BUFFER(s->device.boxes),
+        PAL_BUFFER(s->device.still_boxes), PAL_BUFFER(s->device.nodes), PAL_BUFFER(s->device.boxes),
         PAL_BUFFER(s->device.corners), PAL_BUFFER(s->device.names), PAL_BUFFER(s->device.vertices),
         PAL_BUFFER(s->device.courses), PAL_BUFFER(s->device.given), PAL_BUFFER(s->device.stances),
         PAL_BUFFER(s->device.moving_boxes), PAL_BUFFER(s->device.clear_until),

@@ -70,7 +70,7 @@ struct palpa_sweeper {
     size_t suspect_count;
 
     struct {
-        pal_buffer parts, joints, excluded, still_boxes, boxes, corners, names, vertices;
+        pal_buffer parts, joints, excluded, still_boxes, nodes, boxes, corners, names, vertices;
         pal_buffer courses, given, stances, moving_boxes, clear_until, marches, suspects;
     } device;
 };

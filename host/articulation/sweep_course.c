@@ -1,6 +1,7 @@
 /* A motion, as what each segment does in its parent. */
+#define REAL_IS_DOUBLE
 #include "articulation/sweep.h"
-#include "geometry/angle.h"
+#include "common/sine.h"
 
 /* The first slice turns no path by more than this many radians. */
 #define FIRST_TURN 1.0F
@@ -26,10 +27,10 @@ static pal_course course_of(const pal_segment *segment, const double *from, cons
         bool turns = false;
         for (int k = 0; k < 4; k++)
             turns |= start.rotation[k] != end.rotation[k];
-        const dvec turn = turns ? pal_turn_between(start, end) : (dvec){0, 0, 0};
-        c.angle = dvec_length(turn);
+        const dvec spin = turns ? pal_turn_between(start, end) : (dvec){0, 0, 0};
+        c.angle = dvec_length(spin);
         if (c.angle > 0)
-            c.axis = dquat_apply(dquat_invert(c.turn), dvec_scale(turn, 1 / c.angle));
+            c.axis = dquat_apply(dquat_invert(c.turn), dvec_scale(spin, 1 / c.angle));
     }
     return c;
 }
@@ -83,8 +84,8 @@ void pal_follow_course(const palpa_sweeper *sweeper, double time, palpa_pose *po
 {
     for (uint32_t s = 0; s < sweeper->robot->segment_count; s++) {
         const pal_course *c = sweeper->courses + s;
-        const double half = time * c->angle / 2;
-        const dquat by = {pal_cos(half), dvec_scale(c->axis, pal_sin(half))};
+        const turn half = turn_by(time * c->angle / 2);
+        const dquat by = {half.cosine, dvec_scale(c->axis, half.sine)};
         const palpa_pose own =
             dquat_pose(dquat_multiply(c->turn, by), dvec_add(c->at, dvec_scale(c->travel, time)));
         poses[s] = s ? pal_compose_poses(poses[sweeper->joints[s].parent], own) : own;

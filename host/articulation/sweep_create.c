@@ -190,11 +190,12 @@ void palpa_destroy_sweeper(palpa_sweeper *s)
 {
     if (!s)
         return;
-    pal_buffer *buffers[] = {&s->device.parts,       &s->device.joints,   &s->device.excluded,
-                             &s->device.still_boxes, &s->device.boxes,    &s->device.corners,
-                             &s->device.names,       &s->device.vertices, &s->device.courses,
-                             &s->device.given,       &s->device.stances,  &s->device.moving_boxes,
-                             &s->device.clear_until, &s->device.marches,  &s->device.suspects};
+    pal_buffer *buffers[] = {&s->device.parts,        &s->device.joints,      &s->device.excluded,
+                             &s->device.still_boxes,  &s->device.nodes,       &s->device.boxes,
+                             &s->device.corners,      &s->device.names,       &s->device.vertices,
+                             &s->device.courses,      &s->device.given,       &s->device.stances,
+                             &s->device.moving_boxes, &s->device.clear_until, &s->device.marches,
+                             &s->device.suspects};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(s->context, buffers[i]);
     for (size_t i = 0; i < s->mesh_count; i++) {

@@ -124,6 +124,8 @@ static palpa_status copy_mesh(palpa_sweeper *s, const pal_sweep_mesh *mesh)
     const size_t node = sizeof(pal_oriented_node);
     PAL_TRY(pal_copy(s->context, s->device.boxes, part->first_node * node, tree->oriented, 0,
                      node_count(part->shape) * node));
+    PAL_TRY(pal_copy(s->context, s->device.nodes, part->first_node * sizeof(pal_node), tree->nodes,
+                     0, node_count(part->shape) * sizeof(pal_node)));
     PAL_TRY(pal_copy(s->context, s->device.corners, 3 * word * part->first_slot, tree->corners, 0,
                      3 * word * slots));
     PAL_TRY(pal_copy(s->context, s->device.names, word * part->first_slot, tree->names, 0,
@@ -155,6 +157,7 @@ static palpa_status pool_meshes(palpa_sweeper *s)
                           "the meshes have %zu triangles and %zu vertices, but the limits are %u",
                           slots, vertices, UINT32_MAX);
     PAL_TRY(pal_reserve(s->context, &s->device.boxes, nodes * sizeof(pal_oriented_node)));
+    PAL_TRY(pal_reserve(s->context, &s->device.nodes, nodes * sizeof(pal_node)));
     PAL_TRY(pal_reserve(s->context, &s->device.corners, 3 * slots * sizeof(uint32_t)));
     PAL_TRY(pal_reserve(s->context, &s->device.names, slots * sizeof(uint32_t)));
     PAL_TRY(pal_reserve(s->context, &s->device.vertices, vertices * POINT_SIZE + sizeof(float)));

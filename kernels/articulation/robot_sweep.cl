@@ -18,6 +18,7 @@ typedef struct sweep {
     __global const pal_sweep_joint *joints;
     __global const uint *excluded;
     __global const pal_dynamic_boxes *still_boxes;
+    __global const pal_node *nodes;
     __global const pal_oriented_node *boxes;
     __global const uint *corners, *names;
     __global const float *vertices;
@@ -129,8 +130,9 @@ INLINED bool are_tested(const sweep *s, uint own, uint other)
 
 INLINED mesh mesh_of(const sweep *s, __global const pal_sweep_part *part)
 {
-    const mesh m = {{part->shape, 0, s->corners + 3 * (size_t)part->first_slot,
-                     s->names + part->first_slot, s->vertices + 3 * (size_t)part->first_vertex},
+    const mesh m = {{part->shape, s->nodes + part->first_node,
+                     s->corners + 3 * (size_t)part->first_slot, s->names + part->first_slot,
+                     s->vertices + 3 * (size_t)part->first_vertex},
                     s->boxes + part->first_node,
                     part};
     return m;
@@ -167,7 +169,8 @@ INLINED float meet_parts(sweep *s, uint own, uint other)
     p.bend = bend;
     p.sure = clearance * (1.0f - SLACK) - rounding;
 
-    if (!spheres_pass(&p, a, b)) {
+    /* The sphere of a whole room would rule nothing out. */
+    if (b->radius > path.length + a->reach || !spheres_pass(&p, a, b)) {
         const mesh meshes[2] = {mesh_of(s, a), mesh_of(s, b)};
         const uint parts[2] = {own, other};
         descend(&s->hunt, &p, meshes, parts);
@@ -288,19 +291,21 @@ INLINED pal_sweep_march take_slice(sweep *s, pal_sweep_march m)
 
 /* One work-item for each march, which it takes on until the host is needed. The suspects' count is
  * the word after the marches. `stances`, `moving_boxes` and `clear_until` are working memory. */
-__kernel IN_LANES void march_motions(
-    range all, pal_sweep_plan plan, __global const pal_sweep_part *parts,
-    __global const pal_sweep_joint *joints, __global const uint *excluded,
-    __global const pal_dynamic_boxes *still_boxes, __global const pal_oriented_node *boxes,
-    __global const uint *corners, __global const uint *names, __global const float *vertices,
-    __global const pal_float_course *courses, __global const pal_float_pose *given,
-    __global pal_stance *stances, __global pal_dynamic_boxes *moving_boxes,
-    __global float *clear_until, __global pal_sweep_march *marches, __global pal_suspect *suspects)
+__kernel IN_LANES void
+march_motions(range all, pal_sweep_plan plan, __global const pal_sweep_part *parts,
+              __global const pal_sweep_joint *joints, __global const uint *excluded,
+              __global const pal_dynamic_boxes *still_boxes, __global const pal_node *nodes,
+              __global const pal_oriented_node *boxes, __global const uint *corners,
+              __global const uint *names, __global const float *vertices,
+              __global const pal_float_course *courses, __global const pal_float_pose *given,
+              __global pal_stance *stances, __global pal_dynamic_boxes *moving_boxes,
+              __global float *clear_until, __global pal_sweep_march *marches,
+              __global pal_suspect *suspects)
 {
     if (all.count == 0)
         return;
-    sweep s = {
-        &plan, parts, joints, excluded, still_boxes, boxes, corners, names, .vertices = vertices};
+    sweep s = {&plan, parts, joints,  excluded, still_boxes,
+               nodes, boxes, corners, names,    .vertices = vertices};
     s.hunt.suspect_count = (__global uint *)(marches + plan.march_count);
     s.hunt.suspects = suspects;
     s.hunt.suspect_room = plan.suspect_room;

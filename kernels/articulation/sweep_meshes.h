@@ -10,6 +10,9 @@
 /* Nor does it split parts that are smaller than so many times the bend. */
 #define BLUR 6.0f
 
+/* Nodes that are so many times as large as a whole part are met by upright boxes alone. */
+#define UPRIGHT 1.125f
+
 /* A probe stops at so many suspects, since the first may only come near. */
 #define WITNESSES 3
 
@@ -105,7 +108,8 @@ INLINED window meet_children(const passage *p, const mesh *meshes, const branch 
                              uint k, bool is_thorough, real *sizes)
 {
     const mesh *own = meshes + split, *other = meshes + !split;
-    const uint place = b->places[split], other_place = b->places[!split];
+    const uint place = split ? b->places[1] : b->places[0];
+    const uint other_place = split ? b->places[0] : b->places[1];
     oriented_box children;
     if (has_slots(own, place)) {
         const triangle f = load_slots(own->t, first_slot(own->t, place) + k);
@@ -138,6 +142,8 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
     /* Very many pairs may start within a clearance. The one with the lowest numbers counts. */
     const bool may_tie = h->stage == PAL_LIST && h->start == 0.0f && p->sure > 0.0f;
     ulong lowest = ULONG_MAX;
+    const bool is_thorough = p->sure > 0.0f || h->stage == PAL_LIST;
+    const runner whole_part = runner_of(p, meshes[0].part);
     stack[0] = roots;
     for (uint count = 1, found = 0; count > 0;) {
         branch b = stack[--count];
@@ -146,7 +152,7 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
         if (b.from > b.to || (may_tie && key_of(meshes, &b) > lowest))
             continue;
         const uint split = b.sizes[1] > b.sizes[0], bottom = count;
-        if (b.sizes[split] < blur) {
+        if (GREATER(b.sizes[0], b.sizes[1]) < blur) {
             h->first = LESSER(searches ? b.from - LEEWAY : b.from, h->first);
             if (!searches)
                 add_suspect(h, meshes, parts, &b);
@@ -155,23 +161,32 @@ INLINED void descend(hunt *h, const passage *p, const mesh *meshes, const uint *
             count = h->stage == PAL_PROBE && ++found == WITNESSES ? 0 : count;
             continue;
         }
+        const bool is_upright = b.places[0] == 0 && b.sizes[1] > UPRIGHT * b.sizes[0] &&
+                                !has_slots(meshes + 1, b.places[1]);
         const mesh *own = meshes + split;
-        const uint filled = has_slots(own, b.places[split])
-                                ? filled_slots(own->t, first_slot(own->t, b.places[split]))
-                                : 255;
+        const uint place = split ? b.places[1] : b.places[0];
+        const uint filled =
+            has_slots(own, place) ? filled_slots(own->t, first_slot(own->t, place)) : 255;
         for (uint k = 0; k < PAL_WIDTH; k += LANES) {
             lane_array sizes;
-            const window w = meet_children(p, meshes, &b, split, k,
-                                           p->sure > 0.0f || h->stage == PAL_LIST, &sizes.all);
+            window w;
+            if (is_upright) {
+                const extent e = load_extents(meshes[1].t.nodes + b.places[1], k);
+                w = runner_meets(&whole_part, e, b.from, b.to);
+                sizes.all = 0.5f * sum_of_sizes(sub3(e.high, e.low));
+            } else {
+                w = meet_children(p, meshes, &b, split, k, is_thorough, &sizes.all);
+            }
             const lane_array from = {w.from}, to = {w.to};
             for (uint open = lane_bits(is_open(w)) & filled >> k; open;) {
                 const uint lane = highest_bit(open);
                 open ^= 1U << lane;
-                branch next = b;
-                next.places[split] = first_child(b.places[split]) + k + lane;
-                next.sizes[split] = sizes.lane[lane];
-                next.from = from.lane[lane];
-                next.to = to.lane[lane];
+                const uint child = first_child(place) + k + lane;
+                const float size = sizes.lane[lane];
+                const branch next = {{split ? b.places[0] : child, split ? child : b.places[1]},
+                                     {split ? b.sizes[0] : size, split ? size : b.sizes[1]},
+                                     from.lane[lane],
+                                     to.lane[lane]};
                 uint at = count++;
                 for (; at > bottom && stack[at - 1].from < next.from; at--)
                     stack[at] = stack[at - 1];

@@ -3,8 +3,7 @@
 #define PAL_ARTICULATION_SWEEP_POSES_H
 
 #include "articulation/sweep_layout.h"
-#include "collision/gaps.h"
-#include "collision/placement.h"
+#include "collision/branches.h"
 #include "common/sine.h"
 
 typedef struct pose {

@@ -40,10 +40,15 @@ INLINED vec3 turn_fused(const frame *by, vec3 a)
     return from_axes(axes, a);
 }
 
+INLINED real inverse_of(real rate)
+{
+    return 1.0f / pick(magnitude(rate) > 0x1p-70f, rate, (real)0x1p-70f);
+}
+
 /* To when |height + s rate| is within reach. */
 INLINED void narrow_to_slab(window *w, real height, real rate, real reach)
 {
-    const real inverse = 1.0f / pick(magnitude(rate) > 0x1p-70f, rate, (real)0x1p-70f);
+    const real inverse = inverse_of(rate);
     const real a = (-reach - height) * inverse, b = (reach - height) * inverse;
     w->from = greater(lesser(a, b), w->from);
     w->to = lesser(greater(a, b), w->to);
@@ -112,6 +117,47 @@ INLINED window boxes_meet(const passage *p, const oriented_box *a, const oriente
     narrow_to_slab(&w, fused_dot(way, at), fused_dot(way, rate),
                    fused_dot(magnitude3(way), b->halves) +
                        fused_dot(magnitude3(to_axes(axis, way)), h) + pad);
+    return w;
+}
+
+/* An upright box that holds a whole part, as it goes along a line. */
+typedef struct runner {
+    vec3 ahead, behind; /* its sides at the start, with the pad */
+    vec3 slowness;      /* the inverse of its velocity */
+} runner;
+
+INLINED vec3 upright_halves(frame by, vec3 halves)
+{
+    const vec3 sizes[3] = {magnitude3(by.x), magnitude3(by.y), magnitude3(by.z)};
+    return from_axes(sizes, halves);
+}
+
+INLINED runner runner_of(const passage *p, __global const pal_sweep_part *part)
+{
+    const vec3 center = spread_point(part->center), halves = spread_point(part->halves);
+    const vec3 at = place(p->start, center), rate = place(p->change, center);
+    const vec3 size =
+        add3(greater3(upright_halves(p->start, halves), upright_halves(frame_at(p, 1.0f), halves)),
+             spread3(p->pad, p->pad, p->pad));
+    const vec3 slowness = make3(inverse_of(rate.x), inverse_of(rate.y), inverse_of(rate.z));
+    const vec3 lead = make3(copysign(size.x, slowness.x), copysign(size.y, slowness.y),
+                            copysign(size.z, slowness.z));
+    const runner r = {add3(at, lead), sub3(at, lead), slowness};
+    return r;
+}
+
+INLINED void narrow_to_sides(window *w, real low, real high, real ahead, real behind, real slowness)
+{
+    w->from = greater((pick(slowness > 0.0f, low, high) - ahead) * slowness, w->from);
+    w->to = lesser((pick(slowness > 0.0f, high, low) - behind) * slowness, w->to);
+}
+
+INLINED window runner_meets(const runner *r, extent e, float from, float to)
+{
+    window w = {(real)from, (real)to};
+    narrow_to_sides(&w, e.low.x, e.high.x, r->ahead.x, r->behind.x, r->slowness.x);
+    narrow_to_sides(&w, e.low.y, e.high.y, r->ahead.y, r->behind.y, r->slowness.y);
+    narrow_to_sides(&w, e.low.z, e.high.z, r->ahead.z, r->behind.z, r->slowness.z);
     return w;
 }
 
