@@ -46,7 +46,7 @@ static pal_path_sums set_course(palpa_sweeper *s, const call *c, size_t motion,
 
 static bool regrow(void *array, size_t count, size_t size)
 {
-    void **place = array, *grown = realloc(*place, (count ? count : 1) * size);
+    void **place = array, *grown = realloc(*place, count * size + 1);
     if (grown)
         *place = grown;
     return grown != NULL;
@@ -244,9 +244,12 @@ static palpa_status check_motion(palpa_sweeper *s, const double *from, const dou
                 return PAL_REFUSE(
                     s->context, "%s turns by %g rad, but the limit is %g; split the motion",
                     pal_joint_label(robot, g->link).text, change, PALPA_MAX_SWEEP_ANGLE);
-            if (size > PALPA_MAX_COORDINATE)
-                return PAL_REFUSE(s->context, "%s gets to %g, but the limit is %g",
-                                  pal_joint_label(robot, g->link).text, size, PALPA_MAX_COORDINATE);
+            const double limit = turns ? PALPA_MAX_COORDINATE : s->range;
+            if (size > limit)
+                return PAL_REFUSE(s->context,
+                                  "%s gets to %g, but float32 serves these links only up to %g; "
+                                  "choose a nearer origin",
+                                  pal_joint_label(robot, g->link).text, size, limit);
         }
     }
     return PALPA_OK;

@@ -52,6 +52,7 @@ struct palpa_sweeper {
     pal_sweep_part *parts;
     pal_sweep_joint *joints;
     double reach; /* the greatest of a moving part */
+    double range; /* that a joint may slide to */
     uint32_t *touching;
     size_t touching_count;
 

@@ -12,7 +12,9 @@ enum {
     MOST_SLICES = 1 << 14    /* of one march in a launch, times its parts */
 };
 
-/* The bend of a slice, as a share of the parts' mean radius. */
+/* These are in the parts' mean half width: how far joints may slide, before rounding is as wide as
+ * a part; and the bend of a slice. */
+#define RANGE 0x1p17
 #define BEND_SHARE 0.15
 
 palpa_sweeper_def palpa_default_sweeper_def(void)
@@ -121,6 +123,7 @@ static void size_launches(palpa_sweeper *s)
     }
     /* Parts that are mere points have no size to go by. */
     plan->bend = sizes > 0 ? (float)(BEND_SHARE * sizes / plan->moving_count) : INFINITY;
+    s->range = fmin(RANGE * (plan->bend / BEND_SHARE), PALPA_MAX_COORDINATE);
     plan->most_slices = plan->is_posed ? 1 : MOST_SLICES / (plan->moving_count + 1) + 1;
     const size_t room = MOST_SEGMENTS / ((size_t)plan->segment_count + plan->moving_count) + 1;
     s->most_room = room < MOST_MARCHES ? room : MOST_MARCHES;

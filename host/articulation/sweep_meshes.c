@@ -27,7 +27,7 @@ static uint64_t hash_of(const pal_sweep_mesh *mesh)
 
 static bool are_alike(const pal_sweep_mesh *a, const pal_sweep_mesh *b)
 {
-    if (a->given || b->given)
+    if (!a->vertices || !b->vertices)
         return a->given == b->given;
     return a->vertex_count == b->vertex_count && a->triangle_count == b->triangle_count &&
            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): only the same bits will do

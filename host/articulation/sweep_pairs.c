@@ -74,7 +74,7 @@ static palpa_status send_parts(exclusions *e)
     pal_sort_records(&e->pairs);
     for (size_t i = 0, at = 0; i < count; i++) {
         s->parts[i].first_excluded = (uint)at;
-        for (; at < e->pairs.count && pairs[2 * at] == i; at++)
+        for (; pairs && at < e->pairs.count && pairs[2 * at] == i; at++)
             others[at] = pairs[2 * at + 1];
         s->parts[i].excluded_end = (uint)at;
     }

@@ -52,7 +52,7 @@ PALPA_API palpa_array palpa_get_touching_parts(const palpa_sweeper *sweeper);
 
 typedef struct palpa_sweep_hit {
     /* Of the first contact: never late, and at most 1e-4 early. It is INFINITY for a free motion,
-     * whose numbers below are then all "none", and its vectors 0. */
+     * whose indices below are then all 0xffffffff, and its vectors 0. */
     double time;
     uint32_t link;
     uint32_t held;       /* the object that touches, if it is one that the link holds */

@@ -251,6 +251,21 @@ START_TEST(bad_input_is_refused)
 }
 END_TEST
 
+START_TEST(a_robot_too_far_for_float32_is_refused)
+{
+    scene s;
+    open_post(&s, PALPA_PRISMATIC_JOINT, 1);
+    palpa_sweeper *sweeper = sweeper_of(s.context, &s.def);
+    bool blocked = false;
+    ck_assert_int_eq(palpa_check_motions(sweeper, (double[]){0}, (double[]){1e6}, 1, &blocked),
+                     PALPA_INVALID_ARGUMENT);
+    ASSERT_CONTAINS(palpa_context_message(s.context), "nearer origin");
+    assert_just_before(time_of(&s, -1e4, 1e4), 0.5 + 0.444 / 2e4);
+    palpa_destroy_sweeper(sweeper);
+    close_scene(&s);
+}
+END_TEST
+
 START_TEST(nothing_to_hit_is_free)
 {
     scene s;
@@ -275,5 +290,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, ball_and_floating_joints_take_the_shorter_turn, 0, 2);
     tcase_add_test(group, a_held_object_moves_with_its_link);
     tcase_add_test(group, bad_input_is_refused);
+    tcase_add_test(group, a_robot_too_far_for_float32_is_refused);
     tcase_add_loop_test(group, nothing_to_hit_is_free, 0, 2);
 }

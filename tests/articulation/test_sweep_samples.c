@@ -105,8 +105,8 @@ START_TEST(pairs_that_touch_at_the_reference_are_left_out)
         const palpa_array pairs = palpa_get_touching_parts(sweeper);
         ck_assert_int_eq(blocked, i != 1);
         ck_assert_uint_eq(pairs.count, i == 1);
-        if (pairs.count)
-            ck_assert_mem_eq(pairs.data, ((uint32_t[]){1, 3}), 2 * sizeof(uint32_t));
+        const uint32_t *links = pairs.data;
+        ck_assert(pairs.count == 0 || (links[0] == 1 && links[1] == 3));
         palpa_destroy_sweeper(sweeper);
     }
     palpa_destroy_robot(robot);
@@ -127,7 +127,7 @@ START_TEST(answers_do_not_depend_on_the_batch)
     def.clearance = def.self_clearance = 0.004 * _i;
     palpa_sweeper *sweeper = sweeper_of(test_context(), &def);
     double from[COUNT][WIDTH], to[COUNT][WIDTH], half[WIDTH];
-    palpa_sweep_hit hits[COUNT], alone;
+    palpa_sweep_hit hits[COUNT] = {0}, alone = {0};
     uint64_t seed = 3;
     for (size_t i = 0; i < COUNT; i++)
         for (int k = 0; k < WIDTH; k++) {
