@@ -357,7 +357,7 @@ def sweep(runner: Runner) -> Iterator[Row]:
         "robots/panda_description/urdf/panda.urdf",
         "robots/ur_description/urdf/ur5_robot.urdf",
     )
-    places = ([], ["--large"], ["--end", str(DATA / "surfaces/vessel_phantom.obj")])
+    places: tuple[list[str], ...] = ([], ["--large"], ["--end", str(DATA / "surfaces/vessel_phantom.obj")])
     for (robot, file), place in zip(robots, places):
         ours, reports = runner.race("sweep", file + place, ("fcl_sweep", "coal_sweep"))
         peers = {peer.removesuffix("_sweep"): report for peer, report in reports.items()}
