@@ -18,7 +18,7 @@ static bool owns_numbers(const palpa_robot *robot, const pal_segment *s)
     return s->type != PALPA_FIXED_JOINT && robot->segments + s->leader == s;
 }
 
-static dvec times(const dvec rows[3], dvec a)
+static dvec times(const dvec *rows, dvec a)
 {
     return (dvec){dvec_dot(rows[0], a), dvec_dot(rows[1], a), dvec_dot(rows[2], a)};
 }
