@@ -5,7 +5,7 @@
 
 static char *from, *to;
 static double clearance;
-static int self;
+static int self, ignores_base;
 
 static struct poptOption options[] = {
     {"from", 0, POPT_ARG_STRING, (void *)&from, 0,
@@ -13,14 +13,17 @@ static struct poptOption options[] = {
     {"to", 0, POPT_ARG_STRING, (void *)&to, 0, "and at time 1", "Q"},
     {"clearance", 0, POPT_ARG_DOUBLE, &clearance, 0, "so near the mesh is a hit; by default 0",
      "M"},
+    {"ignore-base", 0, POPT_ARG_NONE, &ignores_base, 0,
+     "let the links that no joint moves touch the mesh", NULL},
     {"self", 0, POPT_ARG_NONE, &self, 0,
      "test the links against each other too, but for those that touch in the neutral pose", NULL},
     {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_robot_options, 0, NULL, NULL},
-    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_placement_options, 0, NULL, NULL},
+    {NULL, 0, POPT_ARG_INCLUDE_TABLE, cli_obstacle_placement_options, 0, NULL, NULL},
     POPT_TABLEEND};
 
 typedef struct job {
     double *from, *to;
+    uint32_t *allowed;
     palpa_sweeper *sweeper;
     palpa_sweep_hit hit;
 } job;
@@ -77,6 +80,25 @@ static void report(cli_call *call, const job *j)
         report_touching(call, palpa_get_touching_parts(j->sweeper));
 }
 
+/* Pairs the mesh with each link that no joint moves. */
+static cli_code allow_base(const palpa_robot_def *robot, job *j, palpa_array *allowed)
+{
+    j->allowed = calloc(2 * robot->link_count, sizeof *j->allowed);
+    if (!j->allowed)
+        return cli_report(CLI_FAILED, "out of host memory");
+    size_t count = 0;
+    for (uint32_t link = 0; link < robot->link_count; link++) {
+        uint32_t above = link;
+        while (above != PALPA_NO_LINK && robot->links[above].joint.type == PALPA_FIXED_JOINT)
+            above = robot->links[above].parent;
+        j->allowed[2 * count] = link;
+        j->allowed[2 * count + 1] = (uint32_t)robot->link_count;
+        count += above == PALPA_NO_LINK;
+    }
+    *allowed = palpa_indices(j->allowed, count);
+    return CLI_DONE;
+}
+
 static cli_code run_job(cli_call *call, job *j)
 {
     CLI_TRY(cli_open_robot(call, CLI_ROBOT_WHOLE));
@@ -94,6 +116,8 @@ static cli_code run_job(cli_call *call, job *j)
     def.object_count = 1;
     def.clearance = clearance;
     def.self = self;
+    if (ignores_base)
+        CLI_TRY(allow_base(&palpa_describe_robot(call->robot)->def, j, &def.allowed));
     const double start = cli_now_ms();
     CLI_TRY(cli_check_in(call, palpa_create_sweeper(call->context, &def, &j->sweeper)));
     call->prepare_ms += cli_now_ms() - start;
@@ -117,6 +141,7 @@ static cli_code run(cli_call *call)
     job j = {0};
     const cli_code code = run_job(call, &j);
     palpa_destroy_sweeper(j.sweeper);
+    free(j.allowed);
     free(j.from);
     free(j.to);
     return code;

@@ -51,6 +51,17 @@ START_TEST(a_free_motion_has_no_time_whatever_touches_within_the_robot)
 }
 END_TEST
 
+START_TEST(a_base_may_stand_in_the_mesh)
+{
+    outcome result = SWEEP("--from", "0,0", "--to", "0,1", "--move-b", "-0.82,-0.45,0", "--json");
+    ck_assert_double_eq(number_at(result.json, "first_time"), 0);
+    ck_assert_str_eq(json_string_value(json_object_get(result.json, "link")), "sleeve");
+    result = SWEEP("--from", "0,0", "--to", "0,1", "--move-b", "-0.82,-0.45,0", "--json",
+                   "--ignore-base");
+    ck_assert(json_is_null(json_object_get(result.json, "first_time")));
+}
+END_TEST
+
 START_TEST(misuse_is_explained)
 {
     outcome result = SWEEP("--from", "0,0");
@@ -69,5 +80,6 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "robot_sweep");
     tcase_add_test(group, a_bar_hits_a_thin_post);
     tcase_add_test(group, a_free_motion_has_no_time_whatever_touches_within_the_robot);
+    tcase_add_test(group, a_base_may_stand_in_the_mesh);
     tcase_add_test(group, misuse_is_explained);
 }
