@@ -142,7 +142,7 @@ march_probes(range all, pal_probe_plan shared, __global const pal_probe_plan *pl
         has_met = walk_trees(&m) || leave_solids(&m, signs_a, signs_b, seeds);
         m.result.s = has_met && m.probe.push != 0.0f ? 1.0f : m.result.s;
     }
-    if (!has_turns_left(2))
+    if (!has_turns_left(all.work + 2))
         m.result.s = NAN;
     results[get_group_id(0)] = m.result;
 }

@@ -206,6 +206,6 @@ factor_parts(range all, __global const solver_bundle *bundles, __global const so
         for (uint j = 0; j < n; j++)
             upper[j * n + i] = row[j];
     }
-    if (runs && !has_turns_left(2))
+    if (runs && !has_turns_left(all.work + 2))
         atomic_or(&solves[part.scene].is_cut_short, 1U);
 }

@@ -57,7 +57,7 @@ __kernel void chain_ends(range all, __global solve_state *solves, __global coupl
             *ROW(nodes, first_end, node) = i * COUPLING_ENDS + k;
         }
     }
-    if (!has_turns_left(2))
+    if (!has_turns_left(all.work + 2))
         atomic_or(&solve->is_cut_short, 1U);
 }
 
