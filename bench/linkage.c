@@ -1,5 +1,5 @@
 /* Steps of moving linkages with few joints active, the choosing of them included, beside one exact
- * call in the same states: by divide and conquer, and by the articulated-body algorithm. */
+ * call: by divide and conquer, and by the articulated-body algorithm. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -102,6 +102,33 @@ static double distance_between(crowd *a, crowd *b)
     return sqrt(sum / (double)(a->count * links));
 }
 
+/* Until the second choice, all that starts frozen is still being assembled for the first time. */
+static int opening_steps(void)
+{
+    return (int)palpa_default_linkage_def().choice_interval + 1;
+}
+
+/* Runs the same motion three times, and takes the best time of each stretch, as the exact calls
+ * do. Gives the microseconds of the opening and of a later step, and returns the last crowd. */
+static crowd time_steps(palpa_robot *robot, size_t count, size_t active, int steps, double us[2])
+{
+    double best[SAMPLES + 1];
+    crowd c = {0};
+    for (int turn = 0; turn < 3; turn++) {
+        disperse(&c);
+        c = gather(robot, count, active);
+        for (int i = 0; i <= SAMPLES; i++) {
+            const double taken = advance(&c, i ? steps / SAMPLES : opening_steps());
+            best[i] = turn ? fmin(best[i], taken) : taken;
+        }
+    }
+    us[0] = best[0];
+    us[1] = 0;
+    for (int i = 1; i <= SAMPLES; i++)
+        us[1] += best[i] / steps;
+    return c;
+}
+
 static void measure(bench *b, const char *name, const palpa_robot_shape_def *shape, size_t count,
                     size_t active, int steps)
 {
@@ -109,21 +136,14 @@ static void measure(bench *b, const char *name, const palpa_robot_shape_def *sha
     palpa_robot_solver *solver;
     CHECK(palpa_make_robot(shape, &robot, &error));
     CHECK(palpa_create_robot_solver(robot, &solver, &error));
-    crowd few = gather(robot, count, active), all = gather(robot, count, 0),
-          divider = gather(robot, 1, 0);
-    /* Until the second choice, all that starts frozen is still being assembled for the first time.
-     */
-    const int opening = (int)palpa_default_linkage_def().choice_interval + 1;
-    bench_report_part(b, name, "opening_us", advance(&few, opening));
-    bench_report_part(b, name, "step_us", advance(&few, steps) / steps);
-    double exact[2] = {0}, full = 0;
-    const int between = steps / SAMPLES;
-    advance(&all, opening);
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        full += advance(&all, between) / between;
+    double adaptive[2], full[2], exact[2] = {0};
+    crowd few = time_steps(robot, count, active, steps, adaptive);
+    crowd all = time_steps(robot, count, 0, steps, full), divider = gather(robot, 1, 0);
+    for (int sample = 0; sample < SAMPLES; sample++)
         time_exact_calls(&all, divider.linkages[0], solver, exact);
-    }
-    bench_report_part(b, name, "full_step_us", full / SAMPLES);
+    bench_report_part(b, name, "opening_us", adaptive[0]);
+    bench_report_part(b, name, "step_us", adaptive[1]);
+    bench_report_part(b, name, "full_step_us", full[1]);
     bench_report_part(b, name, "divide_us", exact[0] / SAMPLES);
     bench_report_part(b, name, "articulated_us", exact[1] / SAMPLES);
     bench_report_part(b, name, "error_m", distance_between(&few, &all));
