@@ -213,15 +213,16 @@ START_TEST(the_shovel_bears_the_weight_of_its_ball)
 }
 END_TEST
 
-/* The rod holds the cable 78 mm aside, 170 mm below its hinge. By the moments of the 1 N that hangs
- * below the rod and the 0.9 N above, that takes about 0.6 N, more or less for friction. */
+/* The rod holds the cable 78 mm aside, 170 mm below its hinge. About that, it balances the 1.04 N
+ * that hangs below it, half of the 0.92 N above, and what it drags down by friction. */
 START_TEST(the_rod_feels_the_weight_of_the_cable)
 {
     const outcome result =
         FEEL(example("cable.json"), "--tool=rod", "--replay", example("cable.csv"));
     ASSERT_EXIT(result, 0);
     ck_assert_uint_ge(read_forces(), 4000);
-    ck_assert_double_eq_tol(mean_between(1, 2000, 2500), -0.6, 0.15);
+    ck_assert_double_eq_tol(mean_between(1, 1800, 2500),
+                            -(1.5 + mean_between(3, 1800, 2500)) * 78 / 170, 0.12);
     ck_assert_double_lt(fabs(mean_between(1, 0, 50)), 1e-3);
 }
 END_TEST
