@@ -16,7 +16,7 @@ typedef struct box_link {
     double max_effort; /* 0 for no limit */
 } box_link;
 
-const palpa_robot *robot_of_boxes(const box_link *links, size_t count);
+const palpa_robot *robot_of_boxes(const box_link *boxes, size_t count);
 const palpa_robot *robot_of_shape(palpa_robot_shape_def def);
 
 /* A cube of 40 mm, from z = 0 upwards, that slides along z on link 1. */

@@ -406,6 +406,25 @@ START_TEST(a_grasp_between_two_links_holds_without_friction)
 }
 END_TEST
 
+START_TEST(a_cable_hangs_from_the_jaws_that_grasp_it)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_jointed_body *chain = add_robot(world, cable(3, true), palpa_pose_at(0, 0, 0), NULL, 0);
+    const double top = whole_state(chain).max[2];
+    palpa_body *jaws[2];
+    for (int k = 0; k < 2; k++)
+        jaws[k] =
+            add_rigid(world, box_mesh((dvec){-0.001, -0.01, -0.015}, (dvec){0.001, 0.01, 0}, 0),
+                      PALPA_KINEMATIC, palpa_pose_at(k ? 0.008 : -0.008, 0, top), 0);
+    palpa_tie grasp;
+    OK(palpa_grasp(jaws[0], jaws[1], &grasp));
+    run_for(world, 0.3, 0.01);
+    ASSERT_NEAR(palpa_tie_wrench(jaws[0], grasp).force[2], -0.03 * G, 0.02);
+    ck_assert_double_eq_tol(whole_state(chain).max[2], top, 5e-4);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 static void add_cases(TCase *group)
 {
     tcase_add_test(group, a_floating_robot_falls_and_lies_still_on_the_floor);
@@ -422,6 +441,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, a_floating_robot_that_starts_in_the_floor_is_eased_out);
     tcase_add_loop_test(group, what_is_tied_to_a_link_weighs_on_its_motor, 0, 3);
     tcase_add_loop_test(group, a_grasp_between_two_links_holds_without_friction, 0, 2);
+    tcase_add_test(group, a_cable_hangs_from_the_jaws_that_grasp_it);
 }
 
 void add_tests(Suite *suite)

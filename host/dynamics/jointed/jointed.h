@@ -63,12 +63,12 @@ struct palpa_jointed_body {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define FOR_EACH_JOINTED(each, scene)                                                              \
     for (palpa_jointed_body *each = (scene)->jointed; each; each = each->next)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Runs s over the segments that have a proxy. */
 #define FOR_EACH_PROXY(s, jointed)                                                                 \
     for (uint32_t s = 0; s < (jointed)->robot->segment_count; s++)                                 \
         if ((jointed)->bodies[s] && (jointed)->bodies[s]->rigid.drive)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PAL_REFUSE_JOINTED(jointed, format, ...)                                                   \
     PAL_REFUSE((jointed)->world->context, "%s: " format, (jointed)->name, __VA_ARGS__)

@@ -21,9 +21,10 @@ palpa_jointed_body *palpa_batch_jointed_body(const palpa_jointed_body *jointed, 
 palpa_status pal_choose_jointed(palpa_jointed_body *jointed, const palpa_array *scenes,
                                 bool each_once, palpa_jointed_body ***peers, size_t *count)
 {
+    if (!jointed)
+        return PALPA_INVALID_ARGUMENT;
     pal_bodies firsts;
-    palpa_status status =
-        pal_choose_peers(jointed ? jointed->first : NULL, scenes, each_once, &firsts);
+    palpa_status status = pal_choose_peers(jointed->first, scenes, each_once, &firsts);
     *peers = status == PALPA_OK ? calloc(firsts.count + 1, sizeof(palpa_jointed_body *)) : NULL;
     if (status == PALPA_OK && !*peers)
         status = PAL_NO_MEMORY(pal_error(jointed->world->context));
@@ -69,7 +70,7 @@ palpa_status pal_place_proxies(palpa_jointed_body *const *all, size_t count)
 {
     if (count == 0)
         return PALPA_OK;
-    const size_t most = count * all[0]->robot->segment_count;
+    const size_t most = count * all[0]->robot->segment_count + 1;
     placing p = {{calloc(most, sizeof(palpa_body *)), 0},
                  calloc(most, sizeof(palpa_pose)),
                  calloc(most, sizeof(double[6]))};

@@ -188,7 +188,8 @@ static palpa_status grasp_all(const pal_grasper *grasper, uint32_t number, grasp
     work->opposite = OPPOSITE * pal_cos(angle) + sqrt(1 - OPPOSITE * OPPOSITE) * pal_sin(angle);
     work->holder = (pal_shape){.body = grasper->holder, .origin = origin};
     FOR_EACH_BODY (body, pal_scene_of(jaws[0])) {
-        if (!pal_is_movable(body) || body->rigid.drive || body == jaws[0] || body == jaws[1] ||
+        if (!pal_is_movable(body) || (body->rigid.drive && !body->rigid.jointed) ||
+            pal_are_kin(body, jaws[0]) || body == jaws[0] || body == jaws[1] ||
             (grasper->pinch && !grasper->pinch(grasper->user, body)))
             continue;
         pal_free_body_shape(&work->held);
