@@ -144,35 +144,8 @@ cli_code cli_read_coordinates(const cli_call *call, const char *option, const ch
     return CLI_DONE;
 }
 
-static void add_link(palpa_mesh *mesh, const palpa_link_def *link, palpa_pose pose)
-{
-    const uint32_t *corners = link->triangles.data;
-    const double *points = link->vertices.data;
-    for (size_t i = 0; i < 3 * link->triangles.count; i++)
-        mesh->triangles[3 * mesh->triangle_count + i] = (uint32_t)mesh->vertex_count + corners[i];
-    mesh->triangle_count += link->triangles.count;
-    for (size_t v = 0; v < link->vertices.count; v++)
-        palpa_place_point(pose, points + 3 * v, mesh->vertices + 3 * mesh->vertex_count++);
-}
-
 cli_code cli_pose_robot(const cli_call *call, const double *q, palpa_mesh *mesh)
 {
-    const palpa_robot_info *info = palpa_describe_robot(call->robot);
-    size_t vertex_count = 0;
-    for (size_t link = 0; link < info->def.link_count; link++)
-        vertex_count += info->def.links[link].vertices.count;
-    *mesh = (palpa_mesh){.vertices = calloc(vertex_count + 1, 3 * sizeof(double)),
-                         .triangles = calloc(info->triangle_count + 1, 3 * sizeof(uint32_t))};
-    palpa_pose *poses = calloc(info->def.link_count + 1, sizeof *poses);
-    if (!poses || !mesh->vertices || !mesh->triangles || vertex_count > INT32_MAX) {
-        free(poses);
-        return cli_report(CLI_FAILED, "out of host memory");
-    }
     palpa_error error;
-    const cli_code code =
-        cli_check(palpa_find_link_poses(call->robot, q, poses, &error), error.message);
-    for (size_t link = 0; code == CLI_DONE && link < info->def.link_count; link++)
-        add_link(mesh, &info->def.links[link], poses[link]);
-    free(poses);
-    return code;
+    return cli_check(palpa_make_robot_mesh(call->robot, q, mesh, &error), error.message);
 }

@@ -15,6 +15,7 @@
 #define PALPA_ROBOT_H
 
 #include "palpa/array.h"
+#include "palpa/mesh.h"
 #include "palpa/pose.h"
 
 #define PALPA_MAX_LINKS 1000000
@@ -103,6 +104,11 @@ PALPA_API void palpa_neutral_coordinates(const palpa_robot *robot, double *q);
 /* A pose for each link, in the robot's frame. */
 PALPA_API palpa_status palpa_find_link_poses(const palpa_robot *robot, const double *q,
                                              palpa_pose *poses, palpa_error *error);
+
+/* The surface of each link that has triangles, one after another, in the robot's frame. Free it
+ * with palpa_free_mesh(). */
+PALPA_API palpa_status palpa_make_robot_mesh(const palpa_robot *robot, const double *q,
+                                             palpa_mesh *mesh, palpa_error *error);
 
 /* Six rows of speed_count numbers, which take v to the velocity of a point of the link and then to
  * the link's spin, in the robot's frame. The point is in the link's coordinates; NULL is 0. */

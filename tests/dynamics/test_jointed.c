@@ -250,7 +250,7 @@ START_TEST(a_chain_comes_to_rest_draped_over_a_body)
     }
     const palpa_robot *robot = cable(7, true);
     palpa_jointed_body *chain = add_robot(world, robot, lying_at(-0.105, 0.003, 0.108), NULL, 0.8);
-    for (int i = 0; i < (_i == 3 ? 24 : _i ? 12 : 20); i++) {
+    for (int i = 0; i < 24; i++) {
         OK(palpa_step_world(world, 0.05));
         assert_clear_of(chain, robot, under);
     }

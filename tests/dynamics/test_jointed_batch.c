@@ -25,7 +25,11 @@ static shop open_shop(bool has_robots)
     if (!has_robots)
         return s;
     s.press = add_robot(s.world, plunger(3), palpa_pose_at(0, -0.02, 0.021), NULL, 0.5);
-    s.chain = add_robot(s.world, cable(3, true), lying_at(-0.02, 0.03, 0.028), NULL, 0.5);
+    palpa_jointed_def def = palpa_default_jointed_def();
+    def.pose = lying_at(-0.02, 0.03, 0.028);
+    def.friction = 0.5;
+    def.active = 1;
+    OK(palpa_add_jointed_body(s.world, cable(3, true), &def, &s.chain));
     return s;
 }
 

@@ -198,41 +198,6 @@ static palpa_status read_targets(const pal_value *owner, pal_scene_body *body)
     return PALPA_OK;
 }
 
-static void append_link(palpa_mesh *mesh, const palpa_link_def *link, palpa_pose pose)
-{
-    const double *vertices = link->vertices.data;
-    const uint32_t *triangles = link->triangles.data;
-    for (size_t i = 0; i < 3 * link->triangles.count; i++)
-        mesh->triangles[3 * mesh->triangle_count + i] = (uint32_t)mesh->vertex_count + triangles[i];
-    mesh->triangle_count += link->triangles.count;
-    for (size_t v = 0; v < link->vertices.count; v++)
-        palpa_place_point(pose, vertices + 3 * v, mesh->vertices + 3 * mesh->vertex_count++);
-}
-
-/* Its mesh is its links', in their order, as they start in the robot's frame. */
-static palpa_status join_links(const pal_value *owner, pal_scene_body *body)
-{
-    const palpa_robot_info *info = palpa_describe_robot(body->robot);
-    const palpa_link_def *links = info->def.links;
-    size_t vertices = 1, triangles = 1;
-    for (size_t l = 0; l < info->def.link_count; l++)
-        vertices += links[l].vertices.count, triangles += links[l].triangles.count;
-    if (triangles == 1)
-        return PAL_REFUSE(owner, "no link of the robot has a surface");
-    palpa_pose *poses = calloc(info->def.link_count + 1, sizeof *poses);
-    body->mesh.vertices = calloc(vertices, sizeof(double[3]));
-    body->mesh.triangles = calloc(triangles, sizeof(uint32_t[3]));
-    const palpa_status status =
-        poses && body->mesh.vertices && body->mesh.triangles
-            ? palpa_find_link_poses(body->robot, body->path.targets, poses, owner->error)
-            : PAL_NO_MEMORY(owner->error);
-    for (size_t l = 0; l < info->def.link_count && status == PALPA_OK; l++)
-        if (links[l].triangles.count > 0)
-            append_link(&body->mesh, links + l, poses[l]);
-    free(poses);
-    return pal_at_value(owner, status);
-}
-
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body)
 {
@@ -255,6 +220,9 @@ palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scen
         palpa_describe_robot(body->robot)->def.links->joint.type != PALPA_FLOATING_JOINT)
         return PAL_REFUSE(&velocity, "the base is fixed; give the body \"base\": \"floating\"");
     PAL_TRY(read_targets(value, body));
-    PAL_TRY(join_links(value, body));
+    PAL_TRY(pal_at_value(
+        value, palpa_make_robot_mesh(body->robot, body->path.targets, &body->mesh, value->error)));
+    if (body->mesh.triangle_count == 0)
+        return PAL_REFUSE(value, "no link of the robot has a surface");
     return pal_place_body(value, body);
 }
