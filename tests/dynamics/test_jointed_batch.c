@@ -73,7 +73,7 @@ START_TEST(a_scene_has_the_same_bits_alone_and_in_a_batch)
     for (uint32_t k = 0; k < 3; k++)
         ck_assert_uint_eq(hash_of(s.world, k), hash_alone((int)k));
     ck_assert_uint_ne(hash_of(s.world, 0), hash_of(s.world, 1));
-    double q[3], own = 0;
+    double q[3] = {0}, own = 0;
     OK(palpa_read_batch_joints(s.press, NULL, palpa_doubles(q, 3), (palpa_array){0}));
     OK(palpa_read_jointed_state(palpa_batch_jointed_body(s.press, 2), &own, NULL));
     ck_assert_double_eq(q[2], own);
