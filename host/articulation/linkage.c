@@ -149,8 +149,11 @@ static palpa_status create(const palpa_robot *robot, const palpa_linkage_def *de
     palpa_linkage *linkage = calloc(1, sizeof *linkage);
     if (!linkage)
         return PAL_NO_MEMORY(error);
-    *linkage = (palpa_linkage){
-        .robot = robot, .def = *def, .base = spot_of(def->pose), .count = robot->segment_count};
+    *linkage = (palpa_linkage){.robot = robot,
+                               .def = *def,
+                               .base = spot_of(def->pose),
+                               .count = robot->segment_count,
+                               .report = {.converged = true}};
     if (!allocate(linkage)) {
         palpa_destroy_linkage(linkage);
         return PAL_NO_MEMORY(error);
@@ -356,6 +359,8 @@ palpa_status palpa_set_motor(palpa_linkage *linkage, uint32_t link, const palpa_
                    : PAL_REFUSE_LINKAGE(error, "%s is fixed, and so has no motor",
                                         pal_joint_label(linkage->robot, link).text);
     PAL_TRY(pal_check_motor(linkage, segment, motor, error));
+    if (!limb->is_active && motor->mode != limb->motor.mode)
+        linkage->countdown = 0;
     limb->motor = *motor;
     if (limb->freedom_count == 3 && motor->mode == PALPA_MOTOR_POSITION)
         make_unit(limb->motor.target);

@@ -134,6 +134,8 @@ struct palpa_linkage {
     pal_limb *limbs;
     bool is_chosen_by_hand;
     uint32_t countdown; /* steps until joints are chosen again */
+    uint32_t load_mark; /* of the links that had loads at the last choice */
+    palpa_linkage_report report;
     char note[400];
 
     pal_assembly *nodes;
@@ -149,7 +151,6 @@ struct palpa_linkage {
     pal_link_row *rows;
     size_t row_count, row_capacity, joint_row_count;
     bool has_all_limits;
-    uint32_t iterations;
 
     pal_undo *undo;
     uint32_t undo_count;
@@ -229,10 +230,15 @@ void pal_add_contact_rows(palpa_linkage *linkage, double dt, const palpa_link_co
                           size_t count);
 vec3 pal_contact_force(const palpa_linkage *linkage, size_t contact);
 
+/* m: the most that a solved contact gives beyond its compliance. */
+double pal_unmet_distance(const palpa_linkage *linkage, double dt,
+                          const palpa_link_contact *contacts, size_t count);
+
 /* linkage_impulses.c */
 
-/* Finds each `acceleration` and `applied`. Rows miss their targets by at most `tolerance`. */
-void pal_solve_rows(palpa_linkage *linkage, double tolerance);
+/* Finds each `acceleration` and `applied`. Rows miss their targets by at most `tolerance`, if it
+ * converges. The residual is an acceleration too. */
+palpa_linkage_report pal_solve_rows(palpa_linkage *linkage, double tolerance);
 
 /* linkage_step.c */
 
@@ -260,9 +266,13 @@ double pal_sum_metric(palpa_linkage *linkage, double of_speed, double of_acceler
  * the joints that are active now. */
 void pal_switch_joints(palpa_linkage *linkage, const uint32_t *wanted, uint32_t count);
 
-/* So many of the input's contacts have their forces in the rows. */
+/* A hash of the links that have loads, in any order. */
+uint32_t pal_mark_loads(const palpa_linkage_input *input);
+
+/* So many of the input's contacts have their forces in the rows. If it `widens`, the active joints
+ * stay, and as many again join them. */
 void pal_choose_joints(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
-                       size_t solved_contacts);
+                       size_t solved_contacts, bool widens);
 
 /* linkage.c */
 

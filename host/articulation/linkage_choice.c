@@ -85,9 +85,24 @@ static void look_into(palpa_linkage *linkage, uint32_t n, double horizon)
     }
 }
 
+/* Puts them in `chosen`, and returns their count. */
+static uint32_t want_active_joints(palpa_linkage *linkage)
+{
+    uint32_t count = 0;
+    for (uint32_t b = 0; b < linkage->body_count; b++) {
+        const uint32_t s = linkage->bodies[b].segment;
+        pal_limb *limb = &linkage->limbs[s];
+        if (limb->is_active && limb->freedom_count % 6 && limb->segment->leader == s) {
+            limb->is_wanted = true;
+            linkage->conquest->chosen[count++] = s;
+        }
+    }
+    return count;
+}
+
 /* Fills `chosen`, and returns its length. The motion is the velocity metric of the speeds that the
  * exact accelerations would give after `horizon`. */
-static uint32_t rank_joints(palpa_linkage *linkage, double horizon)
+static uint32_t rank_joints(palpa_linkage *linkage, double horizon, bool widens)
 {
     const pal_conquest *c = linkage->conquest;
     const size_t most = linkage->def.active ? linkage->def.active : SIZE_MAX;
@@ -96,8 +111,9 @@ static uint32_t rank_joints(palpa_linkage *linkage, double horizon)
         linkage->def.tolerance > 0 ? linkage->def.tolerance * left_out : -INFINITY;
     queue q = {linkage, linkage->stack, 0};
     enqueue(&q, 0);
-    uint32_t count = 0;
-    while (q.count && count < most && !(left_out <= allowed)) {
+    uint32_t count = widens ? want_active_joints(linkage) : 0;
+    const size_t least = widens ? 2 * (size_t)count + 1 : 0;
+    while (q.count && (count < least || (count < most && !(left_out <= allowed)))) {
         const uint32_t n = dequeue(&q);
         const pal_assembly *node = &linkage->nodes[n];
         const pal_verdict *verdict = &c->verdicts[n];
@@ -176,8 +192,20 @@ void pal_switch_joints(palpa_linkage *linkage, const uint32_t *wanted, uint32_t 
         linkage->limbs[wanted[i]].is_wanted = false;
 }
 
+uint32_t pal_mark_loads(const palpa_linkage_input *input)
+{
+    uint32_t mark = 0;
+    for (size_t i = 0; i < input->load_count; i++) {
+        const palpa_link_load *load = &input->loads[i];
+        const uint64_t spread = (load->link + 1ull) * 0x9e3779b97f4a7c15u;
+        if (largest3(vec3_at(load->force)) > 0 || largest3(vec3_at(load->torque)) > 0)
+            mark += (uint32_t)(spread ^ spread >> 32);
+    }
+    return mark;
+}
+
 void pal_choose_joints(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
-                       size_t solved_contacts)
+                       size_t solved_contacts, bool widens)
 {
     for (size_t i = 0; i < input->load_count; i++)
         pal_load_link(linkage, &input->loads[i]);
@@ -193,7 +221,7 @@ void pal_choose_joints(palpa_linkage *linkage, double dt, const palpa_linkage_in
         }
     }
     pal_conquer(linkage, dt, input->efforts);
-    const uint32_t count = rank_joints(linkage, dt);
+    const uint32_t count = rank_joints(linkage, dt, widens);
     pal_unload_links(linkage);
     pal_switch_joints(linkage, linkage->conquest->chosen, count);
 }

@@ -311,29 +311,49 @@ typedef struct progress {
     double miss;      /* the most that an anchor keeps a row from its target */
 } progress;
 
+static double unsettled_force(const pal_link_row *row)
+{
+    /* A stiff row's force magnifies the rounding of its value. */
+    const double noise = 1e-13 * row->weight * (fabs(row->value) + fabs(row->target));
+    return greater(fabs(row->force - row->applied) - noise, 0);
+}
+
+static double friction_lag(const pal_link_row *row)
+{
+    if (!(row->friction > 0))
+        return 0;
+    const double bound = row->friction * row->force, used = length2(row[1].force, row[2].force);
+    return row[1].weight == 0 ? fabs(bound - used) : greater(used - bound, 0);
+}
+
 static progress measure(const palpa_linkage *linkage)
 {
     progress p = {0};
     for (size_t r = 0; r < linkage->row_count; r++) {
         const pal_link_row *row = &linkage->rows[r];
-        /* A stiff row's force magnifies the rounding of its value. */
-        const double noise = 1e-13 * row->weight * (fabs(row->value) + fabs(row->target));
-        const double off = greater(fabs(row->force - row->applied) - noise, 0);
+        const double off = unsettled_force(row), lag = friction_lag(row);
         p.size += row->mobility * row->applied * row->applied;
         p.unsettled += row->mobility * off * off;
         if (row->weight * row->give > 0.5)
             p.miss = greater(p.miss, (row->give - row->softness) * fabs(row->force - row->anchor));
-        if (row->friction > 0) {
-            const double bound = row->friction * row->force;
-            const double used = length2(row[1].force, row[2].force);
-            const double lag = row[1].weight == 0 ? bound - used : greater(used - bound, 0);
-            p.lag += row->mobility * lag * lag;
-        }
+        p.lag += row->mobility * lag * lag;
     }
     return p;
 }
 
-void pal_solve_rows(palpa_linkage *linkage, double tolerance)
+/* The acceleration that the worst row is from its answer. */
+static double residual_of(const palpa_linkage *linkage, progress p)
+{
+    double most = p.miss;
+    for (const pal_link_row *row = linkage->rows, *end = row + linkage->row_count; row < end;
+         row++) {
+        const double amiss = greater(unsettled_force(row), friction_lag(row));
+        most = greater(most, amiss * (row->weight > 0 ? row->give : row->mobility));
+    }
+    return most;
+}
+
+palpa_linkage_report pal_solve_rows(palpa_linkage *linkage, double tolerance)
 {
     drop_anchors(linkage);
     for (size_t r = 0; r < linkage->row_count; r++) {
@@ -343,14 +363,17 @@ void pal_solve_rows(palpa_linkage *linkage, double tolerance)
     }
     linearise(linkage, true);
     int in_round = 0;
-    for (linkage->iterations = 1;; linkage->iterations++) {
+    palpa_linkage_report report = {.iterations = 1};
+    for (;; report.iterations++) {
         find_step(linkage);
-        take_step(linkage, linkage->iterations == 1 ? 1 : search_line(linkage));
+        take_step(linkage, report.iterations == 1 ? 1 : search_line(linkage));
         linearise(linkage, false);
         const progress p = measure(linkage);
-        if ((p.unsettled + p.lag <= FINE * p.size && p.miss <= tolerance) ||
-            linkage->iterations == MOST_ITERATIONS || !isfinite(p.size))
+        report.converged = p.unsettled + p.lag <= FINE * p.size && p.miss <= tolerance;
+        if (report.converged || report.iterations == MOST_ITERATIONS || !isfinite(p.size)) {
+            report.residual = residual_of(linkage, p);
             break;
+        }
         const bool is_settled = p.unsettled <= ROUGH * p.size;
         if (!is_settled && ++in_round < MOST_IN_A_ROUND)
             continue;
@@ -365,4 +388,5 @@ void pal_solve_rows(palpa_linkage *linkage, double tolerance)
     drop_anchors(linkage);
     for (size_t r = 0; r < linkage->row_count; r++)
         linkage->rows[r].applied = linkage->rows[r].anchor;
+    return report;
 }

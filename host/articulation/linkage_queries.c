@@ -184,7 +184,8 @@ palpa_status palpa_choose_active_joints(palpa_linkage *linkage, double dt,
         return PALPA_OK;
     PAL_TRY(pal_reserve_conquest(linkage, true, error));
     const fenv_t mode = pal_enter_default_mode();
-    pal_choose_joints(linkage, dt, input, 0);
+    pal_choose_joints(linkage, dt, input, 0, false);
     linkage->countdown = linkage->def.choice_interval;
+    linkage->load_mark = pal_mark_loads(input);
     return pal_leave_default_mode(&mode, PALPA_OK);
 }

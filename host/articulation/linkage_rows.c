@@ -338,3 +338,19 @@ vec3 pal_contact_force(const palpa_linkage *linkage, size_t contact)
         force = along3(force, row->direction, row->applied);
     return force;
 }
+
+double pal_unmet_distance(const palpa_linkage *linkage, double dt,
+                          const palpa_link_contact *contacts, size_t count)
+{
+    double most = 0;
+    for (size_t c = 0; c < count; c++) {
+        const pal_link_row *row = &linkage->rows[3 * c];
+        const bool is_tie = contacts[c].is_tie;
+        for (int k = 0; row->high > 0 && k < (is_tie ? 3 : 1); k++) {
+            const double gave =
+                (row[k].target - row[k].value) * dt * dt - contacts[c].compliance * row[k].applied;
+            most = greater(most, is_tie ? fabs(gave) : gave);
+        }
+    }
+    return most;
+}

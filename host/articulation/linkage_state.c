@@ -8,6 +8,7 @@
 enum {
     BY_HAND,
     COUNTDOWN,
+    LOAD_MARK,
     HEAD_COUNT
 };
 enum {
@@ -38,6 +39,7 @@ void pal_save_linkage(palpa_linkage *linkage, double *numbers)
     double *at = numbers + head_of(linkage->robot);
     at[BY_HAND] = linkage->is_chosen_by_hand;
     at[COUNTDOWN] = linkage->countdown;
+    at[LOAD_MARK] = linkage->load_mark;
     at += HEAD_COUNT;
     for (uint32_t s = 0; s < linkage->count; s++, at += LIMB_COUNT) {
         const pal_limb *limb = &linkage->limbs[s];
@@ -91,7 +93,8 @@ palpa_status pal_restore_linkage(palpa_linkage *linkage, const double *numbers, 
     const double *v = numbers + linkage->robot->info.coordinate_count;
     const double *head = numbers + head_of(linkage->robot), *at = head + HEAD_COUNT;
     PAL_TRY(pal_check_linkage_state(linkage, numbers, v, error));
-    if (!is_count(head[BY_HAND], 1) || !is_count(head[COUNTDOWN], UINT32_MAX))
+    if (!is_count(head[BY_HAND], 1) || !is_count(head[COUNTDOWN], UINT32_MAX) ||
+        !is_count(head[LOAD_MARK], UINT32_MAX))
         return PAL_REFUSE_LINKAGE(error, "the saved choice of joints is damaged");
     for (uint32_t s = 0; s < linkage->count; s++)
         PAL_TRY(check_limb(linkage, s, at, v, error));
@@ -100,6 +103,7 @@ palpa_status pal_restore_linkage(palpa_linkage *linkage, const double *numbers, 
     memcpy(linkage->v, v, linkage->robot->info.speed_count * sizeof *v);
     linkage->is_chosen_by_hand = head[BY_HAND] != 0;
     linkage->countdown = (uint32_t)head[COUNTDOWN];
+    linkage->load_mark = (uint32_t)head[LOAD_MARK];
     for (uint32_t s = 0; s < linkage->count; s++, at += LIMB_COUNT) {
         pal_limb *limb = &linkage->limbs[s];
         pal_set_joint_active(linkage, s, at[ACTIVE] != 0);

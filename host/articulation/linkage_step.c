@@ -6,6 +6,8 @@
 
 /* m/s or rad/s by which a constraint may be missed. */
 #define SPEED_TOLERANCE 1e-6
+/* m/s by which a contact is unmet when frozen joints jam. */
+#define JAM_SPEED 1e-4
 #define MOST_CONTACTS 100000000
 
 static palpa_status check_link(const palpa_linkage *linkage, uint32_t link, const char *what,
@@ -114,7 +116,8 @@ static void put_back_joints(palpa_linkage *linkage)
 }
 
 static palpa_status find_accelerations(palpa_linkage *linkage, double dt,
-                                       const palpa_linkage_input *input, palpa_error *error)
+                                       const palpa_linkage_input *input,
+                                       palpa_linkage_report *report, palpa_error *error)
 {
     pal_place_hybrid(linkage);
     for (int attempt = 0; !attempt || (attempt == 1 && pal_passes_a_limit(linkage, dt));
@@ -123,8 +126,10 @@ static palpa_status find_accelerations(palpa_linkage *linkage, double dt,
         pal_load_hybrid(linkage, dt, input);
         pal_add_contact_rows(linkage, dt, input->contacts, input->contact_count);
         pal_add_joint_rows(linkage, dt);
-        pal_solve_rows(linkage, SPEED_TOLERANCE / dt);
+        *report = pal_solve_rows(linkage, SPEED_TOLERANCE / dt);
     }
+    report->residual *= dt;
+    report->unmet = pal_unmet_distance(linkage, dt, input->contacts, input->contact_count);
     bool is_sound = true;
     for (const pal_freedom *f = linkage->freedoms; f < linkage->freedoms + linkage->freedom_count;
          f++)
@@ -203,14 +208,34 @@ static void move_joint(palpa_linkage *linkage, const pal_limb *limb, double dt)
     }
 }
 
-/* Contacts count in the choice with the forces that the joints which are active so far give them.
- */
-static palpa_status choose_joints(palpa_linkage *linkage, double dt,
-                                  const palpa_linkage_input *input, palpa_error *error)
+/* Whether frozen joints may be why the contacts cannot be met. */
+static bool is_jammed(const palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
+                      const palpa_linkage_report *report)
 {
-    if (input->contact_count)
-        PAL_TRY(find_accelerations(linkage, dt, input, error));
-    pal_choose_joints(linkage, dt, input, input->contact_count);
+    return input->contact_count && (report->unmet > JAM_SPEED * dt || !report->converged) &&
+           palpa_read_active_joints(linkage, NULL) < linkage->free_joint_count;
+}
+
+/* Finds the accelerations, with other joints if a choice is due, and with more while they jam.
+ * Contacts count in a choice with the forces that the present ones give them. */
+static palpa_status choose_and_solve(palpa_linkage *linkage, double dt,
+                                     const palpa_linkage_input *input, palpa_linkage_report *report,
+                                     palpa_error *error)
+{
+    const bool is_at_rest = linkage->def.is_quasi_static;
+    const uint32_t mark = pal_mark_loads(input);
+    const bool is_due = !linkage->countdown || mark != linkage->load_mark;
+    PAL_TRY(pal_reserve_conquest(linkage, true, error));
+    if (!is_due || input->contact_count)
+        PAL_TRY(find_accelerations(linkage, dt, input, report, error));
+    if (!is_at_rest && (is_due || is_jammed(linkage, dt, input, report)))
+        remember_joints(linkage);
+    for (bool widens = !is_due; !widens || is_jammed(linkage, dt, input, report); widens = true) {
+        pal_choose_joints(linkage, dt, input, input->contact_count, widens);
+        PAL_TRY(find_accelerations(linkage, dt, input, report, error));
+    }
+    linkage->countdown = (is_due ? linkage->def.choice_interval : linkage->countdown) - 1;
+    linkage->load_mark = mark;
     return PALPA_OK;
 }
 
@@ -221,24 +246,21 @@ static palpa_status step(palpa_linkage *linkage, double dt, const palpa_linkage_
     PAL_TRY(pal_reserve_rows(linkage, input->contact_count, error));
     if (!linkage->is_built)
         pal_build_hybrid(linkage);
-    const bool is_at_rest = linkage->def.is_quasi_static;
-    const bool chooses = pal_is_adaptive(linkage) && !linkage->countdown;
-    if (chooses)
-        PAL_TRY(pal_reserve_conquest(linkage, true, error));
-    if (is_at_rest || chooses)
+    linkage->undo_count = 0;
+    if (linkage->def.is_quasi_static) {
         remember_joints(linkage);
-    if (is_at_rest)
         stop_joints(linkage);
-    palpa_status status = chooses ? choose_joints(linkage, dt, input, error) : PALPA_OK;
-    if (status == PALPA_OK)
-        status = find_accelerations(linkage, dt, input, error);
+    }
+    palpa_linkage_report report = {0};
+    const palpa_status status = pal_is_adaptive(linkage)
+                                    ? choose_and_solve(linkage, dt, input, &report, error)
+                                    : find_accelerations(linkage, dt, input, &report, error);
     if (status != PALPA_OK) {
-        if (is_at_rest || chooses)
+        if (linkage->undo_count)
             put_back_joints(linkage);
         return status;
     }
-    if (pal_is_adaptive(linkage))
-        linkage->countdown = (chooses ? linkage->def.choice_interval : linkage->countdown) - 1;
+    linkage->report = report;
     keep_forces(linkage, input);
     pal_speed_up_hybrid(linkage, dt);
     for (uint32_t b = 0; b < linkage->body_count; b++) {
@@ -259,4 +281,9 @@ palpa_status palpa_step_linkage(palpa_linkage *linkage, double dt, const palpa_l
         return step(linkage, dt, input ? input : &nothing, error);
     const fenv_t mode = pal_enter_default_mode();
     return pal_leave_default_mode(&mode, step(linkage, dt, input ? input : &nothing, error));
+}
+
+palpa_linkage_report palpa_report_linkage_step(const palpa_linkage *linkage)
+{
+    return linkage ? linkage->report : (palpa_linkage_report){.converged = true};
 }

@@ -12,11 +12,12 @@ typedef struct palpa_linkage_def {
     palpa_pose pose;   /* of the robot's frame in the world */
     double gravity[3]; /* m/s^2; default 0, 0, -9.81 */
     /* Only so many joints move in a step; the default, 0, is all. A floating base always moves, and
-     * mimics move with their leaders. Neither counts. */
+     * mimics move with their leaders. Neither counts. Where so few would jam in their contacts,
+     * more move. */
     size_t active;
     /* Or, above 0: as few as leave out at most this share of the motion's metric. */
     double tolerance;
-    uint32_t choice_interval; /* steps from one choice of those joints to the next; default 10 */
+    uint32_t choice_interval; /* the most steps between two choices of those joints; default 10 */
     bool is_quasi_static;     /* every step starts at rest, as for pulling a chain into shape */
     bool ignores_springs;     /* the joints have no stiffness and no damping */
 } palpa_linkage_def;
@@ -105,6 +106,16 @@ typedef struct palpa_linkage_input {
 PALPA_API palpa_status palpa_step_linkage(palpa_linkage *linkage, double dt,
                                           const palpa_linkage_input *input, palpa_error *error);
 
+typedef struct palpa_linkage_report {
+    bool converged; /* if not, the step was still taken, with the forces found so far */
+    uint32_t iterations;
+    double residual; /* m/s or rad/s: about the most by which the solver missed its answer */
+    double unmet;    /* m: the most that a contact or tie gave, beyond its compliance */
+} palpa_linkage_report;
+
+/* Of the last step that succeeded. Before any, or for NULL, it has converged with zeros. */
+PALPA_API palpa_linkage_report palpa_report_linkage_step(const palpa_linkage *linkage);
+
 typedef enum palpa_linkage_joints {
     PALPA_ACTIVE_JOINTS, /* the others are welded, and get 0 */
     PALPA_ALL_JOINTS     /* the exact answer, by divide and conquer */
@@ -137,7 +148,7 @@ PALPA_API size_t palpa_read_active_joints(const palpa_linkage *linkage, bool *is
 PALPA_API palpa_status palpa_set_active_joints(palpa_linkage *linkage, const bool *is_active,
                                                palpa_error *error);
 
-/* Chooses now, as for a step of dt without contacts; say, because a new load cannot wait. It does
+/* Chooses now, as for a step of dt without contacts; say, because a load has grown. It does
  * nothing if all joints move, or if they were set by hand. */
 PALPA_API palpa_status palpa_choose_active_joints(palpa_linkage *linkage, double dt,
                                                   const palpa_linkage_input *input,

@@ -322,6 +322,31 @@ START_TEST(motor_wakes_its_joint)
 }
 END_TEST
 
+/* In the very step, and between two regular choices. */
+START_TEST(new_motor_or_load_wakes_a_frozen_joint)
+{
+    const palpa_robot_shape_def shape = chain_of(100, PALPA_PARALLEL_HINGES);
+    palpa_linkage_def def = palpa_default_linkage_def();
+    def.active = 12;
+    rig r = rig_of_shape(&shape, &def);
+    run(&r, 0.01, 13, NULL);
+    bool is_active[101];
+    palpa_read_active_joints(r.linkage, is_active);
+    ck_assert(!is_active[100]);
+    const palpa_link_load twist = {.link = 100, .torque = {0.1, 0.1}};
+    const palpa_motor motor = {.mode = PALPA_MOTOR_POSITION, .target = {0.01}};
+    if (_i)
+        SUCCEEDS(palpa_set_motor(r.linkage, 100, &motor, &error));
+    run(&r, 0.01, 1, &(palpa_linkage_input){.loads = &twist, .load_count = !_i});
+    ck_assert_double_gt(fabs(r.q[99]), 1e-3);
+    if (_i) {
+        run(&r, 0.01, 50, NULL);
+        ck_assert_double_eq_tol(r.q[99], 0.01, 1e-6);
+    }
+    free_rig(&r);
+}
+END_TEST
+
 START_TEST(saved_state_goes_on_to_the_bit)
 {
     trial t, other;
@@ -372,5 +397,6 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, chain_of_ten_thousand_runs, 0, 2);
     tcase_add_loop_test(group, quasi_static_pull_brings_a_link_to_its_goal, 0, 2);
     tcase_add_test(group, motor_wakes_its_joint);
+    tcase_add_loop_test(group, new_motor_or_load_wakes_a_frozen_joint, 0, 2);
     tcase_add_loop_test(group, saved_state_goes_on_to_the_bit, 0, 4);
 }

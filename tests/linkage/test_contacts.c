@@ -142,7 +142,8 @@ START_TEST(dragged_chain_feels_every_contact)
 }
 END_TEST
 
-/* A catheter of 1 m, in a winding vessel that leaves it 1 mm to either side. */
+/* A catheter of 1 m, in a winding vessel that leaves it 1 mm to either side. The second has too few
+ * active joints to follow it, and must take more. */
 START_TEST(catheter_is_pushed_through_a_vessel)
 {
     enum {
@@ -159,6 +160,7 @@ START_TEST(catheter_is_pushed_through_a_vessel)
     shape.damping = 1e-3 * shape.stiffness;
     palpa_linkage_def def = palpa_default_linkage_def();
     def.gravity[2] = 0;
+    def.active = _i ? 12 : 0;
     rig r = rig_of_shape(&shape, &def);
     palpa_link_contact contacts[WALLS + 1] = {0};
     for (int step = 0; step < 50; step++) {
@@ -171,12 +173,15 @@ START_TEST(catheter_is_pushed_through_a_vessel)
             dvec_put(c->force, 0, force);
             dvec_put(c->normal, 0, (dvec){side, 0, -side * slope});
             c->gap = side * (c->point[0] - height * (1 - cos(20 * c->point[2]))) + 0.001;
-            ck_assert(step < 25 || c->gap > -1e-6);
+            ck_assert(step < 25 || c->gap > (_i ? -2e-5 : -1e-6));
         }
         contacts[WALLS].gap = 0;
         contacts[WALLS].is_tie = true;
         contacts[WALLS].velocity[2] = -0.02;
         run_with(&r, 0.005, contacts, WALLS + 1);
+        const palpa_linkage_report report = palpa_report_linkage_step(r.linkage);
+        ck_assert(report.converged && report.residual < 1e-4 && report.unmet < 1e-6);
+        ck_assert(!_i || palpa_read_active_joints(r.linkage, NULL) < COUNT / 10);
     }
     for (int i = 0; i < WALLS; i++) {
         const dvec normal = dvec_at(contacts[i].normal, 0), force = dvec_at(contacts[i].force, 0);
@@ -190,13 +195,62 @@ START_TEST(catheter_is_pushed_through_a_vessel)
 }
 END_TEST
 
+/* Two walls each want it 1 mm their way, so no number of joints will do. */
+START_TEST(contacts_that_cannot_be_met_are_reported)
+{
+    const palpa_robot_shape_def shape = chain_of(20, PALPA_BALL_JOINTS);
+    palpa_linkage_def def = palpa_default_linkage_def();
+    def.active = 2;
+    rig r = rig_of_shape(&shape, &def);
+    ck_assert(palpa_report_linkage_step(r.linkage).converged);
+    palpa_link_contact walls[2] = {touching(&r, 15, (dvec){1, 0, 0}, 0),
+                                   touching(&r, 15, (dvec){-1, 0, 0}, 0)};
+    walls[0].gap = walls[1].gap = -0.001;
+    run_with(&r, 0.01, walls, 2);
+    ck_assert_double_eq_tol(palpa_report_linkage_step(r.linkage).unmet, 0.001, 1e-6);
+    run(&r, 0.01, 10, NULL);
+    ck_assert_double_eq(palpa_report_linkage_step(r.linkage).unmet, 0);
+    ck_assert_uint_eq(palpa_read_active_joints(r.linkage, NULL), 2);
+    free_rig(&r);
+}
+END_TEST
+
+/* Rough walls that cut into a chain from all sides wedge it. */
+START_TEST(solver_that_gives_up_says_so)
+{
+    enum {
+        WALLS = 60
+    };
+    const palpa_robot_shape_def shape = chain_of(20, PALPA_BALL_JOINTS);
+    uint64_t seed = 1;
+    int given_up = 0;
+    for (int trial = 0; trial < 20; trial++) {
+        rig r = rig_of_shape(&shape, NULL);
+        palpa_link_contact walls[WALLS];
+        for (uint32_t i = 0; i < WALLS; i++) {
+            const double x = random_between(&seed, -1, 1), y = random_between(&seed, -1, 1);
+            walls[i] = touching(&r, 1 + i / 3, (dvec){x, y, 0.3}, 2);
+            walls[i].gap = random_between(&seed, -1e-4, 1e-4);
+        }
+        run_with(&r, 0.01, walls, WALLS);
+        const palpa_linkage_report report = palpa_report_linkage_step(r.linkage);
+        given_up += !report.converged;
+        ck_assert(report.converged || (report.iterations == 60 && report.residual > 0));
+        free_rig(&r);
+    }
+    ck_assert_int_gt(given_up, 0);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "contacts");
     tcase_add_loop_test(group, block_on_a_slope_obeys_coulomb, 0, 2);
     tcase_add_test(group, compliant_contact_shares_the_blow);
     tcase_add_test(group, tie_carries_a_floating_chain);
-    tcase_add_test(group, catheter_is_pushed_through_a_vessel);
+    tcase_add_loop_test(group, catheter_is_pushed_through_a_vessel, 0, 2);
+    tcase_add_test(group, contacts_that_cannot_be_met_are_reported);
+    tcase_add_test(group, solver_that_gives_up_says_so);
     tcase_add_test(group, fingers_press_on_each_other_with_the_motors_effort);
     tcase_add_test(group, dragged_chain_feels_every_contact);
 }
