@@ -62,6 +62,26 @@ START_TEST(a_base_may_stand_in_the_mesh)
 }
 END_TEST
 
+/* A post of 4 m by 4 m around the robot. */
+#define SWEEP_WITHIN(...)                                                                          \
+    SWEEP("--scale-b", "2000", "--move-b", "-1560,-900,0", "--from", "0,0", "--json", __VA_ARGS__)
+
+START_TEST(a_start_inside_is_a_warning_in_a_room_and_a_hit_in_a_solid)
+{
+    outcome result = SWEEP_WITHIN("--to", "0,1");
+    ASSERT_EXIT(result, 0);
+    ck_assert(json_is_null(json_object_get(result.json, "first_time")));
+    ck_assert_str_eq(json_string_value(json_object_get(result.json, "starts_inside")), "sleeve");
+    ASSERT_CONTAINS(result.err, "--solid");
+    result = SWEEP_WITHIN("--to", "0,1", "--solid", "--ignore-base");
+    ck_assert_double_eq(number_at(result.json, "first_time"), 0);
+    ck_assert_str_eq(json_string_value(json_object_get(result.json, "link")), "hub");
+    result = SWEEP("--from", "0,0", "--to", "0,0.5", "--json", "--solid");
+    ck_assert(json_is_null(json_object_get(result.json, "first_time")));
+    ck_assert(json_is_null(json_object_get(result.json, "starts_inside")));
+}
+END_TEST
+
 START_TEST(misuse_is_explained)
 {
     outcome result = SWEEP("--from", "0,0");
@@ -81,5 +101,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_bar_hits_a_thin_post);
     tcase_add_test(group, a_free_motion_has_no_time_whatever_touches_within_the_robot);
     tcase_add_test(group, a_base_may_stand_in_the_mesh);
+    tcase_add_test(group, a_start_inside_is_a_warning_in_a_room_and_a_hit_in_a_solid);
     tcase_add_test(group, misuse_is_explained);
 }
