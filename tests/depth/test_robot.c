@@ -272,19 +272,31 @@ START_TEST(no_loose_part_is_left_within_a_link)
 }
 END_TEST
 
-/* Only the places that would be better need a test. */
+/* Only the places that would be better need a test, and one batch of sweeps rules out most. */
 static void assert_none_nearer_on_a_grid(const freeing *f, const double *q, double depth,
                                          int across)
 {
     const size_t count = f->info->coordinate_count;
+    static double places[25 * 25 * 25 * 3];
+    static bool blocked[25 * 25 * 25];
+    size_t nearer = 0;
     for (int i = 0; i < (count == 2 ? 1 : across) * across * across; i++) {
-        double at[3];
+        double *at = places + count * nearer;
         for (int k = 0, rest = i; k < (int)count; k++, rest /= across)
             at[k] = 2.5 * (2.0 * (rest % across) / (across - 1) - 1);
-        const double length = joint_motion(f, q, at);
-        if (length < depth - CLEARANCE && is_free_at(f, q, at))
-            ck_abort_msg("a motion of %g frees it, but its depth is %g", length, depth);
+        nearer += joint_motion(f, q, at) < depth - CLEARANCE;
     }
+    palpa_sweeper_def def = palpa_default_sweeper_def();
+    def.robot = f->robot, def.self = false, def.object_count = 1;
+    def.objects = &(palpa_object){.mesh = f->obstacle, .pose = &f->pose};
+    palpa_sweeper *sweeper = NULL;
+    OK(palpa_create_sweeper(test_context(), &def, &sweeper));
+    OK(palpa_check_motions(sweeper, places, places, nearer, blocked));
+    palpa_destroy_sweeper(sweeper);
+    for (size_t i = 0; i < nearer; i++)
+        if (!blocked[i] && is_free_at(f, q, places + count * i))
+            ck_abort_msg("a motion of %g frees it, but its depth is %g",
+                         joint_motion(f, q, places + count * i), depth);
 }
 
 /* Two or three joints, against a ball, a plate with a hole, and a thin bar. */
