@@ -11,6 +11,11 @@
 #define LEAST_INERTIA 1e-7
 #define LEAST_MASS 1e-9
 
+/* Divide and conquer subtracts inverse inertias, and so needs more: that share again, and one of
+ * the whole robot's mass times a usual size squared. */
+#define STOUT_INERTIA 1e-5
+#define STOUT_SHARE 1e-11
+
 palpa_linkage_def palpa_default_linkage_def(void)
 {
     return (palpa_linkage_def){.size = sizeof(palpa_linkage_def),
@@ -67,28 +72,37 @@ static void regularise(palpa_linkage *linkage)
         usual_size = 1;
     uint32_t raised = 0, first = 0;
     for (uint32_t s = 0; s < linkage->count; s++) {
-        pal_mass *mass = &linkage->limbs[s].mass;
+        pal_mass *mass = &linkage->limbs[s].mass, *stout = &linkage->limbs[s].stout_mass;
         if (!linkage->limbs[s].freedom_count) { /* the ground, whose mass does not matter */
-            *mass = (pal_mass){whole_mass, zero3(), diagonal_sym3(whole_mass * usual_size)};
+            *stout = *mass =
+                (pal_mass){whole_mass, zero3(), diagonal_sym3(whole_mass * usual_size)};
             continue;
         }
         const double amount = greater(mass->amount, LEAST_MASS * whole_mass / linkage->count);
-        const double size = squared_size(robot, s);
-        const sym3 least = diagonal_sym3((amount > mass->amount ? 1 : LEAST_INERTIA) * amount *
-                                         (size > 0 ? size : usual_size));
-        if (amount == mass->amount && is_positive(sub_sym3(mass->central, least)))
-            continue;
+        const double size = squared_size(robot, s), scale = amount * (size > 0 ? size : usual_size);
+        const bool is_massless = amount > mass->amount;
+        const sym3 least = diagonal_sym3((is_massless ? 1 : LEAST_INERTIA) * scale);
+        const sym3 more =
+            diagonal_sym3(STOUT_INERTIA * scale + STOUT_SHARE * whole_mass * usual_size);
+        const bool is_stout = !is_massless && is_positive(sub_sym3(mass->central, more));
         mass->amount = amount;
-        mass->central = add_sym3(mass->central, least);
+        if (is_massless || !is_positive(sub_sym3(mass->central, least)))
+            mass->central = add_sym3(mass->central, least);
+        *stout = *mass;
+        if (is_stout)
+            continue;
+        stout->central = add_sym3(stout->central, more);
         if (!raised++)
             first = robot->segments[s].link;
     }
     if (raised)
         snprintf(linkage->note, sizeof linkage->note,
                  "%u moving link%s next to no rotational inertia about some axis, first %.160s; "
-                 "regularised by adding %g of its mass times its size squared",
+                 "regularised by adding at most %g of its mass times its size squared, and about "
+                 "%g for the choice of joints",
                  raised, raised == 1 ? " has" : "s have", pal_link_label(robot, first).text,
-                 LEAST_INERTIA);
+                 LEAST_INERTIA, STOUT_INERTIA);
+    linkage->is_regularised = raised;
 }
 
 static void describe_limbs(palpa_linkage *linkage)

@@ -36,7 +36,8 @@ typedef struct pal_limb {
     bool is_wanted;      /* while joints are switched */
     bool is_constrained; /* by limits, dry friction or a leader */
     double stiffness, damping;
-    pal_mass mass; /* regularised */
+    pal_mass mass;       /* regularised */
+    pal_mass stout_mass; /* more so, for divide and conquer */
     palpa_motor motor;
     double tension; /* N: what its joint passed on in the last step */
     double memory[PAL_MEMORY_COUNT];
@@ -132,7 +133,7 @@ struct palpa_linkage {
     uint32_t free_joint_count; /* that can be chosen */
     double *q, *v;
     pal_limb *limbs;
-    bool is_chosen_by_hand;
+    bool is_regularised, is_chosen_by_hand;
     uint32_t countdown; /* steps until joints are chosen again */
     uint32_t load_mark; /* of the links that had loads at the last choice */
     palpa_linkage_report report;

@@ -151,9 +151,9 @@ INLINED void respond_as_piece(palpa_linkage *linkage, uint32_t n, pal_half *half
         pal_recall_response(linkage, n, &half->axes, spin, &half->response);
         return;
     }
-    const bool is_whole_body = linkage->body_count == linkage->count;
+    const bool is_whole_body = linkage->body_count == linkage->count && !linkage->is_regularised;
     const pal_mass mass =
-        is_whole_body ? body->mass : turn_mass(half->axes, linkage->limbs[node->top].mass);
+        is_whole_body ? body->mass : turn_mass(half->axes, linkage->limbs[node->top].stout_mass);
     respond_alone(&half->response, &mass, &spin, 1);
     if (node->is_loaded) {
         const column load =

@@ -165,7 +165,7 @@ INLINED const pal_response *own_response(const palpa_linkage *linkage, uint32_t 
 {
     if (n < linkage->count)
         return &linkage->conquest->frozen[n].response;
-    respond_alone(room, &linkage->limbs[n - linkage->count].mass, case_spins, PAL_CASES);
+    respond_alone(room, &linkage->limbs[n - linkage->count].stout_mass, case_spins, PAL_CASES);
     spread_handles(room, tail_arm_of(linkage, &linkage->nodes[n]), case_spins, PAL_CASES);
     return room;
 }

@@ -67,9 +67,8 @@ static void find_hybrid(palpa_linkage *linkage, const palpa_linkage_input *input
     }
 }
 
-/* Mimics close loops, which divide and conquer cannot. */
-static void find_exact_with_mimics(palpa_linkage *linkage, const palpa_linkage_input *input,
-                                   double *qdd)
+/* Mimics close loops, which divide and conquer cannot; and it is coarse for regularised links. */
+static void find_exact_thawed(palpa_linkage *linkage, const palpa_linkage_input *input, double *qdd)
 {
     uint32_t *thawed = linkage->stack, count = 0;
     for (uint32_t s = 0; s < linkage->count; s++)
@@ -87,8 +86,8 @@ static palpa_status find_accelerations(palpa_linkage *linkage, const palpa_linka
 {
     if (!is_exact) {
         find_hybrid(linkage, input, qdd);
-    } else if (linkage->robot->has_mimics) {
-        find_exact_with_mimics(linkage, input, qdd);
+    } else if (linkage->robot->has_mimics || linkage->is_regularised) {
+        find_exact_thawed(linkage, input, qdd);
     } else {
         PAL_TRY(pal_reserve_conquest(linkage, has_frozen_joints(linkage), error));
         find_exact(linkage, input, qdd);

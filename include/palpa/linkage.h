@@ -118,7 +118,7 @@ PALPA_API palpa_linkage_report palpa_report_linkage_step(const palpa_linkage *li
 
 typedef enum palpa_linkage_joints {
     PALPA_ACTIVE_JOINTS, /* the others are welded, and get 0 */
-    PALPA_ALL_JOINTS     /* the exact answer, by divide and conquer */
+    PALPA_ALL_JOINTS     /* the exact answer, by divide and conquer where it is accurate */
 } palpa_linkage_joints;
 
 /* Of the present state, laid out as v: under gravity, springs, dampers, and the loads and efforts

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "palpa/linkage.h"
 #include "palpa/robot_file.h"
 #include "pinocchio_values.h"
 #include "support/support.h"
@@ -70,20 +71,72 @@ static void solve_both_ways(const palpa_robot *robot, const double *states, size
     palpa_destroy_robot_batch(batch);
 }
 
+/* The one that Pinocchio was given. */
+static void fill_state(double *state, size_t joints)
+{
+    for (size_t k = 0; k < 3 * joints; k++)
+        state[k] = ((double)(k * 37 % 101) - 50) / 64;
+}
+
 START_TEST(each_acceleration_matches_pinocchio)
 {
     palpa_robot *robot = robot_from(robots[_i].file, true, 0);
     const size_t n = robots[_i].count;
     ck_assert_uint_eq(palpa_describe_robot(robot)->speed_count, n);
     double state[3 * MOST_JOINTS], exact[MOST_JOINTS], batched[MOST_JOINTS];
-    for (size_t k = 0; k < 3 * n; k++)
-        state[k] = ((double)(k * 37 % 101) - 50) / 64;
+    fill_state(state, n);
     solve_both_ways(robot, state, 1, exact, batched);
     for (size_t k = 0; k < n; k++) {
         const double expected = robots[_i].qdd[k];
         ck_assert_double_eq_tol(exact[k], expected, 1e-8 * fabs(expected));
         ck_assert_double_eq_tol(batched[k], expected, 1e-3 * fabs(expected));
     }
+    palpa_destroy_robot(robot);
+}
+END_TEST
+
+/* Only the dVRK, which is the last, has links with no rotational inertia. */
+START_TEST(a_linkage_matches_pinocchio_and_says_what_it_regularised)
+{
+    palpa_robot *robot = robot_from(robots[_i].file, true, 0);
+    const size_t n = robots[_i].count;
+    double state[3 * MOST_JOINTS], qdd[MOST_JOINTS];
+    fill_state(state, n);
+    palpa_linkage_def def = palpa_default_linkage_def();
+    def.ignores_springs = true;
+    palpa_linkage *linkage = NULL;
+    ck_assert_int_eq(palpa_create_linkage(robot, &def, &linkage, NULL), PALPA_OK);
+    ck_assert_int_eq(palpa_set_linkage_state(linkage, state, state + n, NULL), PALPA_OK);
+    const bool is_dvrk = robots[_i].qdd == dvrk_qdd;
+    if (is_dvrk)
+        ASSERT_CONTAINS(palpa_linkage_note(linkage), "regularised");
+    else
+        ck_assert_ptr_null(palpa_linkage_note(linkage));
+    const palpa_linkage_input input = {.efforts = state + 2 * n};
+    for (int joints = PALPA_ACTIVE_JOINTS; joints <= PALPA_ALL_JOINTS; joints++) {
+        ck_assert_int_eq(palpa_find_linkage_accelerations(linkage, &input,
+                                                          (palpa_linkage_joints)joints, qdd, NULL),
+                         PALPA_OK);
+        for (size_t k = 0; k < n; k++)
+            ck_assert_double_eq_tol(qdd[k], robots[_i].qdd[k],
+                                    (is_dvrk ? 1e-4 : 1e-8) * fabs(robots[_i].qdd[k]));
+    }
+    /* The metric always comes from divide and conquer: with the tree open, and frozen. */
+    for (int is_frozen = 0; is_frozen < 2; is_frozen++) {
+        static const bool none[MOST_JOINTS + 1];
+        if (is_frozen)
+            ck_assert_int_eq(palpa_set_active_joints(linkage, none, NULL), PALPA_OK);
+        palpa_linkage_metrics metrics;
+        ck_assert_int_eq(palpa_measure_linkage(linkage, &input, &metrics, NULL), PALPA_OK);
+        ck_assert_int_eq(
+            palpa_find_linkage_accelerations(linkage, &input, PALPA_ALL_JOINTS, qdd, NULL),
+            PALPA_OK);
+        double sum = 0;
+        for (size_t k = 0; k < n; k++)
+            sum += qdd[k] * qdd[k];
+        ck_assert_double_eq_tol(metrics.acceleration, sum, (is_dvrk ? 0.02 : 1e-7) * sum);
+    }
+    palpa_destroy_linkage(linkage);
     palpa_destroy_robot(robot);
 }
 END_TEST
@@ -132,6 +185,8 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "accelerations");
     const bool has_files = have_data();
     tcase_add_loop_test(group, each_acceleration_matches_pinocchio, 0, has_files ? 5 : 1);
+    tcase_add_loop_test(group, a_linkage_matches_pinocchio_and_says_what_it_regularised, 0,
+                        has_files ? 5 : 1);
     if (!has_files)
         return;
     tcase_add_loop_test(group, batches_match_doubles_with_mimics_held_or_free, 2, 10);
