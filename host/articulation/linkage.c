@@ -11,10 +11,11 @@
 #define LEAST_INERTIA 1e-7
 #define LEAST_MASS 1e-9
 
-/* Divide and conquer subtracts inverse inertias, and so needs more: that share again, and one of
- * the whole robot's mass times a usual size squared. */
+/* Divide and conquer subtracts inverse inertias, and so needs more: the first share again; one of
+ * the moving mass times a usual size squared; and one of a usual mass. */
 #define STOUT_INERTIA 1e-5
 #define STOUT_SHARE 1e-11
+#define STOUT_MASS 1e-4
 
 palpa_linkage_def palpa_default_linkage_def(void)
 {
@@ -70,6 +71,8 @@ static void regularise(palpa_linkage *linkage)
         usual_size += squared_size(robot, s) / linkage->count;
     if (!(usual_size > 0))
         usual_size = 1;
+    const double moving_mass =
+        whole_mass - (linkage->limbs[0].freedom_count ? 0 : robot->segments[0].mass);
     uint32_t raised = 0, first = 0;
     for (uint32_t s = 0; s < linkage->count; s++) {
         pal_mass *mass = &linkage->limbs[s].mass, *stout = &linkage->limbs[s].stout_mass;
@@ -79,18 +82,21 @@ static void regularise(palpa_linkage *linkage)
             continue;
         }
         const double amount = greater(mass->amount, LEAST_MASS * whole_mass / linkage->count);
-        const double size = squared_size(robot, s), scale = amount * (size > 0 ? size : usual_size);
+        const double own_size = squared_size(robot, s), size = own_size > 0 ? own_size : usual_size;
         const bool is_massless = amount > mass->amount;
-        const sym3 least = diagonal_sym3((is_massless ? 1 : LEAST_INERTIA) * scale);
-        const sym3 more =
-            diagonal_sym3(STOUT_INERTIA * scale + STOUT_SHARE * whole_mass * usual_size);
-        const bool is_stout = !is_massless && is_positive(sub_sym3(mass->central, more));
+        const sym3 least = diagonal_sym3((is_massless ? 1 : LEAST_INERTIA) * amount * size);
+        const double lack = greater(STOUT_MASS * moving_mass / linkage->count - amount, 0);
+        const sym3 more = diagonal_sym3((STOUT_INERTIA * amount + lack) * size +
+                                        STOUT_SHARE * moving_mass * usual_size);
+        const bool is_stout =
+            !is_massless && lack == 0 && is_positive(sub_sym3(mass->central, more));
         mass->amount = amount;
         if (is_massless || !is_positive(sub_sym3(mass->central, least)))
             mass->central = add_sym3(mass->central, least);
         *stout = *mass;
         if (is_stout)
             continue;
+        stout->amount += lack;
         stout->central = add_sym3(stout->central, more);
         if (!raised++)
             first = robot->segments[s].link;

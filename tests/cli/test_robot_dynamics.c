@@ -120,6 +120,20 @@ START_TEST(only_active_joints_accelerate)
 }
 END_TEST
 
+START_TEST(the_dvrk_is_regularised_with_a_note_and_stays_near_exact)
+{
+    const char *file = data_path("robots/dvrk_psm/psm.urdf");
+    const char *state =
+        write_json("dvrk.json", "{'q': {'psm_yaw_joint': 0.4, 'psm_pitch_end_joint': -0.3}}");
+    const double exact = number_at(
+        RUN_PALPA("robot", "dynamics", file, "--state", state, "--json").json, "qdd.psm_yaw_joint");
+    const outcome all =
+        RUN_PALPA("robot", "dynamics", file, "--state", state, "--active", "12", "--json");
+    ck_assert_double_eq_tol(number_at(all.json, "qdd.psm_yaw_joint"), exact, 1e-4 * fabs(exact));
+    ASSERT_CONTAINS(RUN_PALPA("robot", "dynamics", file, "--active", "5").out, "regularised");
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "robot dynamics");
@@ -129,4 +143,6 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_floating_chain_falls_as_one);
     tcase_add_loop_test(group, a_bad_state_is_explained, 0, sizeof bad_states / sizeof *bad_states);
     tcase_add_test(group, a_bad_batch_is_refused);
+    if (have_data())
+        tcase_add_test(group, the_dvrk_is_regularised_with_a_note_and_stays_near_exact);
 }

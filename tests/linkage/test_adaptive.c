@@ -347,6 +347,43 @@ START_TEST(new_motor_or_load_wakes_a_frozen_joint)
 }
 END_TEST
 
+/* Universal joints, as files make them: two hinges with a link of no mass, or a token one, between.
+ */
+START_TEST(metric_holds_with_massless_links)
+{
+    enum {
+        COUNT = 12
+    };
+    palpa_link_def links[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        links[i] = lone_link(PALPA_CONTINUOUS_JOINT, 0.2);
+        links[i].parent = i ? i - 1 : PALPA_NO_LINK;
+        if (i % 2)
+            continue;
+        links[i].joint.origin.position[0] = 0.4;
+        dvec_put(links[i].joint.axis, 0, (dvec){0, 0, 1});
+        links[i].mass = _i ? 1e-6 : 0;
+        links[i].center[0] = 0;
+        links[i].inertia[0] = links[i].inertia[1] = links[i].inertia[2] = _i ? 1e-12 : 0;
+    }
+    rig r = rig_of_links(links, COUNT, NULL);
+    ck_assert_ptr_nonnull(palpa_linkage_note(r.linkage));
+    uint64_t seed = 1;
+    for (int round = 0; round < 20; round++) {
+        shake(&r, &seed, 1);
+        double expected[COUNT], sum = 0;
+        find_expected(&r, &(palpa_linkage_input){0}, expected);
+        check_accelerations(&r, NULL, PALPA_ALL_JOINTS, expected, 1e-5);
+        for (int k = 0; k < COUNT; k++)
+            sum += expected[k] * expected[k];
+        palpa_linkage_metrics metrics;
+        SUCCEEDS(palpa_measure_linkage(r.linkage, NULL, &metrics, &error));
+        ck_assert_double_eq_tol(metrics.acceleration, sum, 0.03 * sum);
+    }
+    free_rig(&r);
+}
+END_TEST
+
 START_TEST(saved_state_goes_on_to_the_bit)
 {
     trial t, other;
@@ -396,6 +433,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, more_joints_come_nearer_to_the_exact_swing);
     tcase_add_loop_test(group, chain_of_ten_thousand_runs, 0, 2);
     tcase_add_loop_test(group, quasi_static_pull_brings_a_link_to_its_goal, 0, 2);
+    tcase_add_loop_test(group, metric_holds_with_massless_links, 0, 2);
     tcase_add_test(group, motor_wakes_its_joint);
     tcase_add_loop_test(group, new_motor_or_load_wakes_a_frozen_joint, 0, 2);
     tcase_add_loop_test(group, saved_state_goes_on_to_the_bit, 0, 4);
