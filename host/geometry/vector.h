@@ -75,6 +75,13 @@ static inline bool dvec_is_finite(dvec a)
     return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
 }
 
+/* Of unit length, or zero. */
+static inline dvec dvec_direction(dvec a)
+{
+    const double length = dvec_length(a);
+    return dvec_scale(a, length > 1e-150 ? 1 / length : 0);
+}
+
 /* Two unit vectors that make a right-handed frame with this one. */
 static inline void dvec_tangents(dvec unit, dvec tangents[2])
 {

@@ -88,13 +88,13 @@ static size_t drop_ghosts(pal_meeting *meetings, size_t count, dvec path, double
 static size_t gather_beside(const pal_search *search, dvec path, double share, pal_meeting *to)
 {
     const size_t count = gather(search, dvec_scale(path, share), to);
-    const dvec way = pal_direction(path);
+    const dvec way = dvec_direction(path);
     for (size_t i = 0; i < count; i++) {
         pal_approach *a = &to[i].approach;
         const double slope = dvec_dot(a->normal, way);
         if (fabs(slope) > 0.5 || (a->gap >= 0 && a->gap + dvec_dot(a->normal, path) >= 0))
             continue;
-        a->normal = pal_direction(pal_along(a->normal, way, -slope));
+        a->normal = dvec_direction(pal_along(a->normal, way, -slope));
         measure_gap(search, &to[i]);
     }
     return drop_ghosts(to, count, path, 0, &share);

@@ -72,7 +72,7 @@ static dvec plane_normal(const pal_placed p[2])
     const dvec normal = dvec_cross(a, b);
     if (dvec_dot(normal, normal) <= 1e-18 * dvec_dot(a, a) * dvec_dot(b, b))
         return (dvec){0, 0, 0};
-    return pal_direction(normal);
+    return dvec_direction(normal);
 }
 
 static void set_sites(const pal_search *search, const pal_placed p[2], double weights[2][3],
@@ -126,7 +126,7 @@ static dvec rim_normal(const pal_placed p[2])
     const dvec offset = dvec_sub(p[0].points[0], p[1].points[0]);
     const pal_placed *longer = &p[p[0].kind == PAL_CORNERS];
     const dvec edge = edge_of(longer, longer->kind);
-    return pal_direction(longer->kind ? dvec_cross(dvec_cross(edge, offset), edge) : offset);
+    return dvec_direction(longer->kind ? dvec_cross(dvec_cross(edge, offset), edge) : offset);
 }
 
 void pal_meet(pal_search *search, const pal_placed placed[2], const double slack[2])

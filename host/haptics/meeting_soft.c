@@ -93,7 +93,7 @@ static void meet_vertex(pal_search *search, const pal_feature *vertex)
         return;
     const pal_placed face = tool_face(tool, near.face);
     double weights[3];
-    const dvec way = pal_direction(pal_offset_from(&face, point, weights));
+    const dvec way = dvec_direction(pal_offset_from(&face, point, weights));
     const dvec normal = dvec_scale(pal_transform_vector(&search->place, way), -1);
     bool is_hollow;
     if (pal_rise(soft, PAL_CORNERS, vertex, normal, &is_hollow) > search->turn + 2 * PAL_FLAT)

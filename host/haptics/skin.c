@@ -83,7 +83,7 @@ static double bend_at(const pal_skin *skin, const junction *j, uint32_t v)
     for (int k = 0; k < 2; k++) {
         const uint32_t end = far_end(&skin->trees[PAL_CREASES].features[j->creases[k]], v);
         sum = dvec_add(
-            sum, pal_direction(dvec_sub(dvec_at(skin->points, end), dvec_at(skin->points, v))));
+            sum, dvec_direction(dvec_sub(dvec_at(skin->points, end), dvec_at(skin->points, v))));
     }
     return dvec_length(sum);
 }

@@ -63,13 +63,6 @@ static inline dvec pal_widen(const float a[3])
     return (dvec){a[0], a[1], a[2]};
 }
 
-/* Of unit length, or zero. */
-static inline dvec pal_direction(dvec a)
-{
-    const double length = dvec_length(a);
-    return dvec_scale(a, length > 1e-150 ? 1 / length : 0);
-}
-
 static inline dvec pal_along(dvec a, dvec b, double s)
 {
     return dvec_add(a, dvec_scale(b, s));

@@ -27,7 +27,7 @@ dvec pal_wing(const pal_skin *skin, uint32_t a, uint32_t b, uint32_t c)
     const double squared = dvec_dot(edge, edge);
     if (dvec_dot(normal, normal) <= 1e-20 * squared * squared)
         return (dvec){0, 0, 0};
-    return pal_direction(dvec_cross(normal, edge));
+    return dvec_direction(dvec_cross(normal, edge));
 }
 
 pal_cone pal_feature_cone(const pal_skin *skin, int kind, const pal_feature *feature)
@@ -35,12 +35,12 @@ pal_cone pal_feature_cone(const pal_skin *skin, int kind, const pal_feature *fea
     const uint32_t *v = feature->vertex;
     const dvec edge = between(skin, v[0], v[1]);
     if (kind == PAL_FACES)
-        return cone_round(pal_direction(dvec_cross(edge, between(skin, v[0], v[2]))), 1);
+        return cone_round(dvec_direction(dvec_cross(edge, between(skin, v[0], v[2]))), 1);
     const dvec one = pal_wing(skin, v[0], v[1], v[2]), other = pal_wing(skin, v[0], v[1], v[3]);
     if (dvec_dot(one, one) == 0 || dvec_dot(other, other) == 0)
         return all_ways;
     const dvec span = dvec_sub(one, other);
-    return cone_round(pal_direction(dvec_cross(edge, span)), dvec_length(span) / 2);
+    return cone_round(dvec_direction(dvec_cross(edge, span)), dvec_length(span) / 2);
 }
 
 /* Adds those of the plane's two normals that have all the spokes behind them. */
@@ -65,7 +65,7 @@ bool pal_corner_cone(const pal_skin *skin, uint32_t vertex, pal_cone *cone)
     const size_t all = first[1] - first[0], count = all < MOST_SPOKES ? all : MOST_SPOKES;
     dvec spokes[MOST_SPOKES], supports[MOST_SPOKES * MOST_SPOKES];
     for (size_t k = 0; k < count; k++)
-        spokes[k] = pal_direction(
+        spokes[k] = dvec_direction(
             between(skin, vertex, skin->neighbours.items[first[0] + k * all / count]));
 
     /* The cone's own edges are normal to two spokes each. */
@@ -76,12 +76,12 @@ bool pal_corner_cone(const pal_skin *skin, uint32_t vertex, pal_cone *cone)
             if (dvec_dot(normal, normal) < 1e-12)
                 continue;
             planes++;
-            found += add_supports(spokes, count, pal_direction(normal), supports + found);
+            found += add_supports(spokes, count, dvec_direction(normal), supports + found);
         }
     dvec axis = {0, 0, 0};
     for (size_t k = 0; k < found; k++)
         axis = dvec_add(axis, supports[k]);
-    axis = pal_direction(axis);
+    axis = dvec_direction(axis);
     double cosine = 1;
     for (size_t k = 0; k < found; k++)
         cosine = fmin(cosine, dvec_dot(axis, supports[k]));
@@ -102,7 +102,7 @@ double pal_rise(const pal_skin *skin, int kind, const pal_feature *feature, dvec
         const uint32_t twin = skin->twin[v[0]], *first = skin->neighbours.first + twin;
         for (uint32_t k = first[0]; k < first[1]; k++) {
             const double rise =
-                dvec_dot(pal_direction(between(skin, twin, skin->neighbours.items[k])), way);
+                dvec_dot(dvec_direction(between(skin, twin, skin->neighbours.items[k])), way);
             most = rise > most ? rise : most, sum += rise;
         }
     }

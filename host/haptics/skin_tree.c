@@ -55,7 +55,7 @@ static void fit_parent(pal_skin_node *node, const pal_skin_node *a, const pal_sk
 
 static pal_cone cone_of(const pal_skin_node *node)
 {
-    return (pal_cone){pal_direction(pal_widen(node->axis)), node->cosine, node->sine};
+    return (pal_cone){dvec_direction(pal_widen(node->axis)), node->cosine, node->sine};
 }
 
 /* Angles are added as complex numbers, in the plane of the two axes. */
@@ -75,11 +75,11 @@ static pal_cone join_cones(pal_cone a, pal_cone b)
     if (cosine * a.cosine > sine * a.sine && sine * a.cosine + cosine * a.sine <= b.sine)
         return b;
     /* From a's rim on the side away from b, to b's far rim. */
-    const dvec sum = {far_x + a.cosine, far_y - a.sine, 0}, middle = pal_direction(sum);
+    const dvec sum = {far_x + a.cosine, far_y - a.sine, 0}, middle = dvec_direction(sum);
     const double half_cosine = dvec_length(sum) / 2;
     if (far_y * a.cosine + far_x * a.sine < 0 || half_cosine < 0.05)
         return (pal_cone){a.axis, 0, 1};
-    return (pal_cone){pal_along(dvec_scale(a.axis, middle.x), pal_direction(aside), middle.y),
+    return (pal_cone){pal_along(dvec_scale(a.axis, middle.x), dvec_direction(aside), middle.y),
                       half_cosine, middle.y * a.cosine + middle.x * a.sine};
 }
 

@@ -198,7 +198,7 @@ static palpa_status read_pair(reading *r, const pal_couple *c, const pal_link *l
              : NULL;
     if ((!is_tie && dvec_largest(force) == 0) || (link && !anchor))
         return PALPA_OK;
-    draft d = {PALPA_POINTS, PALPA_NO_TRIANGLE, .normal = pal_unit_of(force)};
+    draft d = {PALPA_POINTS, PALPA_NO_TRIANGLE, .normal = dvec_direction(force)};
     if (anchor) {
         d.spots[0] = anchor->side[0], d.spots[1] = anchor->side[1];
         const dvec apart = dvec_sub(pal_locate_spot(&r->sides[0].shape, d.spots),

@@ -47,8 +47,8 @@ static palpa_status sift_grips(grasping *work, size_t first, double opposite)
     for (size_t i = first; i < end; i++) {
         const pal_probe *to = grips[i].jaws;
         if (to[0].distance > 0 && to[1].distance > 0 &&
-            dvec_dot(pal_unit_of(dvec_sub(to[0].place, to[0].point)),
-                     pal_unit_of(dvec_sub(to[1].place, to[1].point))) < opposite)
+            dvec_dot(dvec_direction(dvec_sub(to[0].place, to[0].point)),
+                     dvec_direction(dvec_sub(to[1].place, to[1].point))) < opposite)
             grips[work->grips.count++] = grips[i];
     }
     return PALPA_OK;
@@ -165,7 +165,7 @@ static palpa_status hold(grasping *work, size_t j, uint32_t number)
             continue;
         const double wanted = fmin(STANDOFF * (body->thickness + jaw->thickness),
                                    (g->jaws[0].distance + g->jaws[1].distance) / 2);
-        const dvec lift = dvec_scale(pal_unit_of(dvec_sub(near->point, near->place)),
+        const dvec lift = dvec_scale(dvec_direction(dvec_sub(near->point, near->place)),
                                      fmax(wanted - near->distance, 0));
         const pal_anchor anchor = {.side = {g->spot, {.local = dvec_add(near->point, lift)}}};
         PAL_TRY(PAL_PILE_UP(body->world, &work->anchors, anchor));

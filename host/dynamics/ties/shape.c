@@ -85,7 +85,7 @@ static void weigh_spot(const pal_shape *shape, dvec point, size_t count, pal_spo
     for (size_t k = 1; k < count; k++)
         edges[k - 1] = dvec_sub(dvec_at(shape->points, spot->vertex[k]), first);
     if (count == 3)
-        edges[2] = pal_unit_of(dvec_cross(edges[0], edges[1]));
+        edges[2] = dvec_direction(dvec_cross(edges[0], edges[1]));
     const double volume = dvec_dot(dvec_cross(edges[0], edges[1]), edges[2]);
     for (size_t k = 0; k < 3 && fabs(volume) > 1e-200; k++) {
         const double share =
@@ -132,6 +132,6 @@ dvec pal_locate_spot(const pal_shape *shape, const pal_spot *spot)
         at[k] = dvec_at(shape->points, spot->vertex[k]);
         point = dvec_add(point, dvec_scale(at[k], spot->weight[k]));
     }
-    const dvec normal = pal_unit_of(dvec_cross(dvec_sub(at[1], at[0]), dvec_sub(at[2], at[0])));
+    const dvec normal = dvec_direction(dvec_cross(dvec_sub(at[1], at[0]), dvec_sub(at[2], at[0])));
     return dvec_add(point, dvec_scale(normal, spot->height));
 }

@@ -39,11 +39,6 @@ static inline bool pal_boxes_meet(dvec min, dvec max, const pal_shape *shape)
     return pal_is_in_box((dvec){0}, dvec_sub(min, shape->max), dvec_sub(max, shape->min), 0);
 }
 
-static inline dvec pal_unit_of(dvec a)
-{
-    return dvec_scale(a, 1 / fmax(dvec_length(a), 1e-300));
-}
-
 typedef struct pal_probe {
     dvec point, direction; /* which only a ray has */
     double distance;       /* negative inside; for a ray, in lengths of its direction */

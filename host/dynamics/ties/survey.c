@@ -148,7 +148,7 @@ static palpa_status find_piercings(pal_survey *survey, size_t k)
 static palpa_status add_sample(const pal_survey *survey, pal_side *side, pal_spot spot,
                                dvec outward, uint32_t key)
 {
-    outward = dvec_scale(pal_unit_of(outward), side->facing);
+    outward = dvec_scale(dvec_direction(outward), side->facing);
     const dvec under = dvec_sub(pal_locate_spot(&side->shape, &spot),
                                 dvec_scale(outward, INSET * survey->thickness));
     const pal_sample sample = {{.point = under}, {.point = under}, spot, outward, {0, 0, 0}, key};
@@ -252,8 +252,8 @@ static palpa_status take_samples(pal_survey *survey, size_t k)
     FOR_EACH_ITEM (pal_sample, s, side->samples) {
         const pal_probe *p = &s->nearest;
         s->exit = fabs(p->distance) < 0.1 * survey->thickness
-                      ? dvec_scale(pal_unit_of(span_of(other, p->triangle)), other->facing)
-                      : pal_unit_of(dvec_scale(dvec_sub(p->point, p->place), p->distance));
+                      ? dvec_scale(dvec_direction(span_of(other, p->triangle)), other->facing)
+                      : dvec_direction(dvec_scale(dvec_sub(p->point, p->place), p->distance));
         if (-p->distance > survey->deepest && pal_can_give_way(survey, k, s, p))
             survey->deepest = -p->distance;
     }

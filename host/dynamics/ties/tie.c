@@ -114,7 +114,7 @@ static bool reduce_to_line(pal_pile *pile, double size)
     const dvec line = dvec_sub(last.side[1].local, first.side[1].local);
     for (size_t i = 0; i < pile->count; i++)
         if (dvec_length(dvec_cross(dvec_sub(anchors[i].side[1].local, first.side[1].local),
-                                   pal_unit_of(line))) > 1e-6 * size)
+                                   dvec_direction(line))) > 1e-6 * size)
             return false;
     pile->count = dvec_length(line) > 1e-6 * size ? 2 : 1;
     anchors[pile->count - 1] = last;

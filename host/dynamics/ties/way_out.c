@@ -72,7 +72,7 @@ typedef struct directions {
 
 static void propose(directions *all, dvec direction)
 {
-    direction = pal_unit_of(direction);
+    direction = dvec_direction(direction);
     bool is_new = dvec_length(direction) > 0.5;
     for (size_t i = 0; i < all->count; i++)
         is_new &= dvec_dot(direction, all->list[i]) < 0.999;
@@ -195,7 +195,7 @@ static palpa_status cast_from(pal_side *side, pal_shape *other)
 static palpa_status list_along(const listing *l, size_t k, dvec way, double margin)
 {
     pal_side *side = l->survey->sides + k, *other = l->survey->sides + 1 - k;
-    const dvec ahead = pal_unit_of(way);
+    const dvec ahead = dvec_direction(way);
     FOR_EACH_ITEM (pal_sample, s, side->samples)
         s->ray.direction = ahead;
     if (other->facing == 0)
