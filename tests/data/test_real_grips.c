@@ -1,4 +1,4 @@
-/* The Panda grips a soft cube and lifts it: the scene of docs/jointed.md. */
+/* Real robots in scenes. The first is that of docs/jointed.md. */
 #include <stdio.h>
 
 #include "palpa/scene.h"
@@ -22,17 +22,24 @@ static const char scene_text[] =
     " {'name': 'table', 'type': 'static', 'box': {'size': [6, 6, 0.02]}, 'position': [0, 0, "
     "-0.01]}]}";
 
+static palpa_scene *started(const char *text)
+{
+    palpa_error error;
+    palpa_scene *scene = NULL;
+    ck_assert_msg(palpa_read_scene(write_json("robot.json", text), &scene, &error) == PALPA_OK &&
+                      palpa_start_scene(scene, test_context(), (palpa_progress){0}, &error) ==
+                          PALPA_OK,
+                  "%s", error.message);
+    return scene;
+}
+
 START_TEST(the_panda_lifts_a_sponge)
 {
     char text[sizeof scene_text + 8192];
     snprintf(text, sizeof text, scene_text, data_path("robots/panda_description/urdf/panda.urdf"),
              data_path("robots/panda_description/srdf/panda.srdf"));
     palpa_error error;
-    palpa_scene *scene = NULL;
-    ck_assert_msg(palpa_read_scene(write_json("panda.json", text), &scene, &error) == PALPA_OK &&
-                      palpa_start_scene(scene, test_context(), (palpa_progress){0}, &error) ==
-                          PALPA_OK,
-                  "%s", error.message);
+    palpa_scene *scene = started(text);
     const palpa_robot *robot = palpa_scene_robot(scene, "panda");
     const palpa_jointed_body *panda = palpa_scene_jointed_body(scene, "panda");
     palpa_body *sponge = palpa_scene_body(scene, "sponge"),
@@ -51,8 +58,33 @@ START_TEST(the_panda_lifts_a_sponge)
 }
 END_TEST
 
+/* Its wrist has 0.03 mm of room in its cannula. */
+START_TEST(the_dvrk_draws_its_tool_back_through_its_cannula)
+{
+    char text[8192];
+    snprintf(text, sizeof text,
+             "{'duration': 0.2, 'step': 0.05, 'bodies': [{'name': 'psm', 'type': 'articulated', "
+             "'urdf': '%s', 'q': {'psm_main_insertion_joint': 0.08}, "
+             "'path': [{'time': 0.15, 'q': {'psm_main_insertion_joint': 0.01}}]}]}",
+             data_path("robots/dvrk_psm/psm.urdf"));
+    palpa_error error;
+    palpa_scene *scene = started(text);
+    for (size_t frame = 0; frame < palpa_scene_step_count(scene); frame++)
+        ck_assert_msg(palpa_step_scene(scene, &error) == PALPA_OK, "%s", error.message);
+    const palpa_robot *robot = palpa_scene_robot(scene, "psm");
+    const uint32_t shaft = palpa_find_joint(robot, "psm_main_insertion_joint");
+    double q[7];
+    OK(palpa_read_jointed_state(palpa_scene_jointed_body(scene, "psm"), q, NULL));
+    ck_assert_double_eq_tol(q[palpa_describe_robot(robot)->first_coordinates[shaft]], 0.01, 1e-5);
+    palpa_destroy_scene(scene);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
-    if (have_data())
-        tcase_add_test(add_group(suite, "grips"), the_panda_lifts_a_sponge);
+    if (!have_data())
+        return;
+    TCase *grips = add_group(suite, "grips");
+    tcase_add_test(grips, the_panda_lifts_a_sponge);
+    tcase_add_test(grips, the_dvrk_draws_its_tool_back_through_its_cannula);
 }

@@ -10,6 +10,9 @@
 #include "dynamics/ties/store.h"
 #include "runtime/float_mode.h"
 
+/* Of the size of a sliding link: links beyond it that add up to less are its wrist. */
+#define WRIST_SHARE 0.25
+
 palpa_jointed_def palpa_default_jointed_def(void)
 {
     return (palpa_jointed_def){.size = sizeof(palpa_jointed_def),
@@ -84,13 +87,39 @@ static palpa_status add_segment(palpa_jointed_body *jointed, const palpa_jointed
     return status;
 }
 
+/* The wrist of a long shaft is drawn through what that slides in, and its links nest in each other,
+ * with less room than contact needs. Returns that guide, or PAL_NO_SEGMENT if this is no wrist. */
+static uint32_t guide_of(const palpa_jointed_body *jointed, uint32_t s)
+{
+    const pal_segment *segments = jointed->robot->segments;
+    double reach = 0;
+    for (; s > 0 && segments[s].type != PALPA_PRISMATIC_JOINT; s = segments[s].parent)
+        reach += jointed->bodies[s] ? jointed->bodies[s]->soft.size : 0;
+    return s > 0 && jointed->bodies[s] && reach < WRIST_SHARE * jointed->bodies[s]->soft.size
+               ? segments[s].carrier
+               : PAL_NO_SEGMENT;
+}
+
+/* Whether b carries a, and is the guide or lies beyond it. */
+static bool nests_in(const palpa_robot *robot, uint32_t a, uint32_t b, uint32_t guide)
+{
+    if (guide == PAL_NO_SEGMENT || b < guide)
+        return false;
+    while (a > b)
+        a = robot->segments[a].parent;
+    return a == b;
+}
+
 static palpa_status exclude_pairs(const palpa_jointed_body *jointed, bool self_contact)
 {
     palpa_body *const *bodies = jointed->bodies;
-    for (uint32_t a = 0; a < jointed->robot->segment_count; a++)
+    for (uint32_t a = 0; a < jointed->robot->segment_count; a++) {
+        const uint32_t guide = guide_of(jointed, a);
         for (uint32_t b = 0; b < a && bodies[a]; b++)
-            if (bodies[b] && !(self_contact && pal_segments_collide(jointed->robot, a, b)))
+            if (bodies[b] && !(self_contact && pal_segments_collide(jointed->robot, a, b) &&
+                               !nests_in(jointed->robot, a, b, guide)))
                 PAL_TRY(pal_add_link(bodies[a], bodies[b], PAL_IGNORED, 0, &(pal_pile){0}));
+    }
     return PALPA_OK;
 }
 
