@@ -131,7 +131,9 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
 {
     const palpa_world *world = body->world;
     const pal_scene *scene = pal_scene_of(body);
-    const double stride = pal_is_movable(body) ? stride_of(body) : all->finest;
+    /* Links lie side by side, and their meshes' long slivers would ask for far too much room. */
+    const double stride =
+        pal_is_movable(body) && !pal_is_proxy(body) ? stride_of(body) : all->finest;
     const double spare = at_rest || body->type == PALPA_STATIC ? 0 : scene->widening * stride;
     body_search search = {
         .is_searched = 1,
