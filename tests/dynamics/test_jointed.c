@@ -357,6 +357,23 @@ START_TEST(a_floating_robot_that_starts_in_the_floor_is_eased_out)
 }
 END_TEST
 
+/* Both ends of a seesaw are in the floor, so no turn frees it. */
+START_TEST(a_link_that_cannot_come_out_is_not_pushed_ever_harder)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_body *floor = add_floor(world, 0.5);
+    const box_link links[] = {
+        {.type = PALPA_FIXED_JOINT},
+        {0, PALPA_REVOLUTE_JOINT, {0, 0, 0}, {0, 1, 0}, {-0.05, -0.01, 0}, {0.05, 0.01, 0.02}, 0}};
+    add_robot(world, robot_of_boxes(links, 2), palpa_pose_at(0, 0, -0.005), NULL, 0.5);
+    for (int i = 0; i < 10; i++) {
+        OK(palpa_step_world(world, 0.01));
+        ck_assert_double_lt(fabs(palpa_body_wrench(floor).force[2]), 1000 * 0.04 * G);
+    }
+    palpa_destroy_world(world);
+}
+END_TEST
+
 /* A motor of 1 N holds the plunger's own 0.63 N, but not the load too. */
 START_TEST(what_is_tied_to_a_link_weighs_on_its_motor)
 {
@@ -439,6 +456,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, a_kinematic_body_lifts_a_link_and_a_link_stops_its_own_robot);
     tcase_add_test(group, what_touches_at_the_start_does_not_jam);
     tcase_add_test(group, a_floating_robot_that_starts_in_the_floor_is_eased_out);
+    tcase_add_test(group, a_link_that_cannot_come_out_is_not_pushed_ever_harder);
     tcase_add_loop_test(group, what_is_tied_to_a_link_weighs_on_its_motor, 0, 3);
     tcase_add_loop_test(group, a_grasp_between_two_links_holds_without_friction, 0, 2);
     tcase_add_test(group, a_cable_hangs_from_the_jaws_that_grasp_it);

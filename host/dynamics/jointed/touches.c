@@ -16,6 +16,9 @@
 #define RECOVERY 0.02
 #define MOST_RECOVERY 0.5
 
+/* m/s^2. A link that its joints cannot bring out is pushed with this times its robot's mass. */
+#define HARDEST_RECOVERY 100.0
+
 /* Touches are one if their points are within this share of the link's size, and the cosine between
  * their normals is above this. */
 #define SAME_PLACE 0.02
@@ -164,6 +167,7 @@ palpa_status pal_list_touches(palpa_jointed_body *jointed, pal_interval interval
         palpa_link_contact made = {
             .links = {link_of(jointed, p.sides[0]), link_of(jointed, p.sides[1])},
             .gap = p.gap > 0 ? p.gap : -speed * length,
+            .compliance = speed * length / (HARDEST_RECOVERY * jointed->robot->info.mass),
             .friction = sqrt(p.sides[0]->friction) * sqrt(p.sides[1]->friction)};
         dvec_put(made.point, 0, p.points[0]);
         dvec_put(made.normal, 0, p.normal);
