@@ -113,6 +113,7 @@ static void report_solver(cli_call *call, const palpa_world_stats *stats)
                       "newton_iterations", (json_int_t)stats->newton_iterations,
                       "linear_iterations", (json_int_t)stats->linear_iterations, "residual",
                       stats->solver_residual));
+    cli_set(call, "unconverged_intervals", json_integer((json_int_t)stats->unconverged_intervals));
     cli_set(call, "contact_residual", json_real(stats->contact_residual));
     if (stats->implicit_substeps > 0)
         cli_print(call,
@@ -122,6 +123,9 @@ static void report_solver(cli_call *call, const palpa_world_stats *stats)
     if (stats->unconverged_substeps > 0)
         cli_print(call, "the budget ended %" PRIu64 " of them before they had converged\n",
                   stats->unconverged_substeps);
+    if (stats->unconverged_intervals > 0)
+        cli_print(call, "the solver of joints stopped %" PRIu64 " times before it had converged\n",
+                  stats->unconverged_intervals);
 }
 
 static void report_hashes(cli_call *call, const palpa_world_stats *stats)

@@ -75,6 +75,7 @@ typedef struct palpa_world_stats {
      * linear solves, and their iterations. */
     uint64_t implicit_substeps, unconverged_substeps, newton_iterations, linear_iterations;
     double solver_residual; /* m: the largest Newton step that the last step left untaken, as RMS */
+    uint64_t unconverged_intervals; /* of jointed bodies: those whose solver stopped at its bound */
 } palpa_world_stats;
 
 /* Set stats->size to sizeof *stats first. */

@@ -370,6 +370,7 @@ START_TEST(a_link_that_cannot_come_out_is_not_pushed_ever_harder)
         OK(palpa_step_world(world, 0.01));
         ck_assert_double_lt(fabs(palpa_body_wrench(floor).force[2]), 1000 * 0.04 * G);
     }
+    ck_assert_double_gt(stats_of(world).contact_residual, 0);
     palpa_destroy_world(world);
 }
 END_TEST

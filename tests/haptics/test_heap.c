@@ -7,7 +7,9 @@ static _Thread_local volatile size_t allocations;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-*): the C library's own names */
 #ifdef __SANITIZE_ADDRESS__
-__attribute__((visibility("default"))) void __sanitizer_malloc_hook(const void *place, size_t size)
+__attribute__((visibility("default"))) void __sanitizer_malloc_hook(const void *place, size_t size);
+
+void __sanitizer_malloc_hook(const void *place, size_t size)
 {
     (void)place, (void)size;
     allocations++;

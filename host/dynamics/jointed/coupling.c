@@ -153,6 +153,10 @@ static palpa_status step_linkage(palpa_jointed_body *jointed, pal_interval inter
     const palpa_linkage_input input = {jointed->loads.items, jointed->loads.count,
                                        jointed->contacts.items, jointed->contacts.count, NULL};
     PAL_TRY(palpa_step_linkage(jointed->linkage, length, &input, error));
+    const palpa_linkage_report report = palpa_report_linkage_step(jointed->linkage);
+    palpa_world_stats *stats = &jointed->world->stats;
+    stats->unconverged_intervals += !report.converged;
+    stats->contact_residual = fmax(stats->contact_residual, report.unmet);
     pal_take_touch_forces(jointed);
     return palpa_read_link_motion(jointed->linkage, PALPA_NO_LINK, jointed->after, error);
 }
