@@ -41,8 +41,7 @@ palpa_sweeper *sweeper_of(palpa_context *context, const palpa_sweeper_def *def)
     return sweeper;
 }
 
-/* The first of the links that are fixed to this one. */
-static uint32_t group_of(const palpa_robot_def *def, uint32_t link)
+uint32_t group_of(const palpa_robot_def *def, uint32_t link)
 {
     while (def->links[link].parent != PALPA_NO_LINK &&
            def->links[link].joint.type == PALPA_FIXED_JOINT)
@@ -50,8 +49,7 @@ static uint32_t group_of(const palpa_robot_def *def, uint32_t link)
     return link;
 }
 
-/* The nearest group above this link's that has a surface. */
-static uint32_t group_above(const palpa_robot_def *def, uint32_t link)
+uint32_t group_above(const palpa_robot_def *def, uint32_t link)
 {
     while ((link = def->links[group_of(def, link)].parent) != PALPA_NO_LINK)
         for (uint32_t i = 0; i < def->link_count; i++)
@@ -60,7 +58,7 @@ static uint32_t group_above(const palpa_robot_def *def, uint32_t link)
     return link;
 }
 
-static bool lists(palpa_array pairs, uint32_t a, uint32_t b)
+bool lists_pair(palpa_array pairs, uint32_t a, uint32_t b)
 {
     const uint32_t *p = pairs.data;
     for (size_t i = 0; i < 2 * pairs.count; i++)
@@ -74,25 +72,32 @@ static bool counts(const sampler *s, uint32_t a, uint32_t b)
     const palpa_robot_def *def = &s->info->def;
     return b >= def->link_count ||
            (group_of(def, a) != group_of(def, b) && group_above(def, a) != group_of(def, b) &&
-            group_above(def, b) != group_of(def, a) && !lists(def->excluded, a, b) &&
-            !lists(s->touching, a, b));
+            group_above(def, b) != group_of(def, a) && !lists_pair(def->excluded, a, b) &&
+            !lists_pair(s->touching, a, b));
 }
 
-static void place_at(sampler *s, const double *from, const double *to, double time)
+void blend_coordinates(const palpa_robot *robot, const double *from, const double *to, double time,
+                       double *q)
 {
-    for (size_t k = 0; k < s->info->coordinate_count; k++)
-        s->q[k] = from[k] + time * (to[k] - from[k]);
-    for (size_t link = 0; link < s->info->def.link_count; link++) {
-        const palpa_joint_type type = s->info->def.links[link].joint.type;
+    const palpa_robot_info *info = palpa_describe_robot(robot);
+    for (size_t k = 0; k < info->coordinate_count; k++)
+        q[k] = from[k] + time * (to[k] - from[k]);
+    for (size_t link = 0; link < info->def.link_count; link++) {
+        const palpa_joint_type type = info->def.links[link].joint.type;
         if (type != PALPA_BALL_JOINT && type != PALPA_FLOATING_JOINT)
             continue;
-        const size_t at = s->info->first_coordinates[link] + (type == PALPA_BALL_JOINT ? 0 : 3);
+        const size_t at = info->first_coordinates[link] + (type == PALPA_BALL_JOINT ? 0 : 3);
         palpa_pose a = palpa_pose_at(0, 0, 0), b = a;
         memcpy(a.rotation, from + at, sizeof a.rotation);
         memcpy(b.rotation, to + at, sizeof b.rotation);
         a = palpa_blend_poses(a, b, time);
-        memcpy(s->q + at, a.rotation, sizeof a.rotation);
+        memcpy(q + at, a.rotation, sizeof a.rotation);
     }
+}
+
+static void place_at(sampler *s, const double *from, const double *to, double time)
+{
+    blend_coordinates(s->def->robot, from, to, time, s->q);
     ck_assert_int_eq(palpa_find_link_poses(s->def->robot, s->q, s->poses, NULL), PALPA_OK);
 }
 
@@ -106,7 +111,7 @@ static bool touches(sampler *s, const uint32_t *pair)
     bool any = false;
     for (size_t i = 0; i < found.count && !any; i++) {
         const uint32_t a = found.pairs[i].objects[0], b = found.pairs[i].objects[1];
-        any = counts(s, a, b) && (!pair || lists(palpa_indices(pair, 1), a, b));
+        any = counts(s, a, b) && (!pair || lists_pair(palpa_indices(pair, 1), a, b));
     }
     palpa_free_intersections(&found);
     return any;

@@ -19,6 +19,17 @@ palpa_hierarchy *hierarchy_of_mesh(palpa_context *context, const palpa_mesh *mes
 palpa_hierarchy *generated_room(size_t triangle_count, double free_radius);
 palpa_sweeper *sweeper_of(palpa_context *context, const palpa_sweeper_def *def);
 
+/* The first of the links that are fixed to this one; and the nearest group above that one that has
+ * a surface. */
+uint32_t group_of(const palpa_robot_def *def, uint32_t link);
+uint32_t group_above(const palpa_robot_def *def, uint32_t link);
+
+/* In either order. The array is of packed uint32. */
+bool lists_pair(palpa_array pairs, uint32_t a, uint32_t b);
+
+void blend_coordinates(const palpa_robot *robot, const double *from, const double *to, double time,
+                       double *q);
+
 /* No sample before a hit touches. Its two parts do, 1e-4 later, and its point is on them. */
 sweep_tally check_against_samples(const sweep_trial *trial);
 
