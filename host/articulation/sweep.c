@@ -44,24 +44,16 @@ static pal_path_sums set_course(palpa_sweeper *s, const call *c, size_t motion,
     return pal_set_course(s, item_of(s, c->from, motion), item_of(s, c->to, motion), rounded);
 }
 
-static bool regrow(void *array, size_t count, size_t size)
-{
-    void **place = array, *grown = realloc(*place, count * size + 1);
-    if (grown)
-        *place = grown;
-    return grown != NULL;
-}
-
 static palpa_status reserve_marches(palpa_sweeper *s, size_t count)
 {
     if (count <= s->room)
         return PALPA_OK;
     const size_t segments = count * s->plan.segment_count;
     const size_t poses = s->plan.is_posed ? 2 * segments : 1;
-    if (!regrow(&s->jobs, count, sizeof *s->jobs) ||
-        !regrow(&s->marches, count + 1, sizeof *s->marches) ||
-        !regrow(&s->sent_courses, segments, sizeof *s->sent_courses) ||
-        !regrow(&s->sent_poses, poses, sizeof *s->sent_poses))
+    if (!pal_regrow(&s->jobs, count, sizeof *s->jobs) ||
+        !pal_regrow(&s->marches, count + 1, sizeof *s->marches) ||
+        !pal_regrow(&s->sent_courses, segments, sizeof *s->sent_courses) ||
+        !pal_regrow(&s->sent_poses, poses, sizeof *s->sent_poses))
         return PAL_NO_MEMORY(pal_error(s->context));
     palpa_context *context = s->context;
     PAL_TRY(pal_reserve(context, &s->device.marches, (count + 1) * sizeof *s->marches));
@@ -85,7 +77,7 @@ static palpa_status reserve_suspects(palpa_sweeper *s, size_t count)
                         "%zu pairs of triangles come near each other at once, but the limit is %u; "
                         "use a smaller clearance, or coarser meshes",
                         count, PALPA_MAX_PAIRS);
-    if (!regrow(&s->suspects, count, sizeof *s->suspects))
+    if (!pal_regrow(&s->suspects, count, sizeof *s->suspects))
         return PAL_NO_MEMORY(pal_error(s->context));
     PAL_TRY(pal_reserve(s->context, &s->device.suspects, count * sizeof *s->suspects));
     s->plan.suspect_room = (uint)count;

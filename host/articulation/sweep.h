@@ -3,6 +3,8 @@
 #ifndef PAL_ARTICULATION_SWEEP_H
 #define PAL_ARTICULATION_SWEEP_H
 
+#include <stdlib.h>
+
 #include "articulation/robot.h"
 #include "articulation/sweep_layout.h"
 #include "collision/internal.h"
@@ -75,6 +77,15 @@ struct palpa_sweeper {
         pal_buffer courses, given, stances, moving_boxes, clear_until, marches, suspects;
     } device;
 };
+
+/* Resizes the array that `array` points to. Returns whether there was memory. */
+static inline bool pal_regrow(void *array, size_t count, size_t size)
+{
+    void **place = array, *grown = realloc(*place, count * size + 1);
+    if (grown)
+        *place = grown;
+    return grown != NULL;
+}
 
 extern const pal_kernel *const pal_robot_sweep_kernels[];
 

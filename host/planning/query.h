@@ -1,0 +1,70 @@
+/* The inside of a planner, and the stages of a query. A stage that settles the query sets the
+ * path's outcome. */
+#ifndef PAL_PLANNING_QUERY_H
+#define PAL_PLANNING_QUERY_H
+
+#include "palpa/planner.h"
+#include "planning/nodes.h"
+#include "planning/path.h"
+#include "planning/watch.h"
+
+/* Motions that are checked together. */
+typedef struct pal_motions {
+    double *from, *to;
+    bool *blocked;
+    size_t count, room;
+} pal_motions;
+
+struct palpa_planner {
+    palpa_context *context;
+    palpa_sweeper *sweeper;
+    pal_space space;
+    pal_motions motions;
+    double *spare[3]; /* each has room for coordinates, and lasts until the next stage */
+};
+
+typedef struct pal_query {
+    palpa_planner *planner;
+    const palpa_plan_def *def;
+    const pal_space *space;
+    pal_motions *motions;
+    palpa_error *error;
+    pal_watch watch;
+    pal_dice dice;
+    palpa_path ends; /* the start, and then the goals */
+    palpa_path *path;
+} pal_query;
+
+static inline double *pal_waypoint(const palpa_path *path, size_t i)
+{
+    return path->waypoints + i * path->width;
+}
+
+static inline bool pal_is_settled(const pal_query *query)
+{
+    return query->path->outcome != PALPA_NOT_PLANNED;
+}
+
+/* Adds one to query->motions, with its wheels going the shorter way. */
+palpa_status pal_add_motion(pal_query *query, const double *from, const double *to);
+
+/* Fills in `blocked`, which a motion that leaves the limits is too. */
+palpa_status pal_check_added(pal_query *query);
+
+/* Adds one to the path, with its wheels going the shorter way. */
+palpa_status pal_extend_path(pal_query *query, const double *q);
+
+/* Reports progress, and settles the query if the time is over. */
+palpa_status pal_keep_watch(pal_query *query);
+
+/* For messages. The link is the holder of an object, or none. */
+pal_label pal_part_label(const palpa_robot *robot, uint32_t link, uint32_t object);
+
+/* Lists the ends, and tries the straight motions between them. */
+palpa_status pal_find_ends(pal_query *query);
+
+palpa_status pal_grow_trees(pal_query *query);
+
+palpa_status pal_shorten_path(pal_query *query);
+
+#endif

@@ -1,0 +1,153 @@
+/* A round is one batch of motions. In it each tree sends shoots towards random samples, and
+ * towards the nodes that the other tree gained in the round before. */
+#include "planning/trees.h"
+
+#include <string.h>
+
+/* A motion's length, as a share of the space's extent. */
+#define RANGE 0.1
+
+enum {
+    FIRST_SAMPLES = 8, /* in a round */
+    MOST_SAMPLES = 128,
+    MOST_PIECES = 4 /* the motions of a shoot */
+};
+
+palpa_status pal_add_branch(pal_trees *trees, uint32_t side, uint32_t parent, const double *q)
+{
+    pal_tree *tree = trees->sides + side;
+    if (tree->nodes.count == tree->room) {
+        if (!pal_regrow(&tree->parents, 2 * tree->room + 64, sizeof *tree->parents))
+            return PAL_NO_MEMORY(trees->query->error);
+        tree->room = 2 * tree->room + 64;
+    }
+    tree->parents[tree->nodes.count] = parent;
+    return pal_add_node(&tree->nodes, q, trees->query->error);
+}
+
+/* From the nearest node towards `aim`: all the way if that is the other tree's `target`. */
+static palpa_status aim_shoot(pal_trees *t, uint32_t side, double *aim, uint32_t target)
+{
+    pal_query *query = t->query;
+    const pal_space *space = query->space;
+    if (t->shoot_count == t->shoot_room) {
+        if (!pal_regrow(&t->shoots, 2 * t->shoot_room + 64, sizeof *t->shoots))
+            return PAL_NO_MEMORY(query->error);
+        t->shoot_room = 2 * t->shoot_room + 64;
+    }
+    pal_neighbour near;
+    pal_find_neighbours(&t->sides[side].nodes, aim, 1, &near);
+    const double *from = pal_node_at(&t->sides[side].nodes, near.node);
+    pal_wind_near(space, from, aim);
+    const double ranges = fmax(pal_space_distance(space, from, aim) / t->range, 1);
+    const uint32_t pieces = target == PAL_NO_NODE ? 1 : (uint32_t)fmin(ceil(ranges), MOST_PIECES);
+    const uint32_t first = (uint32_t)query->motions->count;
+    t->shoots[t->shoot_count++] = (pal_shoot){side, near.node, target, first, first + pieces};
+
+    const double *last = from;
+    for (uint32_t i = 1; i <= pieces; i++) {
+        double *next = query->planner->spare[1 + i % 2];
+        pal_blend_space(space, from, aim, target == PAL_NO_NODE ? 1 / ranges : (double)i / pieces,
+                        next);
+        PAL_TRY(pal_add_motion(query, last, next));
+        last = next;
+    }
+    return PALPA_OK;
+}
+
+static palpa_status aim_round(pal_trees *t)
+{
+    pal_query *query = t->query;
+    double *aim = query->planner->spare[0];
+    query->motions->count = t->shoot_count = 0;
+    for (uint32_t side = 0; side < 2; side++) {
+        pal_tree *other = t->sides + !side;
+        for (; other->offered < other->nodes.count; other->offered++) {
+            memcpy(aim, pal_node_at(&other->nodes, other->offered),
+                   query->space->width * sizeof *aim);
+            PAL_TRY(aim_shoot(t, side, aim, other->offered));
+        }
+    }
+    const size_t samples = FIRST_SAMPLES + t->round;
+    for (size_t i = 0; i < samples && i < MOST_SAMPLES; i++) {
+        pal_sample_space(query->space, &query->dice, aim);
+        PAL_TRY(aim_shoot(t, i % 2, aim, PAL_NO_NODE));
+    }
+    return PALPA_OK;
+}
+
+/* Keeps the free motions of the shoots that have a target, or of those that have none. */
+static palpa_status keep_shoots(pal_trees *t, bool targeted)
+{
+    const pal_motions *m = t->query->motions;
+    for (pal_shoot *s = t->shoots; s < t->shoots + t->shoot_count; s++) {
+        if ((s->target != PAL_NO_NODE) != targeted)
+            continue;
+        for (; s->first < s->end && !m->blocked[s->first]; s->first++) {
+            PAL_TRY(pal_add_branch(t, s->side, s->node, m->to + s->first * t->query->space->width));
+            s->node = (uint32_t)t->sides[s->side].nodes.count - 1;
+        }
+        if (targeted && s->first == s->end && t->meeting[0] == PAL_NO_NODE)
+            t->meeting[s->side] = s->node, t->meeting[!s->side] = s->target;
+    }
+    return PALPA_OK;
+}
+
+static palpa_status take_round(pal_trees *t)
+{
+    PAL_TRY(aim_round(t));
+    PAL_TRY(pal_check_added(t->query));
+    PAL_TRY(keep_shoots(t, true));
+    /* What grew towards the other tree has just been stopped on its way there. */
+    for (int side = 0; side < 2; side++)
+        t->sides[side].offered = (uint32_t)t->sides[side].nodes.count;
+    PAL_TRY(keep_shoots(t, false));
+    /* Here the shoots that hit, whose `first` is below their `end`, may slide on. */
+    return PALPA_OK;
+}
+
+/* The start's branch is turned round, and then followed on into the other tree. */
+static palpa_status trace_path(pal_trees *t)
+{
+    uint32_t *parents = t->sides[0].parents, node = PAL_NO_NODE;
+    for (uint32_t next = t->meeting[0]; next != PAL_NO_NODE;) {
+        const uint32_t parent = parents[next];
+        parents[next] = node;
+        node = next, next = parent;
+    }
+    for (; node != t->meeting[0]; node = parents[node])
+        PAL_TRY(pal_extend_path(t->query, pal_node_at(&t->sides[0].nodes, node)));
+    for (node = t->meeting[1]; node != PAL_NO_NODE; node = t->sides[1].parents[node])
+        PAL_TRY(pal_extend_path(t->query, pal_node_at(&t->sides[1].nodes, node)));
+    t->query->path->outcome = PALPA_PATH_FOUND;
+    return PALPA_OK;
+}
+
+static palpa_status grow(pal_trees *t)
+{
+    pal_query *query = t->query;
+    for (size_t i = 0; i < query->ends.count; i++) {
+        PAL_TRY(pal_add_branch(t, i > 0, PAL_NO_NODE, pal_waypoint(&query->ends, i)));
+        t->sides[i > 0].offered++;
+    }
+    for (; !pal_is_settled(query); t->round++) {
+        PAL_TRY(take_round(t));
+        PAL_TRY(t->meeting[0] == PAL_NO_NODE ? pal_keep_watch(query) : trace_path(t));
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_grow_trees(pal_query *query)
+{
+    pal_trees t = {query,
+                   {{.nodes.space = query->space}, {.nodes.space = query->space}},
+                   .range = RANGE * query->space->extent,
+                   .meeting = {PAL_NO_NODE, PAL_NO_NODE}};
+    const palpa_status status = grow(&t);
+    for (int side = 0; side < 2; side++) {
+        pal_free_nodes(&t.sides[side].nodes);
+        free(t.sides[side].parents);
+    }
+    free(t.shoots);
+    return status;
+}
