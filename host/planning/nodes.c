@@ -17,17 +17,17 @@ typedef struct pal_node_cell {
 } cell;
 
 typedef struct search {
-    const pal_nodes *nodes;
+    const pal_node_set *nodes;
     pal_neighbour *found;
     size_t count, most, buckets_left;
 } search;
 
-static float *keys_of(const pal_nodes *nodes, size_t bucket)
+static float *keys_of(const pal_node_set *nodes, size_t bucket)
 {
     return nodes->keys + bucket * BUCKET * nodes->space->key_size;
 }
 
-static void put(pal_nodes *nodes, cell *leaf, uint32_t node, const float *key, size_t stride)
+static void put(pal_node_set *nodes, cell *leaf, uint32_t node, const float *key, size_t stride)
 {
     float *column = keys_of(nodes, leaf->bucket) + leaf->count;
     for (size_t k = 0; k < nodes->space->key_size; k++)
@@ -35,14 +35,14 @@ static void put(pal_nodes *nodes, cell *leaf, uint32_t node, const float *key, s
     nodes->members[(size_t)leaf->bucket * BUCKET + leaf->count++] = node;
 }
 
-static uint32_t new_bucket(pal_nodes *nodes)
+static uint32_t new_bucket(pal_node_set *nodes)
 {
     memset(keys_of(nodes, nodes->bucket_count), 0,
            BUCKET * nodes->space->key_size * sizeof *nodes->keys);
     return (uint32_t)nodes->bucket_count++;
 }
 
-static uint32_t widest_axis(const pal_nodes *nodes, const float *keys)
+static uint32_t widest_axis(const pal_node_set *nodes, const float *keys)
 {
     uint32_t axis = 0;
     float widest = 0;
@@ -59,7 +59,7 @@ static uint32_t widest_axis(const pal_nodes *nodes, const float *keys)
 }
 
 /* Halves a full leaf at its median. Equal keys may go either way. */
-static void split(pal_nodes *nodes, cell *leaf)
+static void split(pal_node_set *nodes, cell *leaf)
 {
     const float *keys = keys_of(nodes, leaf->bucket);
     leaf->axis = widest_axis(nodes, keys);
@@ -82,7 +82,7 @@ static void split(pal_nodes *nodes, cell *leaf)
 }
 
 /* Every leaf but the first is at least half full. */
-static bool make_room(pal_nodes *nodes)
+static bool make_room(pal_node_set *nodes)
 {
     const size_t room = nodes->room ? 2 * nodes->room : 2 * (size_t)BUCKET;
     const size_t buckets = 2 * room / BUCKET + 1, key_size = nodes->space->key_size;
@@ -98,7 +98,7 @@ static bool make_room(pal_nodes *nodes)
     return true;
 }
 
-palpa_status pal_add_node(pal_nodes *nodes, const double *q, palpa_error *error)
+palpa_status pal_insert_node(pal_node_set *nodes, const double *q, palpa_error *error)
 {
     if (nodes->count == nodes->room && !make_room(nodes))
         return PAL_NO_MEMORY(error);
@@ -159,7 +159,7 @@ static void descend(search *s, const cell *c, float squared)
     }
 }
 
-size_t pal_find_neighbours(const pal_nodes *nodes, const double *q, size_t most,
+size_t pal_find_neighbours(const pal_node_set *nodes, const double *q, size_t most,
                            pal_neighbour *found)
 {
     if (nodes->count == 0)
@@ -171,12 +171,12 @@ size_t pal_find_neighbours(const pal_nodes *nodes, const double *q, size_t most,
     return s.count;
 }
 
-void pal_free_nodes(pal_nodes *nodes)
+void pal_free_node_set(pal_node_set *nodes)
 {
     free(nodes->coordinates);
     free(nodes->cells);
     free(nodes->keys);
     free(nodes->members);
     free(nodes->key);
-    *nodes = (pal_nodes){.space = nodes->space};
+    *nodes = (pal_node_set){.space = nodes->space};
 }

@@ -7,7 +7,7 @@
 #define PAL_NO_NODE UINT32_MAX
 
 /* With only its space set, it is empty. */
-typedef struct pal_nodes {
+typedef struct pal_node_set {
     const pal_space *space;
     double *coordinates;
     size_t count, room;
@@ -16,7 +16,7 @@ typedef struct pal_nodes {
     uint32_t *members;
     size_t cell_count, bucket_count;
     float *key; /* working memory */
-} pal_nodes;
+} pal_node_set;
 
 typedef struct pal_neighbour {
     uint32_t node;
@@ -24,19 +24,19 @@ typedef struct pal_neighbour {
 } pal_neighbour;
 
 /* Until the next is added. */
-static inline const double *pal_node_at(const pal_nodes *nodes, uint32_t node)
+static inline const double *pal_node_at(const pal_node_set *nodes, uint32_t node)
 {
     return nodes->coordinates + node * nodes->space->width;
 }
 
 /* It gets the next number. `q` must not lie among the nodes. */
-palpa_status pal_add_node(pal_nodes *nodes, const double *q, palpa_error *error);
+palpa_status pal_insert_node(pal_node_set *nodes, const double *q, palpa_error *error);
 
 /* Up to `most`, the nearest first. Returns how many. Among very many nodes the effort is bounded,
  * and a nearer one may be missed. */
-size_t pal_find_neighbours(const pal_nodes *nodes, const double *q, size_t most,
+size_t pal_find_neighbours(const pal_node_set *nodes, const double *q, size_t most,
                            pal_neighbour *found);
 
-void pal_free_nodes(pal_nodes *nodes);
+void pal_free_node_set(pal_node_set *nodes);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "meshing/room.h"
+
 /* A motion's length, as a share of the space's extent. */
 #define RANGE 0.1
 
@@ -16,13 +18,10 @@ enum {
 palpa_status pal_add_branch(pal_trees *trees, uint32_t side, uint32_t parent, const double *q)
 {
     pal_tree *tree = trees->sides + side;
-    if (tree->nodes.count == tree->room) {
-        if (!pal_regrow(&tree->parents, 2 * tree->room + 64, sizeof *tree->parents))
-            return PAL_NO_MEMORY(trees->query->error);
-        tree->room = 2 * tree->room + 64;
-    }
+    if (!PAL_FIND_ROOM(tree->parents, tree->room, tree->nodes.count + 1))
+        return PAL_NO_MEMORY(trees->query->error);
     tree->parents[tree->nodes.count] = parent;
-    return pal_add_node(&tree->nodes, q, trees->query->error);
+    return pal_insert_node(&tree->nodes, q, trees->query->error);
 }
 
 /* From the nearest node towards `aim`: all the way if that is the other tree's `target`. */
@@ -30,11 +29,8 @@ static palpa_status aim_shoot(pal_trees *t, uint32_t side, double *aim, uint32_t
 {
     pal_query *query = t->query;
     const pal_space *space = query->space;
-    if (t->shoot_count == t->shoot_room) {
-        if (!pal_regrow(&t->shoots, 2 * t->shoot_room + 64, sizeof *t->shoots))
-            return PAL_NO_MEMORY(query->error);
-        t->shoot_room = 2 * t->shoot_room + 64;
-    }
+    if (!PAL_FIND_ROOM(t->shoots, t->shoot_room, t->shoot_count + 1))
+        return PAL_NO_MEMORY(query->error);
     pal_neighbour near;
     pal_find_neighbours(&t->sides[side].nodes, aim, 1, &near);
     const double *from = pal_node_at(&t->sides[side].nodes, near.node);
@@ -145,7 +141,7 @@ palpa_status pal_grow_trees(pal_query *query)
                    .meeting = {PAL_NO_NODE, PAL_NO_NODE}};
     const palpa_status status = grow(&t);
     for (int side = 0; side < 2; side++) {
-        pal_free_nodes(&t.sides[side].nodes);
+        pal_free_node_set(&t.sides[side].nodes);
         free(t.sides[side].parents);
     }
     free(t.shoots);

@@ -5,7 +5,7 @@
 #include "planning/query.h"
 
 typedef struct pal_tree {
-    pal_nodes nodes;
+    pal_node_set nodes;
     uint32_t *parents;
     size_t room;
     uint32_t offered; /* the nodes before this one have been offered to the other tree */
