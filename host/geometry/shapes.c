@@ -63,10 +63,10 @@ static palpa_status check_shape(const palpa_shape_def *def, palpa_error *error)
                            "start from palpa_default_shape_def()"));
     if ((size_t)def->shape >= PAL_LENGTH(names))
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "%d is not a palpa_shape", (int)def->shape);
-    if (def->solid && axis_count(def->shape) == 2)
+    if (def->solid && axis_count(def->shape) == 2 && def->shape != PALPA_CYLINDER)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
-                        "%s: this shape is only a surface; for a solid, use a box, a sphere or the "
-                        "organ",
+                        "%s: this shape is only a surface; for a solid, use a box, a sphere, a "
+                        "cylinder or the organ",
                         names[def->shape]);
     if (is_round(def->shape))
         PAL_TRY(check_length(def, "radius", def->radius, error));
@@ -111,6 +111,9 @@ static void choose_cells(const palpa_shape_def *def, uint32_t cells[3])
     if (def->shape == PALPA_TOOL) {
         cells[0] = 24;
         cells[1] = (uint32_t)fmin(ceil(def->length / (2 * def->radius)), 64);
+    } else if (is_turned(def->shape) && def->solid) {
+        cells[0] = 12;
+        cells[1] = (uint32_t)fmin(ceil(def->length / def->radius), 1000);
     } else if (is_turned(def->shape)) {
         cells[0] = 32;
         cells[1] = 1;
@@ -158,6 +161,8 @@ static palpa_status check_cells(const palpa_shape_def *def, const uint32_t cells
         count = 6 * (x + 2) * (y + 2) * (z + 2);
     if (axis_count(def->shape) == 2)
         count = 2 * x * (is_turned(def->shape) ? ring_count(def->shape, cells) : y);
+    if (def->solid && def->shape == PALPA_CYLINDER)
+        count = 3 * x * y;
     if (def->shape == PALPA_SHOVEL)
         count = 4 * (PAL_SHOVEL_PARTS * x * (y + 1) + y);
     if (def->shape == PALPA_SOCKET)
@@ -294,6 +299,47 @@ static palpa_status make_turned(const palpa_shape_def *def, const uint32_t cells
     return PALPA_OK;
 }
 
+/* The prism over a sector, whose corners rise in number, so that neighbours cut a side alike. */
+static void cut_prism(palpa_mesh *mesh, const uint32_t base[3], uint32_t layer, uint32_t *tets)
+{
+    const uint32_t a = base[0], b = base[1], c = base[2];
+    const uint32_t cut[3][4] = {
+        {a, b, c, c + layer}, {b, a, b + layer, c + layer}, {a, a + layer, b + layer, c + layer}};
+    memcpy(tets, cut, sizeof cut);
+    for (uint32_t *t = tets; t < tets + 12; t += 4)
+        if (dvec_tet_volume(dvec_at(mesh->vertices, t[0]), dvec_at(mesh->vertices, t[1]),
+                            dvec_at(mesh->vertices, t[2]), dvec_at(mesh->vertices, t[3])) < 0) {
+            const uint32_t first = t[0];
+            t[0] = t[1], t[1] = first;
+        }
+}
+
+/* Layers from the bottom up, each a centre and then a ring. */
+static palpa_status make_rod(const palpa_shape_def *def, const uint32_t cells[3], palpa_mesh *mesh,
+                             palpa_error *error)
+{
+    const uint32_t around = cells[0], layer = around + 1;
+    *mesh = (palpa_mesh){.vertex_count = (size_t)layer * (cells[1] + 1),
+                         .tet_count = (size_t)3 * around * cells[1]};
+    PAL_TRY(pal_allocate_mesh(mesh, error));
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        const dvec ring = ring_profile(def, cells, 1 + v / layer);
+        const double radius = v % layer ? ring.x : 0, angle = 2 * PAL_PI * (v % layer) / around;
+        dvec_put(mesh->vertices, v,
+                 (dvec){radius * pal_cos(angle), radius * pal_sin(angle), ring.z});
+    }
+    for (uint32_t cell = 0; cell < around * cells[1]; cell++) {
+        const uint32_t centre = cell / around * layer, step = cell % around;
+        const uint32_t base[3] = {centre, centre + (step ? step : 1),
+                                  centre + (step ? step + 1 : around)};
+        cut_prism(mesh, base, layer, mesh->tets + (size_t)12 * cell);
+    }
+    const palpa_status status = palpa_find_boundary(mesh, error);
+    if (status != PALPA_OK)
+        palpa_free_mesh(mesh);
+    return status;
+}
+
 static palpa_status make_shape(const palpa_shape_def *def, palpa_mesh *mesh, palpa_error *error)
 {
     if (!mesh)
@@ -307,7 +353,7 @@ static palpa_status make_shape(const palpa_shape_def *def, palpa_mesh *mesh, pal
     PAL_TRY(check_cells(def, cells, error));
 
     if (is_turned(def->shape))
-        return make_turned(def, cells, mesh, error);
+        return (def->solid ? make_rod : make_turned)(def, cells, mesh, error);
     if (def->shape == PALPA_SHOVEL)
         return pal_make_shovel(def, cells, mesh, error);
     if (def->shape == PALPA_SOCKET)

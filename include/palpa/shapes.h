@@ -13,7 +13,7 @@ typedef enum palpa_shape {
     PALPA_SHEET,    /* `extent` in x and y, centred on the origin, facing +z; never a solid */
     PALPA_ORGAN,    /* like a liver: fills `extent`, centred in x and y, and lies flat on z = 0 */
     PALPA_TOOL,     /* a shaft of `radius` along +z, `length` long in all, with the end of its round
-                       tip at the origin; never a solid, as neither are those below */
+                       tip at the origin; never a solid, nor are those below but the cylinder */
     PALPA_SHOVEL,   /* a blade of `extent`, centred in x and y, that lies on z = 0 with its edge
                        towards +x; and a shaft that rises behind it */
     PALPA_SOCKET,   /* a box of `extent`, with a hole of `radius` through it along z */
@@ -30,8 +30,8 @@ typedef struct palpa_shape_def {
     double length;    /* m; default 0.15 */
     /* Along x, y and z; all 0, the default, leaves the choice to the library. A cell of a solid is
      * 12 tets, and of a surface 2 triangles. A sheet has no cells in z. The tool has cells[0] round
-     * its shaft and cells[1] along it. So have the cylinder and the capsule. The shovel has
-     * cells[0] along each of its four parts. */
+     * its shaft and cells[1] along it. So have the capsule and the cylinder, whose solid
+     * has 3 tets in a cell. The shovel has cells[0] along each of its four parts. */
     uint32_t cells[3];
 } palpa_shape_def;
 
