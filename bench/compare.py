@@ -350,15 +350,18 @@ def robot_depth(runner: Runner) -> Iterator[Row]:
             yield row_alone(f"robot_depth {robot}", measure, ours)
 
 
-def sweep(runner: Runner) -> Iterator[Row]:
-    """The Puma in the room; then the others in a crowded room, and beside a real mesh."""
-    robots = real_or_generated(
+def arms() -> list[tuple[str, list[str]]]:
+    return real_or_generated(
         "robots/puma560_description/urdf/puma560_robot.urdf",
         "robots/panda_description/urdf/panda.urdf",
         "robots/ur_description/urdf/ur5_robot.urdf",
     )
+
+
+def sweep(runner: Runner) -> Iterator[Row]:
+    """The Puma in the room; then the others in a crowded room, and beside a real mesh."""
     places: tuple[list[str], ...] = ([], ["--large"], ["--end", str(DATA / "surfaces/vessel_phantom.obj")])
-    for (robot, file), place in zip(robots, places):
+    for (robot, file), place in zip(arms(), places):
         ours, reports = runner.race("sweep", file + place, ("fcl_sweep", "coal_sweep"))
         peers = {peer.removesuffix("_sweep"): report for peer, report in reports.items()}
         check_agreement({"missed": 0}, peers, "missed")
@@ -371,6 +374,34 @@ def sweep(runner: Runner) -> Iterator[Row]:
             yield row_alone(name, "grazes", peers["fcl"], below=ours["hits"] // 20)
         for measure in () if place else ("chain_250_ms", "chain_2500_ms"):
             yield row_alone("sweep of a chain", measure, ours)
+
+
+def plan(runner: Runner) -> Iterator[Row]:
+    """The first three scenes have a target. Then come easy queries, and a real mesh."""
+    puma, panda, ur5 = (arms() * 3)[:3]
+    scenes = [("clutter", *panda), ("room", *puma), ("gap", "part", []), ("easy", *panda)]
+    if ur5[1]:
+        phantom = ["--end", str(DATA / "surfaces/vessel_phantom.obj")]
+        scenes.append(("room", "ur5 by the phantom", ur5[1] + phantom))
+    for i, (scene, robot, arguments) in enumerate(scenes):
+        ours, peers = runner.race("plan", [*arguments, "--scene", scene], ("ompl",))
+        name = f"plan {scene} {robot}"
+        yield row_beside(name, "plan_ms", ours, peers, 3 if i < 3 else None)
+        yield row_alone(name, "solved", ours, least=peers["ompl"]["solved"] if peers else None)
+        for measure in ("shortened_ms", "unslid_ms"):
+            yield row_alone(name, measure, ours)
+        for theirs in peers.values():
+            yield row_alone(name, "ompl_colliding_paths", theirs)
+
+
+def slide(runner: Runner) -> Iterator[Row]:
+    """Runs that do not slide are cut off, so the ratio is a lower bound if most are unsolved."""
+    for scene, (robot, file) in (("slot", ("part", [])), ("hole", ("part", [])), ("peg", arms()[0])):
+        ours = runner.race("plan", [*file, "--scene", scene])[0]
+        name = f"slide {scene} {robot}"
+        yield row_beside(name, "plan_ms", ours, {"unslid": {"plan_ms": ours["unslid_ms"]}}, 100)
+        for measure in ("solved", "unslid_solved"):
+            yield row_alone(name, measure, ours)
 
 
 def field_meshes() -> list[tuple[str, list[str]]]:
@@ -614,7 +645,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, overlaps),
         dynamics,
         linkage,
-        *(hausdorff, pointwise, depth, robot_depth, sweep),
+        *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )

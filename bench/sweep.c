@@ -3,20 +3,17 @@
  * --large makes a smaller and more crowded room, with other pieces. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "palpa/robot_file.h"
+#include "support/robots.h"
 #include "support/search.h"
 
 enum {
     MOTIONS = 1000,
-    LONE_MOTIONS = 200,
-    JOINT_ROW = 15 /* numbers that a peer gets for each link */
+    LONE_MOTIONS = 200
 };
 
 /* Of the way to random coordinates, for every second motion. */
 #define SHORT_SHARE 0.1
-#define HALF_TURN 3.141592653589793
 
 typedef struct job {
     palpa_sweeper *sweeper;
@@ -54,44 +51,6 @@ static palpa_status sweep_singly(void *user)
     return status;
 }
 
-static palpa_robot *open_robot(const bench *b)
-{
-    const palpa_robot_shape_def arm = palpa_default_robot_shape_def(PALPA_ARM);
-    palpa_robot *robot = NULL;
-    palpa_error error;
-    if ((b->mesh_file ? palpa_read_robot(b->mesh_file, NULL, &robot, &error)
-                      : palpa_make_robot(&arm, &robot, &error)) != PALPA_OK)
-        bench_fail("%s", error.message);
-    return robot;
-}
-
-static palpa_mesh make_room(bench *b)
-{
-    palpa_room_def def = palpa_default_room_def();
-    palpa_mesh room;
-    palpa_error error;
-    if (b->large)
-        def = (palpa_room_def){def.size, {2.6, 2.6, 1.6}, 0.35, 60, 40000, 7};
-    if (b->end_file) {
-        room = bench_second_mesh(b, NULL);
-        bench_fit_mesh(&room, (bench_ball){{0.65, 0, 0.5}, 1.3}, palpa_pose_at(0, 0, 0));
-    } else if (palpa_make_room(&def, &room, &error) != PALPA_OK) {
-        bench_fail("%s", error.message);
-    }
-    bench_use_mesh(b, &room);
-    return room;
-}
-
-static void draw_coordinates(const palpa_robot_info *info, uint64_t *counter, double *q)
-{
-    for (size_t i = 0; i < info->def.link_count; i++) {
-        const palpa_joint_def *joint = &info->def.links[i].joint;
-        const double lower = fmax(joint->lower, -HALF_TURN), upper = fmin(joint->upper, HALF_TURN);
-        if (info->first_coordinates[i] != PALPA_NO_LINK)
-            q[info->first_coordinates[i]] = lower + (upper - lower) * bench_uniform(counter);
-    }
-}
-
 /* Each starts free. */
 static void draw_motions(bench *b, const palpa_robot_info *info, job *j)
 {
@@ -102,49 +61,13 @@ static void draw_motions(bench *b, const palpa_robot_info *info, job *j)
         for (int tries = 0; blocked; tries++) {
             if (tries == MOTIONS)
                 bench_fail("the robot touches the room in every pose");
-            draw_coordinates(info, &counter, from);
+            bench_draw_coordinates(info, &counter, from);
             bench_check(b, palpa_check_motions(j->sweeper, from, from, 1, &blocked));
         }
-        draw_coordinates(info, &counter, to);
+        bench_draw_coordinates(info, &counter, to);
         for (size_t k = 0; i % 2 && k < j->width; k++)
             to[k] = from[k] + SHORT_SHARE * (to[k] - from[k]);
     }
-}
-
-/* As bench/peers/sampling.h reads it. */
-static void save_robot(const bench *b, const palpa_robot_info *info)
-{
-    double *rows = bench_allocate(JOINT_ROW * info->def.link_count, sizeof *rows);
-    for (size_t i = 0; i < info->def.link_count; i++) {
-        const palpa_link_def *link = info->def.links + i;
-        const palpa_joint_def *joint = &link->joint;
-        const bool mimics = joint->mimics != PALPA_NO_LINK;
-        const double *p = joint->origin.position, *r = joint->origin.rotation, *a = joint->axis;
-        const double row[JOINT_ROW] = {link->parent,
-                                       joint->type,
-                                       info->first_coordinates[mimics ? joint->mimics : i],
-                                       mimics ? joint->multiplier : 1,
-                                       mimics ? joint->offset : 0,
-                                       p[0],
-                                       p[1],
-                                       p[2],
-                                       r[0],
-                                       r[1],
-                                       r[2],
-                                       r[3],
-                                       a[0],
-                                       a[1],
-                                       a[2]};
-        memcpy(rows + JOINT_ROW * i, row, sizeof row);
-        char name[32];
-        snprintf(name, sizeof name, "vertices%zu", i);
-        bench_save_array(b, name, link->vertices.data, 3 * link->vertices.count * sizeof(double));
-        snprintf(name, sizeof name, "faces%zu", i);
-        bench_save_array(b, name, link->triangles.data,
-                         3 * link->triangles.count * sizeof(uint32_t));
-    }
-    bench_save_array(b, "joints", rows, JOINT_ROW * info->def.link_count * sizeof *rows);
-    free(rows);
 }
 
 static void report_hits(bench *b, const job *j)
@@ -196,9 +119,10 @@ static double time_chain(bench *b, size_t count)
 
 void run_benchmark(bench *b)
 {
-    palpa_robot *robot = open_robot(b);
+    palpa_robot *robot = bench_open_robot(b);
     const palpa_robot_info *info = palpa_describe_robot(robot);
-    palpa_mesh room = make_room(b);
+    palpa_mesh room = bench_room(b, b->large);
+    bench_use_mesh(b, &room);
     const palpa_object object = {.mesh = bench_hierarchy(b, &room)};
     palpa_sweeper_def def = palpa_default_sweeper_def();
     def.robot = robot;
@@ -211,7 +135,7 @@ void run_benchmark(bench *b)
     j->to = j->from + MOTIONS * j->width;
     bench_check(b, palpa_create_sweeper(b->context, &def, &j->sweeper));
     draw_motions(b, info, j);
-    save_robot(b, info);
+    bench_save_robot(b, info);
 
     bench_report(b, "states_ms", bench_median_ms(b, check_states, j));
     bench_report(b, "lone_ms", bench_median_ms(b, sweep_singly, j) / LONE_MOTIONS);

@@ -291,19 +291,23 @@ def fcl(path: Path) -> Report:
     return run_driver("fcl", "path", path=poses, **two_surfaces(path, "second"))
 
 
-def sample_motions(driver: str, path: Path) -> Report:
-    """For the robot and the motions that bench_sweep left beside the room."""
+def run_in_room(driver: str, task: str, path: Path) -> Report:
+    """For the robot and the motions or queries that a benchmark left beside the room."""
     vertices, faces = surface_of(path)
     left = {file.suffix[1:]: np.fromfile(file, np.uint8) for file in path.parent.glob("*.vtu.*")}
-    return run_driver(driver, "sample", vertices=vertices, faces=faces, **left)
+    return run_driver(driver, task, vertices=vertices, faces=faces, **left)
 
 
 def fcl_sweep(path: Path) -> Report:
-    return sample_motions("fcl_sweep", path)
+    return run_in_room("fcl_sweep", "sample", path)
 
 
 def coal_sweep(path: Path) -> Report:
-    return sample_motions("coal_sweep", path)
+    return run_in_room("coal_sweep", "sample", path)
+
+
+def ompl(path: Path) -> Report:
+    return run_in_room("ompl", "plan", path)
 
 
 def field_of(stem: Path) -> dict[str, Array]:
@@ -416,7 +420,7 @@ def main() -> None:
     known = (
         *(embree, embree_collide, embree_ccd, embree_closest, embree_overlaps),
         *(libigl, ipctk, bullet, warp, coal, cgal, fcl, pinocchio),
-        *(fcl_sweep, coal_sweep),
+        *(fcl_sweep, coal_sweep, ompl),
         *(openvdb, sweeping, skfmm, libigl_field),
     )
     peers = {peer.__name__: peer for peer in known}

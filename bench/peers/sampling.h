@@ -3,87 +3,31 @@
 // a point is measured beforehand, untimed, so the step is as long as it can be.
 #pragma once
 
-#include "driver.h"
+#include "robot.h"
 
-#include <Eigen/Geometry>
 #include <atomic>
 #include <memory>
-#include <numeric>
 #include <thread>
-
-#include <sched.h>
 
 namespace sampling
 {
 
-constexpr double step = 0.005;
-
-using Point = Eigen::Vector3d;
-using Face = std::array<uint32_t, 3>;
-using Pose = Eigen::Isometry3d;
-
-struct Mesh {
-    std::vector<Point> points;
-    std::vector<Face> faces;
-};
-
-// The types are those of palpa_joint_type.
-struct Joint {
-    double parent, type, coordinate, multiplier, offset, position[3], rotation[4], axis[3];
-};
-
-struct Link {
-    Joint joint;
-    Pose origin;
-    Mesh mesh;
-    bool moves;
-};
-
-struct Job {
-    std::vector<Link> links;
+struct Job : Robot {
     std::vector<double> from, to, times;
-    std::vector<size_t> order, steps; // parents first; and for each motion
+    std::vector<size_t> steps; // for each motion
 
     explicit Job(const Folder &folder)
-        : from(read_array<double>(folder, "from")), to(read_array<double>(folder, "to")),
-          times(read_array<double>(folder, "times"))
+        : Robot(folder), from(read_array<double>(folder, "from")),
+          to(read_array<double>(folder, "to")), times(read_array<double>(folder, "times"))
     {
-        for (const Joint &j : read_array<Joint>(folder, "joints")) {
-            const std::string i = std::to_string(links.size());
-            const double *r = j.rotation;
-            links.push_back(
-                {j,
-                 Eigen::Translation3d(Point(j.position)) *
-                     Eigen::Quaterniond(r[0], r[1], r[2], r[3]).normalized(),
-                 {read_array<Point>(folder, "vertices" + i), read_array<Face>(folder, "faces" + i)},
-                 j.type != 0});
-        }
-        order = {0};
-        for (size_t k = 0; k < order.size(); k++)
-            for (size_t i = 1; i < links.size(); i++)
-                if (links[i].joint.parent == order[k]) {
-                    links[i].moves |= links[order[k]].moves;
-                    order.push_back(i);
-                }
         for (size_t motion = 0; motion < times.size(); motion++)
             steps.push_back(std::max(1.0, std::ceil(greatest_speed(motion) / step)));
     }
 
     void place(size_t motion, double time, std::vector<Pose> &poses) const
     {
-        poses.resize(links.size());
-        for (const size_t i : order) {
-            const Joint &j = links[i].joint;
-            poses[i] = i ? poses[j.parent] * links[i].origin : links[i].origin;
-            if (j.type == 0)
-                continue;
-            const size_t k = motion * (from.size() / times.size()) + j.coordinate;
-            const double value = j.multiplier * (from[k] + time * (to[k] - from[k])) + j.offset;
-            if (j.type == 3)
-                poses[i].translate(value * Point(j.axis).normalized());
-            else
-                poses[i].rotate(Eigen::AngleAxisd(value, Point(j.axis).normalized()));
-        }
+        const size_t first = motion * (from.size() / times.size());
+        Robot::place(&from[first], &to[first], time, poses);
     }
 
     double greatest_speed(size_t motion) const
@@ -104,33 +48,6 @@ struct Job {
     }
 };
 
-// Its connected pieces, for a broad phase.
-inline std::vector<Mesh> pieces_of(const Mesh &whole)
-{
-    std::vector<uint32_t> sets(whole.points.size());
-    std::iota(sets.begin(), sets.end(), 0);
-    const auto find = [&](uint32_t v) {
-        while (sets[v] != v)
-            v = sets[v] = sets[sets[v]];
-        return v;
-    };
-    for (const auto &[a, b, c] : whole.faces)
-        sets[find(b)] = sets[find(c)] = find(a);
-    std::map<uint32_t, Mesh> pieces;
-    std::vector<uint32_t> places;
-    for (uint32_t v = 0; v < sets.size(); v++) {
-        places.push_back(pieces[find(v)].points.size());
-        pieces[find(v)].points.push_back(whole.points[v]);
-    }
-    for (const auto &[a, b, c] : whole.faces)
-        pieces[find(a)].faces.push_back({places[a], places[b], places[c]});
-    std::vector<Mesh> list;
-    for (const auto &[set, piece] : pieces)
-        if (!piece.faces.empty())
-            list.push_back(piece);
-    return list;
-}
-
 // A Library has an Object, object_of(mesh), a Manager of objects, and touches(manager, object,
 // pose).
 template <class Library> Report sample(const Job &job, const std::vector<Mesh> &room)
@@ -143,9 +60,7 @@ template <class Library> Report sample(const Job &job, const std::vector<Mesh> &
         manager.registerObject(pieces.back().get());
     }
     manager.setup();
-    cpu_set_t cores;
-    sched_getaffinity(0, sizeof cores, &cores);
-    std::vector<Objects> robots(CPU_COUNT(&cores));
+    std::vector<Objects> robots(core_count());
     for (Objects &robot : robots)
         for (const Link &link : job.links)
             robot.push_back(link.mesh.faces.empty() ? nullptr : Library::object_of(link.mesh));
@@ -189,9 +104,7 @@ template <class Library> Report sample(const Job &job, const std::vector<Mesh> &
 template <class... Libraries> Report fastest(const Folder &folder)
 {
     const Job job(folder);
-    Mesh room = {{}, read_array<Face>(folder, "faces")};
-    for (const Eigen::Vector3f &p : read_array<Eigen::Vector3f>(folder, "vertices"))
-        room.points.push_back(p.cast<double>());
+    const Mesh room = read_room(folder);
     std::vector<Report> reports;
     for (const std::vector<Mesh> &meshes : {std::vector<Mesh>{room}, pieces_of(room)})
         (reports.push_back(sample<Libraries>(job, meshes)), ...);

@@ -109,6 +109,7 @@ int main(int argc, const char **argv)
         {"implicit", 0, POPT_ARG_VAL, &b.integrator, PALPA_IMPLICIT, "or so", NULL},
         {"reference", 0, POPT_ARG_STRING, &b.reference_file, 0,
          "report the error against this converged run, which is made if it is missing", "FILE"},
+        {"scene", 0, POPT_ARG_STRING, &b.scene, 0, "which one, if it has several", "NAME"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);
@@ -136,6 +137,7 @@ int main(int argc, const char **argv)
     free(device);
     free(b.save_file);
     free(b.end_file);
+    free(b.scene);
     free(b.reference_file);
     poptFreeContext(parser);
     return EXIT_SUCCESS;

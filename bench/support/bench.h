@@ -21,6 +21,7 @@ typedef struct bench {
     double seconds;       /* of each part of a benchmark in real time */
     char *reference_file; /* where a trial keeps its converged run, or NULL */
     int integrator;       /* a palpa_integrator, for the trials and bench_scaling */
+    char *scene;          /* in a benchmark that has several, or NULL */
     palpa_context *context;
     json_t *result;
 } bench;
