@@ -2,6 +2,7 @@
 #ifndef PAL_ARTICULATION_LINKAGE_ALGEBRA_H
 #define PAL_ARTICULATION_LINKAGE_ALGEBRA_H
 
+#include "geometry/angle.h"
 #include "geometry/quaternion.h"
 
 #define REAL_IS_DOUBLE
@@ -81,6 +82,21 @@ INLINED dquat turn_for(vec3 spin, double time)
 {
     const double speed = norm3(spin);
     return speed > 0 ? turn_about(dvec_of(scale3(spin, 1 / speed)), speed * time) : PAL_HOME.turn;
+}
+
+INLINED vec3 turn_vector(dquat q, vec3 a)
+{
+    return vec3_of(dquat_apply(q, dvec_of(a)));
+}
+
+/* The axis times the angle, the shorter way. */
+static inline vec3 rotation_vector(dquat q)
+{
+    const double sign = q.w < 0 ? -2 : 2, sine = dvec_length(q.v), cosine = fabs(q.w);
+    if (sine > 0.01 * cosine)
+        return scale3(vec3_of(q.v), sign * pal_acute_angle(cosine, sine) / sine);
+    const double t = sine * sine / (cosine * cosine);
+    return scale3(vec3_of(q.v), sign * (1 - t * (1.0 / 3 - t * (0.2 - t / 7))) / cosine);
 }
 
 /* The same motion, at a point that is `arm` further; and a force there, at the point before. */

@@ -62,11 +62,6 @@ INLINED vec6 along_tangent(const pal_rigid_body *parent, pal_rigid_body *body, d
         scale3(pull, body->mass.amount));
 }
 
-INLINED vec3 turn_vector(dquat q, vec3 a)
-{
-    return vec3_of(dquat_apply(q, dvec_of(a)));
-}
-
 /* Finds `back` and `earlier`. */
 INLINED void look_back(const pal_rigid_body *parent, pal_rigid_body *body, double dt)
 {

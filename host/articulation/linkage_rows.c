@@ -14,16 +14,6 @@
 #define JOINT_GIVE 1e-6
 #define CONTACT_GIVE 1e-2
 
-/* The axis times the angle, the shorter way. */
-static vec3 rotation_vector(dquat q)
-{
-    const double sign = q.w < 0 ? -2 : 2, sine = dvec_length(q.v), cosine = fabs(q.w);
-    if (sine > 0.01 * cosine)
-        return scale3(vec3_of(q.v), sign * pal_acute_angle(cosine, sine) / sine);
-    const double t = sine * sine / (cosine * cosine);
-    return scale3(vec3_of(q.v), sign * (1 - t * (1.0 / 3 - t * (0.2 - t / 7))) / cosine);
-}
-
 void pal_joint_error(const palpa_linkage *linkage, uint32_t segment, const double *target,
                      double *errors)
 {
