@@ -89,6 +89,12 @@ static inline bool pal_regrow(void *array, size_t count, size_t size)
 
 extern const pal_kernel *const pal_robot_sweep_kernels[];
 
+/* Fills in the vertices and triangles, and their copies, from the mesh that is `given`. */
+palpa_status pal_read_back(palpa_context *context, pal_sweep_mesh *mesh);
+
+/* The caller's number of one of the sweeper's parts. */
+uint32_t pal_part_number(const palpa_sweeper *s, size_t part);
+
 /* Replaces the mesh's triangles with fragments of them, and makes their tree. */
 palpa_status pal_build_fragments(palpa_context *context, pal_sweep_mesh *mesh);
 

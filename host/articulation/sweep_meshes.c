@@ -58,7 +58,7 @@ static palpa_status list_meshes(palpa_sweeper *s, const palpa_object *objects, s
     return PALPA_OK;
 }
 
-static palpa_status read_back(palpa_context *context, pal_sweep_mesh *mesh)
+palpa_status pal_read_back(palpa_context *context, pal_sweep_mesh *mesh)
 {
     palpa_hierarchy *tree = mesh->given;
     double *vertices = NULL;
@@ -139,7 +139,7 @@ static palpa_status pool_meshes(palpa_sweeper *s)
     size_t nodes = 0, slots = 0, vertices = 0;
     for (pal_sweep_mesh *mesh = s->meshes; mesh < s->meshes + s->mesh_count; mesh++) {
         if (mesh->given)
-            PAL_TRY(read_back(s->context, mesh));
+            PAL_TRY(pal_read_back(s->context, mesh));
         PAL_TRY(pal_build_fragments(s->context, mesh));
         PAL_TRY(pal_refine_tree(mesh->tree));
         PAL_TRY(pal_orient_boxes(mesh->tree));

@@ -16,7 +16,7 @@ typedef struct exclusions {
     pal_records pairs; /* the part that the device tests against the other, and that other */
 } exclusions;
 
-static uint32_t number_of(const palpa_sweeper *s, size_t part)
+uint32_t pal_part_number(const palpa_sweeper *s, size_t part)
 {
     const pal_sweep_source *source = s->sources + part;
     return source->object == PALPA_NO_OBJECT
@@ -99,7 +99,7 @@ static palpa_status list_touching(palpa_sweeper *s, const double *q, pal_records
     for (const pal_suspect *p = s->suspects; p < s->suspects + s->suspect_count; p++) {
         if ((last && compare_parts(last, p) == 0) || !pal_suspect_touches(s, p))
             continue;
-        const uint32_t a = number_of(s, p->parts[0]), b = number_of(s, p->parts[1]);
+        const uint32_t a = pal_part_number(s, p->parts[0]), b = pal_part_number(s, p->parts[1]);
         PAL_TRY(pal_add_record(s->context, touching, (uint32_t[]){a < b ? a : b, a < b ? b : a}));
         last = p;
     }
@@ -135,7 +135,7 @@ static palpa_status exclude_all(exclusions *e, const palpa_sweeper_def *def, siz
     palpa_sweeper *s = e->sweeper;
     memset(e->part_of, 0xff, numbers * sizeof *e->part_of);
     for (uint32_t i = 0; i < s->plan.moving_count + s->plan.still_count; i++)
-        e->part_of[number_of(s, i)] = i;
+        e->part_of[pal_part_number(s, i)] = i;
     PAL_TRY(exclude_allowed(e, def->allowed, numbers));
     if (def->self)
         PAL_TRY(exclude_by_robot(e));

@@ -1,4 +1,5 @@
 /* The start and the goals of a query, and why they may be blocked. */
+#include "geometry/angle.h"
 #include "planning/query.h"
 
 static const char *const end_names[2] = {"start", "goal"};
@@ -26,7 +27,8 @@ static void check_limits(pal_query *query, const double *q, int end)
                     joint.text, *q, f->lower, f->upper);
 }
 
-pal_label pal_part_label(const palpa_robot *robot, uint32_t link, uint32_t object)
+/* The link is the holder of an object, or none. */
+static pal_label part_label(const palpa_robot *robot, uint32_t link, uint32_t object)
 {
     if (object == PALPA_NO_OBJECT)
         return pal_link_label(robot, link);
@@ -36,53 +38,127 @@ pal_label pal_part_label(const palpa_robot *robot, uint32_t link, uint32_t objec
     return label;
 }
 
-static palpa_status name_contact(pal_query *query, const double *q, int end)
+palpa_status pal_name_contact(pal_query *query, const double *q, bool is_goal)
 {
-    const palpa_sweeper *s = query->planner->sweeper;
+    palpa_sweeper *s = query->planner->sweeper;
     palpa_sweep_hit hit;
-    PAL_TRY(palpa_sweep_robot(query->planner->sweeper, q, q, 1, &hit));
-    if (!isfinite(hit.time))
-        return PALPA_OK;
+    PAL_TRY(palpa_sweep_robot(s, q, q, 1, &hit));
     const double clearance = hit.other_link == PALPA_NO_LINK ? s->clearance : s->self_clearance;
-    pal_give_up(query->path, end_outcomes[end], "the %s is in collision: %s %s %s", end_names[end],
-                pal_part_label(s->robot, hit.link, hit.held).text,
+    pal_give_up(query->path, end_outcomes[is_goal], "the %s is in collision: %s %s %s",
+                end_names[is_goal], part_label(s->robot, hit.link, hit.held).text,
                 clearance > 0 ? "is within the clearance of" : "touches",
-                pal_part_label(s->robot, hit.other_link, hit.object).text);
+                part_label(s->robot, hit.other_link, hit.object).text);
     return PALPA_OK;
 }
 
-/* The motions are the start's state, and then each goal's state and the way to it. */
+palpa_status pal_look_inside(pal_query *query, bool is_quick)
+{
+    const palpa_sweeper *s = query->planner->sweeper;
+    /* Of a jointed robot's many goals, one says nothing about the others. */
+    const bool has_one_goal = query->def->goal || s->plan.moving_count == 1;
+    pal_enclosed found;
+    query->has_looked_inside = !is_quick;
+    PAL_TRY(pal_find_enclosed(&query->planner->enclosures, query->ends.waypoints,
+                              pal_waypoint(&query->ends, has_one_goal), is_quick, &found));
+    if (found.object == PALPA_NO_OBJECT)
+        return PALPA_OK;
+    const pal_sweep_source *source = s->sources + found.part;
+    const pal_label part = part_label(s->robot, source->link, source->object);
+    if (found.faces_in)
+        pal_give_up(query->path, PALPA_NO_ROUTE,
+                    "there is no way in or out of object %u, which encloses %s at the %s",
+                    found.object, part.text, end_names[found.at_goal]);
+    else
+        pal_give_up(query->path, end_outcomes[found.at_goal],
+                    "the %s is in collision: %s lies wholly inside object %u",
+                    end_names[found.at_goal], part.text, found.object);
+    return PALPA_OK;
+}
+
+/* Takes the first of the checked motions from `first` on that is free. Each leads to a goal. */
+static palpa_status take_straight(pal_query *query, size_t first)
+{
+    const pal_motions *m = query->motions;
+    size_t best = 0;
+    double least = INFINITY;
+    for (size_t i = first; i < m->count; i++) {
+        const double length =
+            pal_space_distance(query->space, query->def->start, m->to + i * query->space->width);
+        if (!m->blocked[i] && length < least)
+            least = length, best = i;
+    }
+    if (isinf(least))
+        return PALPA_OK;
+    query->path->outcome = PALPA_PATH_FOUND;
+    PAL_TRY(pal_extend_path(query, query->def->start));
+    return pal_extend_path(query, m->to + best * query->space->width);
+}
+
 static palpa_status try_straight(pal_query *query)
 {
     const palpa_path *ends = &query->ends;
-    const pal_motions *m = query->motions;
     query->motions->count = 0;
-    for (size_t i = 0; i < ends->count; i++) {
+    for (size_t i = 0; i < 2; i++)
         PAL_TRY(pal_add_motion(query, pal_waypoint(ends, i), pal_waypoint(ends, i)));
-        if (i > 0)
-            PAL_TRY(pal_add_motion(query, ends->waypoints, pal_waypoint(ends, i)));
-    }
+    for (size_t i = 1; i < ends->count; i++)
+        PAL_TRY(pal_add_motion(query, ends->waypoints, pal_waypoint(ends, i)));
     PAL_TRY(pal_check_added(query));
-    if (m->blocked[0] || m->blocked[1])
-        return name_contact(query, pal_waypoint(ends, !m->blocked[0]), !m->blocked[0]);
-    for (size_t i = 1; i < ends->count && !pal_is_settled(query); i++)
-        if (!m->blocked[2 * i]) {
-            PAL_TRY(pal_extend_path(query, ends->waypoints));
-            PAL_TRY(pal_extend_path(query, pal_waypoint(ends, i)));
-            query->path->outcome = PALPA_PATH_FOUND;
-        }
+    for (size_t i = 0; i < 2; i++)
+        if (query->motions->blocked[i])
+            return pal_name_contact(query, pal_waypoint(ends, i), i);
+    PAL_TRY(pal_look_inside(query, true));
+    return pal_is_settled(query) ? PALPA_OK : take_straight(query, 2);
+}
+
+/* One joint has only the straight way, and a wheel the other way round too. */
+static palpa_status settle_lone_joint(pal_query *query)
+{
+    const double start = *query->def->start;
+    double goal = query->ends.waypoints[1];
+    pal_wind_near(query->space, &start, &goal);
+    palpa_sweep_hit hit, round = {0};
+    PAL_TRY(palpa_sweep_robot(query->planner->sweeper, &start, &goal, 1, &hit));
+    const double other = goal - copysign(2 * PAL_PI, goal - start);
+    if (query->space->freedoms->kind == PAL_WHEEL)
+        PAL_TRY(palpa_sweep_robot(query->planner->sweeper, &start, &other, 1, &round));
+    const palpa_robot *robot = query->space->robot;
+    if (isfinite(round.time))
+        pal_give_up(query->path, PALPA_NO_ROUTE,
+                    "there is no path: %s hits %s when %s, the only one, is at %g",
+                    part_label(robot, hit.link, hit.held).text,
+                    part_label(robot, hit.other_link, hit.object).text,
+                    pal_joint_label(robot, query->space->freedoms->link).text,
+                    start + hit.time * (goal - start));
     return PALPA_OK;
+}
+
+/* The search for a pose is spared if the start is blocked. */
+static palpa_status list_goals(pal_query *query)
+{
+    const palpa_plan_def *def = query->def;
+    if (def->goal)
+        return pal_add_waypoint(&query->ends, def->goal, query->error);
+    bool blocked = false;
+    PAL_TRY(palpa_check_motions(query->planner->sweeper, def->start, def->start, 1, &blocked));
+    if (blocked)
+        return pal_name_contact(query, def->start, false);
+    pal_frame_space(&query->planner->space, def->start, 1);
+    return pal_find_goals(query);
 }
 
 palpa_status pal_find_ends(pal_query *query)
 {
-    const palpa_plan_def *def = query->def;
-    check_limits(query, def->start, 0);
-    check_limits(query, def->goal, 1);
+    check_limits(query, query->def->start, 0);
+    if (query->def->goal)
+        check_limits(query, query->def->goal, 1);
+    PAL_TRY(pal_add_waypoint(&query->ends, query->def->start, query->error));
+    if (!pal_is_settled(query))
+        PAL_TRY(list_goals(query));
     if (pal_is_settled(query))
         return PALPA_OK;
-    PAL_TRY(pal_add_waypoint(&query->ends, def->start, query->error));
-    PAL_TRY(pal_add_waypoint(&query->ends, def->goal, query->error));
     pal_frame_space(&query->planner->space, query->ends.waypoints, query->ends.count);
-    return try_straight(query);
+    PAL_TRY(try_straight(query));
+    if (!pal_is_settled(query) && query->space->speed_count == 1 && query->ends.count == 2)
+        PAL_TRY(settle_lone_joint(query));
+    return PALPA_OK;
 }

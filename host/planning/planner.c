@@ -1,4 +1,5 @@
 /* A planner's life, and a query as its stages. */
+#include "geometry/angle.h"
 #include "planning/query.h"
 #include "runtime/float_mode.h"
 
@@ -30,6 +31,7 @@ static palpa_status fill_planner(palpa_planner *p, const palpa_planner_def *def)
                               "the bounds go from %g to %g in %c, but must rise and be within %g",
                               def->min[k], def->max[k], "xyz"[k], PALPA_MAX_COORDINATE);
     PAL_TRY(palpa_create_sweeper(p->context, &def->scene, &p->sweeper));
+    PAL_TRY(pal_find_enclosures(p->sweeper, &def->scene, &p->enclosures));
     if (!pal_make_space(p->sweeper, def->min, def->max, &p->space))
         return PAL_NO_MEMORY(error);
     for (size_t i = 0; i < PAL_LENGTH(p->spare); i++)
@@ -69,6 +71,7 @@ void palpa_destroy_planner(palpa_planner *planner)
     free(planner->motions.from);
     free(planner->motions.to);
     free(planner->motions.blocked);
+    pal_free_enclosures(&planner->enclosures);
     pal_free_space(&planner->space);
     palpa_destroy_sweeper(planner->sweeper);
     free(planner);
@@ -87,7 +90,36 @@ static palpa_status check_plan(const palpa_planner *p, const palpa_plan_def *def
         return PAL_REFUSE(p->context, "the robot has no joint that moves; put a rigid part on a "
                                       "floating joint");
     PAL_TRY(pal_check_coordinates(robot, def->start, "start", error));
-    return pal_check_coordinates(robot, def->goal, "goal", error);
+    if (def->goal)
+        return pal_check_coordinates(robot, def->goal, "goal", error);
+    if (def->link == PALPA_NO_LINK)
+        return PAL_REFUSE(p->context, "there is no goal; set `goal`, or `link` and `pose`");
+    if (def->link >= robot->info.def.link_count)
+        return PAL_REFUSE(p->context, "the link is %u, but there are %zu, numbered from 0",
+                          def->link, robot->info.def.link_count);
+    return pal_check_pose(def->pose, "the goal's pose", error);
+}
+
+/* The path may have wound its wheels. Says so, and takes the rounding of that off the goal. */
+static void finish_path(pal_query *query)
+{
+    palpa_path *path = query->path;
+    const pal_space *space = query->space;
+    const double *goal = query->def->goal;
+    double *last = pal_waypoint(path, path->count - 1);
+    for (const pal_freedom *f = space->freedoms; goal && f < space->freedoms + space->count; f++) {
+        if (f->kind != PAL_WHEEL)
+            continue;
+        const double turns = round((last[f->q] - goal[f->q]) / (2 * PAL_PI));
+        last[f->q] = goal[f->q] + 2 * PAL_PI * turns;
+        if (turns != 0)
+            snprintf(path->reason, sizeof path->reason,
+                     "%s has no limits, and ends at %g, which is the goal but for whole turns",
+                     pal_joint_label(space->robot, f->link).text, last[f->q]);
+    }
+    for (size_t i = 1; i < path->count; i++)
+        path->length +=
+            pal_coordinate_distance(space, pal_waypoint(path, i - 1), pal_waypoint(path, i));
 }
 
 static palpa_status answer(pal_query *query)
@@ -102,9 +134,8 @@ static palpa_status answer(pal_query *query)
         PAL_TRY(pal_grow_trees(query));
     if (path->count > 2 && query->def->shortens)
         PAL_TRY(pal_shorten_path(query));
-    for (size_t i = 1; i < path->count; i++)
-        path->length +=
-            pal_coordinate_distance(query->space, pal_waypoint(path, i - 1), pal_waypoint(path, i));
+    if (path->count)
+        finish_path(query);
     return pal_report_search(&query->watch, 1, query->error);
 }
 
@@ -123,6 +154,7 @@ palpa_status palpa_plan_path(palpa_planner *planner, const palpa_plan_def *def, 
     const fenv_t callers = pal_enter_default_mode();
     const palpa_status status = pal_leave_default_mode(&callers, answer(&query));
     palpa_free_path(&query.ends);
+    pal_free_reacher(&query.reacher);
     if (status != PALPA_OK)
         palpa_free_path(path);
     return status;

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    EASY_MOTIONS = 1000 /* after which it is worth a launch to learn that there is no path */
+};
+
 palpa_status pal_add_motion(pal_query *query, const double *from, const double *to)
 {
     pal_motions *m = query->motions;
@@ -24,6 +28,7 @@ palpa_status pal_check_added(pal_query *query)
 {
     pal_motions *m = query->motions;
     const size_t width = query->space->width;
+    query->checked += m->count;
     PAL_TRY(palpa_check_motions(query->planner->sweeper, m->from, m->to, m->count, m->blocked));
     for (size_t i = 0; i < m->count; i++)
         m->blocked[i] |= !pal_keeps_limits(query->space, m->from + i * width, m->to + i * width);
@@ -42,7 +47,10 @@ palpa_status pal_extend_path(pal_query *query, const double *q)
 
 palpa_status pal_keep_watch(pal_query *query)
 {
-    if (!pal_is_settled(query) && pal_time_left(&query->watch) < 0)
+    const bool is_late = pal_time_left(&query->watch) < 0;
+    if (!query->has_looked_inside && (is_late || query->checked > EASY_MOTIONS))
+        PAL_TRY(pal_look_inside(query, false));
+    if (!pal_is_settled(query) && is_late)
         pal_give_up(query->path, PALPA_OUT_OF_TIME, "no path was found in %g s; there may be none",
                     query->def->search.time_limit);
     return pal_report_search(&query->watch, 0, query->error);

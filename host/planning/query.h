@@ -6,6 +6,8 @@
 #include "palpa/planner.h"
 #include "planning/nodes.h"
 #include "planning/path.h"
+#include "planning/reach.h"
+#include "planning/shells.h"
 #include "planning/watch.h"
 
 /* Motions that are checked together. */
@@ -19,6 +21,7 @@ struct palpa_planner {
     palpa_context *context;
     palpa_sweeper *sweeper;
     pal_space space;
+    pal_enclosures enclosures;
     pal_motions motions;
     double *spare[3]; /* each has room for coordinates, and lasts until the next stage */
 };
@@ -33,6 +36,10 @@ typedef struct pal_query {
     pal_dice dice;
     palpa_path ends; /* the start, and then the goals */
     palpa_path *path;
+    size_t checked; /* motions */
+    bool has_looked_inside;
+    pal_reacher reacher;
+    size_t attempts; /* at the pose */
 } pal_query;
 
 static inline double *pal_waypoint(const palpa_path *path, size_t i)
@@ -54,11 +61,18 @@ palpa_status pal_check_added(pal_query *query);
 /* Adds one to the path, with its wheels going the shorter way. */
 palpa_status pal_extend_path(pal_query *query, const double *q);
 
-/* Reports progress, and settles the query if the time is over. */
+/* Reports progress, and settles the query if the time is over or there can be no path. */
 palpa_status pal_keep_watch(pal_query *query);
 
-/* For messages. The link is the holder of an object, or none. */
-pal_label pal_part_label(const palpa_robot *robot, uint32_t link, uint32_t object);
+/* Gives up, and says what touches what. */
+palpa_status pal_name_contact(pal_query *query, const double *q, bool is_goal);
+
+/* Gives up if a closed obstacle holds a part, as pal_find_enclosed() sees it. */
+palpa_status pal_look_inside(pal_query *query, bool is_quick);
+
+/* For a pose: finds its first goals, or gives up; and tries for a few more, if there is a pose. */
+palpa_status pal_find_goals(pal_query *query);
+palpa_status pal_add_goals(pal_query *query);
 
 /* Lists the ends, and tries the straight motions between them. */
 palpa_status pal_find_ends(pal_query *query);

@@ -34,18 +34,12 @@ static void box_part(const palpa_sweeper *s, size_t part, palpa_pose outer, dvec
     box[1] = dvec_max(box[1], high);
 }
 
-static void empty_box(dvec box[2])
-{
-    box[0] = (dvec){INFINITY, INFINITY, INFINITY};
-    box[1] = dvec_scale(box[0], -1);
-}
-
 static void box_scene(const palpa_sweeper *s, pal_space *space)
 {
     const palpa_pose into_joint = pal_invert_pose(s->robot->segments->origin);
     dvec root[2];
-    empty_box(root);
-    empty_box(space->obstacles);
+    pal_empty_box(root);
+    pal_empty_box(space->obstacles);
     for (size_t i = 0; i < (size_t)s->plan.moving_count + s->plan.still_count; i++)
         if (s->parts[i].segment == PAL_STILL)
             box_part(s, i, into_joint, space->obstacles);
@@ -63,7 +57,7 @@ static void find_spreads(const palpa_sweeper *s, const pal_space *space, spread 
     for (size_t i = 0; i < s->plan.moving_count; i++) {
         const uint32_t own = s->parts[i].segment;
         dvec box[2];
-        empty_box(box);
+        pal_empty_box(box);
         box_part(s, i, palpa_pose_at(0, 0, 0), box);
         for (int k = 0; k < 8; k++) {
             const dvec corner = {box[k & 1].x, box[k >> 1 & 1].y, box[k >> 2].z};
@@ -140,12 +134,12 @@ static void list_freedoms(pal_space *space, const spread *spreads, uint32_t *slo
 
 static void weigh_speeds(pal_space *space)
 {
-    static const uint8_t keys[] = {1, 1, 2, 9, 12}, speeds[] = {1, 1, 1, 3, 6};
+    static const uint8_t keys[] = {1, 1, 2, 9, 12};
     for (pal_freedom *f = space->freedoms; f < space->freedoms + space->count; f++) {
         /* A turn about a far origin swings the part wide of the line between its places. */
         if (f->kind == PAL_FLOAT)
             f->weight = fmax(f->weight, dvec_length(space->centre) / 4);
-        for (size_t k = 0; k < speeds[f->kind]; k++)
+        for (size_t k = 0; k < pal_freedom_size(f); k++)
             space->weights[f->v + k] = f->kind == PAL_FLOAT && k < 3 ? 1 : f->weight;
         space->key_size += keys[f->kind];
     }

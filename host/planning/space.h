@@ -43,6 +43,18 @@ typedef struct pal_dice {
     uint64_t seed, drawn;
 } pal_dice;
 
+static inline void pal_empty_box(dvec box[2])
+{
+    box[0] = (dvec){INFINITY, INFINITY, INFINITY};
+    box[1] = dvec_scale(box[0], -1);
+}
+
+/* In speeds. */
+static inline size_t pal_freedom_size(const pal_freedom *f)
+{
+    return f->kind == PAL_FLOAT ? 6 : f->kind == PAL_BALL ? 3 : 1;
+}
+
 /* From 0 to 1. */
 double pal_roll(pal_dice *dice);
 

@@ -12,7 +12,10 @@
 enum {
     FIRST_SAMPLES = 8, /* in a round */
     MOST_SAMPLES = 128,
-    MOST_PIECES = 4 /* the motions of a shoot */
+    MOST_PIECES = 4,        /* the motions of a shoot */
+    GOAL_ROUNDS = 16,       /* between searches for more goals */
+    MOST_NUMBERS = 1 << 25, /* in the nodes, which then take about 400 MB */
+    MOST_MOTIONS = 1 << 27
 };
 
 palpa_status pal_add_branch(pal_trees *trees, uint32_t side, uint32_t parent, const double *q)
@@ -119,16 +122,38 @@ static palpa_status trace_path(pal_trees *t)
     return PALPA_OK;
 }
 
-static palpa_status grow(pal_trees *t)
+/* The goals that a pose has so far may all be cut off. */
+static palpa_status plant_roots(pal_trees *t)
 {
     pal_query *query = t->query;
-    for (size_t i = 0; i < query->ends.count; i++) {
-        PAL_TRY(pal_add_branch(t, i > 0, PAL_NO_NODE, pal_waypoint(&query->ends, i)));
-        t->sides[i > 0].offered++;
+    if (t->round % GOAL_ROUNDS == GOAL_ROUNDS - 1)
+        PAL_TRY(pal_add_goals(query));
+    for (; t->root_count < query->ends.count; t->root_count++) {
+        const uint32_t side = t->root_count > 0;
+        PAL_TRY(pal_add_branch(t, side, PAL_NO_NODE, pal_waypoint(&query->ends, t->root_count)));
+        t->sides[side].offered += t->round == 0;
     }
-    for (; !pal_is_settled(query); t->round++) {
+    return PALPA_OK;
+}
+
+static palpa_status check_effort(pal_trees *t)
+{
+    pal_query *query = t->query;
+    const size_t nodes = t->sides[0].nodes.count + t->sides[1].nodes.count;
+    if (nodes * (query->space->width + query->space->key_size) > MOST_NUMBERS ||
+        query->checked > MOST_MOTIONS)
+        pal_give_up(query->path, PALPA_NO_ROUTE,
+                    "no path was found in %zu motions, with trees of %zu nodes; there may be none",
+                    query->checked, nodes);
+    return pal_keep_watch(query);
+}
+
+static palpa_status grow(pal_trees *t)
+{
+    for (; !pal_is_settled(t->query); t->round++) {
+        PAL_TRY(plant_roots(t));
         PAL_TRY(take_round(t));
-        PAL_TRY(t->meeting[0] == PAL_NO_NODE ? pal_keep_watch(query) : trace_path(t));
+        PAL_TRY(t->meeting[0] == PAL_NO_NODE ? check_effort(t) : trace_path(t));
     }
     return PALPA_OK;
 }

@@ -25,7 +25,7 @@ typedef struct pal_trees {
     pal_tree sides[2];
     pal_shoot *shoots; /* of this round */
     size_t shoot_count, shoot_room;
-    size_t round;
+    size_t round, root_count;
     double range;        /* the length of a motion */
     uint32_t meeting[2]; /* nodes that are in one place, or PAL_NO_NODE */
 } pal_trees;
