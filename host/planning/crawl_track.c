@@ -17,8 +17,7 @@ palpa_status pal_extend_track(pal_track *track, vec3 point, palpa_error *error)
     return PALPA_OK;
 }
 
-/* The first of the two that the arc is between. */
-static const pal_stake *stake_before(const pal_track *track, double arc)
+const pal_stake *pal_stake_before(const pal_track *track, double arc)
 {
     const pal_stake *stake = track->stakes;
     for (size_t count = track->count - 1; count > 1; count -= count / 2)
@@ -33,7 +32,7 @@ static vec3 heading_of(const pal_stake *stake)
 
 vec3 pal_track_point(const pal_track *track, double arc)
 {
-    const pal_stake *stake = stake_before(track, arc);
+    const pal_stake *stake = pal_stake_before(track, arc);
     return along3(stake->point, heading_of(stake), arc - stake->arc);
 }
 
@@ -42,7 +41,7 @@ double pal_find_on_track(const pal_track *track, vec3 point, double arc, double 
     const pal_stake *last = track->stakes + track->count - 2;
     const double end = arc + range;
     double least = INFINITY, from = arc - range;
-    for (const pal_stake *stake = stake_before(track, from); from < end; stake++) {
+    for (const pal_stake *stake = pal_stake_before(track, from); from < end; stake++) {
         const double to = stake == last ? end : lesser(stake[1].arc, end);
         const vec3 heading = heading_of(stake), arm = sub3(point, stake->point);
         const double here = greater(from, lesser(stake->arc + dot3(arm, heading), to));

@@ -19,6 +19,9 @@ typedef struct pal_track {
 /* Leaves out a point that is where the last one is. */
 palpa_status pal_extend_track(pal_track *track, vec3 point, palpa_error *error);
 
+/* The first of the two that the arc is between. */
+const pal_stake *pal_stake_before(const pal_track *track, double arc);
+
 vec3 pal_track_point(const pal_track *track, double arc);
 
 /* The arc of the nearest place, among those within `range` of that arc. To lead a point of a chain,

@@ -35,3 +35,15 @@ palpa_status pal_report_search(pal_watch *watch, double fraction, palpa_error *e
         return PAL_FAIL(error, PALPA_CANCELLED, "the planning was cancelled");
     return PALPA_OK;
 }
+
+static bool relay_progress(void *watch, double fraction)
+{
+    (void)fraction;
+    return pal_report_search(watch, 0, NULL) == PALPA_OK;
+}
+
+palpa_search pal_inner_search(pal_watch *watch)
+{
+    return (palpa_search){
+        watch->search.seed, fmax(pal_time_left(watch), 1e-9), {relay_progress, watch}};
+}

@@ -20,4 +20,8 @@ double pal_time_left(const pal_watch *watch);
  * the most. Returns PALPA_CANCELLED if the caller asks for that. */
 palpa_status pal_report_search(pal_watch *watch, double fraction, palpa_error *error);
 
+/* For a stage such as the guide's, with the time that is left. Its progress is not the whole
+ * search's, but it may be cancelled. */
+palpa_search pal_inner_search(pal_watch *watch);
+
 #endif
