@@ -1,0 +1,41 @@
+/* The state of one search for a route. */
+#ifndef PAL_PLANNING_GUIDE_HUNT_H
+#define PAL_PLANNING_GUIDE_HUNT_H
+
+#include "planning/guide_cells.h"
+
+/* Cells, the lowest key first. Zeroed is empty. */
+typedef struct pal_cell_queue {
+    struct pal_queued_cell {
+        double key;
+        uint32_t cell;
+    } * items;
+    size_t count, room;
+} pal_cell_queue;
+
+typedef struct pal_hunt {
+    const palpa_guide *guide;
+    const pal_route_end *ends;
+    pal_watch *watch;
+    palpa_path *route; /* has an outcome once the search is given up */
+    pal_cells cells;
+    pal_cell_queue queues[2];
+    uint32_t end_cells[2];
+    size_t steps;
+} pal_hunt;
+
+palpa_status pal_queue_cell(pal_cell_queue *queue, uint32_t cell, double key, palpa_error *error);
+uint32_t pal_next_cell(pal_cell_queue *queue);
+
+static inline bool pal_is_hunting(const pal_hunt *hunt)
+{
+    return hunt->route->outcome == PALPA_NOT_PLANNED;
+}
+
+/* Reports progress, and gives up if the time or the room for cells is used up. */
+palpa_status pal_check_hunt(pal_hunt *hunt);
+
+/* Splits cells until open ones join the ends, or gives up. */
+palpa_status pal_flood_cells(pal_hunt *hunt);
+
+#endif
