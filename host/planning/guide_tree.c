@@ -17,17 +17,6 @@ typedef struct pal_panel_node {
     bool is_creased;
 } node;
 
-void *pal_widen_list(void *items, size_t *room, size_t count, size_t size)
-{
-    if (count <= *room)
-        return items;
-    const size_t wanted = count + count / 2 + 64;
-    void *widened = realloc(items, wanted * size);
-    if (widened)
-        *room = wanted;
-    return widened;
-}
-
 palpa_status pal_add_panel(pal_panels *panels, dvec a, dvec b, dvec c, palpa_error *error)
 {
     pal_panel *items =

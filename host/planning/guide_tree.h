@@ -3,6 +3,7 @@
 #ifndef PAL_PLANNING_GUIDE_TREE_H
 #define PAL_PLANNING_GUIDE_TREE_H
 
+#include "geometry/list.h"
 #include "geometry/vector.h"
 #include "palpa/status.h"
 
@@ -36,9 +37,6 @@ static inline double pal_gap(dvec a, dvec b)
 {
     return dvec_length(dvec_sub(a, b));
 }
-
-/* Returns a list that has room for `count` items; or NULL, and leaves it as it was. */
-void *pal_widen_list(void *items, size_t *room, size_t count, size_t size);
 
 palpa_status pal_add_panel(pal_panels *panels, dvec a, dvec b, dvec c, palpa_error *error);
 

@@ -16,9 +16,11 @@ typedef enum palpa_course_kind {
 typedef struct palpa_course_def {
     size_t size;
     palpa_course_kind kind;
-    double opening; /* m: the width of the narrowest place on the way; all else scales with it */
-    size_t count;
-    size_t triangle_count; /* roughly */
+    /* m: the width of the narrowest place on the way, or in debris at most that. All else scales
+     * with it. The default is 0.1, and for the artery 0.004, which makes its way 0.9 long. */
+    double opening;
+    size_t count;          /* from 1 to 200; to 5,000 for debris, and to 6 for the artery */
+    size_t triangle_count; /* roughly, but no fewer than the shape needs */
     uint64_t seed;
 } palpa_course_def;
 
@@ -26,9 +28,10 @@ PALPA_API palpa_course_def palpa_default_course_def(palpa_course_kind kind);
 
 typedef struct palpa_course {
     palpa_mesh mesh;
-    /* The way in is along +x, to `start`. Behind that, the line is free for any length. */
+    /* The way in is along +x, to `start`. Behind that, the line is free for any length. The pipes
+     * and the artery start in the middle of an open end. The artery's goal is that of an outlet. */
     double start[3], goal[3];
-    double min[3], max[3]; /* bounds that leave no way round */
+    double min[3], max[3]; /* bounds that leave no way round, but for the artery's outlets */
 } palpa_course;
 
 /* Free its mesh with palpa_free_mesh(). On failure it is empty. */
