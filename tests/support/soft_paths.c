@@ -1,0 +1,235 @@
+#include "support/soft_paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "geometry/angle.h"
+#include "support/faces.h"
+#include "support/gaps.h"
+
+soft_scene soft_scene_of(palpa_mesh robot, palpa_mesh walls, dvec start, dvec goal)
+{
+    soft_scene scene = {robot, walls, palpa_default_soft_plan_def()};
+    scene.def.robot.pose = palpa_pose_at(start.x, start.y, start.z);
+    scene.def.search.time_limit = INFINITY;
+    dvec_put(scene.def.goal, 0, goal);
+    return scene;
+}
+
+void free_soft_scene(soft_scene *scene)
+{
+    palpa_free_mesh(&scene->robot);
+    palpa_free_mesh(&scene->walls);
+}
+
+palpa_mesh solid_ball(double radius, uint32_t cells)
+{
+    palpa_shape_def ball = palpa_default_shape_def(PALPA_SPHERE);
+    ball.solid = true;
+    ball.radius = radius;
+    ball.cells[0] = ball.cells[1] = ball.cells[2] = cells;
+    return shape_mesh(ball);
+}
+
+palpa_mesh solid_rod(double radius, double length, uint32_t around, uint32_t along)
+{
+    palpa_shape_def rod = palpa_default_shape_def(PALPA_CYLINDER);
+    rod.solid = true;
+    rod.radius = radius, rod.length = length;
+    rod.cells[0] = around, rod.cells[1] = along;
+    palpa_mesh mesh = shape_mesh(rod);
+    OK(palpa_place_mesh(&mesh, 1, palpa_pose_turned((double[]){0, 1, 0}, PAL_PI / 2), NULL));
+    return mesh;
+}
+
+static void add_box(palpa_mesh *walls, dvec min, dvec max)
+{
+    palpa_mesh box = box_mesh(min, max, 0);
+    const size_t vertices = walls->vertex_count, corners = 3 * walls->triangle_count;
+    walls->vertex_count += box.vertex_count;
+    walls->triangle_count += box.triangle_count;
+    double *points = realloc(walls->vertices, walls->vertex_count * sizeof(double[3]));
+    uint32_t *triangles = realloc(walls->triangles, walls->triangle_count * sizeof(uint32_t[3]));
+    ck_assert(points && triangles);
+    memcpy(points + 3 * vertices, box.vertices, box.vertex_count * sizeof(double[3]));
+    for (size_t i = 0; i < 3 * box.triangle_count; i++)
+        triangles[corners + i] = box.triangles[i] + (uint32_t)vertices;
+    walls->vertices = points, walls->triangles = triangles;
+    palpa_free_mesh(&box);
+}
+
+void bound_soft_scene(soft_scene *scene, dvec min, dvec max)
+{
+    dvec_put(scene->def.min, 0, min);
+    dvec_put(scene->def.max, 0, max);
+}
+
+void add_wall_with_windows(soft_scene *scene, double thickness, double half, const window *holes,
+                           size_t count)
+{
+    const double x = thickness / 2;
+    double y = -half;
+    for (const window *w = holes; w < holes + count; w++) {
+        const double left = w->y - w->width / 2, right = w->y + w->width / 2;
+        add_box(&scene->walls, (dvec){-x, y, -half}, (dvec){x, left, half});
+        add_box(&scene->walls, (dvec){-x, left, -half}, (dvec){x, right, -w->height / 2});
+        add_box(&scene->walls, (dvec){-x, left, w->height / 2}, (dvec){x, right, half});
+        y = right;
+    }
+    add_box(&scene->walls, (dvec){-x, y, -half}, (dvec){x, half, half});
+    bound_soft_scene(scene, (dvec){-2 * half, -half, -half}, (dvec){2 * half, half, half});
+}
+
+palpa_status try_soft_scene(soft_scene *scene, palpa_path *path, palpa_soft_plan_report *report)
+{
+    const palpa_mesh *robot = &scene->robot, *walls = &scene->walls;
+    scene->def.robot.vertices = palpa_doubles(robot->vertices, robot->vertex_count);
+    scene->def.robot.tets = palpa_indices(robot->tets, robot->tet_count);
+    if (!robot->tets)
+        scene->def.robot.triangles = palpa_indices(robot->triangles, robot->triangle_count);
+    scene->def.walls = (palpa_walls){palpa_doubles(walls->vertices, walls->vertex_count),
+                                     palpa_indices(walls->triangles, walls->triangle_count)};
+    return palpa_plan_soft_path(test_context(), &scene->def, path, report);
+}
+
+palpa_path plan_soft_scene(soft_scene *scene, palpa_soft_plan_report *report)
+{
+    palpa_path path;
+    OK(try_soft_scene(scene, &path, report));
+    return path;
+}
+
+/* One triangle over a span of time: as it is in the middle, and how far it strays from there. */
+typedef struct passing {
+    dvec corners[3], half_moves[3];
+    double stray, radius; /* the second, of a ball round its first corner */
+    int depth;
+} passing;
+
+static passing half_of(const passing *whole, double side)
+{
+    passing half = {.stray = whole->stray / 2, .depth = whole->depth + 1};
+    for (int k = 0; k < 3; k++) {
+        half.half_moves[k] = dvec_scale(whole->half_moves[k], 0.5);
+        half.corners[k] = dvec_add(whole->corners[k], dvec_scale(half.half_moves[k], side));
+        half.radius = fmax(half.radius, apart(half.corners[k], half.corners[0]));
+    }
+    return half;
+}
+
+/* A gap that is more than the triangle strays proves the span free. Any other span is halved. */
+static bool stays_clear(const passing *p, const gap_ball *ball)
+{
+    if (apart(p->corners[0], ball->center) > ball->radius + p->radius + p->stray)
+        return true;
+    if (ball->corners) {
+        const double gap = gap_between_triangles(p->corners, ball->corners);
+        if (gap > p->stray || gap == 0 || p->depth > 40)
+            return gap > p->stray;
+    } else if (ball->radius > p->stray || p->depth > 40) {
+        return stays_clear(p, ball->children) && stays_clear(p, ball->children + 1);
+    }
+    const passing early = half_of(p, -1), late = half_of(p, 1);
+    return stays_clear(&early, ball) && stays_clear(&late, ball);
+}
+
+static bool move_is_clear(const palpa_mesh *robot, const double *from, const double *to,
+                          const gap_ball *walls)
+{
+    for (size_t t = 0; t < robot->triangle_count; t++) {
+        passing twice = {0}; /* from as long before the move, to its end */
+        for (int k = 0; k < 3; k++) {
+            const uint32_t v = robot->triangles[3 * t + k];
+            twice.corners[k] = dvec_at(from, v);
+            twice.half_moves[k] = dvec_sub(dvec_at(to, v), dvec_at(from, v));
+            twice.stray = fmax(twice.stray, dvec_length(twice.half_moves[k]));
+        }
+        const passing move = half_of(&twice, 1);
+        if (!stays_clear(&move, walls))
+            return false;
+    }
+    return true;
+}
+
+static double volume_between(const double *from, const double *to, double t, const uint32_t *tet)
+{
+    dvec p[4];
+    for (int k = 0; k < 4; k++)
+        p[k] = between(dvec_at(from, tet[k]), dvec_at(to, tet[k]), t);
+    return dvec_tet_volume(p[0], p[1], p[2], p[3]);
+}
+
+static void assert_volumes_hold(const soft_scene *scene, const double *rest, const double *from,
+                                const double *to)
+{
+    for (int k = 1; k <= 16; k++) {
+        double volume = 0, at_rest = 0, least = INFINITY;
+        for (size_t t = 0; t < scene->robot.tet_count; t++) {
+            const uint32_t *tet = scene->robot.tets + 4 * t;
+            const double now = volume_between(from, to, k / 16.0, tet);
+            const double before = volume_between(rest, rest, 0, tet);
+            volume += fabs(now), at_rest += fabs(before), least = fmin(least, now / before);
+        }
+        ck_assert_double_gt(least, 0);
+        ck_assert_double_le(fabs(volume / at_rest - 1), scene->def.volume_change);
+    }
+}
+
+void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path)
+{
+    const palpa_mesh *robot = &scene->robot, *walls = &scene->walls;
+    ck_assert_msg(path->outcome == PALPA_PATH_FOUND, "%s", path->reason);
+    ck_assert_uint_eq(path->width, 3 * robot->vertex_count);
+    bool starts_there = true;
+    for (size_t v = 0; v < robot->vertex_count; v++) {
+        double placed[3];
+        dvec_put(placed, 0, dvec_scale(dvec_at(robot->vertices, v), scene->def.robot.scale));
+        palpa_place_point(scene->def.robot.pose, placed, placed);
+        starts_there &= apart(dvec_at(placed, 0), dvec_at(path->waypoints, v)) <=
+                        1e-15 * dvec_largest(dvec_at(placed, 0));
+    }
+    ck_assert(starts_there);
+
+    dvec *corners = calloc(3 * walls->triangle_count, sizeof *corners);
+    for (size_t i = 0; i < 3 * walls->triangle_count; i++)
+        corners[i] = dvec_at(walls->vertices, walls->triangles[i]);
+    gap_ball *tree = gap_tree(corners, walls->triangle_count);
+    for (size_t i = 1; i < path->count; i++) {
+        const double *to = path->waypoints + i * path->width, *from = to - path->width;
+        ck_assert_msg(move_is_clear(robot, from, to, tree), "move %zu meets a wall", i);
+        assert_volumes_hold(scene, path->waypoints, from, to);
+    }
+    free(tree);
+    free(corners);
+}
+
+dvec centre_of_waypoint(const soft_scene *scene, const palpa_path *path, size_t waypoint)
+{
+    const double *rest = path->waypoints, *shape = rest + waypoint * path->width;
+    dvec sum = {0, 0, 0};
+    double whole = 0;
+    for (size_t i = 0; i < 4 * scene->robot.tet_count; i++) {
+        const double volume = fabs(volume_between(rest, rest, 0, scene->robot.tets + i / 4 * 4));
+        sum = dvec_add(sum, dvec_scale(dvec_at(shape, scene->robot.tets[i]), volume));
+        whole += volume;
+    }
+    return dvec_scale(sum, 1 / whole);
+}
+
+void assert_ends_at_rest(const soft_scene *scene, const palpa_path *path)
+{
+    const double *first = path->waypoints, *last = first + (path->count - 1) * path->width;
+    const dvec asked =
+        dvec_sub(dvec_at(scene->def.goal, 0), dvec_at(scene->def.robot.pose.position, 0));
+    const dvec moved = dvec_sub(centre_of_waypoint(scene, path, path->count - 1),
+                                centre_of_waypoint(scene, path, 0));
+    ck_assert_double_le(apart(moved, asked), 1e-7 * dvec_length(asked));
+    double strain = 0;
+    for (size_t i = 0; i < 4 * scene->robot.tet_count; i++) {
+        const uint32_t a = scene->robot.tets[i], b = scene->robot.tets[i / 4 * 4 + (i + 1) % 4];
+        strain = fmax(strain, fabs(apart(dvec_at(last, a), dvec_at(last, b)) /
+                                       apart(dvec_at(first, a), dvec_at(first, b)) -
+                                   1));
+    }
+    ck_assert_double_le(strain, 1e-6);
+}

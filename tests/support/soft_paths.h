@@ -1,0 +1,46 @@
+/* Scenes for soft robots, and a proof of their paths that shares nothing with the planner. */
+#ifndef TESTS_SOFT_PATHS_H
+#define TESTS_SOFT_PATHS_H
+
+#include "palpa/soft_plan.h"
+#include "support/worlds.h"
+
+/* It owns its meshes. `def` sees them once the scene has been planned. */
+typedef struct soft_scene {
+    palpa_mesh robot, walls;
+    palpa_soft_plan_def def;
+} soft_scene;
+
+/* With no time limit, so that no verdict depends on the machine. */
+soft_scene soft_scene_of(palpa_mesh robot, palpa_mesh walls, dvec start, dvec goal);
+void free_soft_scene(soft_scene *scene);
+
+palpa_mesh solid_ball(double radius, uint32_t cells);
+palpa_mesh solid_rod(double radius, double length, uint32_t around, uint32_t along); /* along x */
+
+/* A rectangular hole. */
+typedef struct window {
+    double y, width, height;
+} window;
+
+/* A wall of plain boxes round x = 0, from -half to half in y and z, with holes at z = 0 that rise
+ * in y. Sets the scene's bounds to leave no way round. */
+void add_wall_with_windows(soft_scene *scene, double thickness, double half, const window *holes,
+                           size_t count);
+
+void bound_soft_scene(soft_scene *scene, dvec min, dvec max);
+
+palpa_status try_soft_scene(soft_scene *scene, palpa_path *path, palpa_soft_plan_report *report);
+palpa_path plan_soft_scene(soft_scene *scene, palpa_soft_plan_report *report);
+
+/* It was found and starts at the robot's pose. All along it, no triangle meets a wall, no tet is
+ * inverted, and the volume is within its bound. The robot must have tets. */
+void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path);
+
+/* It ends in the shape that it has at rest, with its centre moved as the goal asks. */
+void assert_ends_at_rest(const soft_scene *scene, const palpa_path *path);
+
+/* Of a waypoint, by volume. */
+dvec centre_of_waypoint(const soft_scene *scene, const palpa_path *path, size_t waypoint);
+
+#endif
