@@ -228,7 +228,8 @@ static palpa_status follow_route(planning *p, double jam[3])
     const double lead = p->def->goal_is_for_tip ? p->robot.high[0] : 0;
     bool arrived = false;
     free(track->stations);
-    PAL_TRY(pal_lay_soft_track(&p->robot, &p->route, lead, track, pal_error(p->trail.context)));
+    PAL_TRY(pal_lay_soft_track(&p->robot, &p->route, lead, p->trail.wall_tree, track,
+                               pal_error(p->trail.context)));
     PAL_TRY(pal_lead_soft_robot(&p->leader, &arrived));
     if (arrived)
         return finish(p);

@@ -6,10 +6,13 @@
 
 enum {
     MOST_STATIONS = 1 << 20,
-    MOST_EASINGS = 2000
+    MOST_EASINGS = 2000,
+    CLIMBS = 12
 };
 
 static const double usual_spacing = 0.25;
+static const double tight = 1.8; /* in reaches: less room than this draws a station to the middle */
+static const double climbing_steps[] = {0.15, 0.15, 0.06, 0.02, 0.006};
 
 /* The least radius of a long robot's bends, in reaches. At 1 its inner side would be crushed. */
 static const double tightest_bend = 2;
@@ -82,6 +85,46 @@ static bool ease_bends(pal_soft_track *track, double curvature)
     return eased;
 }
 
+/* One step uphill, away from the walls, for each station that is tight; and one of smoothing. */
+static void climb(pal_soft_track *track, const double *nearest, double step)
+{
+    pal_station *s = track->stations;
+    dvec before = s[0].place;
+    for (size_t i = 1; i + 1 < track->count; i++) {
+        const dvec here = s[i].place, away = dvec_sub(here, dvec_at(nearest, i));
+        if (s[i].room < INFINITY) {
+            s[i].room = dvec_length(away);
+            const double need = fmin(fmax(2 * (tight - s[i].room / track->robot->reach), 0), 1);
+            const dvec up =
+                across(dvec_direction(away), dvec_direction(dvec_sub(s[i + 1].place, before)));
+            s[i].place = dvec_add(blend(here, blend(before, s[i + 1].place, 0.5), 4 * step),
+                                  dvec_scale(up, need * step * fmin(s[i].room, 1)));
+        }
+        before = here;
+    }
+}
+
+/* A route may slant through a hole, as a point can. A robot has to meet it squarely. */
+static palpa_status centre(pal_soft_track *track, palpa_hierarchy *walls, double step,
+                           palpa_error *error)
+{
+    double *nearest = malloc(3 * track->count * sizeof *nearest);
+    if (!nearest)
+        return PAL_NO_MEMORY(error);
+    const palpa_array places =
+        palpa_host_array(&track->stations->place, PALPA_FLOAT64, track->count, sizeof(pal_station));
+    palpa_status status = PALPA_OK;
+    for (int k = 0; k < CLIMBS && status == PALPA_OK; k++) {
+        status = palpa_find_closest(walls, places, (palpa_array){0}, (palpa_array){0},
+                                    palpa_doubles(nearest, track->count));
+        if (status == PALPA_OK)
+            climb(track, nearest, step);
+    }
+    free(nearest);
+    PAL_TRY(status);
+    return space_evenly(track, error);
+}
+
 /* Tangents are chords over so many stations each way. */
 static void find_frames(pal_soft_track *track, size_t span)
 {
@@ -109,7 +152,7 @@ static void run_out(pal_soft_track *track, double length)
 }
 
 palpa_status pal_lay_soft_track(const pal_soft_robot *robot, const palpa_path *route, double lead,
-                                pal_soft_track *track, palpa_error *error)
+                                palpa_hierarchy *walls, pal_soft_track *track, palpa_error *error)
 {
     *track = (pal_soft_track){.robot = robot, .lead = lead};
     if (!(track->stations = calloc(route->count + 2, sizeof *track->stations)))
@@ -127,6 +170,8 @@ palpa_status pal_lay_soft_track(const pal_soft_robot *robot, const palpa_path *r
     if (before > 0)
         run_out(track, before);
     PAL_TRY(space_evenly(track, error));
+    for (size_t k = 0; k < PAL_LENGTH(climbing_steps); k++)
+        PAL_TRY(centre(track, walls, climbing_steps[k], error));
     if (robot->is_long) {
         for (int k = 0; k < 8; k++)
             ease_bends(track, 0);

@@ -4,6 +4,7 @@
 #define PAL_PLANNING_SOFT_TRACK_H
 
 #include "geometry/quaternion.h"
+#include "palpa/hierarchy.h"
 #include "palpa/path.h"
 #include "planning/soft_robot.h"
 
@@ -35,7 +36,7 @@ dvec pal_route_start(const pal_soft_robot *robot);
 
 /* The route is in m, from there to where the lead is to be. Free the stations even on failure. */
 palpa_status pal_lay_soft_track(const pal_soft_robot *robot, const palpa_path *route, double lead,
-                                pal_soft_track *track, palpa_error *error);
+                                palpa_hierarchy *walls, pal_soft_track *track, palpa_error *error);
 
 /* It goes straight on past both ends. */
 pal_station pal_station_at(const pal_soft_track *track, double along);

@@ -43,7 +43,7 @@ palpa_status pal_start_soft_trail(palpa_context *context, const palpa_soft_plan_
 {
     *trail = (pal_soft_trail){.context = context,
                               .robot = robot,
-                              .volume_change = def->volume_change,
+                              .volume_change = 0.98 * def->volume_change, /* for rounding */
                               .shapes = {.width = 3 * robot->mesh.vertex_count}};
     PAL_TRY(take_walls(trail, def->walls));
     PAL_TRY(grow_tree(context, &trail->walls, &trail->wall_tree));
