@@ -1,0 +1,59 @@
+/* The parts of the planner for snakes. docs/snakes.md says how they work together. */
+#ifndef PAL_PLANNING_SNAKE_H
+#define PAL_PLANNING_SNAKE_H
+
+#include "palpa/snake.h"
+#include "planning/crawl.h"
+#include "planning/crawl_track.h"
+#include "planning/watch.h"
+
+/* Thins out the steps of a crawl. Zeroed is empty. */
+typedef struct pal_trail {
+    pal_chain chain;
+    palpa_path *path;
+    double *steps; /* the coordinates after each that has come since the last waypoint */
+    size_t count;
+    size_t stride; /* how many the next motion tries to span */
+} pal_trail;
+
+typedef struct pal_snake {
+    const palpa_snake_def *def;
+    palpa_error *error;
+    pal_watch watch;
+    pal_wall_tree walls;
+    palpa_robot *stand_in; /* the same joints, with even masses and no springs */
+    pal_crawl crawl;
+    pal_trail trail;
+    pal_track track; /* along the body at the start, and on to the goal */
+    double head;     /* the tip's arc on it */
+    double stride;   /* m: the mean length of a segment, or the radius if that is more */
+    double bend_radius; /* m: about the tightest that the joints' limits allow */
+    palpa_link_contact *ties;
+} pal_snake;
+
+/* snake_trail.c */
+
+/* Free the trail whatever it returns. */
+palpa_status pal_start_trail(const palpa_robot *robot, pal_wall_tree *walls, palpa_path *path,
+                             pal_trail *trail, palpa_error *error);
+void pal_free_trail(pal_trail *trail);
+
+/* The motion to q from the coordinates before has been proved free. The first begins the path. */
+palpa_status pal_extend_trail(pal_trail *trail, const double *q, palpa_error *error);
+
+/* Puts all that is left in the path, and measures that. */
+palpa_status pal_end_trail(pal_trail *trail, palpa_error *error);
+
+/* snake_track.c */
+
+/* From the crawl's axis and a route of the guide. */
+palpa_status pal_lay_track(pal_snake *snake, const palpa_path *route);
+
+/* snake_lead.c */
+
+palpa_status pal_make_stand_in(const pal_chain *chain, palpa_robot **robot, palpa_error *error);
+
+/* Leads the crawl to the end of the track. The outcome is PALPA_NO_ROUTE if it jams at `jam`. */
+palpa_status pal_lead_snake(pal_snake *snake, palpa_plan_outcome *outcome, vec3 *jam);
+
+#endif
