@@ -135,11 +135,15 @@ void pal_pull_vertex(pal_pusher *pusher, size_t vertex, dvec stretch)
     add_force(pusher, vertex, dvec_scale(stretch, spring * robot->shares[vertex] * robot->volume));
 }
 
-/* The tractions of a stress that is `even` every way, and `axial` more along the directions. */
-static void add_stress(pal_pusher *pusher, double even, double axial, const double *directions)
+void pal_press_robot(pal_pusher *pusher, const double *axes)
 {
-    const palpa_mesh *mesh = &pusher->trail->robot->mesh;
+    const pal_soft_robot *robot = pusher->trail->robot;
+    const palpa_mesh *mesh = &robot->mesh;
     const double *shape = pal_last_shape(pusher->trail);
+    /* Two thirds of a squeeze from the sides would only take volume, and are given back. */
+    double pressure = pusher->pressure;
+    for (size_t v = 0; axes && v < mesh->vertex_count; v++)
+        pressure += 4 * robot->shares[v] * dvec_dot(dvec_at(axes, v), dvec_at(axes, v));
     for (const uint32_t *t = mesh->triangles; t < mesh->triangles + 3 * mesh->triangle_count;
          t += 3) {
         const dvec a = dvec_at(shape, t[0]);
@@ -147,24 +151,17 @@ static void add_stress(pal_pusher *pusher, double even, double axial, const doub
             dvec_cross(dvec_sub(dvec_at(shape, t[1]), a), dvec_sub(dvec_at(shape, t[2]), a)),
             1.0 / 6);
         for (int k = 0; k < 3; k++) {
-            const dvec way = directions ? dvec_at(directions, t[k]) : (dvec){0, 0, 0};
-            add_force(
-                pusher, t[k],
-                dvec_add(dvec_scale(third, even), dvec_scale(way, axial * dvec_dot(way, third))));
+            const dvec axis = axes ? dvec_at(axes, t[k]) : (dvec){0, 0, 0};
+            const dvec inward = dvec_cross(axis, dvec_cross(axis, third));
+            add_force(pusher, t[k], dvec_add(dvec_scale(third, pressure), dvec_scale(inward, 6)));
         }
     }
-}
-
-void pal_narrow_robot(pal_pusher *pusher, const double *directions, double narrowing)
-{
-    add_stress(pusher, -2 * narrowing, 6 * narrowing, directions);
 }
 
 palpa_status pal_push_once(pal_pusher *pusher, bool *jammed)
 {
     pal_soft_trail *trail = pusher->trail;
     const size_t count = trail->robot->mesh.vertex_count;
-    add_stress(pusher, pusher->pressure, 0, NULL);
     PAL_TRY(palpa_set_forces(pusher->body, palpa_indices(pusher->everyone, count),
                              palpa_doubles(pusher->forces, count)));
     const palpa_status status = palpa_step_world(pusher->world, pusher->step * TICK);

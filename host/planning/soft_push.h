@@ -30,9 +30,9 @@ void pal_clear_forces(pal_pusher *pusher);
 /* The pull of a spring that is stretched so far, on every bit of mass at a vertex. */
 void pal_pull_vertex(pal_pusher *pusher, size_t vertex, dvec stretch);
 
-/* Forces on the surface that would make the robot narrower by this share about each vertex's
- * direction, and longer along it. */
-void pal_narrow_robot(pal_pusher *pusher, const double *directions, double narrowing);
+/* Presses the surface in, towards each vertex's axis. The square of that one's length is the share
+ * by which the robot would narrow there; NULL is none. Adds the pressure that keeps its volume. */
+void pal_press_robot(pal_pusher *pusher, const double *axes);
 
 /* Takes a step, and adds its shape to the trail. *jammed tells that the run can go no farther. */
 palpa_status pal_push_once(pal_pusher *pusher, bool *jammed);

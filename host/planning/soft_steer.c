@@ -37,11 +37,11 @@ static slice *slice_of(const steering *s, size_t vertex)
 }
 
 /* From a vertex to its place on the track. */
-static dvec way_to_track(const steering *s, size_t vertex, dvec *tangent)
+static dvec way_to_track(const steering *s, size_t vertex, pal_station *station)
 {
     const pal_leader *leader = s->leader;
     const pal_posture posture = {slice_of(s, vertex)->along, 1, leader->at.turn};
-    return dvec_sub(pal_pose_vertex(&leader->track, posture, vertex, tangent),
+    return dvec_sub(pal_pose_vertex(&leader->track, posture, vertex, station),
                     dvec_at(pal_last_shape(leader->trail), vertex));
 }
 
@@ -49,9 +49,9 @@ static void locate(steering *s)
 {
     const pal_soft_robot *robot = s->leader->trail->robot;
     for (size_t v = 0; v < robot->mesh.vertex_count; v++) {
-        dvec tangent;
-        const dvec way = way_to_track(s, v, &tangent);
-        slice_of(s, v)->lag += robot->shares[v] * dvec_dot(way, tangent);
+        pal_station station;
+        const dvec way = way_to_track(s, v, &station);
+        slice_of(s, v)->lag += robot->shares[v] * dvec_dot(way, station.tangent);
         slice_of(s, v)->mass += robot->shares[v];
     }
     for (slice *it = s->slices; it < s->slices + s->slice_count; it++)
@@ -73,18 +73,21 @@ static void apply_forces(const steering *s)
     const double most = fmin(pull, leader->track.end - s->along);
     pal_clear_forces(leader->pusher);
     for (size_t v = 0; v < robot->mesh.vertex_count; v++) {
-        dvec tangent = {0, 0, 0};
-        if (robot->shares[v] > 0) {
-            const slice *it = slice_of(s, v);
-            const double slack = (0.1 + 3 * s->narrowing) * (it > last ? (double)(it - last) : 0);
-            const double ahead = fmin(most, fmax(last->along + 2 * pull + slack - it->along, 0));
-            const dvec way = way_to_track(s, v, &tangent);
-            pal_pull_vertex(leader->pusher, v,
-                            dvec_add(way, dvec_scale(tangent, ahead - dvec_dot(way, tangent))));
-        }
-        dvec_put(leader->spare, v, tangent);
+        dvec_put(leader->spare, v, (dvec){0, 0, 0});
+        if (robot->shares[v] == 0)
+            continue;
+        pal_station at;
+        const slice *it = slice_of(s, v);
+        const dvec way = way_to_track(s, v, &at);
+        const double slack = (0.1 + 3 * s->narrowing) * (it > last ? (double)(it - last) : 0);
+        const double ahead = fmin(most, fmax(last->along + 2 * pull + slack - it->along, 0));
+        pal_pull_vertex(leader->pusher, v,
+                        dvec_add(way, dvec_scale(at.tangent, ahead - dvec_dot(way, at.tangent))));
+        /* A long robot is squeezed only where the walls are near. */
+        const double need = robot->is_long ? fmin(fmax(4 - 2.5 * at.room / robot->reach, 0), 1) : 1;
+        dvec_put(leader->spare, v, dvec_scale(at.tangent, sqrt(need * s->narrowing)));
     }
-    pal_narrow_robot(leader->pusher, leader->spare, s->narrowing);
+    pal_press_robot(leader->pusher, leader->spare);
 }
 
 /* Only if the way on is free too. */
@@ -107,6 +110,7 @@ static palpa_status try_to_glide(const steering *s, bool *glides)
 static palpa_status steer(steering *s, double blocked, bool *passed)
 {
     pal_leader *leader = s->leader;
+    const double hardest = 1.5 * leader->squeeze; /* a large strain falls short of its stress */
     double farthest = -INFINITY;
     bool jammed = false;
     PAL_TRY(pal_start_pushing(leader->pusher, 1));
@@ -126,8 +130,8 @@ static palpa_status steer(steering *s, double blocked, bool *passed)
         const double pace = (s->along - before) / free_travel;
         if (step > 3)
             s->narrowing += narrowing_step * (pace < 0.5 ? 1 : pace > 0.9 ? -0.5 : 0);
-        s->narrowing = fmin(fmax(s->narrowing, 0), leader->squeeze);
-        idle += s->narrowing >= leader->squeeze || is_at_end;
+        s->narrowing = fmin(fmax(s->narrowing, 0), hardest);
+        idle += s->narrowing >= hardest || is_at_end;
         if (s->along > farthest + 0.1)
             farthest = s->along, idle = 0;
     }
@@ -180,6 +184,7 @@ palpa_status pal_relax_soft_robot(pal_leader *leader, dvec goal, double *miss)
         for (size_t v = 0; v < trail->robot->mesh.vertex_count; v++)
             if (leader->lead_weights[v] > 0)
                 pal_pull_vertex(leader->pusher, v, dvec_scale(way, 2));
+        pal_press_robot(leader->pusher, NULL);
         PAL_TRY(pal_push_once(leader->pusher, &jammed));
         if (step % GLIDE_EVERY == 0)
             PAL_TRY(try_at_rest(leader, goal, &rests));

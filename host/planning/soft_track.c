@@ -214,13 +214,13 @@ pal_station pal_tightest_station(const pal_soft_track *track, double along)
 }
 
 static dvec place_vertex(const pal_soft_track *track, pal_posture posture, double stretch,
-                         size_t vertex, dvec *tangent)
+                         size_t vertex, pal_station *station)
 {
     const pal_soft_robot *robot = track->robot;
     const dvec p = dquat_apply(posture.turn, dvec_at(robot->mesh.vertices, vertex));
     const double ahead = robot->is_long ? dvec_dot(p, robot->axes[0]) - track->lead : 0;
     const pal_station s = pal_station_at(track, posture.along + stretch * ahead);
-    *tangent = s.tangent;
+    *station = s;
     if (!robot->is_long) {
         const dvec forward =
             dvec_scale(s.tangent, (stretch - posture.width) * dvec_dot(p, s.tangent));
@@ -232,22 +232,23 @@ static dvec place_vertex(const pal_soft_track *track, pal_posture posture, doubl
     return dvec_add(s.place, dvec_scale(aside, posture.width));
 }
 
-dvec pal_pose_vertex(const pal_soft_track *track, pal_posture posture, size_t vertex, dvec *tangent)
+dvec pal_pose_vertex(const pal_soft_track *track, pal_posture posture, size_t vertex,
+                     pal_station *station)
 {
-    return place_vertex(track, posture, 1 / (posture.width * posture.width), vertex, tangent);
+    return place_vertex(track, posture, 1 / (posture.width * posture.width), vertex, station);
 }
 
 void pal_pose_shape(const pal_soft_track *track, pal_posture posture, double *shape)
 {
-    dvec tangent;
+    pal_station station;
     for (size_t v = 0; v < track->robot->mesh.vertex_count; v++)
-        dvec_put(shape, v, pal_pose_vertex(track, posture, v, &tangent));
+        dvec_put(shape, v, pal_pose_vertex(track, posture, v, &station));
 }
 
 void pal_pose_needle(const pal_soft_track *track, pal_posture posture, double *shape)
 {
-    dvec tangent;
+    pal_station station;
     posture.width = 0;
     for (size_t v = 0; v < track->robot->mesh.vertex_count; v++)
-        dvec_put(shape, v, place_vertex(track, posture, 1, v, &tangent));
+        dvec_put(shape, v, place_vertex(track, posture, 1, v, &station));
 }

@@ -44,9 +44,9 @@ pal_station pal_station_at(const pal_soft_track *track, double along);
 /* The station with the least room that the robot is in, or is about to enter. */
 pal_station pal_tightest_station(const pal_soft_track *track, double along);
 
-/* Where one vertex is in a posture, and the track's direction there. */
+/* Where one vertex is in a posture, and the station that it is at. */
 dvec pal_pose_vertex(const pal_soft_track *track, pal_posture posture, size_t vertex,
-                     dvec *tangent);
+                     pal_station *station);
 
 void pal_pose_shape(const pal_soft_track *track, pal_posture posture, double *shape);
 
