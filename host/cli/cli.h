@@ -69,8 +69,8 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_ccd, cli_closest, cli_collide, cli_convert, cli_depth, cli_devices,
-    cli_distance, cli_haptics, cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_robot,
-    cli_sdf, cli_simulate, cli_tetrahedralize, cli_tune;
+    cli_distance, cli_haptics, cli_hausdorff, cli_info, cli_inside, cli_overlaps, cli_plan,
+    cli_robot, cli_sdf, cli_simulate, cli_tetrahedralize, cli_tune;
 
 /* Prints "palpa: ..." and a line end on standard error, and returns `code`. */
 __attribute__((format(printf, 2, 3))) cli_code cli_report(cli_code code, const char *format, ...);

@@ -4,10 +4,25 @@
 
 #include "robot.h"
 
-static const cli_command *const commands[] = {
-    &cli_simulate,       &cli_haptics, &cli_collide, &cli_ccd,     &cli_distance, &cli_hausdorff,
-    &cli_depth,          &cli_closest, &cli_inside,  &cli_sdf,     &cli_robot,    &cli_overlaps,
-    &cli_tetrahedralize, &cli_info,    &cli_convert, &cli_devices, &cli_tune,     NULL};
+static const cli_command *const commands[] = {&cli_simulate,
+                                              &cli_haptics,
+                                              &cli_plan,
+                                              &cli_collide,
+                                              &cli_ccd,
+                                              &cli_distance,
+                                              &cli_hausdorff,
+                                              &cli_depth,
+                                              &cli_closest,
+                                              &cli_inside,
+                                              &cli_sdf,
+                                              &cli_robot,
+                                              &cli_overlaps,
+                                              &cli_tetrahedralize,
+                                              &cli_info,
+                                              &cli_convert,
+                                              &cli_devices,
+                                              &cli_tune,
+                                              NULL};
 
 static const cli_command everything = {
     .name = "",

@@ -1,5 +1,6 @@
-/* What the commands that run a scene share: its progress, its warnings, and Ctrl-C. */
+/* What the commands that run a scene share: its outputs, progress and warnings, and Ctrl-C. */
 #include <signal.h>
+#include <string.h>
 
 #include "simulate.h"
 
@@ -26,6 +27,21 @@ void cli_catch_interrupts(void)
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+cli_code cli_read_recording_options(const char *command, const char *folder, const char *format,
+                                    bool pictures, palpa_recording_def *def)
+{
+    if (format && strcmp(format, "vtu") != 0 && strcmp(format, "ply") != 0)
+        return cli_report(CLI_BAD_USAGE, "%s: --format is \"%s\", but must be vtu or ply", command,
+                          format);
+    if (folder ? !*folder : pictures)
+        return cli_report(CLI_BAD_USAGE, "%s: name a folder to write to, with --out DIR", command);
+    *def = palpa_default_recording_def();
+    def->folder = folder;
+    def->format = format && strcmp(format, "ply") == 0 ? PALPA_FRAMES_PLY : PALPA_FRAMES_VTU;
+    def->pictures = pictures;
+    return CLI_DONE;
 }
 
 void cli_print_new_warnings(const palpa_scene *scene)

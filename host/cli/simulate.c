@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static char *folder, *format;
 static int pictures, profile;
+static palpa_recording_def output;
 
 static struct poptOption options[] = {
     {"out", 0, POPT_ARG_STRING, (void *)&folder, 0, "write frames, scene.pvd and forces.csv",
@@ -38,10 +38,7 @@ static cli_code step_to_end(palpa_scene *scene, palpa_recording *recording, cli_
 static cli_code record_to_end(palpa_scene *scene, cli_progress_bar *bar, cli_scene_times *times)
 {
     cli_progress_bar drawing = {"drawing", -1};
-    palpa_recording_def def = palpa_default_recording_def();
-    def.folder = folder;
-    def.format = format && strcmp(format, "ply") == 0 ? PALPA_FRAMES_PLY : PALPA_FRAMES_VTU;
-    def.pictures = pictures;
+    palpa_recording_def def = output;
     def.progress = (palpa_progress){cli_advance_bar, &drawing};
 
     palpa_recording *recording;
@@ -119,12 +116,7 @@ static cli_code run_scene(cli_call *call, palpa_scene *scene)
 
 static cli_code run(cli_call *call)
 {
-    if (format && strcmp(format, "vtu") != 0 && strcmp(format, "ply") != 0)
-        return cli_report(CLI_BAD_USAGE, "simulate: --format is \"%s\", but must be vtu or ply",
-                          format);
-    if (folder ? !*folder : pictures)
-        return cli_report(CLI_BAD_USAGE, "simulate: name a folder to write to, with --out DIR");
-
+    CLI_TRY(cli_read_recording_options("simulate", folder, format, pictures, &output));
     palpa_scene *scene;
     palpa_error error;
     CLI_TRY(cli_check(palpa_read_scene(call->operands[0], &scene, &error), error.message));

@@ -16,6 +16,10 @@ bool cli_advance_bar(void *user, double fraction);
 /* The first Ctrl-C stops the run and lets it complete its files. A second ends the process. */
 void cli_catch_interrupts(void);
 
+/* Checks --out, --format and --png, and fills in the definition from them. */
+cli_code cli_read_recording_options(const char *command, const char *folder, const char *format,
+                                    bool pictures, palpa_recording_def *def);
+
 void cli_print_new_warnings(const palpa_scene *scene);
 
 typedef struct cli_scene_times {

@@ -4,8 +4,9 @@
 #include "simulate.h"
 
 static const char *const type_names[] = {
-    [PALPA_SOFT] = "soft",   [PALPA_STATIC] = "static", [PALPA_KINEMATIC] = "kinematic",
-    [PALPA_CLOTH] = "cloth", [PALPA_RIGID] = "rigid",   [PALPA_JOINTED] = "articulated"};
+    [PALPA_SOFT] = "soft",         [PALPA_STATIC] = "static", [PALPA_KINEMATIC] = "kinematic",
+    [PALPA_CLOTH] = "cloth",       [PALPA_RIGID] = "rigid",   [PALPA_JOINTED] = "articulated",
+    [PALPA_ANIMATED] = "kinematic"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)

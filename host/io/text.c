@@ -45,17 +45,23 @@ void pal_write_escaped(FILE *stream, const char *text)
 }
 
 /* An apostrophe in front keeps a spreadsheet from running the name as a formula. */
+void pal_write_heading(FILE *stream, const char *name, const char *ending)
+{
+    const char *quote = strpbrk(name, ",;\"\r\n") ? "\"" : "";
+    const char first = name[strspn(name, " ")];
+    fprintf(stream, "%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
+    for (const char *at = name; *at; at++) {
+        if (*at == '"')
+            fputc('"', stream);
+        fputc(*at, stream);
+    }
+    fprintf(stream, "%s%s", ending, quote);
+}
+
 void pal_write_wrench_headings(FILE *stream, const char *name)
 {
-    const char *quote = strpbrk(name, ",;\"") ? "\"" : "";
-    const char first = name[strspn(name, " ")];
     for (int k = 0; k < 6; k++) {
-        fprintf(stream, ",%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
-        for (const char *at = name; *at; at++) {
-            if (*at == '"')
-                fputc('"', stream);
-            fputc(*at, stream);
-        }
-        fprintf(stream, "_%c%c%s", "ft"[k / 3], "xyz"[k % 3], quote);
+        fputc(',', stream);
+        pal_write_heading(stream, name, (char[]){'_', "ft"[k / 3], "xyz"[k % 3], 0});
     }
 }

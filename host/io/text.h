@@ -16,6 +16,9 @@ bool pal_is_printable(const char *name);
 /* Writes text that stands in XML, as an attribute's value or between tags. */
 void pal_write_escaped(FILE *stream, const char *text);
 
+/* Writes a name and its ending as one field of a CSV file's header. */
+void pal_write_heading(FILE *stream, const char *name, const char *ending);
+
 /* Writes ,NAME_fx and so on to ,NAME_tz in a CSV file's header. */
 void pal_write_wrench_headings(FILE *stream, const char *name);
 

@@ -23,7 +23,6 @@ static const struct {
     {"{'bodies': [3]}", "bodies[0]: is 3.0, but must be an object"},
     {"{'gravty': 1}", "unknown key \"gravty\"; did you mean \"gravity\"?"},
     {"{'Duration': 1}", "did you mean \"duration\"?"},
-    {"{'plan': {}}", "\"plan\" is not supported"},
     {"{'bodies': [{" CUBE "}], 'integrator': 'implict'}", "did you mean \"implicit\"?"},
     {"{'bodies': [{" CUBE "}], 'budget': 2.5}", "a whole number"},
     {"{'bodies': [{" CUBE "}], 'ignore': [['cube', 'cubes']]}",

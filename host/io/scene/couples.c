@@ -18,15 +18,35 @@ palpa_status pal_read_body_name(const pal_value *name, const palpa_scene *scene,
     return status;
 }
 
-static palpa_status read_names(const pal_value names[2], const palpa_scene *scene,
-                               pal_scene_couple *couple)
+static palpa_status check_pair(const pal_value *second, const pal_scene_couple *couple)
 {
-    for (size_t k = 0; k < 2; k++)
-        PAL_TRY(pal_read_body_name(names + k, scene, couple->bodies + k));
-    return couple->bodies[0] != couple->bodies[1]
-               ? PALPA_OK
-               : PAL_REFUSE(names + 1, "the two bodies must differ; for one body's contact with "
-                                       "itself, see its \"self_contact\"");
+    const uint32_t *links = couple->links;
+    if (couple->bodies[0] != couple->bodies[1] ||
+        (links[0] != links[1] && links[0] != PALPA_NO_LINK && links[1] != PALPA_NO_LINK))
+        return PALPA_OK;
+    return PAL_REFUSE(second, "the two bodies must differ; for one body's contact with itself, see "
+                              "its \"self_contact\"");
+}
+
+static const palpa_robot *jointed_robot(const pal_scene_body *body)
+{
+    return body->type == PALPA_JOINTED ? body->robot : NULL;
+}
+
+/* A body's name, or one of its links. */
+static palpa_status read_part(const pal_value *value, const palpa_scene *scene, size_t *body,
+                              uint32_t *link)
+{
+    static const pal_key keys[] = {{"body", NULL}, {"link", NULL}, {0}};
+    if (!json_is_object(value->json))
+        return pal_read_body_name(value, scene, body);
+    const pal_value name = pal_member(value, "body"), link_name = pal_member(value, "link");
+    PAL_TRY(pal_check_keys(value, keys));
+    PAL_TRY(pal_read_body_name(&name, scene, body));
+    const palpa_robot *robot = jointed_robot(&scene->bodies[*body]);
+    if (link_name.json && !robot)
+        return PAL_REFUSE(&link_name, "the body is not articulated, and so has no links");
+    return link_name.json ? pal_read_link_name(&link_name, robot, false, link) : PALPA_OK;
 }
 
 static palpa_status read_ignored(const pal_value *value, const palpa_scene *scene,
@@ -34,7 +54,10 @@ static palpa_status read_ignored(const pal_value *value, const palpa_scene *scen
 {
     if (json_array_size(value->json) != 2)
         return PAL_EXPECT(value, "a list of two bodies' names");
-    return read_names((pal_value[]){pal_item(value, 0), pal_item(value, 1)}, scene, couple);
+    const pal_value parts[2] = {pal_item(value, 0), pal_item(value, 1)};
+    for (size_t k = 0; k < 2; k++)
+        PAL_TRY(read_part(parts + k, scene, couple->bodies + k, couple->links + k));
+    return check_pair(parts + 1, couple);
 }
 
 static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
@@ -60,8 +83,8 @@ static palpa_status read_link(const pal_value *owner, const palpa_scene *scene,
                               pal_scene_couple *couple)
 {
     const pal_value name = pal_member(owner, "link");
-    const palpa_robot *first = scene->bodies[couple->bodies[0]].robot,
-                      *second = scene->bodies[couple->bodies[1]].robot;
+    const palpa_robot *first = jointed_robot(&scene->bodies[couple->bodies[0]]),
+                      *second = jointed_robot(&scene->bodies[couple->bodies[1]]);
     if (first && second)
         return PAL_REFUSE(owner, "only one of the two bodies may be articulated");
     if (!first && !second)
@@ -69,7 +92,7 @@ static palpa_status read_link(const pal_value *owner, const palpa_scene *scene,
                    ? PAL_REFUSE(&name, "neither body is articulated, and so neither has links")
                    : PALPA_OK;
     PAL_TRY(pal_require(owner, "link"));
-    return pal_read_link_name(&name, first ? first : second, false, &couple->link);
+    return pal_read_link_name(&name, first ? first : second, false, &couple->links[first ? 0 : 1]);
 }
 
 static palpa_status read_attachment(const pal_value *value, const palpa_scene *scene,
@@ -78,11 +101,13 @@ static palpa_status read_attachment(const pal_value *value, const palpa_scene *s
     static const pal_key keys[] = {
         {"body", NULL}, {"to", NULL},     {"vertices", NULL}, {"min", NULL},
         {"max", NULL},  {"within", NULL}, {"link", NULL},     {0}};
-    const pal_value vertices = pal_member(value, "vertices");
+    const pal_value vertices = pal_member(value, "vertices"),
+                    names[2] = {pal_member(value, "body"), pal_member(value, "to")};
     couple->tie = palpa_default_tie_def();
     PAL_TRY(pal_check_keys(value, keys));
-    PAL_TRY(read_names((pal_value[]){pal_member(value, "body"), pal_member(value, "to")}, scene,
-                       couple));
+    for (size_t k = 0; k < 2; k++)
+        PAL_TRY(pal_read_body_name(names + k, scene, couple->bodies + k));
+    PAL_TRY(check_pair(names + 1, couple));
     PAL_TRY(read_link(value, scene, couple));
     PAL_TRY(pal_read_numbers(value, "min", 3, couple->tie.min));
     PAL_TRY(pal_read_numbers(value, "max", 3, couple->tie.max));
@@ -104,6 +129,7 @@ palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene)
         for (size_t i = 0; i < json_array_size(lists[k].json); i++) {
             const pal_value value = pal_item(lists + k, i);
             pal_scene_couple *couple = scene->couples + scene->couple_count++;
+            couple->links[0] = couple->links[1] = PALPA_NO_LINK;
             PAL_TRY((k ? read_ignored : read_attachment)(&value, scene, couple));
         }
     }
@@ -117,17 +143,20 @@ static palpa_body *part_of(const pal_running_body *running, size_t link)
 }
 
 static palpa_status ignore_all(const palpa_scene *scene, const pal_running_body *running,
-                               const size_t bodies[2])
+                               const pal_scene_couple *couple)
 {
-    size_t counts[2];
+    const size_t *bodies = couple->bodies;
+    size_t firsts[2], counts[2];
     for (size_t k = 0; k < 2; k++) {
-        const palpa_robot *robot = scene->bodies[bodies[k]].robot;
-        counts[k] = robot ? palpa_describe_robot(robot)->def.link_count : 1;
+        const palpa_robot *robot = jointed_robot(&scene->bodies[bodies[k]]);
+        const bool is_whole = couple->links[k] == PALPA_NO_LINK;
+        firsts[k] = is_whole ? 0 : couple->links[k];
+        counts[k] = robot && is_whole ? palpa_describe_robot(robot)->def.link_count : 1;
     }
     for (size_t i = 0; i < counts[0] * counts[1]; i++) {
-        palpa_body *body = part_of(running + bodies[0], i / counts[1]),
-                   *other = part_of(running + bodies[1], i % counts[1]);
-        if (body && other)
+        palpa_body *body = part_of(running + bodies[0], firsts[0] + i / counts[1]),
+                   *other = part_of(running + bodies[1], firsts[1] + i % counts[1]);
+        if (body && other && body != other)
             PAL_TRY(palpa_ignore_pair(body, other, true));
     }
     return PALPA_OK;
@@ -139,11 +168,11 @@ palpa_status pal_join_couples(const palpa_scene *scene, palpa_context *context,
     for (size_t i = 0; i < scene->couple_count; i++) {
         const pal_scene_couple *couple = scene->couples + i;
         if (i >= scene->attachment_count) {
-            PAL_TRY(pal_relay(context, ignore_all(scene, running, couple->bodies), error));
+            PAL_TRY(pal_relay(context, ignore_all(scene, running, couple), error));
             continue;
         }
-        palpa_body *body = part_of(running + couple->bodies[0], couple->link),
-                   *other = part_of(running + couple->bodies[1], couple->link);
+        palpa_body *body = part_of(running + couple->bodies[0], couple->links[0]),
+                   *other = part_of(running + couple->bodies[1], couple->links[1]);
         if (!body || !other)
             return PAL_FAIL(
                 error, PALPA_INVALID_ARGUMENT,

@@ -29,7 +29,7 @@ static bool has_poses(const pal_scene_body *body)
 
 static bool has_positions(const pal_scene_body *body)
 {
-    return pal_deforms(body) || body->robot;
+    return pal_deforms(body) || body->robot || body->type == PALPA_ANIMATED;
 }
 
 static size_t reel_bytes(const pal_scene_body *body)
@@ -143,7 +143,7 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
         def.color = colour_of(recording->scene, body);
         def.gloss = 0.7;
         def.crease_angle = 1.1;
-    } else if (source->robot) {
+    } else if (has_positions(source)) {
         def.color = (palpa_color){0.42, 0.55, 0.74};
         def.gloss = 1;
     } else if (has_poses(source)) {

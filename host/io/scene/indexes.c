@@ -68,7 +68,7 @@ palpa_status pal_write_indexes(const palpa_recording *recording, palpa_error *er
     palpa_status status = write_index(recording, "scene.pvd", print_bodies, error);
     if (status == PALPA_OK && pal_has_displays(recording->scene))
         status = write_index(recording, "display.pvd", print_displays, error);
-    if (status == PALPA_OK)
+    if (status == PALPA_OK && recording->wrenches)
         status = write_index(recording, "forces.csv", print_forces, error);
     pal_leave_c_locale(callers);
     return status;

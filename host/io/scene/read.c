@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "geometry/vector.h"
+#include "io/scene/question.h"
 #include "runtime/float_mode.h"
 
 enum {
@@ -106,7 +107,7 @@ static palpa_status read_bodies(const pal_value *root, palpa_scene *scene)
     return PALPA_OK;
 }
 
-static palpa_status add_warning(palpa_scene *scene, json_t *text, palpa_error *error)
+palpa_status pal_warn(palpa_scene *scene, json_t *text, palpa_error *error)
 {
     return json_array_append_new(scene->warnings, text) == 0 ? PALPA_OK : PAL_NO_MEMORY(error);
 }
@@ -134,13 +135,18 @@ static palpa_status find_warnings(palpa_scene *scene, palpa_error *error)
     for (const pal_scene_body *body = scene->bodies; body < end; body++)
         if (pal_is_free(body))
             longest_soft = fmax(longest_soft, longest_side(body));
+    const pal_question *question = scene->question;
+    if (question && question->mover == PALPA_CATHETER_MOVER)
+        longest_soft = fmax(longest_soft, 100 * question->catheter.diameter);
+    else if (question)
+        longest_soft = fmax(longest_soft, longest_side(&scene->bodies[question->body]));
     for (const pal_scene_body *body = scene->bodies; body < end; body++)
         if (seems_in_millimetres(body, longest_soft))
-            PAL_TRY(add_warning(scene,
-                                json_sprintf("the body \"%s\" is %.4g m across; if its shape is "
-                                             "in millimetres, give it \"scale\": 0.001",
-                                             body->name, longest_side(body)),
-                                error));
+            PAL_TRY(pal_warn(scene,
+                             json_sprintf("the body \"%s\" is %.4g m across; if its shape is "
+                                          "in millimetres, give it \"scale\": 0.001",
+                                          body->name, longest_side(body)),
+                             error));
     return PALPA_OK;
 }
 
@@ -168,26 +174,18 @@ static palpa_status read_integrator(const pal_value *root, palpa_world_def *def)
 
 static palpa_status read_document(const char *path, palpa_scene *scene, palpa_error *error)
 {
-    static const pal_key keys[] = {{"bodies", NULL},
-                                   {"gravity", NULL},
-                                   {"duration", NULL},
-                                   {"step", NULL},
-                                   {"min_substep", NULL},
-                                   {"integrator", NULL},
-                                   {"max_substep", NULL},
-                                   {"tolerance", NULL},
-                                   {"budget", NULL},
-                                   {"camera", NULL},
-                                   {"attachments", NULL},
-                                   {"ignore", NULL},
-                                   {"plan", PAL_NOT_SUPPORTED},
-                                   {0}};
+    static const pal_key keys[] = {{"bodies", NULL},      {"gravity", NULL},
+                                   {"duration", NULL},    {"step", NULL},
+                                   {"min_substep", NULL}, {"integrator", NULL},
+                                   {"max_substep", NULL}, {"tolerance", NULL},
+                                   {"budget", NULL},      {"camera", NULL},
+                                   {"attachments", NULL}, {"ignore", NULL},
+                                   {"plan", NULL},        {0}};
     scene->path = strdup(path);
     scene->indices = json_object();
     scene->warnings = json_array();
     if (!scene->path || !scene->indices || !scene->warnings)
         return PAL_NO_MEMORY(error);
-    PAL_TRY(pal_load_json(path, &scene->document, error));
 
     const pal_value root = {.json = scene->document, .key = path, .error = error};
     scene->world_def = palpa_default_world_def();
@@ -199,7 +197,25 @@ static palpa_status read_document(const char *path, palpa_scene *scene, palpa_er
     PAL_TRY(read_bodies(&root, scene));
     PAL_TRY(pal_read_couples(&root, scene));
     PAL_TRY(pal_read_tools(&root, scene));
+    PAL_TRY(pal_read_question(&root, scene));
     return find_warnings(scene, error);
+}
+
+palpa_status pal_read_document(const char *path, json_t *document, palpa_scene **scene,
+                               palpa_error *error)
+{
+    palpa_scene *read = calloc(1, sizeof *read);
+    if (!read) {
+        json_decref(document);
+        return PAL_NO_MEMORY(error);
+    }
+    read->document = document;
+    const palpa_status status = read_document(path, read, error);
+    if (status == PALPA_OK)
+        *scene = read;
+    else
+        palpa_destroy_scene(read);
+    return status;
 }
 
 static palpa_status read_scene(const char *path, palpa_scene **scene, palpa_error *error)
@@ -208,12 +224,11 @@ static palpa_status read_scene(const char *path, palpa_scene **scene, palpa_erro
         *scene = NULL;
     if (!path || !scene)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "the path or the scene to fill in is NULL");
-    palpa_scene *read = calloc(1, sizeof *read);
-    const palpa_status status = read ? read_document(path, read, error) : PAL_NO_MEMORY(error);
+    json_t *document = NULL;
+    const palpa_status status = pal_load_json(path, &document, error);
     if (status == PALPA_OK)
-        *scene = read;
-    else
-        palpa_destroy_scene(read);
+        return pal_read_document(path, document, scene, error);
+    json_decref(document);
     return status;
 }
 
@@ -256,6 +271,7 @@ void palpa_destroy_scene(palpa_scene *scene)
     for (size_t i = 0; i < scene->body_count; i++) {
         pal_scene_body *body = &scene->bodies[i];
         free(body->mesh_path);
+        free(body->course);
         free_path(&body->path);
         palpa_destroy_robot(body->robot);
         pal_free_shape(body);
@@ -266,6 +282,7 @@ void palpa_destroy_scene(palpa_scene *scene)
         }
     }
     pal_free_couples(scene);
+    pal_free_question(scene->question);
     free(scene->bodies);
     free(scene->running);
     free(scene->path);

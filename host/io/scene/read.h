@@ -7,14 +7,35 @@
 
 #define PAL_NOT_SUPPORTED "is not supported by this version of palpa"
 
+/* Takes over the document, whose files are found from the folder of `path`. */
+palpa_status pal_read_document(const char *path, json_t *document, palpa_scene **scene,
+                               palpa_error *error);
+
+/* Takes over the text, which may be NULL for want of memory. */
+palpa_status pal_warn(palpa_scene *scene, json_t *text, palpa_error *error);
+
 palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal_scene_body *body);
 
 /* Reads the mesh, or generates the shape, as the body's type needs it. */
 palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_scene_body *body);
 
+/* The keys that give a shape, from index 0; NULL past the last. */
+const char *pal_shape_key(size_t index);
+
+palpa_status pal_read_room(const pal_value *value, pal_scene_body *body);
+palpa_status pal_read_course(const pal_value *value, pal_scene_body *body);
+
+/* Whether the keys of a body's path are meshes; and reading such a body's shape and motion. */
+bool pal_has_mesh_keys(const pal_value *value);
+palpa_status pal_read_mesh_keys(const pal_value *value, const palpa_scene *scene,
+                                pal_scene_body *body);
+
 /* Reads an articulated body's robot, pose and path, and places it. */
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body);
+
+/* Leaves alone the joints that the owner's `q` does not name. */
+palpa_status pal_read_coordinates(const pal_value *owner, const palpa_robot *robot, double *q);
 
 /* The link that has this name, or whose joint has. */
 palpa_status pal_read_link_name(const pal_value *name, const palpa_robot *robot, bool of_joint,
@@ -59,6 +80,12 @@ palpa_status pal_read_surface_keys(const pal_value *value, const char *scene_pat
 
 /* Gives tets to each body that awaits them, and only then finds what its boxes select. */
 palpa_status pal_fill_surfaces(palpa_scene *scene, palpa_context *context, palpa_error *error);
+
+/* Builds the least of trees, so that compiling its kernels is not timed as a body's build. */
+palpa_status pal_load_tree_kernels(palpa_context *context);
+
+/* The material, the tets and the place of a soft body, which it borrows from. */
+palpa_soft_body_def pal_soft_def_of(const pal_scene_body *body);
 
 /* Frees the body's mesh, and all that was found from it. */
 void pal_free_shape(pal_scene_body *body);

@@ -23,6 +23,10 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"tool", NULL},
                                     {"shovel", NULL},
                                     {"socket", NULL},
+                                    {"cylinder", NULL},
+                                    {"capsule", NULL},
+                                    {"room", NULL},
+                                    {"course", NULL},
                                     {"cells", NULL},
                                     {"tet_size", NULL},
                                     {"display", NULL},
@@ -61,6 +65,7 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"bending", IN_MATERIAL},
                                     {"attachments", BESIDE_BODIES},
                                     {"ignore", BESIDE_BODIES},
+                                    {"plan", BESIDE_BODIES},
                                     {"layer", PAL_NOT_SUPPORTED},
                                     {"levels", PAL_NOT_SUPPORTED},
                                     {0}};
@@ -135,23 +140,15 @@ static void use_default_material(pal_scene_body *body)
 
 static palpa_status read_preloaded(const pal_value *owner, pal_scene_body *body)
 {
-    const pal_value value = pal_member(owner, "preloaded");
     PAL_TRY(allow_only_for(owner, "preloaded", PALPA_SOFT, body));
-    if (value.json && !json_is_boolean(value.json))
-        return PAL_EXPECT(&value, "true or false");
-    body->material.preloaded = json_is_true(value.json);
-    return PALPA_OK;
+    return pal_read_flag(owner, "preloaded", &body->material.preloaded);
 }
 
 static palpa_status read_self_contact(const pal_value *owner, pal_scene_body *body)
 {
-    const pal_value value = pal_member(owner, "self_contact");
     if (body->type != PALPA_JOINTED)
         PAL_TRY(allow_if_deforming(owner, "self_contact", body));
-    if (value.json && !json_is_boolean(value.json))
-        return PAL_EXPECT(&value, "true or false");
-    body->material.self_contact = !json_is_false(value.json);
-    return PALPA_OK;
+    return pal_read_flag(owner, "self_contact", &body->material.self_contact);
 }
 
 static palpa_status read_mass_and_spin(const pal_value *owner, pal_scene_body *body)
@@ -252,6 +249,12 @@ palpa_status pal_place_body(const pal_value *value, pal_scene_body *body)
     return PALPA_OK;
 }
 
+static bool names_robot(const pal_value *owner)
+{
+    return pal_member(owner, "urdf").json || pal_member(owner, "chain").json ||
+           pal_member(owner, "arm").json;
+}
+
 static palpa_status refuse_robot_keys(const pal_value *owner, const pal_scene_body *body)
 {
     static const char *const keys[] = {"urdf", "srdf", "chain", "arm", "active", "base", "q"};
@@ -280,7 +283,9 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(allow_if_deforming(value, "regions", body));
     PAL_TRY(allow_only_for(value, "tet_size", PALPA_SOFT, body));
     PAL_TRY(allow_only_for(value, "display", PALPA_SOFT, body));
-    PAL_TRY(body->type == PALPA_JOINTED ? PALPA_OK : refuse_robot_keys(value, body));
+    const bool is_robot =
+        body->type == PALPA_JOINTED || (body->type == PALPA_KINEMATIC && names_robot(value));
+    PAL_TRY(is_robot ? PALPA_OK : refuse_robot_keys(value, body));
 
     body->scale = 1;
     use_default_material(body);
@@ -293,8 +298,10 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(read_preloaded(value, body));
     PAL_TRY(read_self_contact(value, body));
     PAL_TRY(read_mass_and_spin(value, body));
-    if (body->type == PALPA_JOINTED)
+    if (is_robot)
         return pal_read_robot_keys(value, scene, body);
+    if (pal_has_mesh_keys(value))
+        return pal_read_mesh_keys(value, scene, body);
     PAL_TRY(pal_read_motion(value, scene->duration, body));
     PAL_TRY(pal_read_shape(value, scene->path, body));
     PAL_TRY(pal_place_body(value, body));

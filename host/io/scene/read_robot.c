@@ -4,6 +4,7 @@
 
 #include "geometry/vector.h"
 #include "io/scene/read.h"
+#include "io/scene/robots.h"
 #include "palpa/robot_file.h"
 #include "palpa/robot_shapes.h"
 
@@ -117,6 +118,17 @@ palpa_status pal_read_link_name(const pal_value *name, const palpa_robot *robot,
     return status;
 }
 
+static palpa_status check_limits(const pal_value *value, const palpa_joint_def *joint, double q)
+{
+    const bool slides = joint->type == PALPA_PRISMATIC_JOINT;
+    const double slack = 1e-3 * (joint->upper - joint->lower);
+    if ((slides || joint->type == PALPA_REVOLUTE_JOINT) &&
+        (q < joint->lower - slack || q > joint->upper + slack))
+        return PAL_REFUSE(value, "it is %g, but the joint goes from %g to %g %s", q, joint->lower,
+                          joint->upper, slides ? "m" : "rad");
+    return PALPA_OK;
+}
+
 static palpa_status read_coordinate(const pal_value *object, const char *key,
                                     const palpa_robot *robot, double *q)
 {
@@ -142,21 +154,34 @@ static palpa_status read_coordinate(const pal_value *object, const char *key,
     if (joint->type == PALPA_BALL_JOINT)
         return pal_read_numbers(object, key, 4, q + first);
     PAL_TRY(pal_read_number(object, key, PAL_ANY_NUMBER, q + first));
-    const double slack = 1e-3 * (joint->upper - joint->lower);
-    if (joint->type != PALPA_CONTINUOUS_JOINT &&
-        (q[first] < joint->lower - slack || q[first] > joint->upper + slack))
-        return PAL_REFUSE(&value, "it is %g, but the joint goes from %g to %g %s", q[first],
-                          joint->lower, joint->upper,
-                          joint->type == PALPA_PRISMATIC_JOINT ? "m" : "rad");
+    return check_limits(&value, joint, q[first]);
+}
+
+/* It may leave out the numbers of a floating base, which come first. */
+static palpa_status read_coordinate_list(const pal_value *owner, const palpa_robot *robot,
+                                         double *q)
+{
+    const palpa_robot_info *info = palpa_describe_robot(robot);
+    const pal_value list = pal_member(owner, "q");
+    const size_t skipped =
+        pal_floats(robot) && json_array_size(list.json) != info->coordinate_count ? 7 : 0;
+    PAL_TRY(pal_read_numbers(owner, "q", info->coordinate_count - skipped, q + skipped));
+    for (size_t l = 0; l < info->def.link_count; l++) {
+        if (info->first_coordinates[l] == PALPA_NO_LINK || info->first_coordinates[l] < skipped)
+            continue;
+        const pal_value item = pal_item(&list, info->first_coordinates[l] - skipped);
+        PAL_TRY(check_limits(&item, &info->def.links[l].joint, q[info->first_coordinates[l]]));
+    }
     return PALPA_OK;
 }
 
-/* Leaves alone the joints that the owner's `q` does not name. */
-static palpa_status read_coordinates(const pal_value *owner, const palpa_robot *robot, double *q)
+palpa_status pal_read_coordinates(const pal_value *owner, const palpa_robot *robot, double *q)
 {
     const pal_value object = pal_member(owner, "q");
+    if (json_is_array(object.json))
+        return read_coordinate_list(owner, robot, q);
     if (object.json && !json_is_object(object.json))
-        return PAL_EXPECT(&object, "joints' names, each with its coordinate, in { }");
+        return PAL_EXPECT(&object, "joints' names, each with its coordinate, in { }; or a list");
     for (void *at = json_object_iter(object.json); at; at = json_object_iter_next(object.json, at))
         PAL_TRY(read_coordinate(&object, json_object_iter_key(at), robot, q));
     return PALPA_OK;
@@ -184,16 +209,16 @@ static palpa_status read_targets(const pal_value *owner, pal_scene_body *body)
         return PAL_NO_MEMORY(owner->error);
     path->count = 1;
     palpa_neutral_coordinates(body->robot, path->targets);
-    PAL_TRY(read_coordinates(owner, body->robot, path->targets));
+    PAL_TRY(pal_read_coordinates(owner, body->robot, path->targets));
     for (size_t i = 0; i < count; i++) {
         const pal_value key = pal_item(&list, i);
         const double *last = path->targets + (path->count - 1) * width;
         PAL_TRY(pal_check_keys(&key, keys));
         PAL_TRY(pal_begin_key(&key, path));
         double *q = memmove(path->targets + (path->count - 1) * width, last, width * sizeof *q);
-        PAL_TRY(read_coordinates(&key, body->robot, q));
+        PAL_TRY(pal_read_coordinates(&key, body->robot, q));
         if (path->count == 1) /* what the body itself says holds at time 0 */
-            PAL_TRY(read_coordinates(owner, body->robot, q));
+            PAL_TRY(pal_read_coordinates(owner, body->robot, q));
     }
     return PALPA_OK;
 }
@@ -201,10 +226,10 @@ static palpa_status read_targets(const pal_value *owner, pal_scene_body *body)
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body)
 {
-    static const char *const others[] = {"mesh", "box",    "sphere", "sheet", "organ",
-                                         "tool", "shovel", "socket", "cells", "scale"};
-    for (size_t i = 0; i < PAL_LENGTH(others); i++) {
-        const pal_value other = pal_member(value, others[i]);
+    static const char *const sizes[] = {"cells", "scale"};
+    const size_t count = PAL_LENGTH(sizes);
+    for (size_t i = 0; i < count || pal_shape_key(i - count); i++) {
+        const pal_value other = pal_member(value, i < count ? sizes[i] : pal_shape_key(i - count));
         if (other.json)
             return PAL_REFUSE(&other, "an articulated body has its shape and its size from its "
                                       "urdf, chain or arm");
@@ -216,9 +241,12 @@ palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scen
     PAL_TRY(pal_read_pose(value, &body->pose));
     PAL_TRY(pal_read_numbers(value, "velocity", 3, body->material.velocity));
     PAL_TRY(read_model(value, scene, body));
-    if (dvec_length(dvec_at(body->material.velocity, 0)) > 0 &&
-        palpa_describe_robot(body->robot)->def.links->joint.type != PALPA_FLOATING_JOINT)
+    const bool moving = dvec_length(dvec_at(body->material.velocity, 0)) > 0;
+    if (moving && body->type == PALPA_KINEMATIC)
+        return PAL_REFUSE(&velocity, "a kinematic robot moves only along its \"path\"");
+    if (moving && !pal_floats(body->robot))
         return PAL_REFUSE(&velocity, "the base is fixed; give the body \"base\": \"floating\"");
+    body->type = body->type == PALPA_KINEMATIC ? PALPA_ANIMATED : body->type;
     PAL_TRY(read_targets(value, body));
     PAL_TRY(pal_at_value(
         value, palpa_make_robot_mesh(body->robot, body->path.targets, &body->mesh, value->error)));

@@ -24,7 +24,27 @@ static const shape_format formats[] = {
     [PALPA_ORGAN] = {"organ", 3, NULL, {{"size", NULL}, {"cells", NULL}}},
     [PALPA_TOOL] = {"tool", 2, NULL, {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}},
     [PALPA_SHOVEL] = {"shovel", 2, NULL, {{"size", NULL}, {"cells", NULL}}},
-    [PALPA_SOCKET] = {"socket", 2, "size", {{"size", NULL}, {"radius", NULL}, {"cells", NULL}}}};
+    [PALPA_SOCKET] = {"socket", 2, "size", {{"size", NULL}, {"radius", NULL}, {"cells", NULL}}},
+    [PALPA_CYLINDER] = {"cylinder",
+                        2,
+                        "radius",
+                        {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}},
+    [PALPA_CAPSULE] = {
+        "capsule", 2, "radius", {{"radius", NULL}, {"length", NULL}, {"cells", NULL}}}};
+
+/* The shapes that have no cells. They are numbered on from those above. */
+enum {
+    MESH = PAL_LENGTH(formats),
+    ROOM,
+    COURSE,
+    SHAPE_COUNT
+};
+
+const char *pal_shape_key(size_t index)
+{
+    static const char *const others[] = {"mesh", "room", "course"};
+    return index < MESH ? formats[index].name : index < SHAPE_COUNT ? others[index - MESH] : NULL;
+}
 
 palpa_status pal_read_path(const pal_value *value, const char *scene_path, const char *expected,
                            char **path)
@@ -79,7 +99,8 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
     const shape_format *format = &formats[shape];
     const pal_value value = pal_member(owner, format->name);
     palpa_shape_def def = palpa_default_shape_def(shape);
-    def.solid = body->type == PALPA_SOFT;
+    /* A capsule is filled when the scene starts. */
+    def.solid = body->type == PALPA_SOFT && shape != PALPA_CAPSULE;
     PAL_TRY(pal_check_keys(&value, format->keys));
     if (format->required)
         PAL_TRY(pal_require(&value, format->required));
@@ -97,24 +118,29 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
 
 palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_scene_body *body)
 {
-    const pal_value mesh = pal_member(value, "mesh");
-    const char *found = mesh.json ? "mesh" : NULL;
-    palpa_shape shape = PALPA_BOX;
-    for (size_t i = 0; i < PAL_LENGTH(formats); i++) {
-        if (!json_object_get(value->json, formats[i].name))
+    size_t shape = SHAPE_COUNT;
+    for (size_t i = 0; i < SHAPE_COUNT; i++) {
+        if (!json_object_get(value->json, pal_shape_key(i)))
             continue;
-        if (found)
-            return PAL_REFUSE(value, "has both \"%s\" and \"%s\", but a body has one shape", found,
-                              formats[i].name);
-        found = formats[i].name;
-        shape = (palpa_shape)i;
+        if (shape != SHAPE_COUNT)
+            return PAL_REFUSE(value, "has both \"%s\" and \"%s\", but a body has one shape",
+                              pal_shape_key(i == MESH ? i : shape),
+                              pal_shape_key(i == MESH ? shape : i));
+        shape = i;
     }
-    if (!found)
-        return PAL_REFUSE(
-            value,
-            "has no shape; give it one of mesh, box, sphere, sheet, organ, tool, shovel or socket");
-    if (mesh.json && json_object_get(value->json, "cells"))
+    if (shape == SHAPE_COUNT)
         return PAL_REFUSE(value,
-                          "only a generated shape takes \"cells\", and this body has a mesh");
-    return mesh.json ? pal_read_mesh_file(&mesh, scene_path, body) : generate(value, shape, body);
+                          "has no shape; give it one of mesh, box, sphere, cylinder, capsule, "
+                          "sheet, organ, tool, shovel, socket, room or course");
+    if (shape < MESH)
+        return generate(value, (palpa_shape)shape, body);
+    const pal_value given = pal_member(value, pal_shape_key(shape));
+    if (json_object_get(value->json, "cells"))
+        return PAL_REFUSE(value, "only a generated shape takes \"cells\", and this body has a %s",
+                          given.key);
+    if (shape == MESH)
+        return pal_read_mesh_file(&given, scene_path, body);
+    if (pal_deforms(body))
+        return PAL_REFUSE(&given, "this shape is only for a body that keeps it; make it static");
+    return shape == ROOM ? pal_read_room(&given, body) : pal_read_course(&given, body);
 }

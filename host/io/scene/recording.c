@@ -41,8 +41,8 @@ pal_file_path pal_in_folder(const palpa_recording *recording, const char *name)
     return path;
 }
 
-static pal_file_path mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame,
-                                     bool of_display)
+pal_file_path pal_mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame,
+                                  bool of_display)
 {
     pal_file_path path;
     snprintf(path.text, sizeof path.text, "%s/%s%s", recording->def.folder,
@@ -59,14 +59,10 @@ bool pal_has_displays(const palpa_scene *scene)
     return false;
 }
 
-static palpa_status check_def(const palpa_scene *scene, const palpa_recording_def *def,
-                              palpa_error *error)
+static palpa_status check_def(const palpa_recording_def *def, palpa_error *error)
 {
     PAL_TRY(pal_check_size(error, def ? &def->size : NULL, sizeof *def,
                            "start from palpa_default_recording_def()"));
-    if (!scene || !scene->world)
-        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
-                        "only a scene that has been started can be recorded");
     if (!def->folder || !*def->folder || strlen(def->folder) > PATH_MAX - 2 * NAME_MAX)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "the output folder's path is empty or too long");
@@ -81,18 +77,23 @@ static palpa_status check_def(const palpa_scene *scene, const palpa_recording_de
     return PALPA_OK;
 }
 
+bool pal_is_same_file(const char *path, const char *other)
+{
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 /* A scene may start from a frame of an earlier run, which this one must not replace or remove. */
 static palpa_status protect_input(const palpa_recording *recording, const char *input,
                                   palpa_error *error)
 {
     const char *number = input ? strrchr(input, '_') : NULL;
-    struct stat read, written;
-    if (!number || stat(input, &read) != 0)
+    if (!number)
         return PALPA_OK;
     const size_t frame = strtoul(number + 1, NULL, 10);
     for (size_t i = 0; i < 2 * recording->scene->body_count; i++)
-        if (stat(mesh_frame_path(recording, i / 2, frame, i % 2).text, &written) == 0 &&
-            written.st_dev == read.st_dev && written.st_ino == read.st_ino)
+        if (pal_is_same_file(input, pal_mesh_frame_path(recording, i / 2, frame, i % 2).text))
             return PAL_FAIL(error, PALPA_FILE_ERROR,
                             "%s: the scene reads this mesh, and a frame would replace it; write "
                             "the frames to another folder",
@@ -100,22 +101,25 @@ static palpa_status protect_input(const palpa_recording *recording, const char *
     return PALPA_OK;
 }
 
-static palpa_status set_up(palpa_recording *recording, palpa_error *error)
+size_t pal_most_vertices(const palpa_scene *scene)
 {
-    const palpa_scene *scene = recording->scene;
     size_t largest = 1;
     for (size_t i = 0; i < 2 * scene->body_count; i++) {
         const pal_scene_body *body = &scene->bodies[i / 2];
         const size_t count = (i % 2 ? pal_shown(body) : body)->mesh.vertex_count;
         largest = count > largest ? count : largest;
     }
+    return largest;
+}
+
+static palpa_status set_up(palpa_recording *recording, size_t frames, palpa_error *error)
+{
+    const palpa_scene *scene = recording->scene;
+    const size_t largest = pal_most_vertices(scene);
     recording->def.folder = strdup(recording->def.folder);
-    recording->times = calloc(scene->step_count + 1, sizeof *recording->times);
-    recording->wrenches =
-        calloc((scene->step_count + 1) * scene->body_count + 1, sizeof(palpa_wrench));
+    recording->times = calloc(frames + 1, sizeof *recording->times);
     recording->positions = calloc(9 * largest, sizeof *recording->positions);
-    if (!recording->def.folder || !recording->times || !recording->wrenches ||
-        !recording->positions)
+    if (!recording->def.folder || !recording->times || !recording->positions)
         return PAL_NO_MEMORY(error);
     recording->displacements = recording->positions + 3 * largest;
     recording->velocities = recording->positions + 6 * largest;
@@ -125,13 +129,10 @@ static palpa_status set_up(palpa_recording *recording, palpa_error *error)
         PAL_TRY(protect_input(recording, pal_shown(&scene->bodies[b])->mesh_path, error));
     }
     const char *deepest = pal_has_displays(scene) ? PAL_DISPLAY_FOLDER : "";
-    PAL_TRY(pal_make_parent_folders(pal_in_folder(recording, deepest).text, error));
-    if (recording->def.pictures)
-        PAL_TRY(pal_create_film(recording, error));
-    return palpa_record_frame(recording, error);
+    return pal_make_parent_folders(pal_in_folder(recording, deepest).text, error);
 }
 
-static void destroy_recording(palpa_recording *recording)
+void pal_destroy_recording(palpa_recording *recording)
 {
     pal_destroy_film(recording->film);
     free((char *)recording->def.folder);
@@ -141,22 +142,49 @@ static void destroy_recording(palpa_recording *recording)
     free(recording);
 }
 
+palpa_status pal_open_recording(const palpa_scene *scene, const palpa_recording_def *def,
+                                size_t frames, palpa_recording **recording, palpa_error *error)
+{
+    PAL_TRY(check_def(def, error));
+    palpa_recording *made = malloc(sizeof *made);
+    if (!made)
+        return PAL_NO_MEMORY(error);
+    *made = (palpa_recording){.scene = scene, .def = *def};
+    const palpa_status status = set_up(made, frames, error);
+    if (status == PALPA_OK)
+        *recording = made;
+    else
+        pal_destroy_recording(made);
+    return status;
+}
+
+static palpa_status record_start(palpa_recording *recording, palpa_error *error)
+{
+    const palpa_scene *scene = recording->scene;
+    recording->wrenches =
+        calloc((scene->step_count + 1) * scene->body_count + 1, sizeof(palpa_wrench));
+    if (!recording->wrenches)
+        return PAL_NO_MEMORY(error);
+    if (recording->def.pictures)
+        PAL_TRY(pal_create_film(recording, error));
+    return palpa_record_frame(recording, error);
+}
+
 palpa_status palpa_begin_recording(palpa_scene *scene, const palpa_recording_def *def,
                                    palpa_recording **recording, palpa_error *error)
 {
     if (!recording)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "the recording to fill in is NULL");
     *recording = NULL;
-    PAL_TRY(check_def(scene, def, error));
-    palpa_recording *made = malloc(sizeof *made);
-    if (!made)
-        return PAL_NO_MEMORY(error);
-    *made = (palpa_recording){.scene = scene, .def = *def};
-    const palpa_status status = set_up(made, error);
-    if (status == PALPA_OK)
-        *recording = made;
-    else
-        destroy_recording(made);
+    if (!scene || !scene->world)
+        return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
+                        "only a scene that has been started can be recorded");
+    PAL_TRY(pal_open_recording(scene, def, scene->step_count, recording, error));
+    const palpa_status status = record_start(*recording, error);
+    if (status != PALPA_OK) {
+        pal_destroy_recording(*recording);
+        *recording = NULL;
+    }
     return status;
 }
 
@@ -204,7 +232,7 @@ static palpa_status write_body(const palpa_recording *recording, size_t index, p
 
     palpa_mesh mesh = source->mesh;
     mesh.vertices = recording->positions;
-    const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count, false);
+    const pal_file_path path = pal_mesh_frame_path(recording, index, recording->frame_count, false);
     if (!pal_deforms(source) || recording->def.format == PALPA_FRAMES_PLY)
         return palpa_write_mesh(path.text, &mesh, error);
     PAL_TRY(pal_relay(scene->context,
@@ -229,7 +257,7 @@ static palpa_status write_display(const palpa_recording *recording, size_t index
         recording->displacements[i] = mesh.vertices[i] - display->start[i];
     if (recording->film)
         PAL_TRY(pal_film_body(recording, index, error));
-    const pal_file_path path = mesh_frame_path(recording, index, recording->frame_count, true);
+    const pal_file_path path = pal_mesh_frame_path(recording, index, recording->frame_count, true);
     if (recording->def.format == PALPA_FRAMES_PLY)
         return palpa_write_mesh(path.text, &mesh, error);
     const palpa_vertex_values moves = {"displacement", recording->displacements, 3};
@@ -260,12 +288,11 @@ palpa_status palpa_record_frame(palpa_recording *recording, palpa_error *error)
     return (frame & (frame + 1)) == 0 ? pal_write_indexes(recording, error) : PALPA_OK;
 }
 
-/* Programs that open numbered files as one series would run on into those of a longer run. */
-static void remove_further_frames(const palpa_recording *recording)
+void pal_remove_further_frames(const palpa_recording *recording)
 {
     for (size_t i = 0; i < 2 * recording->scene->body_count; i++)
         for (size_t frame = recording->frame_count;
-             unlink(mesh_frame_path(recording, i / 2, frame, i % 2).text) == 0;)
+             unlink(pal_mesh_frame_path(recording, i / 2, frame, i % 2).text) == 0;)
             frame++;
 }
 
@@ -273,12 +300,12 @@ palpa_status palpa_end_recording(palpa_recording *recording, palpa_error *error)
 {
     if (!recording)
         return PALPA_OK;
-    remove_further_frames(recording);
+    pal_remove_further_frames(recording);
     palpa_status status = pal_write_indexes(recording, error);
     if (status == PALPA_OK && recording->film)
         status = pal_plot_forces(recording, error);
     if (status == PALPA_OK && recording->film)
         status = pal_draw_film(recording, error);
-    destroy_recording(recording);
+    pal_destroy_recording(recording);
     return status;
 }

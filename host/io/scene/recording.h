@@ -11,11 +11,11 @@
 typedef struct pal_film pal_film;
 
 struct palpa_recording {
-    palpa_scene *scene;
+    const palpa_scene *scene;
     palpa_recording_def def; /* with a folder of its own */
     size_t frame_count;
     double *times;                                  /* of each frame */
-    palpa_wrench *wrenches;                         /* for each frame, of each body */
+    palpa_wrench *wrenches;                         /* for each frame, of each body; or NULL */
     double *positions, *displacements, *velocities; /* room for the largest body's */
     pal_film *film;                                 /* NULL without pictures */
 };
@@ -28,13 +28,27 @@ typedef struct pal_file_path {
     char text[PATH_MAX];
 } pal_file_path;
 
+/* Makes the folder, and room for the times of one more than so many frames. Records nothing. */
+palpa_status pal_open_recording(const palpa_scene *scene, const palpa_recording_def *def,
+                                size_t frames, palpa_recording **recording, palpa_error *error);
+void pal_destroy_recording(palpa_recording *recording);
+
+/* Programs that open numbered files as one series would run on into those of a longer run. */
+void pal_remove_further_frames(const palpa_recording *recording);
+
+pal_file_path pal_mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame,
+                                  bool of_display);
 pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body, size_t frame);
 pal_file_name pal_picture_name(size_t frame);
 pal_file_path pal_in_folder(const palpa_recording *recording, const char *name);
 
+bool pal_is_same_file(const char *path, const char *other);
 bool pal_has_displays(const palpa_scene *scene);
 
-/* Writes scene.pvd, forces.csv and any display.pvd for the frames so far. */
+/* Of any one body or display mesh. */
+size_t pal_most_vertices(const palpa_scene *scene);
+
+/* Writes scene.pvd, and any forces.csv and display.pvd, for the frames so far. */
 palpa_status pal_write_indexes(const palpa_recording *recording, palpa_error *error);
 
 /* A film keeps every frame in a nameless file until the pictures are drawn. */

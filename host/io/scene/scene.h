@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "io/relay.h"
+#include "palpa/course.h"
 #include "palpa/mesh.h"
 #include "palpa/render.h"
 #include "palpa/scene.h"
@@ -16,7 +17,7 @@
 typedef struct pal_path {
     double *times;
     palpa_pose *poses; /* for pins, only the position counts, and is an offset */
-    double *targets;   /* in their place, for a robot: all its coordinates at each key */
+    double *targets;   /* in their place, a robot's coordinates at each key, or else the vertices */
     size_t count;
 } pal_path;
 
@@ -50,7 +51,8 @@ typedef struct pal_scene_body {
     palpa_tool_def tool;            /* for a hand that holds it; with no bodies */
     size_t jaws[2], jaw_count;
     bool has_device;
-    palpa_robot *robot; /* of an articulated body, as are the next two */
+    palpa_course *course; /* its way in the world, with no mesh; NULL for any other shape */
+    palpa_robot *robot;   /* of an articulated body, as are the next two; or of an animated one */
     size_t active;
     bool has_motors;
 } pal_scene_body;
@@ -70,7 +72,7 @@ static inline const pal_scene_body *pal_shown(const pal_scene_body *body)
 /* Two bodies that are tied, or that ignore each other. */
 typedef struct pal_scene_couple {
     size_t bodies[2];
-    uint32_t link;     /* of the one that is articulated, in an attachment */
+    uint32_t links[2]; /* PALPA_NO_LINK for a whole body */
     palpa_tie_def tie; /* owns its vertices */
 } pal_scene_couple;
 
@@ -95,6 +97,7 @@ struct palpa_scene {
     size_t body_count;
     pal_scene_couple *couples; /* the attachments come first */
     size_t couple_count, attachment_count;
+    struct pal_question *question; /* NULL with no `plan` */
 
     palpa_context *context;
     palpa_world *world;

@@ -75,15 +75,21 @@ static palpa_status attach_display(const pal_scene_body *display, palpa_body *bo
     return palpa_attach_display(body, &def);
 }
 
+palpa_soft_body_def pal_soft_def_of(const pal_scene_body *body)
+{
+    palpa_soft_body_def def = body->material;
+    def.name = body->name;
+    def.vertices = palpa_doubles(body->mesh.vertices, body->mesh.vertex_count);
+    def.tets = palpa_indices(body->mesh.tets, body->mesh.tet_count);
+    def.scale = body->scale;
+    def.pose = body->pose;
+    return def;
+}
+
 static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *world,
                                   palpa_body **body)
 {
-    palpa_soft_body_def def = source->material;
-    def.name = source->name;
-    def.vertices = palpa_doubles(source->mesh.vertices, source->mesh.vertex_count);
-    def.tets = palpa_indices(source->mesh.tets, source->mesh.tet_count);
-    def.scale = source->scale;
-    def.pose = source->pose;
+    const palpa_soft_body_def def = pal_soft_def_of(source);
     PAL_TRY(source->type == PALPA_CLOTH ? add_cloth(source, &def, world, body)
                                         : palpa_add_soft_body(world, &def, body));
     if (source->display)
@@ -94,8 +100,7 @@ static palpa_status add_soft_body(const pal_scene_body *source, palpa_world *wor
     return PALPA_OK;
 }
 
-/* Builds the least of trees, so that compiling its kernels is not timed as a body's build. */
-static palpa_status load_tree_kernels(palpa_context *context)
+palpa_status pal_load_tree_kernels(palpa_context *context)
 {
     double corners[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
     uint32_t triangle[] = {0, 1, 2};
@@ -125,7 +130,7 @@ static palpa_status add_rigid_body(const pal_scene_body *source, palpa_context *
     memcpy(def.velocity, source->material.velocity, sizeof def.velocity);
     memcpy(def.spin, source->spin, sizeof def.spin);
     if (*build_ms == 0)
-        PAL_TRY(load_tree_kernels(context));
+        PAL_TRY(pal_load_tree_kernels(context));
     const double began = pal_now_ms();
     PAL_TRY(palpa_add_rigid_body(world, &def, body));
     *build_ms += pal_now_ms() - began;
@@ -150,7 +155,7 @@ static palpa_status build_world(palpa_scene *scene, palpa_context *context, palp
     for (size_t i = 0; i < scene->body_count; i++) {
         const pal_scene_body *source = &scene->bodies[i];
         palpa_body **body = &running[i].body;
-        if (source->robot) {
+        if (source->type == PALPA_JOINTED) {
             PAL_TRY(pal_add_robot(source, context, *world, &running[i].jointed, error));
             continue;
         }

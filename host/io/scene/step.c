@@ -79,6 +79,41 @@ static palpa_status move_body(const pal_scene_body *source, pal_running_body *ru
                          : palpa_move_body(running->body, pose_at(&source->path, time));
 }
 
+/* Fills in the vertices at `time`, which are followed by room for a robot's coordinates. */
+static palpa_status find_shape(const pal_scene_body *body, double time, double *vertices,
+                               palpa_error *error)
+{
+    const size_t numbers = 3 * body->mesh.vertex_count,
+                 width =
+                     body->robot ? palpa_describe_robot(body->robot)->coordinate_count : numbers;
+    size_t key = 0;
+    const double share = share_at(&body->path, time, &key),
+                 *from = body->path.targets + key * width, *to = share > 0 ? from + width : from;
+    if (body->robot) {
+        pal_blend_coordinates(body->robot, from, to, share, vertices + numbers);
+        return pal_pose_robot(body->robot, body->pose, vertices + numbers, vertices, error);
+    }
+    for (size_t i = 0; i < numbers; i++)
+        vertices[i] = from[i] + share * (to[i] - from[i]);
+    return PALPA_OK;
+}
+
+static palpa_status animate(const palpa_scene *scene, size_t index, palpa_error *error)
+{
+    const pal_scene_body *body = &scene->bodies[index];
+    const size_t count = body->mesh.vertex_count,
+                 width = body->robot ? palpa_describe_robot(body->robot)->coordinate_count : 0;
+    double *vertices = calloc(3 * count + width, sizeof *vertices);
+    palpa_status status =
+        vertices ? find_shape(body, scene->next, vertices, error) : PAL_NO_MEMORY(error);
+    if (status == PALPA_OK)
+        status = pal_relay(
+            scene->context,
+            palpa_move_vertices(scene->running[index].body, palpa_doubles(vertices, count)), error);
+    free(vertices);
+    return status;
+}
+
 /* A path that has ended has left its body where it stays. */
 static bool is_under_way(const pal_path *path, double time)
 {
@@ -108,8 +143,10 @@ static palpa_status follow_paths(const palpa_scene *scene, palpa_error *error)
     for (size_t b = 0; b < scene->body_count; b++) {
         const pal_scene_body *body = &scene->bodies[b];
         if (is_under_way(&body->path, scene->now))
-            PAL_TRY(
-                pal_relay(scene->context, move_body(body, scene->running + b, scene->next), error));
+            PAL_TRY(body->type == PALPA_ANIMATED
+                        ? animate(scene, b, error)
+                        : pal_relay(scene->context,
+                                    move_body(body, scene->running + b, scene->next), error));
         for (size_t i = 0; i < body->pin_count; i++)
             if (is_under_way(&body->pins[i].path, scene->now))
                 PAL_TRY(move_pins(scene, b, &body->pins[i], error));

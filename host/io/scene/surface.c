@@ -58,7 +58,7 @@ static palpa_status warn_of_shortfall(palpa_scene *scene, const pal_scene_body *
     json_t *text = json_sprintf("the body \"%s\", before its rotation and position: at a "
                                 "\"tet_size\" of %.3g m, %s",
                                 body->name, report->tet_size, report->shortfall);
-    return json_array_append_new(scene->warnings, text) == 0 ? PALPA_OK : PAL_NO_MEMORY(error);
+    return pal_warn(scene, text, error);
 }
 
 /* Leaves what it makes in `filled`, but for the display, which goes to `body`. */

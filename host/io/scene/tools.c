@@ -125,7 +125,7 @@ static palpa_status find_tool(const palpa_scene *scene, const char *name, pal_sc
     json_decref(value.json);
     PAL_TRY(as_argument(status));
     *body = &scene->bodies[index];
-    if (pal_deforms(*body) || (*body)->robot)
+    if (pal_deforms(*body) || (*body)->robot || (*body)->type == PALPA_ANIMATED)
         return PAL_FAIL(
             error, PALPA_INVALID_ARGUMENT,
             "%s: the body \"%s\" deforms, but a tool must be rigid, static or kinematic",

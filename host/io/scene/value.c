@@ -218,6 +218,31 @@ static palpa_status take_number(const pal_value *value, pal_range range, double 
     return PALPA_OK;
 }
 
+palpa_status pal_read_flag(const pal_value *object, const char *key, bool *flag)
+{
+    const pal_value value = pal_member(object, key);
+    if (value.json && !json_is_boolean(value.json))
+        return PAL_EXPECT(&value, "true or false");
+    *flag = value.json ? json_is_true(value.json) : *flag;
+    return PALPA_OK;
+}
+
+palpa_status pal_read_count(const pal_value *object, const char *key, size_t least, size_t *count)
+{
+    const pal_value value = pal_member(object, key);
+    const double number = json_number_value(value.json);
+    if (!value.json)
+        return PALPA_OK;
+    if (!json_is_number(value.json) || number < (double)least || number > 1e15 ||
+        number != floor(number)) {
+        char expected[64];
+        snprintf(expected, sizeof expected, "a whole number, from %zu to 1e15", least);
+        return PAL_EXPECT(&value, expected);
+    }
+    *count = (size_t)number;
+    return PALPA_OK;
+}
+
 palpa_status pal_read_number(const pal_value *object, const char *key, pal_range range,
                              double *number)
 {

@@ -55,7 +55,9 @@ palpa_status pal_read_choice(const pal_value *value, const char *what, const pal
 
 palpa_status pal_require(const pal_value *object, const char *key);
 
-/* These two leave the numbers alone if the object lacks the key. */
+/* These leave the result alone if the object lacks the key. */
+palpa_status pal_read_flag(const pal_value *object, const char *key, bool *flag);
+palpa_status pal_read_count(const pal_value *object, const char *key, size_t least, size_t *count);
 palpa_status pal_read_number(const pal_value *object, const char *key, pal_range range,
                              double *number);
 palpa_status pal_read_numbers(const pal_value *object, const char *key, size_t count,
