@@ -13,7 +13,7 @@ static const double width_step = 0.03;
 /* A place on the trail to go back to. */
 typedef struct mark {
     size_t count;
-    pal_posture at;
+    pal_soft_posture at;
 } mark;
 
 static mark set_mark(const pal_leader *leader)
@@ -27,7 +27,7 @@ static void go_back(pal_leader *leader, mark to)
     leader->at = to.at;
 }
 
-palpa_status pal_try_posture(pal_leader *leader, pal_posture posture, bool *moved)
+palpa_status pal_try_posture(pal_leader *leader, pal_soft_posture posture, bool *moved)
 {
     pal_pose_shape(&leader->track, posture, leader->shape);
     PAL_TRY(pal_try_shape(leader->trail, leader->shape, moved));
@@ -43,18 +43,18 @@ static palpa_status report(pal_leader *leader)
     return pal_report_search(&leader->trail->watch, 0.8 * done, pal_error(leader->trail->context));
 }
 
-static pal_posture blend_postures(pal_posture a, pal_posture b, double t)
+static pal_soft_posture blend_postures(pal_soft_posture a, pal_soft_posture b, double t)
 {
     const dvec none = {0, 0, 0};
-    return (pal_posture){
+    return (pal_soft_posture){
         a.along + t * (b.along - a.along), a.width + t * (b.width - a.width),
         dquat_of(palpa_blend_poses(dquat_pose(a.turn, none), dquat_pose(b.turn, none), t))};
 }
 
 /* As far towards a posture as it can, in strides that halve when they fail and then grow. */
-static palpa_status glide(pal_leader *leader, pal_posture to, bool *arrived)
+static palpa_status glide(pal_leader *leader, pal_soft_posture to, bool *arrived)
 {
-    const pal_posture from = leader->at;
+    const pal_soft_posture from = leader->at;
     const double travel = fabs(to.along - from.along);
     const double least = travel > 0 ? least_stride / travel : 1.0 / 64;
     double done = 0, stride = travel > 2 ? 2 / travel : 1;
@@ -72,7 +72,7 @@ static palpa_status glide(pal_leader *leader, pal_posture to, bool *arrived)
 
 static palpa_status glide_to(pal_leader *leader, double along, bool *arrived)
 {
-    pal_posture to = leader->at;
+    pal_soft_posture to = leader->at;
     to.along = fmin(fmax(along, leader->track.start), leader->track.end);
     return glide(leader, to, arrived);
 }
@@ -86,7 +86,7 @@ static palpa_status reshape(pal_leader *leader, double width, dquat turn, bool *
         bool backed = false;
         PAL_TRY(glide_to(leader, from - 0.3 * (1 << tries) * leader->trail->robot->reach, &backed));
         const mark before = set_mark(leader);
-        PAL_TRY(glide(leader, (pal_posture){leader->at.along, width, turn}, done));
+        PAL_TRY(glide(leader, (pal_soft_posture){leader->at.along, width, turn}, done));
         if (!*done)
             go_back(leader, before);
     }
@@ -102,7 +102,7 @@ static palpa_status slip_through(pal_leader *leader, double blocked, bool *passe
     while (moves) {
         PAL_TRY(glide_to(leader, leader->at.along + 0.5 * leader->trail->robot->reach, &moves));
         const mark narrow = set_mark(leader);
-        PAL_TRY(glide(leader, (pal_posture){narrow.at.along, 1, narrow.at.turn}, passed));
+        PAL_TRY(glide(leader, (pal_soft_posture){narrow.at.along, 1, narrow.at.turn}, passed));
         if (*passed)
             return PALPA_OK;
         go_back(leader, narrow);
@@ -154,7 +154,8 @@ static palpa_status measure_fit(pal_leader *leader, dquat turn, double enough, d
     *fit = 1;
     for (int k = 0; k < 5 && *fit > enough; k++) {
         const double ahead = (0.3 + 0.35 * ((k + 2) % 5)) * leader->trail->robot->reach;
-        const pal_posture posture = {fmin(leader->at.along + ahead, leader->track.end), 1, turn};
+        const pal_soft_posture posture = {fmin(leader->at.along + ahead, leader->track.end), 1,
+                                          turn};
         double time = 0;
         pal_pose_needle(&leader->track, posture, leader->spare);
         pal_pose_shape(&leader->track, posture, leader->shape);
@@ -209,7 +210,7 @@ static palpa_status pass(pal_leader *leader, bool *passed)
 palpa_status pal_lead_soft_robot(pal_leader *leader, bool *arrived)
 {
     const double end = leader->track.end;
-    leader->at = (pal_posture){leader->track.start, 1, {1, {0, 0, 0}}};
+    leader->at = (pal_soft_posture){leader->track.start, 1, {1, {0, 0, 0}}};
     /* The track may bend where a long robot starts. */
     PAL_TRY(pal_try_posture(leader, leader->at, arrived));
     if (!*arrived)

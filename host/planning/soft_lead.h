@@ -11,7 +11,7 @@ typedef struct pal_leader {
     pal_soft_track track;
     const double *lead_weights; /* the lead is this mean of the vertices */
     double squeeze;
-    pal_posture at;        /* of the trail's last shape, or near it */
+    pal_soft_posture at;   /* of the trail's last shape, or near it */
     double *shape, *spare; /* room for two */
 } pal_leader;
 
@@ -20,7 +20,7 @@ typedef struct pal_leader {
 palpa_status pal_lead_soft_robot(pal_leader *leader, bool *arrived);
 
 /* Moves to a posture, if one straight move is proven. */
-palpa_status pal_try_posture(pal_leader *leader, pal_posture posture, bool *moved);
+palpa_status pal_try_posture(pal_leader *leader, pal_soft_posture posture, bool *moved);
 
 /* Simulates it past `blocked`, until it can glide again or is at the end. */
 palpa_status pal_steer_soft_robot(pal_leader *leader, double blocked, bool *passed);

@@ -26,7 +26,7 @@ typedef struct planning {
     pal_pusher pusher;
     pal_leader leader;
     double *lead_weights;
-    dvec goal; /* of the lead */
+    dvec from, goal; /* of a route; the second is the lead's */
     palpa_guide *guide;
     palpa_path route;
 } planning;
@@ -141,6 +141,25 @@ static palpa_status try_ends(planning *p)
     return PALPA_OK;
 }
 
+/* A long robot's route starts at its tip: a little behind that if it faces a wall, or farther on if
+ * it has yet to enter the bounds. Any other's starts at its centre. */
+static palpa_status choose_start(planning *p)
+{
+    const pal_soft_robot *robot = &p->robot;
+    const double *min = p->def->min, *max = p->def->max;
+    double ahead = robot->is_long ? robot->high[0] : 0, room = 0, tip[3], way[3], short_by = 0;
+    PAL_TRY(measure_room(p, dvec_scale(robot->axes[0], ahead), &room));
+    ahead = room < robot->thinnest ? fmax(ahead - 1, 0) : ahead;
+    dvec_put(tip, 0, pal_from_robot_units(robot, dvec_scale(robot->axes[0], ahead)));
+    dvec_put(way, 0, robot->axes[0]);
+    for (int k = 0; k < 3; k++)
+        if (robot->is_long && min[k] < max[k] && fabs(way[k]) > 0.5)
+            short_by = fmax(
+                short_by, ((way[k] > 0 ? min[k] : max[k]) - tip[k]) / way[k] / robot->unit + 1e-3);
+    p->from = dvec_scale(robot->axes[0], ahead + short_by);
+    return PALPA_OK;
+}
+
 /* The guide's progress is not the whole search's, but it may cancel. */
 static bool relay_progress(void *watch, double fraction)
 {
@@ -152,7 +171,8 @@ static palpa_status make_guide(planning *p)
 {
     const pal_soft_robot *robot = &p->robot;
     double at_start = 0, at_goal = 0;
-    PAL_TRY(measure_room(p, pal_route_start(robot), &at_start));
+    PAL_TRY(choose_start(p));
+    PAL_TRY(measure_room(p, p->from, &at_start));
     PAL_TRY(measure_room(p, p->goal, &at_goal));
     /* A hollow robot may have a wall nearer to its middle than its width suggests. */
     const double least = fmax(0.95 * fmin(at_start, at_goal), 0.1 * robot->thinnest);
@@ -172,7 +192,8 @@ static palpa_status make_guide(planning *p)
 static palpa_status find_route(planning *p)
 {
     double from[3], to[3];
-    dvec_put(from, 0, pal_from_robot_units(&p->robot, pal_route_start(&p->robot)));
+    PAL_TRY(choose_start(p));
+    dvec_put(from, 0, pal_from_robot_units(&p->robot, p->from));
     dvec_put(to, 0, pal_from_robot_units(&p->robot, p->goal));
     palpa_free_path(&p->route);
     return palpa_find_route(p->guide, from, to, &p->route);
@@ -181,7 +202,7 @@ static palpa_status find_route(planning *p)
 /* Whether the route goes back past a long robot's middle, so that its other end should lead. */
 static bool doubles_back(const planning *p)
 {
-    const dvec from = pal_route_start(&p->robot);
+    const dvec from = p->from;
     for (size_t i = 0; i < p->route.count; i++) {
         const dvec at =
             pal_to_robot_units(&p->robot, dvec_at(p->route.waypoints + i * p->route.width, 0));

@@ -40,7 +40,7 @@ static slice *slice_of(const steering *s, size_t vertex)
 static dvec way_to_track(const steering *s, size_t vertex, pal_station *station)
 {
     const pal_leader *leader = s->leader;
-    const pal_posture posture = {slice_of(s, vertex)->along, 1, leader->at.turn};
+    const pal_soft_posture posture = {slice_of(s, vertex)->along, 1, leader->at.turn};
     return dvec_sub(pal_pose_vertex(&leader->track, posture, vertex, station),
                     dvec_at(pal_last_shape(leader->trail), vertex));
 }
@@ -95,8 +95,8 @@ static palpa_status try_to_glide(const steering *s, bool *glides)
 {
     pal_leader *leader = s->leader;
     const size_t count = leader->trail->shapes.count;
-    pal_posture posture = leader->at;
-    const pal_posture before = posture;
+    pal_soft_posture posture = leader->at;
+    const pal_soft_posture before = posture;
     posture.along = fmin(s->along + 0.2, leader->track.end);
     PAL_TRY(pal_try_posture(leader, posture, glides));
     posture.along = fmin(posture.along + 0.3, leader->track.end);

@@ -24,17 +24,14 @@ typedef struct pal_soft_track {
     double start, end;
 } pal_soft_track;
 
-typedef struct pal_posture {
+typedef struct pal_soft_posture {
     double along;
     double width; /* as a share of that at rest; it is longer by as much as keeps its volume */
     dquat turn;   /* from its start; a long robot only rolls */
-} pal_posture;
+} pal_soft_posture;
 
-/* Where a route must start, in the robot's units: at its centre, or just behind a long one's tip.
- */
-dvec pal_route_start(const pal_soft_robot *robot);
-
-/* The route is in m, from there to where the lead is to be. Free the stations even on failure. */
+/* The route is in m, from the centre, or from a long robot's front, to where the lead is to be.
+ * Free the stations even on failure. */
 palpa_status pal_lay_soft_track(const pal_soft_robot *robot, const palpa_path *route, double lead,
                                 palpa_hierarchy *walls, pal_soft_track *track, palpa_error *error);
 
@@ -45,12 +42,12 @@ pal_station pal_station_at(const pal_soft_track *track, double along);
 pal_station pal_tightest_station(const pal_soft_track *track, double along);
 
 /* Where one vertex is in a posture, and the station that it is at. */
-dvec pal_pose_vertex(const pal_soft_track *track, pal_posture posture, size_t vertex,
+dvec pal_pose_vertex(const pal_soft_track *track, pal_soft_posture posture, size_t vertex,
                      pal_station *station);
 
-void pal_pose_shape(const pal_soft_track *track, pal_posture posture, double *shape);
+void pal_pose_shape(const pal_soft_track *track, pal_soft_posture posture, double *shape);
 
 /* The same, drawn in to the track's line, at its length at rest. */
-void pal_pose_needle(const pal_soft_track *track, pal_posture posture, double *shape);
+void pal_pose_needle(const pal_soft_track *track, pal_soft_posture posture, double *shape);
 
 #endif
