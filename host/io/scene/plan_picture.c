@@ -92,7 +92,7 @@ static palpa_status take_pose(const drawing *d, size_t pose, size_t body)
     return pal_find_shape(d->plan, body, d->waypoint, d->vertices, d->error);
 }
 
-/* A vessel is shown whole, and other obstacles only near to what moves. */
+/* A vessel is shown whole; and a scene that dwarfs what moves, only near to that. */
 static palpa_status choose_shown(drawing *d)
 {
     const palpa_scene_plan *plan = d->plan;
@@ -110,7 +110,8 @@ static palpa_status choose_shown(drawing *d)
         if (!pal_moves_in_plan(plan, b) && (!plan->info.catheter || b == plan->question->body))
             all = grown(grown(all, dvec_at(plan->stage.bodies[b].min, 0)),
                         dvec_at(plan->stage.bodies[b].max, 0));
-    const double size = diagonal_of(moving), margin = plan->info.catheter ? INFINITY : 0.12 * size;
+    const double size = diagonal_of(moving),
+                 margin = plan->info.catheter || diagonal_of(all) < 2 * size ? INFINITY : 0.12 * size;
     const dvec near = {margin, margin, margin}, slack = dvec_scale((dvec){1, 1, 1}, 1e-3 * size);
     d->shown = (box){dvec_sub(dvec_max(all.min, dvec_sub(moving.min, near)), slack),
                      dvec_add(dvec_min(all.max, dvec_add(moving.max, near)), slack)};
@@ -132,7 +133,7 @@ static palpa_camera choose_camera(const drawing *d, palpa_picture picture)
     for (int c = 0; c < 8; c++)
         pal_frame_point(&framing, (dvec){(c & 1 ? max : min)[0], (c & 2 ? max : min)[1],
                                          (c & 4 ? max : min)[2]});
-    return pal_end_framing(&framing, picture, d->plan->robot && !d->plan->part ? 1.1 : 1, 0);
+    return pal_end_framing(&framing, picture, d->plan->robot && !d->plan->part ? 1.2 : 1, 0);
 }
 
 static palpa_status add_model(const drawing *d, palpa_renderer *renderer, const palpa_mesh *mesh,
@@ -156,7 +157,7 @@ static palpa_status add_mover(const drawing *d, palpa_renderer *renderer, size_t
     mesh.vertices = d->vertices;
     for (size_t pose = d->pose_count; pose-- > 0;) {
         const double t = d->pose_count > 1 ? (double)pose / (double)(d->pose_count - 1) : 0;
-        const palpa_color colour = {0.2 + 0.78 * t, 0.45 + 0.15 * t, 0.9 - 0.75 * t};
+        const palpa_color colour = {0.2 + 0.78 * t * (2 - t), 0.45 + 0.15 * t, 0.9 - 0.75 * t * t};
         PAL_TRY(take_pose(d, pose, body));
         PAL_TRY(add_model(d, renderer, &mesh, colour, 0.6));
     }

@@ -116,8 +116,10 @@ static palpa_status make_planner(palpa_scene_plan *plan, surroundings *around, p
     def.scene.self = plan->scene->bodies[plan->mover].material.self_contact;
     const dvec min = dvec_at(question->min, 0), max = dvec_at(question->max, 0);
     if (pal_floats(plan->robot) && dvec_largest(dvec_sub(max, min)) > 0) {
-        dvec_put(def.min, 0, dvec_sub(min, plan->origin));
-        dvec_put(def.max, 0, dvec_sub(max, plan->origin));
+        const palpa_joint_def *root = &palpa_describe_robot(plan->robot)->def.links->joint;
+        const dvec zero = dvec_add(plan->origin, dvec_at(root->origin.position, 0));
+        dvec_put(def.min, 0, dvec_sub(min, zero));
+        dvec_put(def.max, 0, dvec_sub(max, zero));
     }
     return pal_relay(plan->context, palpa_create_planner(plan->context, &def, &plan->planner),
                      error);
