@@ -1,5 +1,6 @@
 /* A scene that plays a plan: the planned one's document, with the path in place of the plan. A
- * robot on a fixed base is driven by its motors. Whatever else moves becomes kinematic. */
+ * robot with masses and a fixed base is driven by its motors. Whatever else moves becomes
+ * kinematic. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,8 +46,7 @@ static void remove_keys(json_t *object, const char *const *keys)
 static void make_kinematic(script *s, json_t *body, double friction)
 {
     remove_keys(body, (const char *[]){"mass", "spin", "self_contact", "tet_size", "display", "pin",
-                                       "forces", "regions", "preloaded", "contact_method",
-                                       "position", "rotation", NULL});
+                                       "forces", "regions", "preloaded", "contact_method", NULL});
     put(s, body, "type", json_string("kinematic"));
     put(s, body, "material", json_pack("{sf}", "friction", friction));
 }
@@ -111,10 +111,10 @@ static palpa_status direct_body(script *s, size_t index, palpa_error *error)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "\"%s\" is held, and a playback cannot carry a robot", source->name);
     remove_keys(body, (const char *[]){"velocity", "q", "active", "haptics", NULL});
-    if (is_mover && s->has_motors)
-        put(s, body, "type", json_string("articulated"));
-    else
+    if (!is_mover || !s->has_motors)
         make_kinematic(s, body, source->material.friction);
+    if (!source->robot || pal_floats(source->robot)) /* its path is in the world */
+        remove_keys(body, (const char *[]){"position", "rotation", NULL});
     if (!plan->robot) {
         for (size_t i = 0; pal_shape_key(i); i++)
             json_object_del(body, pal_shape_key(i));
@@ -196,13 +196,22 @@ static palpa_status write_script(script *s, palpa_error *error)
     return s->lacks_memory ? PAL_NO_MEMORY(error) : PALPA_OK;
 }
 
+static bool can_be_driven(const palpa_robot *robot)
+{
+    const palpa_robot_def *def = &palpa_describe_robot(robot)->def;
+    for (const palpa_link_def *link = def->links; link < def->links + def->link_count; link++)
+        if (link->joint.type != PALPA_FIXED_JOINT && link->mass == 0)
+            return false;
+    return !pal_floats(robot);
+}
+
 static palpa_status make_document(const palpa_scene_plan *plan, const palpa_recording *recording,
                                   json_t **document, palpa_error *error)
 {
     script s = {.plan = plan,
                 .recording = recording,
                 .document = json_deep_copy(plan->scene->document),
-                .has_motors = plan->robot && !pal_floats(plan->robot),
+                .has_motors = plan->robot && can_be_driven(plan->robot),
                 .steps = calloc(plan->answer.path.count, sizeof *s.steps),
                 .waypoint = calloc(plan->answer.path.width, sizeof *s.waypoint)};
     const palpa_status status =
