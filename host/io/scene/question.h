@@ -7,13 +7,6 @@
 #include "palpa/planner.h"
 #include "palpa/scene_plan.h"
 
-/* Until the core has them. */
-#include "palpa/snake.h"
-#pragma weak palpa_default_snake_def
-#pragma weak palpa_plan_snake
-#pragma weak palpa_default_soft_plan_def
-#pragma weak palpa_plan_soft_path
-
 #define PAL_CATHETER_NAME "catheter"
 
 typedef struct pal_question {
