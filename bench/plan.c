@@ -5,8 +5,8 @@
  *   clutter   the same in a crowded room
  *   easy      between any free coordinates in the room
  *   gap       an L-shaped part, through a window that is narrower than either of its arms is long
- *   slot      a plate, through a slot with 4% of play in each direction
- *   hole      a rod, through a round hole with 4% of play
+ *   slot      a plate, through a slot that is wider than it by --play in each direction
+ *   hole      a rod, through a round hole with that play
  *   peg       the arm puts a rod that it holds through such a hole */
 #include <math.h>
 #include <stdlib.h>
@@ -22,9 +22,8 @@ enum {
     MOST_DRAWS = 100000
 };
 
-#define PLAY 1.04
-#define NEAR 0.02 /* m: ends among obstacles are within this of one, and no nearer than a quarter  \
-                   */
+/* m: ends among obstacles are within this of one, and no nearer than a quarter of it. */
+#define NEAR 0.02
 #define BOUND 0.4 /* m, on each coordinate of a rigid part */
 #define WALL 0.05 /* m thick, across z = 0 */
 #define ROD 0.025 /* m, in radius */
@@ -35,6 +34,7 @@ typedef struct job {
     palpa_object objects[2];
     uint32_t holders[2];
     palpa_planner_def def;
+    double wider; /* a passage's width, over that of what goes through */
     size_t width;
     double starts[QUERIES * MOST_WIDTH], goals[QUERIES * MOST_WIDTH];
 } job;
@@ -68,12 +68,12 @@ static palpa_shape_def rod_of(double length)
                              .length = length, .cells = {48, 4}};
 }
 
-static palpa_shape_def socket_of(double width)
+static palpa_shape_def socket_of(const job *j, double width)
 {
     palpa_shape_def socket = palpa_default_shape_def(PALPA_SOCKET);
     socket.extent[0] = socket.extent[1] = width;
     socket.extent[2] = WALL;
-    socket.radius = PLAY * ROD;
+    socket.radius = j->wider * ROD;
     return socket;
 }
 
@@ -96,10 +96,10 @@ static void make_passage(job *j, const char *scene)
         add_wall(j->meshes, 0.15, 0.15);
     } else if (strcmp(scene, "slot") == 0) {
         add_shape(&part, box_of(0.15, 0.04, 0.25), middle);
-        add_wall(j->meshes, PLAY * 0.15, PLAY * 0.04);
+        add_wall(j->meshes, j->wider * 0.15, j->wider * 0.04);
     } else {
         add_shape(&part, rod_of(0.25), middle);
-        add_shape(j->meshes, socket_of(1.4), middle);
+        add_shape(j->meshes, socket_of(j, 1.4), middle);
     }
     palpa_link_def link = palpa_default_link_def();
     link.joint.type = PALPA_FLOATING_JOINT;
@@ -142,7 +142,7 @@ static void make_peg(job *j)
         bench_fail("the robot does not take the goal");
     palpa_pose socket = poses[j->holders[1]];
     palpa_place_point(socket, (double[3]){0, 0, 0.22}, socket.position);
-    add_shape(j->meshes, socket_of(0.3), socket);
+    add_shape(j->meshes, socket_of(j, 0.3), socket);
     add_shape(j->meshes + 1, rod_of(0.28), palpa_pose_at(0, 0, 0.16));
     for (size_t i = 0; i < QUERIES; i++)
         memcpy(j->goals + i * info->coordinate_count, goal, info->coordinate_count * sizeof *goal);
@@ -196,11 +196,19 @@ static void draw_queries(bench *b, job *j, bool is_easy, bool has_goals)
     palpa_destroy_sweeper(near);
 }
 
+static bool is_any(const char *scene, const char *a, const char *b, const char *c)
+{
+    return strcmp(scene, a) == 0 || strcmp(scene, b) == 0 || strcmp(scene, c) == 0;
+}
+
 static void make_job(bench *b, job *j, const char *scene)
 {
-    const bool is_part = strstr("gap slot hole", scene), is_peg = strcmp(scene, "peg") == 0;
-    if (!strstr("room clutter easy gap slot hole peg", scene))
+    const bool is_part = is_any(scene, "gap", "slot", "hole"), is_peg = strcmp(scene, "peg") == 0;
+    if (!is_part && !is_peg && !is_any(scene, "room", "clutter", "easy"))
         bench_fail("the scenes are room, clutter, easy, gap, slot, hole and peg");
+    if (!(b->play > 0 && b->play <= 100))
+        bench_fail("the play is %g%%, but must be above 0 and at most 100", b->play);
+    j->wider = 1 + b->play / 100;
     j->def = palpa_default_planner_def();
     j->def.scene.object_count = 1;
     j->holders[0] = PALPA_NO_LINK;

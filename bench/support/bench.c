@@ -95,7 +95,7 @@ void bench_report_hash(bench *b, const char *key, uint64_t hash)
 
 int main(int argc, const char **argv)
 {
-    bench b = {.seconds = 4, .result = json_object()};
+    bench b = {.seconds = 4, .play = 4, .result = json_object()};
     char *device = NULL;
     const struct poptOption options[] = {
         {"subdivide", 0, POPT_ARG_INT, &b.subdivisions, 0, "split each triangle K times", "K"},
@@ -110,6 +110,7 @@ int main(int argc, const char **argv)
         {"reference", 0, POPT_ARG_STRING, &b.reference_file, 0,
          "report the error against this converged run, which is made if it is missing", "FILE"},
         {"scene", 0, POPT_ARG_STRING, &b.scene, 0, "which one, if it has several", "NAME"},
+        {"play", 0, POPT_ARG_DOUBLE, &b.play, 0, "in a narrow passage; 4 by default", "PERCENT"},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);

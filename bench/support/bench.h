@@ -22,6 +22,7 @@ typedef struct bench {
     char *reference_file; /* where a trial keeps its converged run, or NULL */
     int integrator;       /* a palpa_integrator, for the trials and bench_scaling */
     char *scene;          /* in a benchmark that has several, or NULL */
+    double play;          /* percent, in the passages of bench_plan */
     palpa_context *context;
     json_t *result;
 } bench;

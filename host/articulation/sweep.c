@@ -31,6 +31,7 @@ typedef struct call {
     size_t count;
     palpa_sweep_hit *hits;
     bool *blocked;
+    pal_sweep_pair *pairs; /* may go with the hits */
 } call;
 
 static const double *item_of(const palpa_sweeper *s, const double *q, size_t motion)
@@ -187,12 +188,15 @@ static bool judge(palpa_sweeper *s, const call *c, pal_sweep_job *job, pal_suspe
         return c->blocked[job->motion];
     }
 
-    palpa_sweep_hit hit = pal_settle_suspects(s, most, suspects, count);
+    pal_sweep_pair pair;
+    palpa_sweep_hit hit = pal_settle_suspects(s, most, suspects, count, &pair);
     if (c->blocked && isfinite(hit.time))
         return c->blocked[job->motion] = true;
     if (c->hits && hit.time <= m->end) {
         hit.time = fmax(hit.time - HEAD_START, 0);
         c->hits[job->motion] = hit;
+        if (c->pairs)
+            c->pairs[job->motion] = pair;
         return true;
     }
     /* Another pair may come before a hit that lies beyond the slice. */
@@ -292,6 +296,12 @@ palpa_status palpa_check_motions(palpa_sweeper *sweeper, const double *from, con
                                  size_t count, bool *blocked)
 {
     return answer(sweeper, &(call){from, to, count, .blocked = blocked});
+}
+
+palpa_status pal_sweep_to_pairs(palpa_sweeper *s, const double *from, const double *to,
+                                size_t count, palpa_sweep_hit *hits, pal_sweep_pair *pairs)
+{
+    return run_call(s, &(call){from, to, count, .hits = hits, .pairs = pairs});
 }
 
 palpa_status pal_list_suspects(palpa_sweeper *s, const double *q)

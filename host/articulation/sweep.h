@@ -37,6 +37,11 @@ typedef struct pal_course {
     double turned, slid, length;
 } pal_course;
 
+/* A triangle of each of two parts, as the sweeper's own meshes number them. */
+typedef struct pal_sweep_pair {
+    uint32_t parts[2], triangles[2];
+} pal_sweep_pair;
+
 /* A march, and the motion of the call that it belongs to. */
 typedef struct pal_sweep_job {
     pal_sweep_march march;
@@ -114,6 +119,14 @@ void pal_follow_course(const palpa_sweeper *sweeper, double time, palpa_pose *po
 
 pal_float_pose pal_round_pose(palpa_pose pose);
 
+/* As palpa_sweep_robot(), and gives the pair of each motion that has a hit. */
+palpa_status pal_sweep_to_pairs(palpa_sweeper *sweeper, const double *from, const double *to,
+                                size_t count, palpa_sweep_hit *hits, pal_sweep_pair *pairs);
+
+/* With the segments at those poses. */
+palpa_pose pal_part_pose(const palpa_sweeper *sweeper, const palpa_pose *poses, uint32_t part);
+double pal_pair_clearance(const palpa_sweeper *sweeper, const uint32_t parts[2]);
+
 /* Leaves in sweeper->suspects all that may touch at these coordinates. */
 palpa_status pal_list_suspects(palpa_sweeper *sweeper, const double *q);
 
@@ -123,7 +136,7 @@ bool pal_suspect_touches(const palpa_sweeper *sweeper, const pal_suspect *suspec
 /* The first contact on the latest course, of suspects that are in order of their first times. Its
  * time is INFINITY if there is none. Of other pairs, it may be later than the first. */
 palpa_sweep_hit pal_settle_suspects(palpa_sweeper *sweeper, pal_path_sums most,
-                                    pal_suspect *suspects, size_t count);
+                                    pal_suspect *suspects, size_t count, pal_sweep_pair *pair);
 
 palpa_sweep_hit pal_no_hit(void);
 

@@ -39,7 +39,7 @@ static dvec as_dvec(vec3 a)
     return (dvec){a.x, a.y, a.z};
 }
 
-static palpa_pose pose_of(const palpa_sweeper *s, const palpa_pose *poses, uint32_t part)
+palpa_pose pal_part_pose(const palpa_sweeper *s, const palpa_pose *poses, uint32_t part)
 {
     const uint32_t segment = s->parts[part].segment;
     return segment == PAL_STILL ? s->sources[part].pose
@@ -49,8 +49,8 @@ static palpa_pose pose_of(const palpa_sweeper *s, const palpa_pose *poses, uint3
 static pal_transform transform_between(const palpa_sweeper *s, const palpa_pose *poses,
                                        const uint32_t parts[2])
 {
-    return pal_pose_transform(pal_compose_poses(pal_invert_pose(pose_of(s, poses, parts[1])),
-                                                pose_of(s, poses, parts[0])));
+    return pal_pose_transform(pal_compose_poses(pal_invert_pose(pal_part_pose(s, poses, parts[1])),
+                                                pal_part_pose(s, poses, parts[0])));
 }
 
 /* `by` may be NULL. */
@@ -67,7 +67,7 @@ static triangle triangle_of(const palpa_sweeper *s, const pal_suspect *suspect, 
     return (triangle){corners[0], corners[1], corners[2]};
 }
 
-static double clearance_of(const palpa_sweeper *s, const uint32_t parts[2])
+double pal_pair_clearance(const palpa_sweeper *s, const uint32_t parts[2])
 {
     const pal_sweep_part *a = s->parts + parts[0], *b = s->parts + parts[1];
     if (b->segment == PAL_STILL)
@@ -78,7 +78,7 @@ static double clearance_of(const palpa_sweeper *s, const uint32_t parts[2])
 bool pal_suspect_touches(const palpa_sweeper *s, const pal_suspect *suspect)
 {
     const pal_transform by = transform_between(s, s->poses[0], suspect->parts);
-    const double clearance = clearance_of(s, suspect->parts);
+    const double clearance = pal_pair_clearance(s, suspect->parts);
     return squared_between_triangles(triangle_of(s, suspect, 0, &by),
                                      triangle_of(s, suspect, 1, NULL)) <= clearance * clearance;
 }
@@ -93,7 +93,7 @@ static limits limits_of(const palpa_sweeper *s, const uint32_t parts[2], double 
         path = pal_sums_between(path, s->rounded[b->segment].sums,
                                 s->rounded[pal_fork_of(s->joints, a->segment, b->segment)].sums);
     const double curve = pal_most_acceleration(path, a->reach) * tick * tick;
-    return (limits){clearance_of(s, parts) + curve / 8 + 0x1p-38 * size, curve};
+    return (limits){pal_pair_clearance(s, parts) + curve / 8 + 0x1p-38 * size, curve};
 }
 
 /* For how many ticks a plane across `way` keeps the triangles out of reach. */
@@ -190,7 +190,7 @@ static palpa_sweep_hit describe(palpa_sweeper *s, const finding *found)
                                          s->meshes[b->mesh].wholes[found->key[3]]}};
     if (b->link != PALPA_NO_LINK)
         pal_follow_course(s, found->time, s->poses[0]);
-    const pal_transform by = pal_pose_transform(pose_of(s, s->poses[0], found->key[1]));
+    const pal_transform by = pal_pose_transform(pal_part_pose(s, s->poses[0], found->key[1]));
     dvec_put(hit.point, 0, pal_transform_point(&by, as_dvec(near.first)));
     dvec_put(hit.normal, 0, pal_transform_vector(&by, as_dvec(normal)));
     return hit;
@@ -234,7 +234,7 @@ static void settle_tick(const palpa_sweeper *s, pal_suspect *suspects, size_t co
 }
 
 palpa_sweep_hit pal_settle_suspects(palpa_sweeper *s, pal_path_sums most, pal_suspect *suspects,
-                                    size_t count)
+                                    size_t count, pal_sweep_pair *pair)
 {
     const double turned = (s->plan.self ? 2.0 : 1.0) * most.turned;
     double tick = 1, last = 0;
@@ -254,5 +254,6 @@ palpa_sweep_hit pal_settle_suspects(palpa_sweeper *s, pal_path_sums most, pal_su
         settle_tick(s, suspects, count, start, tick, &best);
         start += tick;
     }
+    *pair = (pal_sweep_pair){{best.key[0], best.key[1]}, {best.key[2], best.key[3]}};
     return isfinite(best.time) ? describe(s, &best) : pal_no_hit();
 }
