@@ -34,6 +34,7 @@ static palpa_status fill_planner(palpa_planner *p, const palpa_planner_def *def)
     PAL_TRY(pal_find_enclosures(p->sweeper, &def->scene, &p->enclosures));
     if (!pal_make_space(p->sweeper, def->min, def->max, &p->space))
         return PAL_NO_MEMORY(error);
+    p->roadmap.nodes.space = &p->space;
     for (size_t i = 0; i < PAL_LENGTH(p->spare); i++)
         if (!pal_regrow(p->spare + i, p->space.width, sizeof(double)))
             return PAL_NO_MEMORY(error);
@@ -71,6 +72,7 @@ void palpa_destroy_planner(palpa_planner *planner)
     free(planner->motions.from);
     free(planner->motions.to);
     free(planner->motions.blocked);
+    pal_clear_roadmap(&planner->roadmap);
     pal_free_enclosures(&planner->enclosures);
     pal_free_space(&planner->space);
     palpa_destroy_sweeper(planner->sweeper);
@@ -131,7 +133,8 @@ static palpa_status answer(pal_query *query)
     PAL_TRY(pal_report_search(&query->watch, 0, query->error));
     PAL_TRY(pal_find_ends(query));
     if (!pal_is_settled(query))
-        PAL_TRY(pal_grow_trees(query));
+        PAL_TRY(query->def->method == PALPA_ROADMAP ? pal_follow_roadmap(query)
+                                                    : pal_grow_trees(query, NULL));
     if (path->count > 2 && query->def->shortens)
         PAL_TRY(pal_shorten_path(query));
     if (path->count)

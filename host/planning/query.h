@@ -7,6 +7,7 @@
 #include "planning/nodes.h"
 #include "planning/path.h"
 #include "planning/reach.h"
+#include "planning/roadmap.h"
 #include "planning/shells.h"
 #include "planning/watch.h"
 
@@ -23,6 +24,7 @@ struct palpa_planner {
     pal_space space;
     pal_enclosures enclosures;
     pal_motions motions;
+    pal_roadmap roadmap;
     double *spare[3]; /* each has room for coordinates, and lasts until the next stage */
 };
 
@@ -77,7 +79,12 @@ palpa_status pal_add_goals(pal_query *query);
 /* Lists the ends, and tries the straight motions between them. */
 palpa_status pal_find_ends(pal_query *query);
 
-palpa_status pal_grow_trees(pal_query *query);
+/* `roots` is NULL, or holds more of them for the start's tree and for the goals'. The path then
+ * leads from any root of the one to any of the other. */
+palpa_status pal_grow_trees(pal_query *query, const palpa_path *roots);
+
+/* Finds the path in the planner's roadmap, which it extends as far as is needed. */
+palpa_status pal_follow_roadmap(pal_query *query);
 
 palpa_status pal_shorten_path(pal_query *query);
 

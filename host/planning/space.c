@@ -6,7 +6,7 @@
 #include "geometry/angle.h"
 
 /* A joint that moves next to nothing still weighs this share of the robot's reach. */
-#define LEAST_SHARE 0.02
+#define LEAST_SHARE 0.25
 
 /* Of what a segment carries: how far it gets from its origin, and from its axis. */
 typedef struct spread {

@@ -80,6 +80,9 @@ double pal_space_distance(const pal_space *space, const double *from, const doub
 /* As palpa_plan_path() measures it. */
 double pal_coordinate_distance(const pal_space *space, const double *from, const double *to);
 
+/* In rad, of the wheels, balls and floats, which all take the shorter way round. */
+double pal_widest_turn(const pal_space *space, const double *from, const double *to);
+
 /* At time t of the motion. `q` may be either end. */
 void pal_blend_space(const pal_space *space, const double *from, const double *to, double t,
                      double *q);

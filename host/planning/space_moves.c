@@ -101,14 +101,19 @@ void pal_wind_near(const pal_space *space, const double *from, double *to)
     }
 }
 
+/* Of a float, the angle alone. */
+static double change_of(const pal_freedom *f, const double *from, const double *to)
+{
+    return f->kind < PAL_BALL ? to[f->q] - from[f->q]
+                              : dvec_length(turn_between(from + turn_of(f), to + turn_of(f)));
+}
+
 static double measure(const pal_space *space, const double *from, const double *to, bool weighs)
 {
     double squared = 0;
     EACH_FREEDOM(f, space)
     {
-        const double change = f->kind < PAL_BALL
-                                  ? to[f->q] - from[f->q]
-                                  : dvec_length(turn_between(from + turn_of(f), to + turn_of(f)));
+        const double change = change_of(f, from, to);
         const double way = weighs ? f->weight * change : change;
         squared += way * way;
         if (f->kind == PAL_FLOAT) {
@@ -129,6 +134,17 @@ double pal_space_distance(const pal_space *space, const double *from, const doub
 double pal_coordinate_distance(const pal_space *space, const double *from, const double *to)
 {
     return measure(space, from, to, false);
+}
+
+double pal_widest_turn(const pal_space *space, const double *from, const double *to)
+{
+    double widest = 0;
+    EACH_FREEDOM(f, space)
+    {
+        if (f->kind >= PAL_WHEEL)
+            widest = fmax(widest, fabs(change_of(f, from, to)));
+    }
+    return widest;
 }
 
 void pal_blend_space(const pal_space *space, const double *from, const double *to, double t,

@@ -1,5 +1,5 @@
 /* A round is one batch of motions. In it each tree sends shoots towards random samples, and
- * towards the nodes that the other tree gained in the round before. */
+ * towards some nodes that the other tree gained in the round before. */
 #include "planning/trees.h"
 
 #include <string.h>
@@ -9,10 +9,15 @@
 /* A motion's length, as a share of the space's extent. */
 #define RANGE 0.1
 
+/* Of a round's samples, for the larger tree: the way into a trap may be easier than the way out. */
+#define LEAST_SHARE 0.05
+
 enum {
-    FIRST_SAMPLES = 8, /* in a round */
+    FIRST_SAMPLES = 6, /* in a round */
     MOST_SAMPLES = 128,
-    MOST_PIECES = 4,        /* the motions of a shoot */
+    FIRST_LINKS = 2,
+    MOST_LINKS = 32,
+    MOST_PIECES = 2,        /* the motions of a shoot */
     GOAL_ROUNDS = 16,       /* between searches for more goals */
     MOST_NUMBERS = 1 << 25, /* in the nodes, which then take about 400 MB */
     MOST_MOTIONS = 1 << 27
@@ -27,50 +32,80 @@ palpa_status pal_add_branch(pal_trees *trees, uint32_t side, uint32_t parent, co
     return pal_insert_node(&tree->nodes, q, trees->query->error);
 }
 
-/* From the nearest node towards `aim`: all the way if that is the other tree's `target`. */
-static palpa_status aim_shoot(pal_trees *t, uint32_t side, double *aim, uint32_t target)
+/* From the node towards `aim`, which it may wind: all the way if that is the other tree's target.
+ */
+static palpa_status aim_shoot(pal_trees *t, pal_shoot shoot, double *aim)
 {
     pal_query *query = t->query;
     const pal_space *space = query->space;
     if (!PAL_FIND_ROOM(t->shoots, t->shoot_room, t->shoot_count + 1))
         return PAL_NO_MEMORY(query->error);
-    pal_neighbour near;
-    pal_find_neighbours(&t->sides[side].nodes, aim, 1, &near);
-    const double *from = pal_node_at(&t->sides[side].nodes, near.node);
+    const double *from = pal_node_at(&t->sides[shoot.side].nodes, shoot.node);
     pal_wind_near(space, from, aim);
     const double ranges = fmax(pal_space_distance(space, from, aim) / t->range, 1);
-    const uint32_t pieces = target == PAL_NO_NODE ? 1 : (uint32_t)fmin(ceil(ranges), MOST_PIECES);
-    const uint32_t first = (uint32_t)query->motions->count;
-    t->shoots[t->shoot_count++] = (pal_shoot){side, near.node, target, first, first + pieces};
+    const bool has_target = shoot.target != PAL_NO_NODE;
+    const uint32_t pieces = has_target ? (uint32_t)fmin(ceil(ranges), MOST_PIECES) : 1;
+    shoot.first = (uint32_t)query->motions->count;
+    shoot.end = shoot.first + pieces;
+    t->shoots[t->shoot_count++] = shoot;
 
     const double *last = from;
     for (uint32_t i = 1; i <= pieces; i++) {
         double *next = query->planner->spare[1 + i % 2];
-        pal_blend_space(space, from, aim, target == PAL_NO_NODE ? 1 / ranges : (double)i / pieces,
-                        next);
+        pal_blend_space(space, from, aim, has_target ? (double)i / pieces : 1 / ranges, next);
         PAL_TRY(pal_add_motion(query, last, next));
         last = next;
     }
     return PALPA_OK;
 }
 
+/* Few of the longer ones would be free, so only the shortest links between the trees are tried. */
+static palpa_status aim_links(pal_trees *t)
+{
+    struct link {
+        pal_shoot shoot;
+        float squared;
+    } links[MOST_LINKS + 1];
+    const size_t most = (size_t)fmin(FIRST_LINKS + (double)t->round / 4, MOST_LINKS);
+    size_t count = 0;
+    for (uint32_t side = 0; side < 2; side++)
+        for (pal_tree *other = t->sides + !side; other->offered < other->nodes.count;) {
+            const uint32_t target = other->offered++;
+            pal_neighbour near;
+            pal_find_neighbours(&t->sides[side].nodes, pal_node_at(&other->nodes, target), 1,
+                                &near);
+            size_t at = count;
+            for (; at > 0 && links[at - 1].squared > near.squared; at--)
+                links[at] = links[at - 1];
+            links[at] = (struct link){{side, near.node, .target = target}, near.squared};
+            count += count < most;
+        }
+    double *aim = t->query->planner->spare[0];
+    for (size_t i = 0; i < count; i++) {
+        const pal_shoot shoot = links[i].shoot;
+        memcpy(aim, pal_node_at(&t->sides[!shoot.side].nodes, shoot.target),
+               t->query->space->width * sizeof *aim);
+        PAL_TRY(aim_shoot(t, shoot, aim));
+    }
+    return PALPA_OK;
+}
+
+/* The smaller tree is the one that is hemmed in, and gets most of the samples. */
 static palpa_status aim_round(pal_trees *t)
 {
     pal_query *query = t->query;
-    double *aim = query->planner->spare[0];
     query->motions->count = t->shoot_count = 0;
-    for (uint32_t side = 0; side < 2; side++) {
-        pal_tree *other = t->sides + !side;
-        for (; other->offered < other->nodes.count; other->offered++) {
-            memcpy(aim, pal_node_at(&other->nodes, other->offered),
-                   query->space->width * sizeof *aim);
-            PAL_TRY(aim_shoot(t, side, aim, other->offered));
-        }
-    }
-    const size_t samples = FIRST_SAMPLES + t->round;
-    for (size_t i = 0; i < samples && i < MOST_SAMPLES; i++) {
+    PAL_TRY(aim_links(t));
+    const size_t samples = (size_t)fmin(FIRST_SAMPLES + (double)t->round, MOST_SAMPLES);
+    const double ratio = (double)t->sides[1].nodes.count / (double)t->sides[0].nodes.count;
+    const double goal_share = fmin(fmax(1 / (1 + ratio * ratio), LEAST_SHARE), 1 - LEAST_SHARE);
+    double *aim = query->planner->spare[0];
+    for (size_t i = 0; i < samples; i++) {
+        const uint32_t side = (double)i + 0.5 < goal_share * (double)samples;
         pal_sample_space(query->space, &query->dice, aim);
-        PAL_TRY(aim_shoot(t, i % 2, aim, PAL_NO_NODE));
+        pal_neighbour near;
+        pal_find_neighbours(&t->sides[side].nodes, aim, 1, &near);
+        PAL_TRY(aim_shoot(t, (pal_shoot){side, near.node, .target = PAL_NO_NODE}, aim));
     }
     return PALPA_OK;
 }
@@ -148,8 +183,13 @@ static palpa_status check_effort(pal_trees *t)
     return pal_keep_watch(query);
 }
 
-static palpa_status grow(pal_trees *t)
+static palpa_status grow(pal_trees *t, const palpa_path *roots)
 {
+    for (uint32_t side = 0; roots && side < 2; side++) {
+        for (size_t i = 0; i < roots[side].count; i++)
+            PAL_TRY(pal_add_branch(t, side, PAL_NO_NODE, pal_waypoint(roots + side, i)));
+        t->sides[side].offered = (uint32_t)roots[side].count;
+    }
     for (; !pal_is_settled(t->query); t->round++) {
         PAL_TRY(plant_roots(t));
         PAL_TRY(take_round(t));
@@ -158,13 +198,13 @@ static palpa_status grow(pal_trees *t)
     return PALPA_OK;
 }
 
-palpa_status pal_grow_trees(pal_query *query)
+palpa_status pal_grow_trees(pal_query *query, const palpa_path *roots)
 {
     pal_trees t = {query,
                    {{.nodes.space = query->space}, {.nodes.space = query->space}},
                    .range = RANGE * query->space->extent,
                    .meeting = {PAL_NO_NODE, PAL_NO_NODE}};
-    const palpa_status status = grow(&t);
+    const palpa_status status = grow(&t, roots);
     for (int side = 0; side < 2; side++) {
         pal_free_node_set(&t.sides[side].nodes);
         free(t.sides[side].parents);

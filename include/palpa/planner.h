@@ -29,8 +29,7 @@ PALPA_API void palpa_destroy_planner(palpa_planner *planner);
 
 typedef enum palpa_plan_method {
     PALPA_TREES,  /* one from each end; keeps nothing */
-    PALPA_ROADMAP /* is kept, so that later queries are quicker; their paths depend on the earlier
-                   */
+    PALPA_ROADMAP /* is kept for later queries, whose paths then depend on the earlier ones */
 } palpa_plan_method;
 
 typedef struct palpa_plan_def {
