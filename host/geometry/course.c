@@ -19,7 +19,7 @@ static const struct kind {
              [PALPA_BRIDGE] = {pal_build_bridge, 0.1, 6, 200, 10000},
              [PALPA_PIPES] = {pal_build_pipes, 0.1, 6, 200, 20000},
              [PALPA_DEBRIS] = {pal_build_debris, 0.1, 150, 5000, 10000},
-             [PALPA_ARTERY] = {pal_build_artery, 0.004, 4, 6, 83000}};
+             [PALPA_ARTERY] = {pal_build_artery, 0.004, 4, 5, 83000}};
 
 palpa_course_def palpa_default_course_def(palpa_course_kind kind)
 {

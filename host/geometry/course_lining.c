@@ -16,8 +16,9 @@ enum {
 
 typedef struct cube {
     uint64_t key;
-    uint8_t inside; /* a bit for each corner */
-    bool is_cut;    /* its vertex was at or past an open end, and is now in that plane */
+    uint32_t leader; /* whose vertex it uses: mostly its own */
+    uint8_t inside;  /* a bit for each corner */
+    bool is_cut;     /* its vertex was at or past an open end, and is now in that plane */
 } cube;
 
 /* Cube i has vertex i. */
@@ -111,7 +112,7 @@ static bool add_cube(lining *l, uint64_t key)
     uint32_t *slot = slot_of(l, key);
     if (*slot == PAL_EMPTY_SLOT) {
         *slot = (uint32_t)l->count;
-        cubes[l->count++] = (cube){.key = key};
+        cubes[l->count++] = (cube){.key = key, .leader = *slot};
     }
     return true;
 }
@@ -177,9 +178,31 @@ static bool follow_wall(lining *l)
     return is_well && !l->site->has_failed;
 }
 
+static uint32_t vertex_of(const lining *l, uint64_t key)
+{
+    uint32_t i = *slot_of(l, key);
+    while (l->cubes[i].leader != i)
+        i = l->cubes[i].leader;
+    return i;
+}
+
+/* Where the wall grazes a face and crosses all its edges, four quadrilaterals would meet between
+ * the cubes on its two sides. So those share a vertex. */
+static void join_grazed_cubes(lining *l)
+{
+    static const uint8_t diagonals[3][2] = {{0x41, 0x14}, {0x21, 0x12}, {0x09, 0x06}};
+    for (size_t i = 0; i < 3 * l->count; i++) {
+        const cube *c = l->cubes + i / 3;
+        const uint8_t *pair = diagonals[i % 3], face = c->inside & (pair[0] | pair[1]);
+        if (face == pair[0] || face == pair[1])
+            l->cubes[vertex_of(l, c->key)].leader = vertex_of(l, c->key - key_step((int)(i % 3)));
+    }
+}
+
 static void add_triangle(const lining *l, uint32_t a, uint32_t b, uint32_t c)
 {
-    if (!l->cubes[a].is_cut || !l->cubes[b].is_cut || !l->cubes[c].is_cut)
+    if (a != b && b != c && c != a &&
+        (!l->cubes[a].is_cut || !l->cubes[b].is_cut || !l->cubes[c].is_cut))
         pal_site_triangle(l->site, a, b, c);
 }
 
@@ -188,8 +211,8 @@ static void add_quadrilateral(const lining *l, const cube *c, int axis)
 {
     const uint64_t u = key_step((axis + 1 + !(c->inside & 1)) % 3);
     const uint64_t v = key_step((axis + 2 - !(c->inside & 1)) % 3);
-    const uint32_t q[4] = {*slot_of(l, c->key), *slot_of(l, c->key - u),
-                           *slot_of(l, c->key - u - v), *slot_of(l, c->key - v)};
+    const uint32_t q[4] = {vertex_of(l, c->key), vertex_of(l, c->key - u),
+                           vertex_of(l, c->key - u - v), vertex_of(l, c->key - v)};
     const double *p = l->site->course->mesh.vertices;
     const int k = dvec_length(dvec_sub(dvec_at(p, q[0]), dvec_at(p, q[2]))) >
                   dvec_length(dvec_sub(dvec_at(p, q[1]), dvec_at(p, q[3])));
@@ -220,6 +243,8 @@ void pal_line_bores(pal_site *site, double side)
     lining l = {site, side, .swell = 0.3 * side * side};
     l.near = malloc(site->bore_count * sizeof *l.near);
     site->has_failed = !l.near || !follow_wall(&l);
+    if (!site->has_failed)
+        join_grazed_cubes(&l);
     for (size_t i = 0; !site->has_failed && i < 3 * l.count; i++) {
         const cube *c = l.cubes + i / 3;
         if ((c->inside ^ c->inside >> (1 << i % 3)) & 1)

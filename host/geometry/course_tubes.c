@@ -8,8 +8,9 @@
 #define FORK 0.5 /* rad: between a branch and its parent */
 
 enum {
-    MOST_TRIES = 50, /* to lay a branch clear of the others */
-    MOST_BRANCHES = 127
+    PLAIN_TRIES = 50, /* to lay a branch clear of the others, before its fork is turned too */
+    MOST_TRIES = 300,
+    MOST_BRANCHES = 63
 };
 
 static void add_pipe(pal_site *site, dvec from, dvec to, uint32_t branch)
@@ -83,18 +84,22 @@ typedef struct sprout {
     double radius;
 } sprout;
 
-/* Whether the axis keeps clear of the other branches, once it is past its own fork. */
+/* Whether the axis keeps clear of the other branches, but for those of its own fork while it is in
+ * that. */
 static bool is_clear(const pal_site *site, size_t first, const sprout *root)
 {
     for (size_t i = first; i < site->bore_count; i++) {
         const pal_bore *own = site->bores + i;
         if (first > 0 && own->to.x < 10)
             return false;
-        if (dvec_length(dvec_sub(own->to, root->at)) < 5 * root->radius + 2)
-            continue;
-        for (size_t k = 0; k < first; k++)
-            if (pal_distance_to_bore(site->bores + k, own->to) < own->radii[1] + 1.8)
+        const bool is_in_fork = dvec_length(dvec_sub(own->to, root->at)) < 5 * root->radius + 2;
+        for (const pal_bore *other = site->bores; other < site->bores + first; other++) {
+            const uint32_t parent = (own->branch - 1) / 2;
+            const bool is_kin = other->branch == parent || (other->branch - 1) / 2 == parent;
+            if (!(is_in_fork && is_kin) &&
+                pal_distance_to_bore(other, own->to) < own->radii[1] + 1.8)
                 return false;
+        }
     }
     return true;
 }
@@ -134,9 +139,11 @@ static sprout grow_branch(pal_site *site, const sprout *parent, double length, d
         sprout root = *parent;
         if (branch > 0) {
             const double angle = (branch % 2 ? FORK : -FORK) * pal_draw(site, 0.9, 1.2);
-            root.way =
-                pal_ahead(dvec_scale(parent->way, pal_cos(angle)), parent->across, pal_sin(angle));
-            root.across = dvec_cross(dvec_cross(parent->way, parent->across), root.way);
+            const double turn = i < PLAIN_TRIES ? 0 : pal_draw(site, -1.2, 1.2) * i / MOST_TRIES;
+            const dvec across = pal_ahead(dvec_scale(parent->across, pal_cos(turn)),
+                                          dvec_cross(parent->way, parent->across), pal_sin(turn));
+            root.way = pal_ahead(dvec_scale(parent->way, pal_cos(angle)), across, pal_sin(angle));
+            root.across = dvec_cross(dvec_cross(parent->way, across), root.way);
             root.radius = fmax(0.88 * parent->radius, radius);
         }
         site->bore_count = first;

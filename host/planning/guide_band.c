@@ -150,29 +150,49 @@ static void centre_beads(band *b)
     }
 }
 
-static void set_floors(band *b, double share)
+static void set_floors(band *b)
 {
     for (size_t i = 0; i < b->beads.count; i++) {
         pal_bead *p = b->beads.items + i;
-        p->least = fmax(fmin(share * p->foot.distance, b->guide->comfort),
+        p->least = fmax(KEPT_SHARE * fmin(p->foot.distance, b->guide->comfort),
                         fmin(p->foot.distance, MARGIN * b->guide->clearance));
     }
     level_out(&b->beads);
 }
 
-/* Moves it a share of the way to the chord between its neighbours, as far as its floor allows. */
-static void ease_bead(const palpa_guide *guide, pal_bead *p, double share)
+/* The way from a bead to the chord between its neighbours. It is the curvature times *lever. */
+static dvec way_to_chord(const pal_bead *p, double *lever)
 {
     const double before = pal_gap(p[-1].at, p->at), after = pal_gap(p->at, p[1].at);
-    if (before + after == 0)
-        return;
+    *lever = before * after / 2;
+    if (*lever == 0)
+        return (dvec){0};
     const dvec chord = dvec_sub(p[1].at, p[-1].at);
-    const dvec way = dvec_sub(pal_step(p[-1].at, chord, before / (before + after)), p->at);
-    const double length = share * dvec_length(way);
-    if (length < 1e-4 * fmin(before, after))
+    return dvec_sub(pal_step(p[-1].at, chord, before / (before + after)), p->at);
+}
+
+/* The move that brings a bead's curvature to the mean of its neighbours'. It takes out kinks, and
+ * does not draw the line taut. */
+static dvec way_to_fair(const pal_beads *line, size_t i)
+{
+    double lever = 0;
+    dvec way = way_to_chord(line->items + i, &lever);
+    for (size_t k = i - 1; k <= i + 1; k += 2) {
+        double other = 0;
+        const dvec theirs =
+            k > 0 && k + 1 < line->count ? way_to_chord(line->items + k, &other) : (dvec){0};
+        way = other > 0 ? pal_step(way, theirs, -0.5 * fmin(lever / other, 1.3)) : way;
+    }
+    return dvec_scale(way, 0.7);
+}
+
+/* Moves it as far as its floor allows. */
+static void ease_bead(const palpa_guide *guide, pal_bead *p, dvec way)
+{
+    const double length = dvec_length(way);
+    if (length <= 1e-3 * pal_gap(p->at, p[1].at))
         return;
-    share *= fmin(1, 0.5 * p->foot.distance / length);
-    pal_bead next = moved(guide, p, pal_step(p->at, way, share));
+    pal_bead next = moved(guide, p, pal_step(p->at, way, fmin(1, 0.5 * p->foot.distance / length)));
     if (next.foot.distance < p->least) {
         const dvec away = dvec_direction(dvec_sub(next.at, next.foot.place));
         next = moved(guide, p, pal_step(next.at, away, 1.002 * p->least - next.foot.distance));
@@ -181,18 +201,22 @@ static void ease_bead(const palpa_guide *guide, pal_bead *p, double share)
         *p = next;
 }
 
-static void smooth_beads(band *b, double kept_share, double share)
+static void smooth_beads(band *b, bool is_taut)
 {
-    set_floors(b, kept_share);
+    set_floors(b);
     const size_t count = b->beads.count;
     for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (size_t i = 1; i + 1 < count; i++)
-            ease_bead(b->guide, b->beads.items + (sweep % 2 ? count - 1 - i : i), share);
+        for (size_t k = 1; k + 1 < count; k++) {
+            const size_t i = sweep % 2 ? count - 1 - k : k;
+            pal_bead *p = b->beads.items + i;
+            double lever = 0;
+            ease_bead(b->guide, p, is_taut ? way_to_chord(p, &lever) : way_to_fair(&b->beads, i));
+        }
 }
 
 static bool is_shortcut(const palpa_guide *guide, const pal_bead *from, const pal_bead *to)
 {
-    const double wanted = 0.98 * guide->comfort;
+    const double wanted = KEPT_SHARE * guide->comfort;
     if (from->foot.distance < wanted || to->foot.distance < wanted)
         return false;
     double reach = pal_gap(from->at, to->at);
@@ -227,12 +251,12 @@ static palpa_status relax(band *b, const pal_beads *line, pal_watch *watch)
         }
         PAL_TRY(respace(b, pass ? &b->beads : line, 0.6, length_of(line) / 16));
         centre_beads(b);
-        smooth_beads(b, KEPT_SHARE, 1);
+        smooth_beads(b, pass + 1 < PASSES);
         if (pass + 1 < PASSES)
             PAL_TRY(cut_corners(b));
     }
     PAL_TRY(respace(b, &b->beads, 0.35, length_of(&b->beads) / LEAST_BEADS));
-    smooth_beads(b, KEPT_SHARE, 0.6);
+    smooth_beads(b, false);
     return PALPA_OK;
 }
 

@@ -3,7 +3,8 @@
 #include "planning/path.h"
 
 enum {
-    DEPTHS = 24
+    DEPTHS = 24,
+    WAYS = 128
 };
 
 static bool is_in_bounds(const palpa_guide *guide, dvec point)
@@ -56,8 +57,8 @@ static bool enter_by_lid(const palpa_guide *guide, pal_route_end *end)
         if (find_anchor(guide, i < 2 ? lid.place : middle, dvec_scale(way, i % 2 ? -1 : 1), end))
             return true;
     /* The vessel may meet its opening at a slant. */
-    for (int i = 0; i < 64; i++)
-        if (find_anchor(guide, middle, pal_spread_direction(i, 64), end))
+    for (int i = 0; i < WAYS; i++)
+        if (find_anchor(guide, middle, pal_spread_direction(i, WAYS), end))
             return true;
     return false;
 }
@@ -79,9 +80,16 @@ static bool is_cap(const palpa_guide *guide, dvec place, dvec inward)
             break;
         radius *= 1.1;
     }
-    double reach = 1.7 * radius;
-    return !pal_count_hits(guide->layers + PAL_WALLS, pal_step(place, inward, radius), inward,
-                           &reach);
+    const pal_bead middle = pal_bead_at(guide, PAL_WALLS, pal_step(place, inward, radius), NULL);
+    for (int i = 0; i < WAYS; i++) {
+        const dvec way = pal_spread_direction(i, WAYS);
+        if (dvec_dot(way, inward) < 0.7)
+            continue;
+        const pal_bead on = pal_bead_at(guide, PAL_WALLS, pal_step(middle.at, way, radius), NULL);
+        if (pal_keeps_away(guide, PAL_WALLS, &middle, &on, 0.65 * radius))
+            return true;
+    }
+    return false;
 }
 
 /* An end on the cap of a closed vessel is moved in, until it has the clearance. */

@@ -39,14 +39,19 @@ static dvec find_edge(const palpa_guide *guide, const section *s, double angle, 
     return p.at;
 }
 
-/* Replaces *best if the section near this point is less. One that leaks is worse than most. */
-static void try_section(const palpa_guide *guide, dvec point, dvec normal, section *best)
+/* Replaces *best if the section near this point is less. One that leaks is worse than most, and
+ * one that faces its nearest wall, or is much narrower than `width`, only grazes a wall. */
+static void try_section(const palpa_guide *guide, dvec point, dvec normal, double width,
+                        section *best)
 {
     pal_bead middle = pal_bead_at(guide, PAL_WALLS, point, NULL);
     if (dvec_length(normal) == 0 || middle.foot.distance == 0)
         return;
     for (int i = 0; i < 2; i++)
         pal_centre_bead(guide, &middle, normal, INFINITY, middle.foot.distance);
+    const dvec away = dvec_direction(dvec_sub(middle.at, middle.foot.place));
+    if (middle.foot.distance < 0.45 * width || fabs(dvec_dot(away, normal)) > 0.6)
+        return;
     section s = {middle.at, normal, middle.foot.distance, 0};
     for (int i = 0; i < SPOKES && s.area < best->area; i++) {
         bool leaks = false;
@@ -66,14 +71,14 @@ static section find_section(const palpa_guide *guide, dvec point, const pal_foot
     const dvec flat = wall->panel->normal;
     const dvec level = pal_step(point, flat, dvec_dot(dvec_sub(wall->place, point), flat));
     if (pal_gap(level, wall->place) > 0.25 * wall->distance)
-        try_section(guide, level, flat, &best);
+        try_section(guide, level, flat, wall->distance, &best);
     for (int i = 0; i < NORMALS / 2 + 3; i++) {
         const dvec normal =
             i < 3 ? (dvec){i == 0, i == 1, i == 2} : pal_spread_direction(i - 3, NORMALS);
-        try_section(guide, point, normal, &best);
+        try_section(guide, point, normal, wall->distance, &best);
         for (int k = 1; k <= 4; k++) {
             const double shift = (k % 2 ? 0.4 : -0.4) * (k > 2 ? 2 : 1) * wall->distance;
-            try_section(guide, pal_step(point, normal, shift), normal, &best);
+            try_section(guide, pal_step(point, normal, shift), normal, wall->distance, &best);
         }
     }
     return best;

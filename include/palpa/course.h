@@ -16,10 +16,10 @@ typedef enum palpa_course_kind {
 typedef struct palpa_course_def {
     size_t size;
     palpa_course_kind kind;
-    /* m: the width of the narrowest place on the way, or in debris at most that. All else scales
+    /* m: the width of the narrowest place on the way; debris may leave more. All else scales
      * with it. The default is 0.1, and for the artery 0.004, which makes its way 0.9 long. */
     double opening;
-    size_t count;          /* from 1 to 200; to 5,000 for debris, and to 6 for the artery */
+    size_t count;          /* from 1 to 200; to 5,000 for debris, and to 5 for the artery */
     size_t triangle_count; /* roughly, but no fewer than the shape needs */
     uint64_t seed;
 } palpa_course_def;
