@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "meshing/room.h"
+#include "planning/slide_scouts.h"
 
 /* A motion's length, as a share of the space's extent. */
 #define RANGE 0.1
@@ -135,9 +136,8 @@ static palpa_status take_round(pal_trees *t)
     /* What grew towards the other tree has just been stopped on its way there. */
     for (int side = 0; side < 2; side++)
         t->sides[side].offered = (uint32_t)t->sides[side].nodes.count;
-    PAL_TRY(keep_shoots(t, false));
-    /* Here the shoots that hit, whose `first` is below their `end`, may slide on. */
-    return PALPA_OK;
+    PAL_TRY(pal_slide_trees(t));
+    return keep_shoots(t, false);
 }
 
 /* The start's branch is turned round, and then followed on into the other tree. */
@@ -210,5 +210,6 @@ palpa_status pal_grow_trees(pal_query *query, const palpa_path *roots)
         free(t.sides[side].parents);
     }
     free(t.shoots);
+    pal_free_scouts(t.scouts);
     return status;
 }

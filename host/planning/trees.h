@@ -26,12 +26,17 @@ typedef struct pal_trees {
     pal_shoot *shoots; /* of this round */
     size_t shoot_count, shoot_room;
     size_t round, root_count;
-    double range;        /* the length of a motion */
-    uint32_t meeting[2]; /* nodes that are in one place, or PAL_NO_NODE */
+    double range;              /* the length of a motion */
+    uint32_t meeting[2];       /* nodes that are in one place, or PAL_NO_NODE */
+    struct pal_scouts *scouts; /* NULL until the first slide */
 } pal_trees;
 
 /* The motion from the parent must be free, and turn no wheel by half a turn. The node's number is
  * the tree's count less 1. The next round offers it to the other tree. */
 palpa_status pal_add_branch(pal_trees *trees, uint32_t side, uint32_t parent, const double *q);
+
+/* Grows both by slides, once plain shoots have had their chance. Every node so far must have been
+ * offered. Of the new ones, only the last of each slide will be. */
+palpa_status pal_slide_trees(pal_trees *trees);
 
 #endif
