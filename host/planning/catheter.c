@@ -158,7 +158,7 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
 {
     static const struct {
         double angle, span;
-    } curves[] = {{1.0, 0.8}, {1.4, 1.1}, {0.8, 1.2}};
+    } curves[] = {{0.55, 0.65}, {1.0, 0.8}, {1.4, 1.1}, {0.8, 1.2}};
     const bool is_given = rod.tip_length > 0;
     PAL_TRY(pal_start_catheter_run(way, &rod, best));
     PAL_TRY(pal_push_catheter(best));

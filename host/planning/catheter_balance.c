@@ -301,8 +301,6 @@ static void measure(pal_rod *rod, const pal_rod_drive *drive)
         tightest = fmax(tightest, curvature_at(rod, j + 1));
     }
     base->bend_radius = tightest > 1e-9 ? 1 / tightest : (double)INFINITY;
-    if (rod->state.is_flying)
-        return;
     /* A rod that is bent where it leaves a sleeve is drawn out of it, by Eshelby's force. */
     const double at_entry = curvature_at(rod, rod->state.count);
     base->base_force = -dvec_dot(force, rod->def.direction) - 0.5 * at_entry * at_entry;
@@ -327,7 +325,8 @@ palpa_status pal_balance_rod(pal_rod *rod, const pal_rod_drive *drive, double le
             break;
     }
     rod->state.is_flying = rod->drag > 0;
-    measure(rod, drive);
+    if (!rod->state.is_flying)
+        measure(rod, drive);
     *is_sound = true;
     return PALPA_OK;
 }

@@ -9,7 +9,8 @@
 /* Below the reach, so that no point jumps through a wall. */
 #define LEASH 0.45
 #define CLEARANCE 0.501
-#define MOST_HALVINGS 6
+#define MOST_HALVINGS 8
+#define KINKING_DRAG 2e-3
 
 /* The active joints lie closest at the tip, which bends the most. Their spacing grows by a quarter
  * from one to the next, until it is even. */
@@ -133,16 +134,19 @@ palpa_status pal_drive_rod(pal_rod *rod, const pal_rod_drive *drive, double *sha
     rod->before = rod->state;
     memcpy(rod->earlier, rod->points, (rod->def.active + 1) * sizeof(dvec));
     rod->system.wall_stiffness = fmax(WALL_STIFFNESS, 0.9 * rod->system.wall_stiffness);
+    double leash = rod->def.vessel ? LEASH : rod->def.length;
     for (int halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
         *share = 1.0 / (1 << halvings);
         guess_shape(rod, *share * drive->push, *share * drive->twist);
         bool is_sound;
-        const double leash = rod->def.vessel ? *share * LEASH : rod->def.length;
         PAL_TRY(pal_balance_rod(rod, drive, leash, &is_sound, error));
         const size_t count =
             rod->state.count > rod->before.count ? rod->state.count : rod->before.count;
-        if (is_sound && pal_is_rod_move_clear(rod, rod->earlier, rod->points, count))
+        /* Driven hard against the drag, it would kink. */
+        const bool is_rushed = is_sound && rod->drag > KINKING_DRAG && *share * drive->push > 0.05;
+        if (!is_rushed && is_sound && pal_is_rod_move_clear(rod, rod->earlier, rod->points, count))
             return PALPA_OK;
+        leash *= is_rushed ? 1 : 0.5;
         pal_set_rod(rod, &rod->before, rod->earlier);
     }
     *share = 0;

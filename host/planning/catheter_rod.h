@@ -25,7 +25,7 @@ typedef struct pal_rod_state {
     palpa_catheter_state base;
     double roll;    /* of the tip */
     size_t count;   /* points that are in; the rest are at the entry */
-    bool is_flying; /* it has snapped, and has yet to come to rest; the forces are older */
+    bool is_flying; /* it has snapped, and has yet to come to rest; the measures are older */
 } pal_rod_state;
 
 /* What is done to it in a step. */
