@@ -8,6 +8,8 @@
 /* In diameters: what the route keeps from the wall, and the longest catheter. */
 #define CLEARANCE 0.55
 #define LONGEST 20000.0
+/* One plain insertion takes about 4 for each diameter and joint. */
+#define MOST_WORK 80
 #define FEWEST_JOINTS 48
 #define MOST_CHOSEN_JOINTS 2500
 /* GJ / EI of a uniform rod or tube, with a Poisson's ratio of 0.4. */
@@ -160,9 +162,10 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
         double angle, span;
     } curves[] = {{0.55, 0.65}, {1.0, 0.8}, {1.4, 1.1}, {0.8, 1.2}};
     const bool is_given = rod.tip_length > 0;
+    way->work_left = MOST_WORK * (way->track.length + 100) * (double)rod.active;
     PAL_TRY(pal_start_catheter_run(way, &rod, best));
     PAL_TRY(pal_push_catheter(best));
-    for (size_t i = 0; !is_given && !best->arrives && i < PAL_LENGTH(curves); i++) {
+    for (size_t i = 0; !is_given && !best->arrives && i < PAL_LENGTH(curves) && pal_may_push_on(way); i++) {
         const double arc = pal_last_frame(best)->arc, room = 2 * pal_lumen_radius(way, arc) - 1;
         rod.tip_angle = curves[i].angle;
         rod.tip_length =

@@ -3,16 +3,16 @@
  * The shaft bends alike every way, so its twist is one spring of GJ / L from the base to the tip,
  * and its links need no axes of their own. In joint angles, rolling a bent rod changes every
  * joint, and takes tens of steps to settle. */
-#include <stdlib.h>
-
 #include "geometry/angle.h"
+#include "meshing/room.h"
 #include "planning/catheter_rod.h"
 #include "runtime/error.h"
 
 #define AXIAL_STIFFNESS 1000.0
 #define RADIUS 0.5
 /* Touches are looked for this far beyond the reach. */
-#define LOOKOUT 0.15
+#define LOOKOUT 0.1
+#define STRAY 0.03
 /* The wall is made stiffer when it gives by more. */
 #define MOST_GIVE 0.01
 /* A slip below this is a creep. */
@@ -21,27 +21,59 @@
 #define SETTLED 0.01
 #define MOST_ITERATIONS 12
 
-static palpa_status find_touches(pal_rod *rod, palpa_error *error)
+static double height_of(const pal_rod *rod, const pal_rod_touch *t)
+{
+    return (1 - t->along) * dvec_dot(t->normal, rod->points[t->link]) +
+           t->along * dvec_dot(t->normal, rod->points[t->link + 1]);
+}
+
+static bool has_strayed(const pal_rod *rod, size_t j)
+{
+    const dvec first = dvec_sub(rod->points[j], rod->notes[j].seen[0]);
+    const dvec second = dvec_sub(rod->points[j + 1], rod->notes[j].seen[1]);
+    return dvec_dot(first, first) > STRAY * STRAY || dvec_dot(second, second) > STRAY * STRAY;
+}
+
+/* A new touch starts as pressing if its link was pressed before. */
+static void look_round(pal_rod *rod, size_t j)
+{
+    pal_rod_point *note = &rod->notes[j];
+    pal_near_place places[PAL_MOST_NEAR_PLACES];
+    const size_t count =
+        pal_find_near_places(rod->def.vessel, rod->points + j, PAL_ROD_REACH + LOOKOUT, places);
+    memcpy(note->seen, rod->points + j, sizeof note->seen);
+    for (const pal_near_place *p = places; p < places + count; p++) {
+        pal_rod_touch t = {.link = j, .along = p->along, .normal = p->normal};
+        t.gap = p->distance - PAL_ROD_REACH;
+        t.level = height_of(rod, &t) - t.gap;
+        t.force = t.gap < MOST_GIVE ? note[p->along > 0.5].pressure : 0;
+        rod->system.touches[rod->system.touch_count++] = t;
+    }
+}
+
+/* Within a step, a link that has hardly moved keeps its touches, as planes. */
+static palpa_status find_touches(pal_rod *rod, bool is_first, palpa_error *error)
 {
     pal_rod_system *system = &rod->system;
+    const size_t count = is_first ? 0 : system->touch_count;
+    if (!PAL_FIND_ROOM(rod->old_touches, rod->old_touch_room, count + 1))
+        return PAL_NO_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        rod->old_touches[i] = system->touches[i];
     system->touch_count = 0;
+    const pal_rod_touch *old = rod->old_touches;
     for (size_t j = 0; rod->def.vessel && j < rod->state.count; j++) {
-        if (system->touch_count + PAL_MOST_NEAR_PLACES > rod->touch_room) {
-            const size_t room = 2 * rod->touch_room + PAL_MOST_NEAR_PLACES;
-            pal_rod_touch *grown = realloc(system->touches, room * sizeof *grown);
-            if (!grown)
-                return PAL_NO_MEMORY(error);
-            system->touches = grown;
-            rod->touch_room = room;
-        }
-        pal_near_place places[PAL_MOST_NEAR_PLACES];
-        const size_t count =
-            pal_find_near_places(rod->def.vessel, rod->points + j, PAL_ROD_REACH + LOOKOUT, places);
-        for (const pal_near_place *p = places; p < places + count; p++) {
-            const double gap = p->distance - PAL_ROD_REACH;
-            system->touches[system->touch_count++] = (pal_rod_touch){
-                .link = j, .along = p->along, .normal = p->normal, .gap = gap, .now = gap};
-        }
+        if (!PAL_FIND_ROOM(system->touches, rod->touch_room,
+                           system->touch_count + PAL_MOST_NEAR_PLACES))
+            return PAL_NO_MEMORY(error);
+        const bool is_new = is_first || has_strayed(rod, j);
+        if (is_new)
+            look_round(rod, j);
+        for (; old < rod->old_touches + count && old->link == j; old++)
+            if (!is_new) {
+                system->touches[system->touch_count] = *old;
+                system->touches[system->touch_count++].gap = height_of(rod, old) - old->level;
+            }
     }
     return PALPA_OK;
 }
@@ -198,8 +230,7 @@ static bool solve(pal_rod *rod, const pal_rod_drive *drive)
     pal_add_rod_force(system, 0, drive->load);
     if (drive->is_led)
         pal_add_rod_spring(system, 0, 1, (double[]){1}, 1, dvec_sub(rod->points[0], drive->goal));
-    for (pal_rod_touch *t = system->touches; t < system->touches + system->touch_count; t++)
-        t->now = t->gap;
+    rod->work += rod->state.count;
     return pal_solve_rod_system(system);
 }
 
@@ -314,7 +345,7 @@ palpa_status pal_balance_rod(pal_rod *rod, const pal_rod_drive *drive, double le
     *is_sound = false;
     rod->drag = rod->drag >= 16 * LEAST_DRAG ? rod->drag / 16 : 0;
     for (int i = 0; i < MOST_ITERATIONS; i++) {
-        PAL_TRY(find_touches(rod, error));
+        PAL_TRY(find_touches(rod, i == 0, error));
         while (!solve(rod, drive) || !keeps_to_leash(rod, leash)) {
             rod->drag = fmax(4 * rod->drag, LEAST_DRAG);
             if (rod->drag > 1e3)

@@ -59,6 +59,7 @@ void pal_free_rod(pal_rod *rod)
     free(rod->system.moves);
     free(rod->system.trial);
     free(rod->system.touches);
+    free(rod->old_touches);
     *rod = (pal_rod){0};
 }
 

@@ -41,6 +41,7 @@ typedef struct pal_rod_point {
     double station; /* its distance from the tip, along the axis */
     double tension, pressure;
     dvec guess, support;
+    dvec seen[2]; /* where its link was when its touches were found */
     double grip; /* friction for each unit of slip */
 } pal_rod_point;
 
@@ -52,7 +53,9 @@ typedef struct pal_rod {
     dvec facing; /* the way that the tip curves */
     double drag; /* holds back a snap, so that it takes several steps */
     pal_rod_system system;
-    size_t touch_room;
+    pal_rod_touch *old_touches;
+    size_t touch_room, old_touch_room;
+    size_t work; /* points, summed over all of the balances that were solved */
 } pal_rod;
 
 /* All of it is still outside. Free it even after a failure. */

@@ -58,6 +58,8 @@ palpa_status pal_step_catheter_run(pal_catheter_run *run, const pal_rod_drive *d
                               way->error));
     if (pal_time_left(&way->watch) > 0)
         PAL_TRY(pal_drive_rod(&run->rod, drive, &share, way->error));
+    way->work_left -= (double)run->rod.work;
+    run->rod.work = 0;
     *is_stuck = share == 0;
     return *is_stuck ? PALPA_OK : pal_add_catheter_frame(run);
 }

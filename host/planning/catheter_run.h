@@ -12,6 +12,7 @@ typedef struct pal_catheter_way {
     pal_track track;
     double *widths; /* for each stake: the radius of the lumen near it */
     dvec target;
+    double work_left; /* for pushing, in place of a clock that would make plans differ */
     pal_watch watch;
     palpa_error *error;
 } pal_catheter_way;
@@ -42,6 +43,11 @@ void pal_free_catheter_run(pal_catheter_run *run);
 static inline pal_rod_frame *pal_last_frame(const pal_catheter_run *run)
 {
     return &run->frames[run->count - 1];
+}
+
+static inline bool pal_may_push_on(const pal_catheter_way *way)
+{
+    return way->work_left > 0 && pal_time_left(&way->watch) > 0;
 }
 
 /* Adds a frame, unless *is_stuck: it cannot move, or the time is over. */

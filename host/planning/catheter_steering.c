@@ -5,7 +5,7 @@
 
 #define MOST_TWIST 0.25 /* rad in a step */
 #define MOST_WINDING (2 * PAL_PI)
-#define MOST_TRIES 8 /* at one fork */
+#define MOST_TRIES 4 /* at one fork */
 #define PATIENCE 300 /* steps without headway */
 #define AIMING_STEPS 50
 
@@ -94,7 +94,7 @@ static palpa_status push_on(pal_catheter_run *run, aim a, double *furthest)
         const pal_rod_drive drive = choose_drive(run, &a, &best);
         bool is_stuck;
         PAL_TRY(pal_step_catheter_run(run, &drive, &is_stuck));
-        goes_on = !is_stuck && makes_headway(run, &best) &&
+        goes_on = !is_stuck && run->way->work_left > 0 && makes_headway(run, &best) &&
                   pal_is_in_sight(&run->way->vessel, run->rod.points[0],
                                   track_point(run, pal_last_frame(run)->arc));
         run->arrives = goes_on && is_level_with_target(run);
@@ -126,7 +126,7 @@ palpa_status pal_push_catheter(pal_catheter_run *run)
         const double radius = pal_lumen_radius(run->way, furthest);
         if (furthest > fork + 3 * radius)
             fork = furthest, tries = 0;
-        if (def->tip_angle == 0 || tries == MOST_TRIES || pal_time_left(&run->way->watch) <= 0) {
+        if (def->tip_angle == 0 || tries == MOST_TRIES || !pal_may_push_on(run->way)) {
             pal_rewind_catheter_run(run, furthest - 2 * radius);
             break;
         }

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #define MOST_ITERATIONS 40
+#define BOLD 1
+/* A touch that starts so deep is taken to press. */
+#define DEEP 0.02
 
 void pal_clear_rod_system(pal_rod_system *system, size_t count)
 {
@@ -114,7 +117,7 @@ static bool compare_trial(pal_rod_system *system)
         most = tied > most ? tied : most;
         amiss = off > amiss ? off : amiss;
     }
-    return amiss <= 1e-3 * most;
+    return amiss <= 1e-2 * most;
 }
 
 /* The rod balances the touches' `force` at every iterate, so they alone give the energy's slope.
@@ -145,15 +148,17 @@ bool pal_solve_rod_system(pal_rod_system *system)
     const size_t size = 3 * system->count;
     memset(system->moves, 0, size * sizeof *system->moves);
     system->turn = 0;
-    for (pal_rod_touch *t = system->touches; t < system->touches + system->touch_count; t++)
+    for (pal_rod_touch *t = system->touches; t < system->touches + system->touch_count; t++) {
+        t->now = t->force > 0 || t->gap < -DEEP ? -1 : 1;
         t->force = 0;
+    }
     bool is_done = false;
     for (int i = 0; i < MOST_ITERATIONS && !is_done; i++) {
         const double turn = solve_tied(system);
         if (!isfinite(turn + system->trial[0]))
             return false;
         is_done = compare_trial(system);
-        const double along = i == 0 || is_done ? 1 : search_line(system);
+        const double along = i < BOLD || is_done ? 1 : search_line(system);
         for (size_t k = 0; k < size; k++)
             system->moves[k] += along * (system->trial[k] - system->moves[k]);
         system->turn += along * (turn - system->turn);
