@@ -165,7 +165,8 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
     way->work_left = MOST_WORK * (way->track.length + 100) * (double)rod.active;
     PAL_TRY(pal_start_catheter_run(way, &rod, best));
     PAL_TRY(pal_push_catheter(best));
-    for (size_t i = 0; !is_given && !best->arrives && i < PAL_LENGTH(curves) && pal_may_push_on(way); i++) {
+    for (size_t i = 0;
+         !is_given && !best->arrives && i < PAL_LENGTH(curves) && pal_may_push_on(way); i++) {
         const double arc = pal_last_frame(best)->arc, room = 2 * pal_lumen_radius(way, arc) - 1;
         rod.tip_angle = curves[i].angle;
         rod.tip_length =
@@ -198,6 +199,12 @@ static bool is_hopeful(const pal_catheter_way *way, const pal_rod_def *rod, palp
     return path->outcome == PALPA_NOT_PLANNED;
 }
 
+static void run_out_of_time(const pal_catheter_way *way, palpa_path *path)
+{
+    pal_give_up(path, PALPA_OUT_OF_TIME, "the time limit of %g s is over",
+                way->watch.search.time_limit);
+}
+
 static void explain(const pal_catheter_run *run, const char *of_route, palpa_catheter_plan *plan)
 {
     const pal_catheter_way *way = run->way;
@@ -212,8 +219,7 @@ static void explain(const pal_catheter_run *run, const char *of_route, palpa_cat
             "far, and beyond it the tip is led%s%.300s",
             size * run->frames[run->pushed_count - 1].arc, length, *of_route ? "; " : "", of_route);
     else if (pal_time_left(&way->watch) <= 0)
-        pal_give_up(path, PALPA_OUT_OF_TIME, "the time limit of %g s is over",
-                    way->watch.search.time_limit);
+        run_out_of_time(way, path);
     else
         pal_give_up(path, PALPA_NO_ROUTE, "the catheter %s after %g, on a way of %g",
                     run->rod.state.base.insertion > run->rod.def.length - 1
@@ -259,6 +265,8 @@ static palpa_status plan_catheter(palpa_context *context, const palpa_catheter_d
         status = find_route(context, def, &way.watch, &route);
     if (status == PALPA_OK && route.outcome == PALPA_PATH_FOUND)
         status = follow_route(def, &route, &way, &run, plan);
+    else if (status == PALPA_OK && route.outcome == PALPA_OUT_OF_TIME)
+        run_out_of_time(&way, &plan->path);
     else if (status == PALPA_OK)
         pal_give_up(&plan->path, route.outcome, "for a catheter of diameter %g, %s", def->diameter,
                     route.reason);

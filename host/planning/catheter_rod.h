@@ -42,7 +42,7 @@ typedef struct pal_rod_point {
     double tension, pressure;
     dvec guess, support;
     dvec seen[2]; /* where its link was when its touches were found */
-    double grip; /* friction for each unit of slip */
+    double grip;  /* friction for each unit of slip */
 } pal_rod_point;
 
 typedef struct pal_rod {

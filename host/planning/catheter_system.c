@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define MOST_ITERATIONS 40
-#define BOLD 1
 /* A touch that starts so deep is taken to press. */
 #define DEEP 0.02
 
@@ -158,7 +157,7 @@ bool pal_solve_rod_system(pal_rod_system *system)
         if (!isfinite(turn + system->trial[0]))
             return false;
         is_done = compare_trial(system);
-        const double along = i < BOLD || is_done ? 1 : search_line(system);
+        const double along = i == 0 || is_done ? 1 : search_line(system);
         for (size_t k = 0; k < size; k++)
             system->moves[k] += along * (system->trial[k] - system->moves[k]);
         system->turn += along * (turn - system->turn);

@@ -15,10 +15,10 @@ typedef struct pal_rod_row {
 
 typedef struct pal_rod_touch {
     size_t link;
-    double along;       /* from the link's first point, at 0, to its second, at 1 */
-    dvec normal;        /* away from the wall */
-    double level, gap;  /* along that: where it starts to press, and the way there before the move */
-    double force;       /* a guess, which the answer replaces */
+    double along;      /* from the link's first point, at 0, to its second, at 1 */
+    dvec normal;       /* away from the wall */
+    double level, gap; /* along that: where it starts to press, and the way there before the move */
+    double force;      /* a guess, which the answer replaces */
     double now, change; /* the solver's: the gap, and its change and the force's in one step */
     double step;
 } pal_rod_touch;
