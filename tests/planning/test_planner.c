@@ -38,6 +38,16 @@ static void start_cubes(yard *y)
     add_yard_object(y, cube(0, 0.5));
 }
 
+/* Two slides carry a cube of 0.2 m in a plane, past a cube of 1 m. */
+static void start_gantry(yard *y)
+{
+    start_yard(y);
+    add_yard_object(y, cube(0, 0.5));
+    add_yard_link(y, PALPA_FIXED_JOINT, bare);
+    dvec_put(add_yard_link(y, PALPA_PRISMATIC_JOINT, bare)->axis, 0, (dvec){1, 0, 0});
+    dvec_put(add_yard_link(y, PALPA_PRISMATIC_JOINT, cube(0, 0.1))->axis, 0, (dvec){0, 1, 0});
+}
+
 static double last_of(const yard *y, size_t coordinate)
 {
     return y->path.waypoints[(y->path.count - 1) * y->path.width + coordinate];
@@ -119,11 +129,7 @@ END_TEST
 START_TEST(slides_without_limits_go_round_by_nearly_the_shortest_way)
 {
     yard y;
-    start_yard(&y);
-    add_yard_object(&y, cube(0, 0.5));
-    add_yard_link(&y, PALPA_FIXED_JOINT, bare);
-    dvec_put(add_yard_link(&y, PALPA_PRISMATIC_JOINT, bare)->axis, 0, (dvec){1, 0, 0});
-    dvec_put(add_yard_link(&y, PALPA_PRISMATIC_JOINT, cube(0, 0.1))->axis, 0, (dvec){0, 1, 0});
+    start_gantry(&y);
     open_yard(&y);
     const double shortest = 2 * hypot(0.4, 0.6) + 1.2;
     double sum = 0;
@@ -141,7 +147,7 @@ START_TEST(slides_without_limits_go_round_by_nearly_the_shortest_way)
 }
 END_TEST
 
-/* In m, in mm, far from the origin, and with the part's surface far from its own. */
+/* In m, in mm, far from the origin, with the part's surface far from its own, and by roadmap. */
 START_TEST(a_rod_turns_to_pass_a_window)
 {
     const double unit = _i == 1 ? 1000 : 1, far = _i == 2 ? 500 : 0, aside = _i == 3 ? 1 : 0;
@@ -165,6 +171,7 @@ START_TEST(a_rod_turns_to_pass_a_window)
     }
     y.def.scene.clearance = 0.01 * unit;
     open_yard(&y);
+    y.plan.method = _i == 4 ? PALPA_ROADMAP : PALPA_TREES;
     for (y.plan.search.seed = 0; y.plan.search.seed < 3; y.plan.search.seed++) {
         ASSERT_FOUND(&y, AT(far - aside - unit / 2, 0, 0), AT(far - aside + unit / 2, 0, 0));
         for (size_t i = 0; !aside && i < 7 * y.path.count; i++)
@@ -234,6 +241,68 @@ START_TEST(a_link_that_stays_inside_a_solid_is_in_collision_unless_allowed)
     y.def.scene.allowed = palpa_indices((uint32_t[]){1, 2}, 1);
     open_yard(&y);
     ASSERT_FOUND(&y, Q(0), Q(1));
+    close_yard(&y);
+}
+END_TEST
+
+/* The bar reaches 0.6 m to each side, so the carriage must get 1.1 m from the middle. */
+START_TEST(a_held_bar_goes_round_too)
+{
+    yard y;
+    start_gantry(&y);
+    add_yard_object(&y, yard_box((dvec){-0.01, -0.6, -0.01}, (dvec){0.01, 0.6, 0.01}));
+    y.def.scene.holders = (uint32_t[]){PALPA_NO_LINK, 2};
+    open_yard(&y);
+    y.plan.method = _i;
+    ASSERT_FOUND(&y, Q(-1, 0), Q(1, 0));
+    double farthest = 0;
+    for (size_t i = 0; i < y.path.count; i++)
+        farthest = fmax(farthest, fabs(y.path.waypoints[2 * i + 1]));
+    ck_assert_double_gt(farthest, 1.1);
+    ASSERT_NO_PATH(&y, Q(-1, 0), Q(0, 1), PALPA_GOAL_BLOCKED, "held object 1 touches object 0");
+    y.def.scene.allowed = palpa_indices((uint32_t[]){3, 4}, 1);
+    open_yard(&y);
+    ASSERT_FOUND(&y, Q(-1, 0.7), Q(1, 0.7));
+    ck_assert_uint_eq(y.path.count, 2);
+    close_yard(&y);
+}
+END_TEST
+
+START_TEST(a_pose_is_reached_or_the_answer_says_why_not)
+{
+    yard y;
+    start_gantry(&y);
+    open_yard(&y);
+    y.plan.method = _i;
+    y.plan.link = 2;
+    y.plan.pose = palpa_pose_at(1, 0.25, 0);
+    ASSERT_FOUND(&y, Q(-1, 0), NULL);
+    ck_assert(fabs(last_of(&y, 0) - 1) < 1e-6 && fabs(last_of(&y, 1) - 0.25) < 1e-6);
+    y.plan.pose.rotation[0] = cos(0.25), y.plan.pose.rotation[3] = sin(0.25);
+    ASSERT_NO_PATH(&y, Q(-1, 0), NULL, PALPA_GOAL_BLOCKED, "and 0.5 rad");
+    y.plan.turns_freely = true;
+    ASSERT_FOUND(&y, Q(-1, 0), NULL);
+    ASSERT_NO_PATH(&y, Q(-0.5, 0), NULL, PALPA_START_BLOCKED, "touches object 0");
+    y.plan.pose = palpa_pose_at(1, 0, 0.25);
+    ASSERT_NO_PATH(&y, Q(-1, 0), NULL, PALPA_GOAL_BLOCKED, "missed it by 0.25 m");
+    y.plan.pose = palpa_pose_at(0.5, 0, 0);
+    ASSERT_NO_PATH(&y, Q(-1, 0), NULL, PALPA_GOAL_BLOCKED, "touches object 0");
+    y.plan.pose = palpa_pose_at(0, 0, 0);
+    ASSERT_NO_PATH(&y, Q(-1, 0), NULL, PALPA_GOAL_BLOCKED, "wholly inside object 0");
+    close_yard(&y);
+}
+END_TEST
+
+/* The two signs of the quaternion are one pose, but the half turns to them go opposite ways. */
+START_TEST(the_roadmap_keeps_no_motion_that_could_go_either_way)
+{
+    yard y;
+    start_bar(&y, PALPA_BALL_JOINT);
+    open_yard(&y);
+    y.plan.method = PALPA_ROADMAP;
+    y.plan.shortens = false;
+    for (int i = 0; i < 4; i++)
+        ASSERT_FOUND(&y, Q(i < 2 ? 1 : -1, 0, 0, 0), Q(0, 0, 0, i % 2 ? -1 : 1));
     close_yard(&y);
 }
 END_TEST
@@ -320,10 +389,13 @@ void add_tests(Suite *suite)
     tcase_add_test(joints, a_mimic_keeps_its_leader_from_wrapping_and_within_its_limits);
     tcase_add_loop_test(joints, a_ball_joint_lifts_over_the_post_within_its_cone, 0, 2);
     tcase_add_test(joints, slides_without_limits_go_round_by_nearly_the_shortest_way);
-    tcase_add_loop_test(joints, a_rod_turns_to_pass_a_window, 0, 4);
+    tcase_add_loop_test(joints, a_rod_turns_to_pass_a_window, 0, 5);
+    tcase_add_loop_test(joints, a_held_bar_goes_round_too, 0, 2);
+    tcase_add_test(joints, the_roadmap_keeps_no_motion_that_could_go_either_way);
     TCase *answers = add_group(suite, "answers");
     tcase_add_test(answers, ends_keep_the_clearance_and_the_bounds);
     tcase_add_loop_test(answers, a_closed_obstacle_is_a_solid_unless_it_is_the_room, 0, 2);
+    tcase_add_loop_test(answers, a_pose_is_reached_or_the_answer_says_why_not, 0, 2);
     tcase_add_test(answers, an_open_bin_is_no_solid);
     tcase_add_test(answers, a_link_that_stays_inside_a_solid_is_in_collision_unless_allowed);
     tcase_add_loop_test(answers, a_search_without_end_is_timed_out_or_cancelled, 0, 2);
