@@ -51,8 +51,9 @@ static palpa_status check_def(palpa_context *context, const palpa_soft_plan_def 
                           def->volume_change);
     if (!(def->squeeze >= 0 && def->squeeze <= 0.6))
         return PAL_REFUSE(context, "squeeze is %g, but must be from 0 to 0.6", def->squeeze);
-    if (!dvec_is_finite(dvec_at(def->min, 0)) || !dvec_is_finite(dvec_at(def->max, 0)))
-        return PAL_REFUSE(context, "the bounds min and max are not finite");
+    const dvec span = dvec_sub(dvec_at(def->max, 0), dvec_at(def->min, 0));
+    if (!dvec_is_finite(span) || fmin(span.x, fmin(span.y, span.z)) < 0)
+        return PAL_REFUSE(context, "the bounds min and max must be finite and in order");
     pal_watch watch;
     return pal_start_watch(def->search, &watch, pal_error(context));
 }
@@ -113,6 +114,14 @@ static palpa_status measure_room(planning *p, dvec point, double *room)
                               (palpa_array){0}, (palpa_array){0});
 }
 
+static bool is_in_bounds(const planning *p, dvec point)
+{
+    const dvec min = dvec_at(p->def->min, 0), max = dvec_at(p->def->max, 0);
+    const dvec at = pal_from_robot_units(&p->robot, point);
+    return (dvec_largest(min) == 0 && dvec_largest(max) == 0) ||
+           dvec_largest(dvec_sub(at, dvec_min(dvec_max(at, min), max))) == 0;
+}
+
 /* Settles what needs no route: an end that is blocked, or a straight way that is free. */
 static palpa_status try_ends(planning *p)
 {
@@ -135,7 +144,8 @@ static palpa_status try_ends(planning *p)
                     room * robot->unit);
         return PALPA_OK;
     }
-    if (!blocked)
+    /* The guide answers for ends that are out of bounds. */
+    if (!blocked && is_in_bounds(p, p->goal) && (robot->is_long || is_in_bounds(p, (dvec){0})))
         PAL_TRY(pal_try_shape(&p->trail, shape, &is_free));
     p->path->outcome = is_free ? PALPA_PATH_FOUND : PALPA_NOT_PLANNED;
     return PALPA_OK;
@@ -160,13 +170,6 @@ static palpa_status choose_start(planning *p)
     return PALPA_OK;
 }
 
-/* The guide's progress is not the whole search's, but it may cancel. */
-static bool relay_progress(void *watch, double fraction)
-{
-    (void)fraction;
-    return pal_report_search(watch, 0, NULL) == PALPA_OK;
-}
-
 static palpa_status make_guide(planning *p)
 {
     const pal_soft_robot *robot = &p->robot;
@@ -183,9 +186,7 @@ static palpa_status make_guide(planning *p)
     def.stays_inside = p->def->stays_inside;
     def.clearance = fmin((1 - p->def->squeeze) * robot->thinnest, least) * robot->unit;
     def.comfort = (robot->is_long ? 4 : 2.5) * robot->reach * robot->unit;
-    def.search = (palpa_search){p->def->search.seed,
-                                fmax(pal_time_left(&p->trail.watch), 1e-9),
-                                {relay_progress, &p->trail.watch}};
+    def.search = pal_inner_search(&p->trail.watch);
     return palpa_create_guide(p->trail.context, &def, &p->guide);
 }
 
@@ -271,12 +272,14 @@ static palpa_status search(planning *p)
     while (p->path->outcome == PALPA_NOT_PLANNED) {
         PAL_TRY(choose_route(p));
         const size_t jams = p->report->jams;
-        if (p->route.outcome == PALPA_OUT_OF_TIME)
+        if (p->route.outcome == PALPA_OUT_OF_TIME || pal_time_left(&p->trail.watch) < 0)
             return PAL_TIME_IS_UP;
         if (p->route.outcome == PALPA_PATH_FOUND && jams < MOST_JAMS)
             PAL_TRY(follow_route(p, jam));
+        else if (jams == 0 && p->route.outcome != PALPA_NO_ROUTE)
+            pal_give_up(p->path, p->route.outcome, "%s", p->route.reason);
         else if (jams == 0)
-            pal_give_up(p->path, p->route.outcome,
+            pal_give_up(p->path, PALPA_NO_ROUTE,
                         "there is no route that is wide enough for the robot: %s", p->route.reason);
         else
             pal_give_up(p->path, PALPA_NO_ROUTE,
@@ -317,12 +320,13 @@ static palpa_status plan(palpa_context *context, planning *p)
     PAL_TRY(prepare(context, p));
     p->path->width = p->trail.shapes.width;
     const palpa_status status = search(p);
-    if (status == PAL_TIME_IS_UP) {
+    if (status != PAL_TIME_IS_UP)
+        PAL_TRY(status);
+    else if (p->path->outcome == PALPA_PATH_FOUND)
+        snprintf(p->path->reason, sizeof p->path->reason, "the time ran out while shortening");
+    else
         pal_give_up(p->path, PALPA_OUT_OF_TIME, "no path was found in %g s",
                     p->def->search.time_limit);
-        return PALPA_OK;
-    }
-    PAL_TRY(status);
     if (p->path->outcome == PALPA_PATH_FOUND)
         deliver(p);
     return pal_report_search(&p->trail.watch, 1, pal_error(context));

@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+#include "geometry/angle.h"
 #include "runtime/error.h"
 
 enum {
     MOST_STATIONS = 1 << 20,
     MOST_EASINGS = 2000,
     CLIMBS = 12,
+    FEELERS = 8, /* round a station */
+    PROBES = 4,  /* along each */
     FITS = 80
 };
 
@@ -50,8 +53,7 @@ static palpa_status space_evenly(pal_soft_track *track, palpa_error *error)
     return PALPA_OK;
 }
 
-/* Draws in the stations at which the track bends too tightly. Says if there were any.
- */
+/* Draws in the stations at which the track bends too tightly. Says if there were any. */
 static bool ease_bends(pal_soft_track *track)
 {
     const double curvature = 1 / (tightest_bend * track->robot->reach);
@@ -71,6 +73,12 @@ static bool ease_bends(pal_soft_track *track)
     return eased;
 }
 
+/* From 0 to 1: how much a station is drawn to the middle. */
+static double need_of(const pal_soft_track *track, const pal_station *station)
+{
+    return fmin(fmax(2 * (tight - station->room / track->robot->reach), 0), 1);
+}
+
 /* One step uphill, away from the walls, for each station that is tight; and one of smoothing. */
 static void climb(pal_soft_track *track, const double *nearest, double step)
 {
@@ -80,15 +88,70 @@ static void climb(pal_soft_track *track, const double *nearest, double step)
         const dvec here = s[i].place, away = dvec_sub(here, dvec_at(nearest, i));
         if (s[i].room < INFINITY) {
             s[i].room = dvec_length(away);
-            const double need = fmin(fmax(2 * (tight - s[i].room / track->robot->reach), 0), 1);
             const dvec up = pal_part_across(dvec_direction(away),
                                             dvec_direction(dvec_sub(s[i + 1].place, before)));
             s[i].place = dvec_add(
                 pal_blend_points(here, pal_blend_points(before, s[i + 1].place, 0.5), 4 * step),
-                dvec_scale(up, need * step * fmin(s[i].room, 1)));
+                dvec_scale(up, need_of(track, s + i) * step * fmin(s[i].room, 1)));
         }
         before = here;
     }
+}
+
+static dvec feeler_of(const pal_station *station, size_t k)
+{
+    const dvec way = dvec_direction(dvec_sub(station[1].place, station[-1].place));
+    const dvec axis = {fabs(way.x) < 0.6, fabs(way.x) >= 0.6, 0};
+    const dvec u = dvec_direction(pal_part_across(axis, way));
+    const double angle = 2 * PAL_PI * (double)k / FEELERS;
+    return dvec_add(dvec_scale(u, pal_cos(angle)), dvec_scale(dvec_cross(way, u), pal_sin(angle)));
+}
+
+/* Towards the side on which the feelers have the more room. They do not reach through a wall. */
+static dvec way_to_room(const pal_station *station, const double *rooms)
+{
+    dvec way = {0, 0, 0};
+    for (size_t k = 0; k < FEELERS; k++) {
+        double room = station->room, sum = 0;
+        for (size_t j = 0; j < PROBES; j++)
+            sum += room = fmin(room, rooms[k * PROBES + j]);
+        way = dvec_add(way, dvec_scale(feeler_of(station, k), sum / (PROBES * station->room)));
+    }
+    return way;
+}
+
+/* The nearest wall cannot tell the middle of a slot from its end, which a wide robot would hit. */
+static palpa_status feel_sideways(pal_soft_track *track, palpa_hierarchy *walls, double step,
+                                  palpa_error *error)
+{
+    const size_t each = FEELERS * PROBES, count = each * track->count;
+    double *probes = calloc(4 * count, sizeof *probes);
+    if (!probes)
+        return PAL_NO_MEMORY(error);
+    double *rooms = probes + 3 * count;
+    pal_station *s = track->stations;
+    size_t used = 0;
+    for (size_t i = 1; i + 1 < track->count; i++)
+        for (size_t k = 0; k < each && need_of(track, s + i) > 0; k++) {
+            const double out = 1.2 * track->robot->reach * (double)(k % PROBES + 1) / PROBES;
+            dvec_put(probes, used++,
+                     dvec_add(s[i].place, dvec_scale(feeler_of(s + i, k / PROBES), out)));
+        }
+    const palpa_status status =
+        palpa_find_closest(walls, palpa_doubles(probes, used), palpa_doubles(rooms, used),
+                           (palpa_array){0}, (palpa_array){0});
+    for (size_t i = 1; status == PALPA_OK && i + 1 < track->count; i++) {
+        const bool felt = need_of(track, s + i) > 0;
+        dvec_put(probes, i, felt && s[i].room > 0 ? way_to_room(s + i, rooms) : (dvec){0});
+        rooms += felt ? each : 0;
+    }
+    for (size_t i = 1; status == PALPA_OK && i + 1 < track->count; i++) {
+        const dvec shift = dvec_scale(dvec_at(probes, i), 2 * step * need_of(track, s + i));
+        const double most = 0.3 * s[i].room; /* so that it crosses no wall */
+        s[i].place = dvec_add(s[i].place, dvec_scale(shift, fmin(1, most / dvec_length(shift))));
+    }
+    free(probes);
+    return status;
 }
 
 /* A route may slant through a hole, as a point can. A robot has to meet it squarely. */
@@ -106,6 +169,8 @@ static palpa_status centre(pal_soft_track *track, palpa_hierarchy *walls, double
                                     palpa_doubles(nearest, track->count));
         if (status == PALPA_OK)
             climb(track, nearest, step);
+        if (status == PALPA_OK && track->robot->reach > 1.25 * track->robot->thinnest)
+            status = feel_sideways(track, walls, step, error);
     }
     free(nearest);
     PAL_TRY(status);

@@ -171,11 +171,15 @@ palpa_status pal_shorten_soft_trail(pal_soft_trail *trail)
 {
     palpa_path *shapes = &trail->shapes;
     size_t kept = 1;
+    palpa_status status = PALPA_OK;
     for (size_t at = 0; at + 1 < shapes->count; kept++) {
-        PAL_TRY(find_farthest(trail, at, &at));
+        if (status == PALPA_OK)
+            status = find_farthest(trail, at, &at);
+        else
+            at++;
         memmove(shapes->waypoints + kept * shapes->width, shapes->waypoints + at * shapes->width,
                 shapes->width * sizeof *shapes->waypoints);
     }
     shapes->count = kept;
-    return PALPA_OK;
+    return status;
 }

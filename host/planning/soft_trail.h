@@ -43,7 +43,7 @@ palpa_status pal_time_to_walls(pal_soft_trail *trail, const double *from, const 
 /* Adds the shape if the move to it is proven. */
 palpa_status pal_try_shape(pal_soft_trail *trail, const double *shape, bool *added);
 
-/* Drops the shapes that proven moves can skip. */
+/* Drops the shapes that proven moves can skip. The trail is whole even on failure. */
 palpa_status pal_shorten_soft_trail(pal_soft_trail *trail);
 
 #endif

@@ -58,10 +58,21 @@ static void add_box(palpa_mesh *walls, dvec min, dvec max)
     palpa_free_mesh(&box);
 }
 
-void bound_soft_scene(soft_scene *scene, dvec min, dvec max)
+static void bound_soft_scene(soft_scene *scene, dvec min, dvec max)
 {
     dvec_put(scene->def.min, 0, min);
     dvec_put(scene->def.max, 0, max);
+}
+
+soft_scene soft_scene_in_course(palpa_mesh robot, const palpa_course_def *def, double behind)
+{
+    palpa_course course;
+    OK(palpa_make_course(def, &course, NULL));
+    course.start[0] -= behind;
+    soft_scene scene =
+        soft_scene_of(robot, course.mesh, dvec_at(course.start, 0), dvec_at(course.goal, 0));
+    bound_soft_scene(&scene, dvec_at(course.min, 0), dvec_at(course.max, 0));
+    return scene;
 }
 
 void add_wall_with_windows(soft_scene *scene, double thickness, double half, const window *holes,
@@ -117,12 +128,29 @@ static passing half_of(const passing *whole, double side)
     return half;
 }
 
+/* Corners move straight, so their first and last places tell. This spares moves along a wall. */
+static bool keeps_to_one_side(const passing *p, const dvec wall[3])
+{
+    const dvec normal = normal_of((face){{wall[0], wall[1], wall[2]}});
+    const double rounding = 1e-9 * dvec_length(normal) * (p->radius + p->stray);
+    int side = 0;
+    for (int k = 0; k < 3; k++) {
+        const double height = dvec_dot(dvec_sub(p->corners[k], wall[0]), normal);
+        if (fabs(height) > fabs(dvec_dot(p->half_moves[k], normal)) + rounding)
+            side += height > 0 ? 1 : -1;
+    }
+    return abs(side) == 3;
+}
+
 /* A gap that is more than the triangle strays proves the span free. Any other span is halved. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static bool stays_clear(const passing *p, const gap_ball *ball)
 {
     if (apart(p->corners[0], ball->center) > ball->radius + p->radius + p->stray)
         return true;
     if (ball->corners) {
+        if (keeps_to_one_side(p, ball->corners))
+            return true;
         const double gap = gap_between_triangles(p->corners, ball->corners);
         if (gap > p->stray || gap == 0 || p->depth > 40)
             return gap > p->stray;
@@ -151,6 +179,23 @@ static bool move_is_clear(const palpa_mesh *robot, const double *from, const dou
     return true;
 }
 
+bool soft_path_is_clear(const soft_scene *scene, const palpa_path *path)
+{
+    const palpa_mesh *walls = &scene->walls;
+    dvec *corners = calloc(3 * walls->triangle_count, sizeof *corners);
+    for (size_t i = 0; i < 3 * walls->triangle_count; i++)
+        corners[i] = dvec_at(walls->vertices, walls->triangles[i]);
+    gap_ball *tree = gap_tree(corners, walls->triangle_count);
+    bool is_clear = true;
+    for (size_t i = 1; i < path->count && is_clear; i++) {
+        const double *to = path->waypoints + i * path->width;
+        is_clear = move_is_clear(&scene->robot, to - path->width, to, tree);
+    }
+    free(tree);
+    free(corners);
+    return is_clear;
+}
+
 static double volume_between(const double *from, const double *to, double t, const uint32_t *tet)
 {
     dvec p[4];
@@ -177,7 +222,7 @@ static void assert_volumes_hold(const soft_scene *scene, const double *rest, con
 
 void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path)
 {
-    const palpa_mesh *robot = &scene->robot, *walls = &scene->walls;
+    const palpa_mesh *robot = &scene->robot;
     ck_assert_msg(path->outcome == PALPA_PATH_FOUND, "%s", path->reason);
     ck_assert_uint_eq(path->width, 3 * robot->vertex_count);
     bool starts_there = true;
@@ -189,21 +234,14 @@ void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path)
                         1e-15 * dvec_largest(dvec_at(placed, 0));
     }
     ck_assert(starts_there);
-
-    dvec *corners = calloc(3 * walls->triangle_count, sizeof *corners);
-    for (size_t i = 0; i < 3 * walls->triangle_count; i++)
-        corners[i] = dvec_at(walls->vertices, walls->triangles[i]);
-    gap_ball *tree = gap_tree(corners, walls->triangle_count);
+    ck_assert(soft_path_is_clear(scene, path));
     for (size_t i = 1; i < path->count; i++) {
-        const double *to = path->waypoints + i * path->width, *from = to - path->width;
-        ck_assert_msg(move_is_clear(robot, from, to, tree), "move %zu meets a wall", i);
-        assert_volumes_hold(scene, path->waypoints, from, to);
+        const double *to = path->waypoints + i * path->width;
+        assert_volumes_hold(scene, path->waypoints, to - path->width, to);
     }
-    free(tree);
-    free(corners);
 }
 
-dvec centre_of_waypoint(const soft_scene *scene, const palpa_path *path, size_t waypoint)
+static dvec centre_of_waypoint(const soft_scene *scene, const palpa_path *path, size_t waypoint)
 {
     const double *rest = path->waypoints, *shape = rest + waypoint * path->width;
     dvec sum = {0, 0, 0};
@@ -232,4 +270,19 @@ void assert_ends_at_rest(const soft_scene *scene, const palpa_path *path)
                                    1));
     }
     ck_assert_double_le(strain, 1e-6);
+}
+
+void assert_tip_is_at_goal(const soft_scene *scene, const palpa_path *path)
+{
+    const double *last = path->waypoints + (path->count - 1) * path->width;
+    palpa_mesh_measures box;
+    OK(palpa_measure_mesh(&scene->robot, &box, NULL));
+    const double width = box.max[1] - box.min[1];
+    dvec sum = {0, 0, 0};
+    double count = 0;
+    for (size_t v = 0; v < scene->robot.vertex_count; v++)
+        if (scene->robot.vertices[3 * v] > box.max[0] - 1e-3 * width)
+            sum = dvec_add(sum, dvec_at(last, v)), count++;
+    ck_assert_double_le(apart(dvec_scale(sum, 1 / count), dvec_at(scene->def.goal, 0)),
+                        0.05 * width);
 }

@@ -2,6 +2,7 @@
 #ifndef TESTS_SOFT_PATHS_H
 #define TESTS_SOFT_PATHS_H
 
+#include "palpa/course.h"
 #include "palpa/soft_plan.h"
 #include "support/worlds.h"
 
@@ -28,10 +29,14 @@ typedef struct window {
 void add_wall_with_windows(soft_scene *scene, double thickness, double half, const window *holes,
                            size_t count);
 
-void bound_soft_scene(soft_scene *scene, dvec min, dvec max);
+/* With the course's goal and bounds. The robot is so far behind its start. */
+soft_scene soft_scene_in_course(palpa_mesh robot, const palpa_course_def *def, double behind);
 
 palpa_status try_soft_scene(soft_scene *scene, palpa_path *path, palpa_soft_plan_report *report);
 palpa_path plan_soft_scene(soft_scene *scene, palpa_soft_plan_report *report);
+
+/* Whether no triangle of the robot meets a wall, at any time. */
+bool soft_path_is_clear(const soft_scene *scene, const palpa_path *path);
 
 /* It was found and starts at the robot's pose. All along it, no triangle meets a wall, no tet is
  * inverted, and the volume is within its bound. The robot must have tets. */
@@ -40,7 +45,7 @@ void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path);
 /* It ends in the shape that it has at rest, with its centre moved as the goal asks. */
 void assert_ends_at_rest(const soft_scene *scene, const palpa_path *path);
 
-/* Of a waypoint, by volume. */
-dvec centre_of_waypoint(const soft_scene *scene, const palpa_path *path, size_t waypoint);
+/* The middle of the end of a rod that starts ahead in x is there, to a twentieth of its width. */
+void assert_tip_is_at_goal(const soft_scene *scene, const palpa_path *path);
 
 #endif
