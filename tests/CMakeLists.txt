@@ -14,7 +14,8 @@ target_link_libraries(palpa_internals PUBLIC palpa_objects)
 set(environment PALPA_DATA=${PALPA_DATA} PALPA_PROGRAM=${PROJECT_BINARY_DIR}/palpa
                 PALPA_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}/examples)
 file(GLOB scenes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.json
-                                   ${PROJECT_SOURCE_DIR}/examples/*.csv)
+                                   ${PROJECT_SOURCE_DIR}/examples/*.csv
+                                   ${PROJECT_SOURCE_DIR}/examples/*.urdf)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/examples)
 foreach(scene IN LISTS scenes)
     configure_file(${scene} examples/ COPYONLY)

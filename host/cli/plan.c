@@ -116,13 +116,11 @@ static cli_code run_job(cli_call *call, job *j)
     CLI_TRY(cli_check(palpa_read_scene(call->operands[0], &j->scene, &error), error.message));
     cli_print_new_warnings(j->scene);
     CLI_TRY(cli_open_context(call));
-    if (folder) {
-        /* With no path yet, this clears an earlier one, and fails now if the folder is unfit. */
-        CLI_TRY(prepare(call, j));
-        CLI_TRY(write_files(j));
-    }
-    j->bar = (cli_progress_bar){"planning", -1};
+    CLI_TRY(folder ? prepare(call, j) : CLI_DONE);
     cli_catch_interrupts();
+    /* With no path yet, this clears an earlier one, and fails now if the folder is unfit. */
+    CLI_TRY(folder ? write_files(j) : CLI_DONE);
+    j->bar = (cli_progress_bar){"planning", -1};
     CLI_TRY(time_searches(call, j, &ms));
     if (folder)
         CLI_TRY(write_files(j));

@@ -13,9 +13,12 @@ static cli_code read_state(const cli_call *call, const palpa_scene *scene, const
 {
     state->size = sizeof *state;
     palpa_jointed_body *jointed = palpa_scene_jointed_body(scene, name);
-    return cli_check_in(call, jointed
-                                  ? palpa_measure_jointed_body(jointed, state)
-                                  : palpa_read_body_state(palpa_scene_body(scene, name), state));
+    CLI_TRY(cli_check_in(call, jointed
+                                   ? palpa_measure_jointed_body(jointed, state)
+                                   : palpa_read_body_state(palpa_scene_body(scene, name), state)));
+    for (int k = 0; k < 3 && state->type == PALPA_ANIMATED; k++) /* its pose never changes */
+        state->center[k] = (state->min[k] + state->max[k]) / 2;
+    return CLI_DONE;
 }
 
 /* By their joints' names. A mimic has what its leader gives it, and a floating base is left out. */

@@ -1,8 +1,11 @@
 #include "program.h"
 
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
 
 enum {
     MAX_WORDS = 32,
@@ -19,7 +22,26 @@ static const char *read_back(FILE *file, char text[MAX_TEXT])
     return text;
 }
 
+static int wait_for(pid_t child, const char *cue)
+{
+    int status = 0;
+    while (cue && access(cue, F_OK) != 0) {
+        if (waitpid(child, &status, WNOHANG) == child)
+            return status;
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    }
+    if (cue)
+        kill(child, SIGINT);
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    return status;
+}
+
 outcome run_program(const char *const *arguments)
+{
+    return interrupt_program(NULL, arguments);
+}
+
+outcome interrupt_program(const char *cue, const char *const *arguments)
 {
     const char *words[MAX_WORDS] = {"env"}, *program = getenv("PALPA_PROGRAM");
     size_t count = 1;
@@ -36,10 +58,9 @@ outcome run_program(const char *const *arguments)
     posix_spawn_file_actions_adddup2(&actions, fileno(out), 1);
     posix_spawn_file_actions_adddup2(&actions, fileno(err), 2);
     pid_t child = 0;
-    int status = 0;
     ck_assert_int_eq(posix_spawnp(&child, "env", &actions, NULL, (char **)words, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
-    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    const int status = wait_for(child, cue);
 
     static char texts[2][MAX_TEXT];
     static json_t *json;

@@ -16,6 +16,9 @@ typedef struct outcome {
 /* The arguments end with NULL. Leading ones such as "A=b" set the environment. */
 outcome run_program(const char *const *arguments);
 
+/* The same, with a Ctrl-C as soon as the path `cue` exists. */
+outcome interrupt_program(const char *cue, const char *const *arguments);
+
 #define RUN_PALPA(...) run_program((const char *[]){__VA_ARGS__, NULL})
 
 #define ASSERT_EXIT(result, expected)                                                              \
