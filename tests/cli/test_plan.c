@@ -291,7 +291,7 @@ START_TEST(catheters_can_be_compared)
         peak = fmax(peak, t->rows[i][6]);
     ck_assert(peak > 0 && peak <= number_at(result.json, "peak_wall_force"));
     const palpa_mesh_measures last = measure_frame("pipe/catheter", t->count - 1, "vtu");
-    const double section = 0.75 * 0.00135 * 0.00135; /* of twelve sides */
+    const double section = 0.375 * sqrt(3) * 0.00135 * 0.00135; /* of a hexagon */
     ck_assert_double_eq_tol(last.volume / section / t->last[3], 1, 0.02);
     check_playback("pipe/playback.json", "catheter", last);
 

@@ -1,4 +1,5 @@
 /* The key `plan` of scene files, from C. Paths are judged by playing them back. */
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -74,6 +75,24 @@ static void check_place(const double *place, dvec expected, double tolerance)
     ck_assert_msg(dvec_length(dvec_sub(dvec_at(place, 0), expected)) <= tolerance,
                   "it is at %.9g, %.9g, %.9g", place[0], place[1], place[2]);
 }
+
+/* The planners' own suites search the larger ones. */
+START_TEST(every_example_makes_a_planner)
+{
+    char pattern[4096];
+    snprintf(pattern, sizeof pattern, "%s/plan_*.json", getenv("PALPA_EXAMPLES"));
+    glob_t files;
+    ck_assert_int_eq(glob(pattern, 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        planned p = {0};
+        MUST(palpa_read_scene(files.gl_pathv[i], &p.scene, &error));
+        MUST(palpa_create_scene_plan(p.scene, test_context(), &p.plan, &error));
+        ck_assert_pstr_eq(palpa_scene_warning(p.scene, 0), NULL);
+        drop(p);
+    }
+    globfree(&files);
+}
+END_TEST
 
 START_TEST(the_shovel_turns_to_pass_its_gap)
 {
@@ -289,6 +308,7 @@ END_TEST
 void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "plans");
+    tcase_add_test(group, every_example_makes_a_planner);
     tcase_add_test(group, the_shovel_turns_to_pass_its_gap);
     tcase_add_test(group, the_pumas_motors_take_it_through_the_room);
     tcase_add_test(group, a_placed_arm_carries_a_pole_to_a_links_goal);

@@ -111,15 +111,27 @@ static palpa_status choose_shown(drawing *d)
             all = grown(grown(all, dvec_at(plan->stage.bodies[b].min, 0)),
                         dvec_at(plan->stage.bodies[b].max, 0));
     const double size = diagonal_of(moving),
-                 margin = plan->info.catheter || diagonal_of(all) < 2 * size ? INFINITY : 0.12 * size;
+                 margin =
+                     plan->info.catheter || diagonal_of(all) < 2 * size ? INFINITY : 0.12 * size;
     const dvec near = {margin, margin, margin}, slack = dvec_scale((dvec){1, 1, 1}, 1e-3 * size);
     d->shown = (box){dvec_sub(dvec_max(all.min, dvec_sub(moving.min, near)), slack),
                      dvec_add(dvec_min(all.max, dvec_add(moving.max, near)), slack)};
     return PALPA_OK;
 }
 
+/* What lies outside the part that is shown is cut off at its sides. */
+static void frame_vertices(const drawing *d, size_t body, const double *vertices,
+                           pal_framing *framing)
+{
+    const palpa_mesh *mesh = &d->plan->stage.bodies[body].mesh;
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++) {
+        const dvec at = dvec_at(vertices, mesh->triangles[i]);
+        pal_frame_point(framing, dvec_min(dvec_max(at, d->shown.min), d->shown.max));
+    }
+}
+
 /* Across the way, and from above if that is flat. */
-static palpa_camera choose_camera(const drawing *d, palpa_picture picture)
+static palpa_status choose_camera(drawing *d, palpa_picture picture)
 {
     const dvec size = dvec_sub(d->shown.max, d->shown.min), way = dvec_sub(d->way.max, d->way.min);
     const bool is_along_y = size.y > 1.2 * size.x;
@@ -130,10 +142,20 @@ static palpa_camera choose_camera(const drawing *d, palpa_picture picture)
     dvec_put(max, 0, d->shown.max);
     pal_framing framing =
         pal_begin_framing(palpa_frame_box(min, max, from, picture.width, picture.height));
-    for (int c = 0; c < 8; c++)
-        pal_frame_point(&framing, (dvec){(c & 1 ? max : min)[0], (c & 2 ? max : min)[1],
-                                         (c & 4 ? max : min)[2]});
-    return pal_end_framing(&framing, picture, d->plan->robot && !d->plan->part ? 1.2 : 1, 0);
+    for (size_t i = 0; i < TRACK_POINTS; i++)
+        pal_frame_point(&framing, d->track[i]);
+    for (size_t b = 0; b < d->plan->stage.body_count; b++) {
+        const bool moves = pal_moves_in_plan(d->plan, b);
+        if (!moves)
+            frame_vertices(d, b, d->plan->stage.bodies[b].start, &framing);
+        for (size_t pose = 0; moves && pose < d->pose_count; pose++) {
+            PAL_TRY(take_pose(d, pose, b));
+            frame_vertices(d, b, d->vertices, &framing);
+        }
+    }
+    const bool is_arm = d->plan->question->mover == PALPA_ROBOT_MOVER;
+    d->camera = pal_end_framing(&framing, picture, is_arm ? 1.1 : 0.95, 0);
+    return PALPA_OK;
 }
 
 static palpa_status add_model(const drawing *d, palpa_renderer *renderer, const palpa_mesh *mesh,
@@ -239,7 +261,8 @@ static palpa_status draw(drawing *d, pal_canvas *canvas)
     const palpa_scene *scene = d->plan->scene;
     PAL_TRY(follow_track(d));
     PAL_TRY(choose_shown(d));
-    d->camera = scene->has_camera ? scene->camera : choose_camera(d, canvas->picture);
+    d->camera = scene->camera;
+    PAL_TRY(scene->has_camera ? PALPA_OK : choose_camera(d, canvas->picture));
     for (layer which = 0; which < LAYER_COUNT; which++)
         PAL_TRY(render_layer(d, which));
     blend_layers(d, canvas->picture);

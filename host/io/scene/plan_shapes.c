@@ -6,9 +6,8 @@
 
 #define SIN_60 0.86602540378443865
 
-static const double ring[][2] = {{1, 0},          {SIN_60, 0.5},  {0.5, SIN_60},  {0, 1},
-                                 {-0.5, SIN_60},  {-SIN_60, 0.5}, {-1, 0},        {-SIN_60, -0.5},
-                                 {-0.5, -SIN_60}, {0, -1},        {0.5, -SIN_60}, {SIN_60, -0.5}};
+static const double ring[][2] = {{1, 0},  {0.5, SIN_60},   {-0.5, SIN_60},
+                                 {-1, 0}, {-0.5, -SIN_60}, {0.5, -SIN_60}};
 
 enum {
     SIDES = PAL_LENGTH(ring) /* of the catheter's tube */
