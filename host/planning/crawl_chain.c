@@ -178,7 +178,8 @@ static void make_spans(pal_chain *chain, bool merges)
             last++;
         while (!fit_span(chain, first, last, &chain->spans[chain->span_count]))
             last = first + (last - first) / 2;
-        chain->span_count++;
+        pal_span *span = &chain->spans[chain->span_count++];
+        span->arm = greater(norm3(span->ends[0]), norm3(span->ends[1]));
     }
     for (chain->first_box = 1; chain->first_box < chain->span_count;)
         chain->first_box *= 2;

@@ -33,6 +33,11 @@ typedef struct pal_span {
     double radius;
     double trims[2];  /* the shares of it that only its first and its last segment have */
     double clearance; /* from the walls at the motion's start, at least */
+    double arm;       /* from its bone's origin to its further end */
+
+    /* In a proof: how far it strays, and the times up to which it is free of the walls, and of the
+     * spans before it. */
+    double stray, free_until, apart_until;
 } pal_span;
 
 /* In the world. */
@@ -43,6 +48,7 @@ typedef struct pal_posture {
 
 typedef struct pal_span_box {
     vec3 low, high;
+    bool is_due;
 } pal_span_box;
 
 /* Zeroed is empty. */
@@ -101,8 +107,8 @@ static inline vec3 pal_axis_point(const pal_chain *chain, const pal_posture *pos
  * on. */
 typedef bool pal_meeting(void *user, const uint32_t spans[2], const double parts[2][2]);
 
-/* Calls `meet` for what may collide in the spans whose boxes overlap. The caller has filled those
- * from `first_box` on. */
+/* Calls `meet` for what may collide in the spans whose boxes overlap, if the later one is due. The
+ * caller has filled the boxes from `first_box` on. */
 void pal_meet_spans(pal_chain *chain, pal_meeting *meet, void *user);
 
 static inline vec3 pal_between(const vec3 ends[2], double share)

@@ -132,8 +132,8 @@ static palpa_status find_self_contacts(pal_crawl *crawl, palpa_error *error)
         const vec3 *ends = chain->postures[0].ends[i];
         const double pad = chain->spans[i].radius + (crawl->def.skin + crawl->def.reach) / 2;
         const vec3 pads = make3(pad, pad, pad);
-        chain->boxes[chain->first_box + i] = (pal_span_box){sub3(lesser3(ends[0], ends[1]), pads),
-                                                            add3(greater3(ends[0], ends[1]), pads)};
+        chain->boxes[chain->first_box + i] = (pal_span_box){
+            sub3(lesser3(ends[0], ends[1]), pads), add3(greater3(ends[0], ends[1]), pads), true};
     }
     self_search search = {crawl, PALPA_OK, error};
     pal_meet_spans(chain, touch_itself, &search);

@@ -1,11 +1,12 @@
 /* Proves a chain's motion free. Each end of a span stays near the chord of its way, by a bound on
  * its acceleration. The chords sweep a convex hull, which planes keep from what is near. Where the
- * bound is too loose, the time is cut up. */
+ * bound is too loose, the time is cut up, but only for the spans that need it. */
 #include <string.h>
 
 #include "planning/crawl_chain.h"
 
 #define SHORTEST_TIME (1.0 / 64)
+#define MOST_STRAY 2 /* radii; a proof with more is slow, and seldom succeeds */
 
 enum {
     MOST_CUTS = 6 /* of the chords, for one facet */
@@ -41,12 +42,10 @@ static void bound_strays(pal_chain *chain, double time)
         bone->stray = acceleration / 8;
         bone->spread = (rate + spin * spin) / 8;
     }
-}
-
-static double stray_of(const pal_chain *chain, const pal_span *span)
-{
-    const pal_bone *bone = &chain->bones[span->bone];
-    return bone->stray + bone->spread * greater(norm3(span->ends[0]), norm3(span->ends[1]));
+    for (pal_span *span = chain->spans; span < chain->spans + chain->span_count; span++) {
+        const pal_bone *bone = &chain->bones[span->bone];
+        span->stray = bone->stray + bone->spread * span->arm;
+    }
 }
 
 /* A span's ends at two times, and what it must keep from a facet. */
@@ -95,7 +94,7 @@ static verdict sweep_past_facet(const passing *p)
 static verdict sweep_past_walls(pal_chain *chain, uint32_t i, bool is_from_start)
 {
     const pal_span *span = &chain->spans[i];
-    passing p = {.radius = span->radius + chain->least_gap, .stray = stray_of(chain, span)};
+    passing p = {.radius = span->radius + chain->least_gap, .stray = span->stray};
     vec3 hull[4];
     for (int k = 0; k < 4; k++)
         hull[k] = p.ends[k / 2][k % 2] = chain->postures[k / 2].ends[i][k % 2];
@@ -132,16 +131,22 @@ static bool boxes_meet(const pal_span_box *a, const pal_span_box *b)
     return greater(apart.x, greater(apart.y, apart.z)) <= 0;
 }
 
+static pal_span_box no_box(void)
+{
+    const vec3 far = make3(INFINITY, INFINITY, INFINITY);
+    return (pal_span_box){far, scale3(far, -1), false};
+}
+
 void pal_meet_spans(pal_chain *chain, pal_meeting *meet, void *user)
 {
     pal_span_box *boxes = chain->boxes;
     const size_t first = chain->first_box;
     for (size_t n = first + chain->span_count; n < 2 * first; n++)
-        boxes[n] = (pal_span_box){make3(INFINITY, INFINITY, INFINITY),
-                                  make3(-INFINITY, -INFINITY, -INFINITY)};
+        boxes[n] = no_box();
     for (size_t n = first; --n;)
         boxes[n] = (pal_span_box){lesser3(boxes[2 * n].low, boxes[2 * n + 1].low),
-                                  greater3(boxes[2 * n].high, boxes[2 * n + 1].high)};
+                                  greater3(boxes[2 * n].high, boxes[2 * n + 1].high),
+                                  boxes[2 * n].is_due || boxes[2 * n + 1].is_due};
     uint32_t stack[4 * 32][2] = {{1, 1}};
     for (size_t depth = 1; depth--;) {
         const uint32_t a = stack[depth][0], b = stack[depth][1];
@@ -154,13 +159,13 @@ void pal_meet_spans(pal_chain *chain, pal_meeting *meet, void *user)
             const uint32_t c = 2 * a + k / 2, d = 2 * b + k % 2;
             stack[depth][0] = c;
             stack[depth][1] = d;
-            depth += c <= d && boxes_meet(&boxes[c], &boxes[d]);
+            depth += c <= d && boxes[d].is_due && boxes_meet(&boxes[c], &boxes[d]);
         }
     }
 }
 
 typedef struct self_sweep {
-    const pal_chain *chain;
+    pal_chain *chain;
     verdict found;
 } self_sweep;
 
@@ -168,10 +173,10 @@ typedef struct self_sweep {
 static bool sweep_pair(void *user, const uint32_t spans[2], const double parts[2][2])
 {
     self_sweep *sweep = user;
-    const pal_chain *chain = sweep->chain;
+    pal_chain *chain = sweep->chain;
     const pal_span *a = &chain->spans[spans[0]], *b = &chain->spans[spans[1]];
     const double radius = a->radius + b->radius + chain->least_gap;
-    const double stray = stray_of(chain, a) + stray_of(chain, b) - 2 * chain->bones[a->bone].stray;
+    const double stray = a->stray + b->stray - 2 * chain->bones[a->bone].stray;
     vec3 p[2][4], normal = zero3();
     for (int i = 0; i < 2; i++) {
         for (int k = 0; k < 4; k++)
@@ -186,45 +191,73 @@ static bool sweep_pair(void *user, const uint32_t spans[2], const double parts[2
     double lowest = INFINITY;
     for (int k = 0; k < 8; k++)
         lowest = lesser(lowest, dot3(normal, sub3(p[k / 4][k % 2], p[k / 4][2 + k / 2 % 2])));
-    if (!(lowest > (radius + stray) * norm3(normal)))
+    if (!(lowest > (radius + stray) * norm3(normal))) {
         sweep->found = UNSURE;
-    return sweep->found == CLEAR;
+        chain->boxes[chain->first_box + spans[1]].is_due = false;
+    }
+    return true;
 }
 
-static verdict sweep_past_itself(pal_chain *chain)
+/* Of the first so many spans, until that time. A span that fails is left no longer due. */
+static verdict sweep_past_itself(pal_chain *chain, uint32_t count, double until)
 {
+    pal_span_box *boxes = chain->boxes + chain->first_box;
     for (uint32_t i = 0; i < chain->span_count; i++) {
+        const pal_span *span = &chain->spans[i];
         const vec3 *from = chain->postures[0].ends[i], *to = chain->postures[1].ends[i];
-        const double pad =
-            chain->spans[i].radius + chain->least_gap + stray_of(chain, &chain->spans[i]);
+        const double pad = span->radius + chain->least_gap + span->stray;
         const vec3 pads = make3(pad, pad, pad);
-        chain->boxes[chain->first_box + i] = (pal_span_box){
-            sub3(lesser3(lesser3(from[0], from[1]), lesser3(to[0], to[1])), pads),
-            add3(greater3(greater3(from[0], from[1]), greater3(to[0], to[1])), pads)};
+        boxes[i] =
+            (pal_span_box){sub3(lesser3(lesser3(from[0], from[1]), lesser3(to[0], to[1])), pads),
+                           add3(greater3(greater3(from[0], from[1]), greater3(to[0], to[1])), pads),
+                           i < count && span->apart_until < until};
     }
     self_sweep sweep = {chain, CLEAR};
     pal_meet_spans(chain, sweep_pair, &sweep);
+    for (uint32_t i = 0; i < count; i++)
+        if (boxes[i].is_due)
+            chain->spans[i].apart_until = until;
     return sweep.found;
+}
+
+/* Proves what it can of the motion between the postures, which are at those times. */
+static verdict sweep_chain(pal_chain *chain, double from, double until)
+{
+    bound_strays(chain, until - from);
+    uint32_t count = 0;
+    while (count < chain->span_count && chain->spans[count].stray < MOST_STRAY * chain->radius)
+        count++;
+    bool is_clear = count == chain->span_count;
+    /* The head is the likeliest to be blocked. */
+    for (uint32_t i = count; i--;) {
+        if (chain->spans[i].free_until >= until)
+            continue;
+        const verdict found = sweep_past_walls(chain, i, from == 0);
+        if (found == BLOCKED)
+            return BLOCKED;
+        if (found == CLEAR)
+            chain->spans[i].free_until = until;
+        is_clear &= found == CLEAR;
+    }
+    const verdict found = chain->self ? sweep_past_itself(chain, count, until) : CLEAR;
+    return found == CLEAR && !is_clear ? UNSURE : found;
 }
 
 bool pal_is_chain_free(pal_chain *chain)
 {
     pal_posture *postures = chain->postures;
+    for (pal_span *span = chain->spans; span < chain->spans + chain->span_count; span++)
+        span->free_until = span->apart_until = 0;
     pal_pose_chain(chain, 0, &postures[0]);
     for (double from = 0, step = 1; from < 1;) {
         pal_pose_chain(chain, from + step, &postures[1]);
-        bound_strays(chain, step);
-        verdict found = CLEAR;
-        /* The head strays the most. */
-        for (uint32_t i = chain->span_count; i-- && found == CLEAR;)
-            found = sweep_past_walls(chain, i, from == 0);
-        if (found == CLEAR && chain->self)
-            found = sweep_past_itself(chain);
+        const verdict found = sweep_chain(chain, from, from + step);
         if (found == CLEAR) {
             const pal_posture reached = postures[1];
             postures[1] = postures[0];
             postures[0] = reached;
-            from += step;
+            for (from += step; fmod(from, 2 * step) == 0;)
+                step *= 2;
         } else if (found == BLOCKED || (step /= 2) < SHORTEST_TIME) {
             return false;
         }

@@ -13,6 +13,9 @@
 #define REACH 1.0
 #define COMFORT 4.0
 
+#define WALL_STIFFNESS 1e4 /* of a contact, over that of one segment's inertia */
+#define CHOICE_INTERVAL 4  /* steps, in which a bend moves about as many segments along the body */
+
 palpa_snake_def palpa_default_snake_def(void)
 {
     return (palpa_snake_def){.size = sizeof(palpa_snake_def), .search.time_limit = 60};
@@ -70,11 +73,12 @@ static palpa_status set_up(palpa_context *context, pal_snake *snake, palpa_path 
                            .linkage = palpa_default_linkage_def(),
                            .skin = SKIN * chain->radius,
                            .reach = REACH * chain->radius,
+                           .compliance = snake->stride * snake->stride / WALL_STIFFNESS,
                            .self = true};
     crawl.linkage.gravity[2] = 0;
     crawl.linkage.active = def->active;
     crawl.linkage.is_quasi_static = true;
-    crawl.linkage.choice_interval = getenv("CI") ? atoi(getenv("CI")) : 4;
+    crawl.linkage.choice_interval = CHOICE_INTERVAL;
     PAL_TRY(pal_start_crawl(&crawl, &snake->crawl, snake->error));
     snake->ties = malloc((chain->count + (size_t)1) * sizeof *snake->ties);
     return snake->ties ? PALPA_OK : PAL_NO_MEMORY(snake->error);
@@ -164,15 +168,46 @@ static double skin_for(const palpa_path *route, double radius)
     return greater(skin, 0.1 * SKIN * radius);
 }
 
-/* From the start, where the crawl is. */
-static palpa_status follow(pal_snake *snake, const palpa_path *route, palpa_path *path, vec3 *jam)
+/* Puts the crawl at the start, with a path and a track that lead no further. */
+static palpa_status begin(pal_snake *snake, palpa_path *path)
+{
+    bool is_free = false;
+    PAL_TRY(pal_place_crawl(&snake->crawl, snake->def->start, &is_free, snake->error));
+    path->count = 0;
+    PAL_TRY(pal_extend_trail(&snake->trail, snake->def->start, snake->error));
+    PAL_TRY(pal_set_snake_active(snake, snake->def->active));
+    return pal_lay_track_on_body(snake);
+}
+
+/* Where the route leads back along the body, the chain backs that far if it can, and `route` gets
+ * the rest. Otherwise it has to turn round. */
+static palpa_status back_up(pal_snake *snake, palpa_path *route, palpa_path *path)
+{
+    double arc = 0;
+    const size_t fork = pal_find_fork(snake, route, &arc);
+    if (!fork)
+        return PALPA_OK;
+    bool is_there = false;
+    PAL_TRY(pal_back_snake(snake, arc, &is_there));
+    if (!is_there)
+        return begin(snake, path);
+    route->waypoints += (fork - 1) * route->width;
+    route->count -= fork - 1;
+    vec3_put(route->waypoints, pal_crawl_point(&snake->crawl, snake->crawl.chain.count));
+    route->length = 0;
+    for (const double *at = route->waypoints + (route->count - 1) * route->width;
+         at > route->waypoints; at -= route->width)
+        route->length += norm3(sub3(vec3_at(at), vec3_at(at - route->width)));
+    return pal_lay_track_on_body(snake);
+}
+
+static palpa_status follow(pal_snake *snake, palpa_path route, palpa_path *path, vec3 *jam)
 {
     pal_crawl *crawl = &snake->crawl;
-    crawl->def.skin = skin_for(route, crawl->chain.radius);
-    crawl->linkage->def.active = snake->def->active;
-    PAL_TRY(palpa_set_active_joints(crawl->linkage, NULL, snake->error));
-    PAL_TRY(pal_lay_track(snake, route));
-    PAL_TRY(pal_extend_trail(&snake->trail, snake->def->start, snake->error));
+    crawl->def.skin = skin_for(&route, crawl->chain.radius);
+    PAL_TRY(begin(snake, path));
+    PAL_TRY(back_up(snake, &route, path));
+    PAL_TRY(pal_lay_track_on_route(snake, &route));
     PAL_TRY(pal_lead_snake(snake, &path->outcome, jam));
     if (path->outcome == PALPA_PATH_FOUND)
         return pal_end_trail(&snake->trail, snake->error);
@@ -202,9 +237,11 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
         palpa_status status = palpa_find_route(guide, from, snake->def->goal, &route);
         const bool has_route = route.outcome == PALPA_PATH_FOUND;
         if (has_route)
-            status = follow(snake, &route, path, &jam);
+            status = follow(snake, route, path, &jam);
         else if (route.outcome == PALPA_OUT_OF_TIME)
-            pal_give_up(path, route.outcome, "the time limit of %g s ran out in a search for a route", snake->def->search.time_limit);
+            pal_give_up(path, route.outcome,
+                        "the time limit of %g s ran out in a search for a route",
+                        snake->def->search.time_limit);
         else if (jams)
             pal_give_up(path, PALPA_NO_ROUTE,
                         "the chain jammed on every route, of which there were %zu; on the last at "
@@ -217,8 +254,6 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
             return status;
         vec3_put(jam_place, jam);
         PAL_TRY(palpa_close_passage(guide, jam_place));
-        bool is_free = false;
-        PAL_TRY(pal_place_crawl(&snake->crawl, snake->def->start, &is_free, snake->error));
     }
 }
 

@@ -24,9 +24,9 @@ typedef struct pal_snake {
     palpa_robot *stand_in; /* the same joints, with even masses and no springs */
     pal_crawl crawl;
     pal_trail trail;
-    pal_track track; /* along the body at the start, and on to the goal */
-    double head;     /* the tip's arc on it */
-    double stride;   /* m: the mean length of a segment, or the radius if that is more */
+    pal_track track;    /* along the body at the start, and on to the goal */
+    double head;        /* the tip's arc on it */
+    double stride;      /* m: the mean length of a segment, or the radius if that is more */
     double bend_radius; /* m: about the tightest that the joints' limits allow */
     palpa_link_contact *ties;
 } pal_snake;
@@ -46,12 +46,24 @@ palpa_status pal_end_trail(pal_trail *trail, palpa_error *error);
 
 /* snake_track.c */
 
-/* From the crawl's axis and a route of the guide. */
-palpa_status pal_lay_track(pal_snake *snake, const palpa_path *route);
+/* Begins the track anew, as the crawl's axis. */
+palpa_status pal_lay_track_on_body(pal_snake *snake);
+
+/* Of a route of the guide that starts back along the body, the waypoint where it stops doing so,
+ * and the arc of the track beside that; or 0. */
+size_t pal_find_fork(const pal_snake *snake, const palpa_path *route, double *arc);
+
+/* Goes on with the track from the tip, where the route starts. */
+palpa_status pal_lay_track_on_route(pal_snake *snake, const palpa_path *route);
 
 /* snake_lead.c */
 
 palpa_status pal_make_stand_in(const pal_chain *chain, palpa_robot **robot, palpa_error *error);
+
+palpa_status pal_set_snake_active(pal_snake *snake, size_t active);
+
+/* Leads the crawl backwards along the track, until its tip is at that arc, or it is stuck. */
+palpa_status pal_back_snake(pal_snake *snake, double arc, bool *is_there);
 
 /* Leads the crawl to the end of the track. The outcome is PALPA_NO_ROUTE if it jams at `jam`. */
 palpa_status pal_lead_snake(pal_snake *snake, palpa_plan_outcome *outcome, vec3 *jam);

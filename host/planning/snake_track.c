@@ -5,9 +5,8 @@
 #include "planning/snake.h"
 #include "runtime/error.h"
 
-static double K(const char *n, double d) { const char *e = getenv(n); return e ? atof(e) : d; }
-#define SMOOTHING K("SMOOTH",3) /* segments: the least length over which bends are evened out */
-#define LEEWAY K("LEEWAY",0.4)  /* the share of the room beside the route that the track may use */
+#define SMOOTHING 3 /* segments: the least length over which bends are evened out */
+#define LEEWAY 0.4  /* the share of the room beside the route that the track may use */
 #define PINNED 1e9
 
 enum {
@@ -19,8 +18,9 @@ enum {
 typedef struct knot {
     vec3 on_route, at;
     double leeway;
-    double weight;         /* of its distance from the route, beside the bends */
-    double pivot, ties[2]; /* of the factored matrix; to the knot before, and to the one before that */
+    double weight; /* of its distance from the route, beside the bends */
+    double pivot,
+        ties[2]; /* of the factored matrix; to the knot before, and to the one before that */
 } knot;
 
 /* The first is behind the tip, and the second on it. */
@@ -29,7 +29,7 @@ static void sample_route(const pal_snake *snake, const palpa_path *route, knot *
     const pal_chain *chain = &snake->crawl.chain;
     const vec3 tip = pal_crawl_point(&snake->crawl, chain->count);
     const double spacing = route->length / (double)(count - 2);
-    const double smoothing = greater(SMOOTHING * snake->stride, snake->bend_radius);
+    const double smoothing = greater(SMOOTHING * snake->stride, 2 * snake->bend_radius);
     const double ratio = greater(spacing / smoothing, 0.005);
     const double *from = route->waypoints, *last = from + (route->count - 2) * route->width;
     double arc = 0;
@@ -79,7 +79,8 @@ static void bend_least(knot *knots, size_t count)
     }
 }
 
-/* Brings in the knots that are too far out, and holds them harder. Returns whether there were any. */
+/* Brings in the knots that are too far out, and holds them harder. Returns whether there were any.
+ */
 static bool rein_in(knot *knots, size_t count)
 {
     bool has_reined = false;
@@ -114,7 +115,7 @@ static palpa_status follow_route(pal_snake *snake, const palpa_path *route)
     return status;
 }
 
-palpa_status pal_lay_track(pal_snake *snake, const palpa_path *route)
+palpa_status pal_lay_track_on_body(pal_snake *snake)
 {
     pal_track *track = &snake->track;
     track->count = 0;
@@ -122,9 +123,33 @@ palpa_status pal_lay_track(pal_snake *snake, const palpa_path *route)
     for (uint32_t i = 0; i <= snake->crawl.chain.count; i++)
         PAL_TRY(pal_extend_track(track, pal_crawl_point(&snake->crawl, i), snake->error));
     snake->head = track->length;
+    return PALPA_OK;
+}
+
+size_t pal_find_fork(const pal_snake *snake, const palpa_path *route, double *arc)
+{
+    size_t fork = 0;
+    double here = *arc = snake->head;
+    for (size_t i = 1; i < route->count; i++) {
+        const double *at = route->waypoints + i * route->width;
+        const double step = norm3(sub3(vec3_at(at), vec3_at(at - route->width)));
+        here = pal_find_on_track(&snake->track, vec3_at(at), here, 2 * step + snake->stride);
+        const double aside = norm3(sub3(vec3_at(at), pal_track_point(&snake->track, here)));
+        if (aside > at[3] || here > *arc + snake->stride)
+            break;
+        if (here < *arc) {
+            *arc = here;
+            fork = i;
+        }
+    }
+    return *arc < snake->head - snake->stride ? fork : 0;
+}
+
+palpa_status pal_lay_track_on_route(pal_snake *snake, const palpa_path *route)
+{
     if (route->count < 2 || !(route->length > 1e-6 * snake->stride))
         return PALPA_OK;
     PAL_TRY(follow_route(snake, route));
     const double *end = route->waypoints + (route->count - 1) * route->width;
-    return pal_extend_track(track, vec3_at(end), snake->error);
+    return pal_extend_track(&snake->track, vec3_at(end), snake->error);
 }
