@@ -242,6 +242,10 @@ static palpa_status follow_route(const palpa_catheter_def *def, const palpa_path
     const pal_rod_def rod = fit_rod(def, way);
     if (!is_hopeful(way, &rod, &plan->path))
         return PALPA_OK;
+    way->vessel.stretches = calloc((size_t)rod.length + 1, sizeof(pal_stretch));
+    if (!way->vessel.stretches)
+        return PAL_NO_MEMORY(way->error);
+    way->vessel.stretch_count = (size_t)rod.length + 1;
     PAL_TRY(push_with_tips(way, rod, run));
     PAL_TRY(pal_lead_catheter(run));
     if (run->is_on_goal) {
@@ -272,7 +276,7 @@ static palpa_status plan_catheter(palpa_context *context, const palpa_catheter_d
                     route.reason);
     pal_free_catheter_run(&run);
     palpa_free_path(&route);
-    pal_free_wall_tree(&way.vessel.walls);
+    pal_free_vessel(&way.vessel);
     free(way.track.stakes);
     free(way.widths);
     return status;

@@ -39,8 +39,8 @@ static void look_round(pal_rod *rod, size_t j)
 {
     pal_rod_point *note = &rod->notes[j];
     pal_near_place places[PAL_MOST_NEAR_PLACES];
-    const size_t count =
-        pal_find_near_places(rod->def.vessel, rod->points + j, PAL_ROD_REACH + LOOKOUT, places);
+    const size_t count = pal_find_near_places(
+        rod->def.vessel, rod->points + j, pal_rod_behind(rod, j), PAL_ROD_REACH + LOOKOUT, places);
     memcpy(note->seen, rod->points + j, sizeof note->seen);
     for (const pal_near_place *p = places; p < places + count; p++) {
         pal_rod_touch t = {.link = j, .along = p->along, .normal = p->normal};

@@ -124,7 +124,8 @@ static void guess_shape(pal_rod *rod, double push, double twist)
 bool pal_is_rod_move_clear(const pal_rod *rod, const dvec *from, const dvec *to, size_t count)
 {
     for (size_t j = 0; rod->def.vessel && j < count; j++)
-        if (!pal_is_sweep_clear(rod->def.vessel, from + j, to + j, CLEARANCE))
+        if (!pal_is_sweep_clear(rod->def.vessel, from + j, to + j, pal_rod_behind(rod, j),
+                                CLEARANCE))
             return false;
     return true;
 }

@@ -88,6 +88,12 @@ static inline double pal_rod_link_length(const pal_rod *rod, size_t j)
            rod->notes[j].station;
 }
 
+/* The length from the entry to link j. For the last link it may be below 0. */
+static inline double pal_rod_behind(const pal_rod *rod, size_t j)
+{
+    return rod->state.base.insertion - rod->notes[j + 1].station;
+}
+
 static inline dvec pal_rod_tangent(const pal_rod *rod, size_t j)
 {
     if (j >= rod->state.count)

@@ -1,6 +1,11 @@
 #include "planning/catheter_wall.h"
 
+#include <stdlib.h>
+
 #define MOST_SPLITS 7
+/* By which a link may leave a stretch's axis, and by which it may have come along in a step. */
+#define LEEWAY 0.25
+#define TRAIL 0.4
 
 /* With the wall's point, in the world. */
 typedef struct foot {
@@ -12,6 +17,41 @@ typedef struct feet {
     foot items[PAL_MOST_NEAR_PLACES / 2];
     size_t count;
 } feet;
+
+void pal_free_vessel(pal_vessel *vessel)
+{
+    for (size_t i = 0; vessel->stretches && i < vessel->stretch_count; i++)
+        free(vessel->stretches[i].facets);
+    free(vessel->stretches);
+    pal_free_wall_tree(&vessel->walls);
+}
+
+static pal_stretch *stretch_at(const pal_vessel *vessel, double arc)
+{
+    return arc >= 0 && arc < (double)vessel->stretch_count ? &vessel->stretches[(size_t)arc] : NULL;
+}
+
+/* For this link, and for the others that will have their rear ends within the same diameter. */
+static void keep_stretch(pal_vessel *vessel, const vec3 link[2], double arc, double distance)
+{
+    pal_stretch *stretch = stretch_at(vessel, arc);
+    if (!stretch || pal_stretch_covers(stretch, link, 2, distance))
+        return;
+    const vec3 along = sub3(link[0], link[1]);
+    const double unit = vessel->diameter / norm3(along), past = arc - floor(arc);
+    pal_survey_stretch(stretch, &vessel->walls, along3(link[1], along, -(past + TRAIL) * unit),
+                       along3(link[0], along, (1 - past) * unit),
+                       distance + LEEWAY * vessel->diameter);
+}
+
+static size_t find_facets(pal_vessel *vessel, const vec3 *points, int count, double arc,
+                          double distance)
+{
+    const pal_stretch *stretch = stretch_at(vessel, arc);
+    return stretch && pal_stretch_covers(stretch, points, count, distance)
+               ? pal_find_facets_of_stretch(stretch, points, count, distance, vessel->walls.found)
+               : pal_find_facets(&vessel->walls, points, count, distance);
+}
 
 /* On a flat or rounded wall, the nearest place stands for its neighbours. They would be bumps. */
 static bool hides(const foot *near, const foot *far, double slack)
@@ -49,7 +89,7 @@ static foot foot_of(closest found, vec3 on_link, double along, double diameter)
                   sub3(on_link, found.offset)};
 }
 
-size_t pal_find_near_places(pal_vessel *vessel, const dvec ends[2], double reach,
+size_t pal_find_near_places(pal_vessel *vessel, const dvec ends[2], double arc, double reach,
                             pal_near_place places[PAL_MOST_NEAR_PLACES])
 {
     const vec3 link[2] = {pal_vessel_to_world(vessel, ends[0]),
@@ -58,7 +98,8 @@ size_t pal_find_near_places(pal_vessel *vessel, const dvec ends[2], double reach
     const double size = vessel->diameter, squared = reach * size * reach * size;
     feet lists[2];
     lists[0].count = lists[1].count = 0;
-    for (size_t i = pal_find_facets(&vessel->walls, link, 2, reach * size); i--;) {
+    keep_stretch(vessel, link, arc, reach * size);
+    for (size_t i = find_facets(vessel, link, 2, arc, reach * size); i--;) {
         const pal_facet *facet = &vessel->walls.facets[vessel->walls.found[i]];
         const closest end = point_to_triangle(link[0], facet->a, facet->b, facet->c);
         if (end.squared > 0 && end.squared < squared)
@@ -104,13 +145,14 @@ static bool passes(const vec3 corners[4], const pal_facet *facet, double clearan
            passes((vec3[]){p, q, corners[2], corners[3]}, facet, clearance, splits - 1);
 }
 
-bool pal_is_sweep_clear(pal_vessel *vessel, const dvec from[2], const dvec to[2], double clearance)
+bool pal_is_sweep_clear(pal_vessel *vessel, const dvec from[2], const dvec to[2], double arc,
+                        double clearance)
 {
     const vec3 corners[4] = {
         pal_vessel_to_world(vessel, from[0]), pal_vessel_to_world(vessel, from[1]),
         pal_vessel_to_world(vessel, to[0]), pal_vessel_to_world(vessel, to[1])};
     const double reach = clearance * vessel->diameter;
-    for (size_t i = pal_find_facets(&vessel->walls, corners, 4, reach); i--;)
+    for (size_t i = find_facets(vessel, corners, 4, arc, reach); i--;)
         if (!passes(corners, &vessel->walls.facets[vessel->walls.found[i]], reach, MOST_SPLITS))
             return false;
     return true;
