@@ -64,7 +64,7 @@ static palpa_status reserve_marches(palpa_sweeper *s, size_t count)
     PAL_TRY(pal_reserve(context, &s->device.moving_boxes,
                         (count * s->plan.moving_tree.count + 1) * sizeof(pal_dynamic_boxes)));
     PAL_TRY(pal_reserve(context, &s->device.clear_until,
-                        (count * s->plan.moving_count + 1) * sizeof(float)));
+                        (2 * count * s->plan.moving_count + 1) * sizeof(float)));
     s->room = count;
     return PALPA_OK;
 }

@@ -108,6 +108,7 @@ static void list_parts(palpa_sweeper *s, const palpa_sweeper_def *def)
         }
     }
     plan->moving_count = list_objects(s, def, true, plan->moving_count);
+    plan->exposed_end = plan->moving_count;
     plan->still_count = list_objects(s, def, false, plan->moving_count) - plan->moving_count;
     plan->moving_tree = tree_over(def->self ? plan->moving_count : 0);
     plan->still_tree = tree_over(plan->still_count);

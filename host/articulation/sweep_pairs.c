@@ -14,6 +14,7 @@ typedef struct exclusions {
     palpa_sweeper *sweeper;
     uint32_t *part_of; /* by the caller's number; NO_PART for what has no triangles */
     pal_records pairs; /* the part that the device tests against the other, and that other */
+    double *neutral;
 } exclusions;
 
 uint32_t pal_part_number(const palpa_sweeper *s, size_t part)
@@ -107,21 +108,33 @@ static palpa_status list_touching(palpa_sweeper *s, const double *q, pal_records
     return PALPA_OK;
 }
 
+/* A fixed base that is clear of the obstacles once need never be tested against them again. */
+static palpa_status exclude_base(palpa_sweeper *s, const double *q)
+{
+    const pal_segment *base = s->robot->segments;
+    if (base->type != PALPA_FIXED_JOINT || base->member_count == 0 || s->plan.still_count == 0)
+        return PALPA_OK;
+    const uint self = s->plan.self;
+    s->plan.self = false;
+    s->plan.exposed_end = base->member_count;
+    bool touches = true;
+    const palpa_status status = palpa_check_motions(s, q, q, 1, &touches);
+    s->plan.self = self;
+    s->plan.exposed_end = s->plan.moving_count;
+    s->plan.first_exposed = touches ? 0 : base->member_count;
+    return status;
+}
+
 static palpa_status exclude_touching(exclusions *e, const double *reference)
 {
     palpa_sweeper *s = e->sweeper;
-    double *neutral = calloc(s->robot->info.coordinate_count + 1, sizeof *neutral);
-    if (!neutral)
-        return PAL_NO_MEMORY(pal_error(s->context));
-    palpa_neutral_coordinates(s->robot, neutral);
     pal_records touching = {2 * sizeof(uint32_t), 2, .most = PALPA_MAX_PAIRS};
     const uint still_count = s->plan.still_count;
     s->plan.still_count = 0;
     s->plan.self_share = TOUCHING_SHARE;
-    const palpa_status status = list_touching(s, reference ? reference : neutral, &touching);
+    const palpa_status status = list_touching(s, reference, &touching);
     s->plan.still_count = still_count;
     s->plan.self_share = 0;
-    free(neutral);
     s->touching = touching.items;
     s->touching_count = touching.count;
     PAL_TRY(status);
@@ -140,7 +153,10 @@ static palpa_status exclude_all(exclusions *e, const palpa_sweeper_def *def, siz
     if (def->self)
         PAL_TRY(exclude_by_robot(e));
     PAL_TRY(send_parts(e));
-    return def->self && !def->keeps_touching ? exclude_touching(e, def->reference) : PALPA_OK;
+    palpa_neutral_coordinates(s->robot, e->neutral);
+    const double *reference = def->reference ? def->reference : e->neutral;
+    PAL_TRY(exclude_base(s, reference));
+    return def->self && !def->keeps_touching ? exclude_touching(e, reference) : PALPA_OK;
 }
 
 palpa_status pal_exclude_pairs(palpa_sweeper *sweeper, const palpa_sweeper_def *def)
@@ -148,10 +164,12 @@ palpa_status pal_exclude_pairs(palpa_sweeper *sweeper, const palpa_sweeper_def *
     const size_t numbers = sweeper->robot->info.def.link_count + def->object_count;
     exclusions e = {sweeper,
                     malloc(numbers * sizeof *e.part_of),
-                    {2 * sizeof(uint32_t), 2, .most = PALPA_MAX_PAIRS}};
-    const palpa_status status =
-        e.part_of ? exclude_all(&e, def, numbers) : PAL_NO_MEMORY(pal_error(sweeper->context));
+                    {2 * sizeof(uint32_t), 2, .most = PALPA_MAX_PAIRS},
+                    calloc(sweeper->robot->info.coordinate_count + 1, sizeof *e.neutral)};
+    const palpa_status status = e.part_of && e.neutral ? exclude_all(&e, def, numbers)
+                                                       : PAL_NO_MEMORY(pal_error(sweeper->context));
     free(e.part_of);
+    free(e.neutral);
     free(e.pairs.items);
     return status;
 }

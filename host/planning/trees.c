@@ -1,5 +1,6 @@
-/* A round is one batch of motions. In it each tree sends shoots towards random samples, and
- * towards some nodes that the other tree gained in the round before. */
+/* A round is two batches of motions. In the first, each tree sends shoots towards some nodes that
+ * the other gained in the round before. Unless they meet, the second goes towards random samples.
+ * Batches start small, since most queries are over in a few rounds, and grow. */
 #include "planning/trees.h"
 
 #include <string.h>
@@ -8,15 +9,15 @@
 #include "planning/slide_scouts.h"
 
 /* A motion's length, as a share of the space's extent. */
-#define RANGE 0.1
+#define RANGE 0.14
 
 /* Of a round's samples, for the larger tree: the way into a trap may be easier than the way out. */
 #define LEAST_SHARE 0.05
 
 enum {
-    FIRST_SAMPLES = 6, /* in a round */
+    FIRST_SAMPLES = 2, /* in a round */
     MOST_SAMPLES = 128,
-    FIRST_LINKS = 2,
+    FIRST_LINKS = 1,
     MOST_LINKS = 32,
     MOST_PIECES = 2,        /* the motions of a shoot */
     GOAL_ROUNDS = 16,       /* between searches for more goals */
@@ -92,11 +93,9 @@ static palpa_status aim_links(pal_trees *t)
 }
 
 /* The smaller tree is the one that is hemmed in, and gets most of the samples. */
-static palpa_status aim_round(pal_trees *t)
+static palpa_status aim_samples(pal_trees *t)
 {
     pal_query *query = t->query;
-    query->motions->count = t->shoot_count = 0;
-    PAL_TRY(aim_links(t));
     const size_t samples = (size_t)fmin(FIRST_SAMPLES + (double)t->round, MOST_SAMPLES);
     const double ratio = (double)t->sides[1].nodes.count / (double)t->sides[0].nodes.count;
     const double goal_share = fmin(fmax(1 / (1 + ratio * ratio), LEAST_SHARE), 1 - LEAST_SHARE);
@@ -111,18 +110,17 @@ static palpa_status aim_round(pal_trees *t)
     return PALPA_OK;
 }
 
-/* Keeps the free motions of the shoots that have a target, or of those that have none. */
-static palpa_status keep_shoots(pal_trees *t, bool targeted)
+/* Checks the shoots, and keeps each as far as it is free. */
+static palpa_status grow_shoots(pal_trees *t)
 {
-    const pal_motions *m = t->query->motions;
+    pal_motions *m = t->query->motions;
+    PAL_TRY(pal_check_added(t->query));
     for (pal_shoot *s = t->shoots; s < t->shoots + t->shoot_count; s++) {
-        if ((s->target != PAL_NO_NODE) != targeted)
-            continue;
         for (; s->first < s->end && !m->blocked[s->first]; s->first++) {
             PAL_TRY(pal_add_branch(t, s->side, s->node, m->to + s->first * t->query->space->width));
             s->node = (uint32_t)t->sides[s->side].nodes.count - 1;
         }
-        if (targeted && s->first == s->end && t->meeting[0] == PAL_NO_NODE)
+        if (s->target != PAL_NO_NODE && s->first == s->end && t->meeting[0] == PAL_NO_NODE)
             t->meeting[s->side] = s->node, t->meeting[!s->side] = s->target;
     }
     return PALPA_OK;
@@ -130,14 +128,18 @@ static palpa_status keep_shoots(pal_trees *t, bool targeted)
 
 static palpa_status take_round(pal_trees *t)
 {
-    PAL_TRY(aim_round(t));
-    PAL_TRY(pal_check_added(t->query));
-    PAL_TRY(keep_shoots(t, true));
+    t->query->motions->count = t->shoot_count = 0;
+    PAL_TRY(aim_links(t));
+    PAL_TRY(grow_shoots(t));
+    if (t->meeting[0] != PAL_NO_NODE)
+        return PALPA_OK;
     /* What grew towards the other tree has just been stopped on its way there. */
     for (int side = 0; side < 2; side++)
         t->sides[side].offered = (uint32_t)t->sides[side].nodes.count;
     PAL_TRY(pal_slide_trees(t));
-    return keep_shoots(t, false);
+    t->query->motions->count = t->shoot_count = 0;
+    PAL_TRY(aim_samples(t));
+    return grow_shoots(t);
 }
 
 /* The start's branch is turned round, and then followed on into the other tree. */

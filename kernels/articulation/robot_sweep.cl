@@ -8,9 +8,16 @@
 #define LEAST_STEP 0x1p-22f
 #define SHRINKING 0.25f
 #define GROWTH 2.0f
+#define CAREFUL_GROWTH 1.4f /* just after something may have touched */
+
+/* A slice is not tried if it should be shorter than this share of it, for how its paths bend. */
+#define LEAST_ROOM 0.6f
 
 /* A slice is listed once the parts travel no more than so many times their rounding in it. */
 #define LISTED_ROUNDINGS 16.0f
+
+/* Parts with no more joints between them are worth a closer bound on their bend. */
+#define NEAR_JOINTS 6
 
 typedef struct sweep {
     const pal_sweep_plan *plan;
@@ -28,8 +35,9 @@ typedef struct sweep {
     __global const pal_float_pose *given;
     __global pal_stance *stances;
     __global pal_dynamic_boxes *moving_boxes;
-    __global float *clear_until; /* for each part, against the obstacles and the parts before it */
+    __global float *clear_until; /* for each part: against the obstacles, and the parts before it */
     float farthest;
+    float horizon, stride; /* the end and the length of the last slice that tested every part */
     hunt hunt;
 } sweep;
 
@@ -138,6 +146,27 @@ INLINED mesh mesh_of(const sweep *s, __global const pal_sweep_part *part)
     return m;
 }
 
+/* Of a part, as an ancestor sees it. Each joint between them counts with the part's distance from
+ * its own axis, which the joints beyond it can only change so fast. */
+INLINED float acceleration_below(const sweep *s, __global const pal_sweep_part *part, uint ancestor)
+{
+    const pose p = pose_of(s, part, 0);
+    const float3 centre = p.at + turned(p.turn, vload3(0, part->center));
+    const float3 halves = vload3(0, part->halves);
+    const float radius = sqrt(inner(halves, halves)) + 0x1p-16f * s->farthest;
+    float speed = 0.0f, acceleration = 0.0f;
+    for (uint i = part->segment; i != ancestor; i = s->joints[i].parent) {
+        __global const pal_float_course *course = s->courses + i;
+        const pose joint = load_pose(s->stances[i].poses);
+        const float3 arm = across(turned(joint.turn, vload3(0, course->axis)), centre - joint.at);
+        const float rate = fabs(course->angle);
+        const float own = rate * (sqrt(inner(arm, arm)) + radius + speed * s->hunt.width);
+        acceleration += rate * (own + 2.0f * speed);
+        speed += own + course->slide;
+    }
+    return 1.01f * acceleration;
+}
+
 /* Returns the length of a slice that would be short enough to list. */
 INLINED float meet_parts(sweep *s, uint own, uint other)
 {
@@ -149,7 +178,10 @@ INLINED float meet_parts(sweep *s, uint own, uint other)
         const uint fork = pal_fork_of(s->joints, a->segment, b->segment);
         path = pal_sums_between(path, s->courses[b->segment].sums, s->courses[fork].sums);
         joints += s->joints[b->segment].depth - 2 * s->joints[fork].depth;
-        bend = bend_for(s, pal_most_acceleration(path, a->reach));
+        float acceleration = pal_most_acceleration(path, a->reach);
+        if (fork == b->segment && joints <= NEAR_JOINTS && s->hunt.width > 0.0f)
+            acceleration = LESSER(acceleration, acceleration_below(s, a, fork));
+        bend = bend_for(s, acceleration);
     }
 
     passage p = {.start = frame_between(pose_of(s, a, 0), pose_of(s, b, 0))};
@@ -178,29 +210,27 @@ INLINED float meet_parts(sweep *s, uint own, uint other)
     return LISTED_ROUNDINGS * (rounding + SLACK * clearance) / GREATER(speed, 0x1p-60f);
 }
 
-/* Against the obstacles, and then the parts before it. Returns as meet_parts() does for the one
+/* Against the obstacles, or the `moving` parts before it. Returns as meet_parts() does for the one
  * that may touch first. */
-INLINED float meet_all(sweep *s, uint own)
+INLINED float meet_all(sweep *s, uint own, bool moving)
 {
     const pal_sweep_plan *plan = s->plan;
     __global const pal_sweep_part *part = s->parts + own;
     float listed = 0.0f, sides[12];
     box_part(s, part, GREATER(plan->clearance, pal_clearance_of(plan, part, part)) * (1.0f + SLACK),
              sides);
-    for (uint moving = plan->still_count == 0; moving <= plan->self; moving++) {
-        __global const pal_dynamic_boxes *nodes = moving ? s->moving_boxes : s->still_boxes;
-        const uint first_leaf = moving ? plan->moving_tree.first_leaf : plan->still_tree.first_leaf;
-        walk w = {0, 0};
-        walk_into(&w, 0, boxes_near(nodes, sides));
-        while (w.waiting && !(s->hunt.stage == PAL_PROBE && s->hunt.first <= 1.0f)) {
-            const uint child = take_child(&w);
-            const uint other = child - first_leaf + (moving ? 0 : plan->moving_count);
-            if (child < first_leaf) {
-                walk_into(&w, child, boxes_near(nodes + child, sides));
-            } else if (are_tested(s, own, other)) {
-                const float before = s->hunt.first, length = meet_parts(s, own, other);
-                listed = s->hunt.first < before ? length : listed;
-            }
+    __global const pal_dynamic_boxes *nodes = moving ? s->moving_boxes : s->still_boxes;
+    const uint first_leaf = moving ? plan->moving_tree.first_leaf : plan->still_tree.first_leaf;
+    walk w = {0, 0};
+    walk_into(&w, 0, boxes_near(nodes, sides));
+    while (w.waiting && !(s->hunt.stage == PAL_PROBE && s->hunt.first <= 1.0f)) {
+        const uint child = take_child(&w);
+        const uint other = child - first_leaf + (moving ? 0 : plan->moving_count);
+        if (child < first_leaf) {
+            walk_into(&w, child, boxes_near(nodes + child, sides));
+        } else if (are_tested(s, own, other)) {
+            const float before = s->hunt.first, length = meet_parts(s, own, other);
+            listed = s->hunt.first < before ? length : listed;
         }
     }
     return listed;
@@ -234,14 +264,21 @@ INLINED float end_after(float start, float step)
 INLINED float hunt_slice(sweep *s, const pal_sweep_march *m, float *listed)
 {
     float first = 2.0f;
-    if (s->plan->self)
-        box_parts(s);
-    /* From the tip, which is the likeliest to hit. */
-    for (uint i = s->plan->moving_count; i-- > 0 && (m->stage != PAL_PROBE || first > 1.0f);) {
-        if (s->clear_until[i] >= m->end)
+    const uint count = s->plan->moving_count, end = s->plan->self ? 2 * count : count;
+    bool is_boxed = false;
+    for (uint i = s->plan->still_count ? 0 : count;
+         i < end && (m->stage != PAL_PROBE || first > 1.0f); i++) {
+        /* From the tip, which is the likeliest to hit. */
+        const bool moving = i >= count;
+        const uint own = (moving ? 2 * count : count) - 1 - i;
+        if (s->clear_until[i] >= m->end ||
+            (!moving && (own < s->plan->first_exposed || own >= s->plan->exposed_end)))
             continue;
+        if (moving && !is_boxed)
+            box_parts(s);
+        is_boxed = moving;
         s->hunt.first = 2.0f;
-        const float length = meet_all(s, i);
+        const float length = meet_all(s, own, moving);
         const float time = s->hunt.start + GREATER(s->hunt.first, 0.0f) * s->hunt.width;
         if (s->hunt.first <= 1.0f && time < first) {
             first = time;
@@ -261,9 +298,14 @@ INLINED pal_sweep_march take_slice(sweep *s, pal_sweep_march m)
     s->hunt.width = width;
     place_segments(s, start, m.end);
     const float room = room_to_grow(s);
-    if (room < 0.6f && width > 4.0f * LEAST_STEP) {
+    if (room < LEAST_ROOM && width > 4.0f * LEAST_STEP) {
         m.end = end_after(start, GREATER(room, 0.125f) * width);
         return m;
+    }
+
+    if (m.stage == PAL_SEARCH && m.end > s->horizon) {
+        s->horizon = m.end;
+        s->stride = width;
     }
 
     float listed = 0.0f;
@@ -276,7 +318,10 @@ INLINED pal_sweep_march take_slice(sweep *s, pal_sweep_march m)
     } else if (first > 1.0f) {
         m.stage = m.end < 1.0f ? PAL_SEARCH : PAL_FREE;
         m.start = m.end;
-        m.end = end_after(m.start, LESSER(room, GROWTH) * width);
+        /* Up to the horizon only the parts in doubt are tested. The rest keep their stride. */
+        m.end = m.start < s->horizon
+                    ? LESSER(end_after(m.start, CAREFUL_GROWTH * width), s->horizon)
+                    : end_after(m.start, LESSER(room * width, GROWTH * GREATER(s->stride, width)));
     } else {
         const bool lists = SHRINKING * width <= GREATER(m.patience * listed, LEAST_STEP);
         m.start = first;
@@ -314,10 +359,11 @@ march_motions(range all, pal_sweep_plan plan, __global const pal_sweep_part *par
         s.given = given + (plan.is_posed ? 2 * i * plan.segment_count : 0);
         s.stances = stances + i * plan.segment_count;
         s.moving_boxes = moving_boxes + i * plan.moving_tree.count;
-        s.clear_until = clear_until + i * plan.moving_count;
+        s.clear_until = clear_until + 2 * i * plan.moving_count;
         s.hunt.march = (uint)i;
-        for (uint k = 0; k < plan.moving_count; k++)
+        for (uint k = 0; k < 2 * plan.moving_count; k++)
             s.clear_until[k] = -1.0f;
+        s.horizon = s.stride = 0.0f;
         pal_sweep_march m = marches[i];
         s.farthest = m.farthest;
         while (m.stage < PAL_FREE && m.slices < plan.most_slices) {

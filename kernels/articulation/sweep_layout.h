@@ -89,6 +89,7 @@ typedef struct pal_suspect {
 typedef struct pal_sweep_plan {
     uint march_count, segment_count;
     uint moving_count, still_count;
+    uint first_exposed, exposed_end; /* the moving parts that are tested against the obstacles */
     pal_tree_shape moving_tree, still_tree; /* of the parts' boxes; here `count` is of nodes */
     float clearance, self_clearance;
     float self_share; /* of the thinner part's radius, which adds to that */

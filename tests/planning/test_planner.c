@@ -215,6 +215,23 @@ START_TEST(a_closed_obstacle_is_a_solid_unless_it_is_the_room)
 }
 END_TEST
 
+START_TEST(a_base_on_its_table_must_be_allowed)
+{
+    yard y;
+    start_yard(&y);
+    add_yard_object(&y, yard_box((dvec){-1, -1, -1}, (dvec){1, 1, -0.1}));
+    add_yard_link(&y, PALPA_FIXED_JOINT, cube(0, 0.125));
+    add_yard_link(&y, PALPA_PRISMATIC_JOINT, cube(0.5, 0.05));
+    open_yard(&y);
+    ASSERT_NO_PATH(&y, Q(0), Q(1), PALPA_START_BLOCKED, "link \"a\" touches object 0");
+    y.def.scene.allowed = palpa_indices((uint32_t[]){0, 2}, 1);
+    open_yard(&y);
+    ASSERT_FOUND(&y, Q(0), Q(1));
+    ASSERT_NO_PATH(&y, Q(0), Q(-0.1), PALPA_GOAL_BLOCKED, "link \"b\" touches object 0");
+    close_yard(&y);
+}
+END_TEST
+
 START_TEST(an_open_bin_is_no_solid)
 {
     yard y;
@@ -396,6 +413,7 @@ void add_tests(Suite *suite)
     tcase_add_test(answers, ends_keep_the_clearance_and_the_bounds);
     tcase_add_loop_test(answers, a_closed_obstacle_is_a_solid_unless_it_is_the_room, 0, 2);
     tcase_add_loop_test(answers, a_pose_is_reached_or_the_answer_says_why_not, 0, 2);
+    tcase_add_test(answers, a_base_on_its_table_must_be_allowed);
     tcase_add_test(answers, an_open_bin_is_no_solid);
     tcase_add_test(answers, a_link_that_stays_inside_a_solid_is_in_collision_unless_allowed);
     tcase_add_loop_test(answers, a_search_without_end_is_timed_out_or_cancelled, 0, 2);
