@@ -158,20 +158,23 @@ static sprout grow_branch(pal_site *site, const sprout *parent, double length, d
 void pal_build_artery(pal_site *site)
 {
     double radii[8] = {0}, share = 1, whole = 0;
-    for (size_t level = site->count + 1; level-- > 0; share *= SHORTENING) {
+    for (size_t level = site->count + 1; level-- > 0;) {
         radii[level] = level == site->count ? 0.5 : radii[level + 1] * NARROWING;
         whole += share;
+        share *= SHORTENING;
     }
     const sprout entry = {{0, 0, 0}, {1, 0, 0}, {0, 0, 1}, 1.15 * radii[0]};
     sprout ends[MOST_BRANCHES];
     double length = ARTERY_WAY / whole;
     uint32_t branch = 0;
-    for (size_t level = 0; level <= site->count; level++, length *= SHORTENING)
+    for (size_t level = 0; level <= site->count; level++) {
         for (uint32_t k = 0; k < 1U << level; k++, branch++) {
             const sprout *parent = branch ? ends + (branch - 1) / 2 : &entry;
             ends[branch] = grow_branch(site, parent, length, radii[level], branch);
             if (level == site->count && !site->has_failed)
                 site->bores[site->bore_count - 1].opens[1] = true;
         }
+        length *= SHORTENING;
+    }
     finish(site, ends[branch - 1 - (uint32_t)pal_draw(site, 0, (branch + 1) / 2.0)].at, 0.375);
 }
