@@ -395,13 +395,16 @@ def plan(runner: Runner) -> Iterator[Row]:
 
 
 def slide(runner: Runner) -> Iterator[Row]:
-    """Runs that do not slide are cut off, so the ratio is a lower bound if most are unsolved."""
-    for scene, (robot, file) in (("slot", ("part", [])), ("hole", ("part", [])), ("peg", arms()[0])):
-        ours = runner.race("plan", [*file, "--scene", scene])[0]
-        name = f"slide {scene} {robot}"
-        yield row_beside(name, "plan_ms", ours, {"unslid": {"plan_ms": ours["unslid_ms"]}}, 100)
-        for measure in ("solved", "unslid_solved"):
-            yield row_alone(name, measure, ours)
+    """Runs that do not slide are cut off. If half are unsolved, the ratio is a lower bound."""
+    robots = {"slot": ("part", []), "hole": ("part", []), "peg": arms()[0]}
+    for scene, (robot, file) in robots.items():
+        for play in (100, 50, 20, 4):
+            ours = runner.race("plan", [*file, "--scene", scene, "--play", str(play)])[0]
+            name = f"slide {scene} {play}% {robot}"
+            side = "unslid" if ours["unslid_solved"] > 10 else "cut off"
+            plain = {side: {"plan_ms": ours["unslid_ms"]}}
+            yield row_beside(name, "plan_ms", ours, plain, 100 if play <= 20 else None)
+            yield row_alone(name, "solved", ours, least=20)
 
 
 def field_meshes() -> list[tuple[str, list[str]]]:

@@ -1,5 +1,6 @@
 /* Twenty queries, each with its own seed, with sliding and without. --seconds is the time limit of
- * each. The operand is a URDF file, and without one the robot is the generated arm. --scene is:
+ * each that slides. The operand is a URDF file, and without one the robot is the generated arm.
+ * --scene is:
  *
  *   room      from among the obstacles of the room, or of --end MESH, to elsewhere among them
  *   clutter   the same in a crowded room
@@ -24,6 +25,9 @@ enum {
 
 /* m: ends among obstacles are within this of one, and no nearer than a quarter of it. */
 #define NEAR 0.02
+/* Without sliding, a query is cut off at this many times the median with it, or at a second. */
+#define CUT_OFF 120
+
 #define BOUND 0.4 /* m, on each coordinate of a rigid part */
 #define WALL 0.05 /* m thick, across z = 0 */
 #define ROD 0.025 /* m, in radius */
@@ -263,30 +267,35 @@ static void save_job(bench *b, const job *j)
     palpa_destroy_sweeper(sweeper);
 }
 
-/* Reports the median time, in which an unsolved query counts as the limit. With --large, also each
- * query's. */
-static void time_queries(bench *b, const job *j, palpa_planner *planner, palpa_plan_def def,
-                         const char *time_key, const char *count_key)
+/* Returns the median time, in which an unsolved query counts as the limit. With --large, it prints
+ * each query's. One that does not slide stops when the median can only be the limit. */
+static double time_queries(bench *b, const job *j, palpa_planner *planner, palpa_plan_def def,
+                           const char *time_key, const char *count_key)
 {
-    double times[QUERIES], solved = 0;
-    def.search.time_limit = b->seconds;
+    double times[QUERIES];
+    size_t solved = 0;
     for (size_t i = 0; i < QUERIES; i++) {
+        times[i] = 1e3 * def.search.time_limit;
+        if (!def.slides && 2 * (i - solved) > QUERIES)
+            continue;
         def.search.seed = i + 1;
         def.start = j->starts + i * j->width;
         def.goal = j->goals + i * j->width;
         palpa_path path;
         const double start = bench_now_ms();
         bench_check(b, palpa_plan_path(planner, &def, &path));
-        times[i] = fmin(bench_now_ms() - start, 1e3 * b->seconds);
+        times[i] = fmin(bench_now_ms() - start, times[i]);
         if (path.outcome != PALPA_PATH_FOUND && path.outcome != PALPA_OUT_OF_TIME)
             bench_fail("query %zu: %s", i, path.reason);
         solved += path.outcome == PALPA_PATH_FOUND;
         if (b->large)
-            fprintf(stderr, "%.3g%c", times[i], i + 1 < QUERIES ? ' ' : '\n');
+            fprintf(stderr, "%s of query %zu: %.3g\n", time_key, i, times[i]);
         palpa_free_path(&path);
     }
-    bench_report(b, time_key, bench_median(times, QUERIES));
-    bench_report(b, count_key, solved);
+    const double median = bench_median(times, QUERIES);
+    bench_report(b, time_key, median);
+    bench_report(b, count_key, (double)solved);
+    return median;
 }
 
 void run_benchmark(bench *b)
@@ -297,9 +306,11 @@ void run_benchmark(bench *b)
     palpa_planner *planner = NULL;
     bench_check(b, palpa_create_planner(b->context, &j->def, &planner));
     palpa_plan_def def = palpa_default_plan_def();
+    def.search.time_limit = b->seconds;
     time_queries(b, j, planner, def, "shortened_ms", "shortened_solved");
     def.shortens = false;
-    time_queries(b, j, planner, def, "plan_ms", "solved");
+    const double ms = time_queries(b, j, planner, def, "plan_ms", "solved");
+    def.search.time_limit = fmax(CUT_OFF * ms / 1e3, 1);
     def.slides = false;
     time_queries(b, j, planner, def, "unslid_ms", "unslid_solved");
 

@@ -20,8 +20,14 @@
 #define LEAST_FREE 0.25
 #define KEPT_SHARE 0.875
 
+/* Factors for each free step. A twist fades, so that the pull can take over. */
+#define TWIST_FADE 0.75
+#define MARGIN_GROWTH 2
 #define STRIDE_GROWTH 1.5
-#define PATIENCE 12 /* steps with no headway */
+
+/* Steps with no headway. One that hits has taught something, and counts for less. */
+#define PATIENCE 12
+#define HIT_IDLE 0.6
 
 enum {
     RUN_STEPS = 8,
@@ -147,7 +153,7 @@ static bool choose_way(pal_slides *s, size_t i)
     if (left < slide->mark - HEADWAY * reach)
         slide->mark = left, slide->idle = 0;
     const double least = is_tugged ? TUG_ARRIVAL * reach : slide->margin;
-    return slide->idle++ < PATIENCE && length_of(s->wanted, s->cone.system.size) > least;
+    return slide->idle < PATIENCE && length_of(s->wanted, s->cone.system.size) > least;
 }
 
 /* Returns whether it goes on, and then leaves the end of its step as its next waypoint. */
@@ -159,7 +165,7 @@ static bool plan_step(pal_slides *s, size_t i)
     double *end = pal_slide_waypoint(s, i, slide->count + 1);
     pal_place_cone(&s->cone, q, &slide->contacts, slide->stride);
     if (!choose_way(s, i) || !choose_step(s, slide)) {
-        slide->wedge = pal_find_wedge(&s->cone, 2 * MOST_MARGIN * space->reach);
+        slide->wedge = pal_find_wedge(&s->cone, 2 * slide->margin);
         return false;
     }
     pal_end_of_step(&s->cone, s->step, end);
@@ -175,9 +181,12 @@ static void judge_step(pal_slides *s, size_t i, double time, const pal_sweep_pai
     pal_slide *slide = s->items + i;
     const pal_space *space = s->query->space;
     slide->has_moved |= time > LEAST_FREE;
+    slide->idle += isinf(time) ? 1 : HIT_IDLE;
     if (isinf(time)) {
         slide->count++;
         slide->stride = fmin(STRIDE_GROWTH * slide->stride, slide->most_stride);
+        slide->tug.twist = dvec_scale(slide->tug.twist, TWIST_FADE);
+        slide->margin = fmin(MARGIN_GROWTH * slide->margin, MOST_MARGIN * space->reach);
         return;
     }
     /* To hit a known pair, it went farther than the cone holds. */

@@ -19,7 +19,7 @@ typedef struct pal_slide {
     double stride, most_stride; /* m: the length of a step */
     double margin;              /* m: the gap that it aims to leave */
     double mark;                /* m: how far it had to go when it last made headway */
-    size_t idle;                /* steps since then */
+    double idle;                /* steps since then */
 } pal_slide;
 
 /* Slides that take their steps together. */

@@ -14,7 +14,8 @@
 #define TRY_STRIDE 0.25
 #define TRY_DEPTH 3
 #define LEAST_LEVER 0.2
-#define TWIST 1
+
+#define SAME_PLACE 0.08 /* of the reach: mouths that are nearer to each other are one */
 
 pal_scouts *pal_make_scouts(pal_query *query)
 {
@@ -81,9 +82,14 @@ void pal_aim_slide(pal_scouts *scouts, size_t slide, const uint32_t tags[2], con
 pal_mouth *pal_choose_mouth(pal_scouts *scouts)
 {
     pal_mouth *best = NULL;
-    for (pal_mouth *m = scouts->mouths; m < scouts->mouths + PAL_MOST_MOUTHS; m++)
+    for (pal_mouth *m = scouts->mouths; m < scouts->mouths + scouts->mouth_count; m++)
         best = m->promise > (best ? best->promise : 0) ? m : best;
     return best;
+}
+
+static dvec middle_of(const pal_wedge *wedge)
+{
+    return dvec_scale(dvec_add(wedge->points[0], wedge->points[1]), 0.5);
 }
 
 void pal_try_mouth(pal_scouts *scouts, size_t slide, pal_mouth *mouth, const double *q)
@@ -93,7 +99,7 @@ void pal_try_mouth(pal_scouts *scouts, size_t slide, pal_mouth *mouth, const dou
     const double reach = s->query->space->reach;
     const pal_wedge *w = &mouth->wedge;
     const pal_transform back = pal_invert_rigid(place_part(s, q, w->part));
-    const dvec middle = dvec_scale(dvec_add(w->points[0], w->points[1]), 0.5);
+    const dvec middle = middle_of(w);
     const dvec heading =
         dvec_direction(dvec_add(mouth->heading, dvec_scale(roll_way(dice), STRAY)));
     const double lever =
@@ -103,7 +109,7 @@ void pal_try_mouth(pal_scouts *scouts, size_t slide, pal_mouth *mouth, const dou
     item->stride = item->most_stride = TRY_STRIDE * reach;
     item->tug = (pal_tug){w->part, pal_transform_point(&back, middle),
                           dvec_add(middle, dvec_scale(heading, TRY_DEPTH * reach)),
-                          dvec_scale(roll_way(dice), TWIST * lever)};
+                          dvec_scale(roll_way(dice), lever)};
     mouth->promise -= WEAR;
 }
 
@@ -121,17 +127,38 @@ static dvec heading_of(pal_slides *s, size_t slide)
     return dvec_direction(dvec_sub(pull, dvec_scale(across, dvec_dot(pull, across))));
 }
 
+static bool is_known(const pal_scouts *scouts, const pal_mouth *mouth)
+{
+    const double near = SAME_PLACE * scouts->slides.query->space->reach;
+    for (const pal_mouth *m = scouts->mouths; m < scouts->mouths + scouts->mouth_count; m++)
+        if (m->tags[0] == mouth->tags[0] &&
+            dvec_length(dvec_sub(m->origin, mouth->origin)) < near &&
+            dvec_length(dvec_sub(middle_of(&m->wedge), middle_of(&mouth->wedge))) < near)
+            return true;
+    return false;
+}
+
+/* A jam that tries keep coming back to must wear out, so it is not noted again. */
 void pal_note_mouth(pal_scouts *scouts, size_t slide)
 {
-    const pal_slide *item = scouts->slides.items + slide;
+    pal_slides *s = &scouts->slides;
+    const pal_slide *item = s->items + slide;
+    if (!item->has_moved || item->wedge.cosine >= WIDEST_WEDGE)
+        return;
+    const pal_mouth mouth = {
+        {item->tags[0], item->tags[1]},
+        item->wedge,
+        place_part(s, pal_slide_waypoint(s, slide, item->count), item->wedge.part).shift,
+        heading_of(s, slide),
+        WIDEST_WEDGE - item->wedge.cosine,
+        item->contacts};
+    if (is_known(scouts, &mouth))
+        return;
     pal_mouth *worst = scouts->mouths;
-    for (pal_mouth *m = worst; m < scouts->mouths + PAL_MOST_MOUTHS; m++)
+    for (pal_mouth *m = worst; m < scouts->mouths + scouts->mouth_count; m++)
         worst = m->promise < worst->promise ? m : worst;
-    const double promise = WIDEST_WEDGE - item->wedge.cosine;
-    if (promise > fmax(worst->promise, 0) && item->has_moved)
-        *worst = (pal_mouth){{item->tags[0], item->tags[1]},
-                             item->wedge,
-                             heading_of(&scouts->slides, slide),
-                             promise,
-                             item->contacts};
+    if (scouts->mouth_count < PAL_MOST_MOUTHS)
+        scouts->mouths[scouts->mouth_count++] = mouth;
+    else if (mouth.promise > worst->promise)
+        *worst = mouth;
 }

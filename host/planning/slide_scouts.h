@@ -9,12 +9,13 @@
 #include "planning/slide.h"
 
 enum {
-    PAL_MOST_MOUTHS = 16
+    PAL_MOST_MOUTHS = 64
 };
 
 typedef struct pal_mouth {
     uint32_t tags[2]; /* by which the caller knows the place */
     pal_wedge wedge;
+    dvec origin; /* of the wedged part */
     dvec heading;
     double promise; /* falls with each try */
     pal_slide_contacts contacts;
@@ -23,6 +24,7 @@ typedef struct pal_mouth {
 typedef struct pal_scouts {
     pal_slides slides;
     pal_mouth mouths[PAL_MOST_MOUTHS];
+    size_t mouth_count;
 } pal_scouts;
 
 /* NULL if there is no memory. */

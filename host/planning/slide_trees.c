@@ -4,7 +4,7 @@
 
 /* Most queries are over within this many plain motions, and those pay nothing for slides. */
 #define PLAIN_MOTIONS 400
-#define SLID_SHARE 2 /* steps of slides, for each plain motion after those */
+#define SLID_SHARE 4 /* steps of slides, for each plain motion after those */
 
 #define TRIED_SHARE 0.6    /* of the slides start at a mouth, if there is one */
 #define CROSSING_SHARE 0.9 /* of the others aim at the other tree, and the rest anywhere */
