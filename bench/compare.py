@@ -407,6 +407,17 @@ def slide(runner: Runner) -> Iterator[Row]:
             yield row_alone(name, "solved", ours, least=20)
 
 
+def catheter(runner: Runner) -> Iterator[Row]:
+    """Gaps are between the tips with a tenth of the joints active and with all, in diameters."""
+    ours = runner.race("catheter", [])[0]
+    everything = {"all active": {"plan_ms": ours["all_active_ms"]}}
+    yield row_beside("catheter", "plan_ms", ours, everything, 7)
+    for measure in ("end_gap", "mean_gap"):
+        yield row_alone("catheter", measure, ours, below=1)
+    for measure in ("worst_gap", "choosing_ms", "wall_force_error", "base_force_error", "arrived"):
+        yield row_alone("catheter", measure, ours)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")

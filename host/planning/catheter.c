@@ -154,6 +154,15 @@ static palpa_status lay_track(const palpa_path *route, pal_catheter_way *way)
     return status;
 }
 
+/* With a full allowance of work. */
+static palpa_status push_afresh(pal_catheter_way *way, const pal_rod_def *rod,
+                                pal_catheter_run *run)
+{
+    way->work_left = MOST_WORK * (way->track.length + 100) * (double)rod->active;
+    PAL_TRY(pal_start_catheter_run(way, rod, run));
+    return pal_push_catheter(run);
+}
+
 /* A straight tip first. Then curves that span the lumen where that went astray. Leaves the run that
  * got the furthest. */
 static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_catheter_run *best)
@@ -162,9 +171,7 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
         double angle, span;
     } curves[] = {{0.55, 0.65}, {1.0, 0.8}, {1.4, 1.1}, {0.8, 1.2}};
     const bool is_given = rod.tip_length > 0;
-    way->work_left = MOST_WORK * (way->track.length + 100) * (double)rod.active;
-    PAL_TRY(pal_start_catheter_run(way, &rod, best));
-    PAL_TRY(pal_push_catheter(best));
+    PAL_TRY(push_afresh(way, &rod, best));
     for (size_t i = 0;
          !is_given && !best->arrives && i < PAL_LENGTH(curves) && pal_may_push_on(way); i++) {
         const double arc = pal_last_frame(best)->arc, room = 2 * pal_lumen_radius(way, arc) - 1;
@@ -183,6 +190,18 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
         PAL_TRY(status);
     }
     return PALPA_OK;
+}
+
+/* A curve that was chosen for pushing may snag when it is led. Then a straight tip takes over. */
+static palpa_status insert(pal_catheter_way *way, const pal_rod_def *rod, pal_catheter_run *run)
+{
+    PAL_TRY(push_with_tips(way, *rod, run));
+    PAL_TRY(pal_lead_catheter(run));
+    if (run->is_on_goal || run->rod.def.tip_angle == rod->tip_angle)
+        return PALPA_OK;
+    pal_free_catheter_run(run);
+    PAL_TRY(push_afresh(way, rod, run));
+    return pal_lead_catheter(run);
 }
 
 /* Gives up the path if it is plain that no run will do. */
@@ -209,6 +228,8 @@ static void explain(const pal_catheter_run *run, const char *of_route, palpa_cat
 {
     const pal_catheter_way *way = run->way;
     const double size = way->vessel.diameter, length = size * way->track.length;
+    const bool is_coarse = run->rod.def.length / (double)run->rod.def.active >
+                           2 * pal_lumen_radius(way, pal_last_frame(run)->arc);
     palpa_path *path = &plan->path;
     if (run->is_on_goal && run->arrives)
         snprintf(path->reason, sizeof path->reason, "%s", of_route);
@@ -221,11 +242,14 @@ static void explain(const pal_catheter_run *run, const char *of_route, palpa_cat
     else if (pal_time_left(&way->watch) <= 0)
         run_out_of_time(way, path);
     else
-        pal_give_up(path, PALPA_NO_ROUTE, "the catheter %s after %g, on a way of %g",
-                    run->rod.state.base.insertion > run->rod.def.length - 1
-                        ? "is too short, and ends"
-                        : "jams, even when led by its tip,",
-                    size * pal_last_frame(run)->arc, length);
+        pal_give_up(
+            path, PALPA_NO_ROUTE, "the catheter %s after %g, on a way of %g%s",
+            run->rod.state.base.insertion > run->rod.def.length - 1
+                ? "is too short, and ends"
+                : "jams, even when led by its tip,",
+            size * pal_last_frame(run)->arc, length,
+            is_coarse ? "; its links are longer than the vessel is wide, so try more active joints"
+                      : "");
 }
 
 static palpa_status follow_route(const palpa_catheter_def *def, const palpa_path *route,
@@ -246,8 +270,7 @@ static palpa_status follow_route(const palpa_catheter_def *def, const palpa_path
     if (!way->vessel.stretches)
         return PAL_NO_MEMORY(way->error);
     way->vessel.stretch_count = (size_t)rod.length + 1;
-    PAL_TRY(push_with_tips(way, rod, run));
-    PAL_TRY(pal_lead_catheter(run));
+    PAL_TRY(insert(way, &rod, run));
     if (run->is_on_goal) {
         plan->path.outcome = PALPA_PATH_FOUND;
         PAL_TRY(pal_report_catheter_run(run, def->bending_stiffness, plan));

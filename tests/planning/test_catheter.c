@@ -4,6 +4,7 @@
 
 #include "geometry/angle.h"
 #include "palpa/course.h"
+#include "planning/catheter_rod.h"
 #include "support/catheters.h"
 
 #define ASSERT_NEAR(value, expected, share)                                                        \
@@ -154,9 +155,46 @@ START_TEST(friction_grows_as_on_a_capstan)
 }
 END_TEST
 
+static void drive_rod(pal_rod *rod, pal_rod_drive drive)
+{
+    double share;
+    ck_assert_int_eq(pal_drive_rod(rod, &drive, &share, NULL), PALPA_OK);
+    ck_assert_double_gt(share, 0);
+}
+
+/* A curve of angle A that is held in a bend of radius R, and rolled by B from where it fits best,
+ * has EI A (1 - cos B) / R more energy. So turning it takes a torque of at most EI A / R, which
+ * winds the shaft by L / GJ times that. The rod's units are the diameter and EI. */
+START_TEST(rolling_a_curved_tip_in_a_bend_takes_its_torque)
+{
+    const double size = 1.35e-3, angle = 0.3, torque = angle * size / RING;
+    palpa_mesh ring = make_ring(0.58 * size, 1);
+    pal_vessel vessel = {.entry = on_ring(0, RING), .diameter = size};
+    ASSERT_OK(test_context(),
+              pal_plant_wall_tree(test_context(), def_for_ring(&ring, 0).vessel, &vessel.walls));
+    const pal_rod_def def = {{1, 0, 0},          .length = 200, .torsion = 0.8, .tip_length = 120,
+                             .tip_angle = angle, .joints = 100, .active = 100,  .vessel = &vessel};
+    pal_rod rod;
+    ck_assert_int_eq(pal_make_rod(&def, &rod, NULL), PALPA_OK);
+    while (rod.state.base.insertion < 160)
+        drive_rod(&rod, (pal_rod_drive){.push = PAL_ROD_STRIDE});
+    double most = 0, winding = 0;
+    while (rod.state.base.twist < 2 * PAL_PI) {
+        drive_rod(&rod, (pal_rod_drive){.twist = 0.05});
+        most = fmax(most, rod.state.base.base_torque);
+        winding = fmax(winding, rod.state.base.twist - rod.state.roll);
+    }
+    ASSERT_NEAR(most, torque, 0.05);
+    ASSERT_NEAR(winding, torque * def.length / def.torsion, 0.05);
+    pal_free_rod(&rod);
+    pal_free_vessel(&vessel);
+    palpa_free_mesh(&ring);
+}
+END_TEST
+
 START_TEST(the_artery_is_steered_through)
 {
-    palpa_course artery = make_artery((uint64_t)_i);
+    palpa_course artery = make_artery(1);
     palpa_catheter_def def = def_for_artery(&artery);
     def.length = 1, def.joints = 2500, def.active = 250;
     palpa_catheter_plan plan = plan_of_catheter(&def);
@@ -225,6 +263,9 @@ START_TEST(each_reason_to_have_no_path_is_given)
     check_no_catheter_plan(&def, PALPA_NO_ROUTE, "is 0.05 long");
     def.length = 0.09;
     check_no_catheter_plan(&def, PALPA_NO_ROUTE, "too short");
+    def = good;
+    def.joints = 2;
+    check_no_catheter_plan(&def, PALPA_NO_ROUTE, "more active joints");
     def = def_for_ring(&ring, 4);
     check_no_catheter_plan(&def, PALPA_NO_ROUTE, "diameter 0.00135");
     def = good;
@@ -323,8 +364,9 @@ void add_tests(Suite *suite)
     tcase_add_test(mechanics, a_free_tip_keeps_its_curve);
     tcase_add_loop_test(mechanics, a_ring_takes_the_forces_of_the_elastica, 0, 2);
     tcase_add_loop_test(mechanics, friction_grows_as_on_a_capstan, 0, 2);
+    tcase_add_test(mechanics, rolling_a_curved_tip_in_a_bend_takes_its_torque);
     TCase *arteries = add_group(suite, "arteries");
-    tcase_add_loop_test(arteries, the_artery_is_steered_through, 1, 2);
+    tcase_add_test(arteries, the_artery_is_steered_through);
     tcase_add_test(arteries, a_seed_gives_one_path_and_forces_scale_with_stiffness);
     tcase_add_test(arteries, a_straight_tip_that_misses_a_fork_is_led_and_says_so);
     TCase *answers = add_group(suite, "answers");

@@ -108,6 +108,40 @@ static void check_tip_is_inside(const palpa_mesh *vessel, const palpa_path *path
     free(vertices);
 }
 
+/* The least radius of a circle through three points in a row. */
+static double tightest_bend(const double *shape, size_t points)
+{
+    double least = INFINITY;
+    for (size_t j = 2; j < points; j++) {
+        const dvec a = dvec_at(shape, j - 2), b = dvec_at(shape, j - 1), c = dvec_at(shape, j);
+        const double area = 0.5 * dvec_length(dvec_cross(dvec_sub(b, a), dvec_sub(c, a)));
+        if (area > 0)
+            least = fmin(least, span(a, b) * span(b, c) * span(a, c) / (4 * area));
+    }
+    return least;
+}
+
+/* The peaks are those of the pushed waypoints. */
+static void check_peaks(const palpa_catheter_def *def, const palpa_catheter_plan *plan)
+{
+    double wall = 0, push = 0, torque = 0, radius = INFINITY, drawn = INFINITY;
+    for (size_t i = 0; i < plan->pushed_count; i++) {
+        const palpa_catheter_state *state = &plan->states[i];
+        wall = fmax(wall, state->wall_force);
+        push = fmax(push, state->base_force);
+        torque = fmax(torque, fabs(state->base_torque));
+        if (state->bend_radius < radius)
+            drawn =
+                tightest_bend(plan->path.waypoints + i * plan->path.width, plan->path.width / 3);
+        radius = fmin(radius, state->bend_radius);
+    }
+    ck_assert(wall == plan->peak_wall_force && push == plan->peak_base_force);
+    ck_assert(torque == plan->peak_base_torque && radius == plan->min_bend_radius);
+    /* The tightest may be at the introducer, which no shape shows. */
+    if (!def->active)
+        ck_assert_double_ge(drawn, 0.98 * radius);
+}
+
 void check_catheter_plan(const palpa_mesh *vessel, const palpa_catheter_def *def,
                          palpa_catheter_plan *plan, double slack)
 {
@@ -130,6 +164,7 @@ void check_catheter_plan(const palpa_mesh *vessel, const palpa_catheter_def *def
                                 0.005 * length + 0.05 * def->diameter);
     }
     ck_assert_double_eq(plan->insertion_length, plan->states[path->count - 1].insertion);
+    check_peaks(def, plan);
     check_moves(vessel, path, 0.5 * def->diameter);
     check_tip_is_inside(vessel, path);
     palpa_free_catheter_plan(plan);

@@ -13,7 +13,8 @@ palpa_catheter_def catheter_def_for(const palpa_mesh *vessel, dvec entry, dvec d
 palpa_catheter_plan plan_of_catheter(const palpa_catheter_def *def);
 
 /* It was found, and goes from the entry to within `slack` of the target. All along it, the catheter
- * keeps its length, its surface meets no wall, and its tip is inside. Frees the plan. */
+ * keeps its length, its surface meets no wall, its tip is inside, and the peaks are right. Frees
+ * the plan. */
 void check_catheter_plan(const palpa_mesh *vessel, const palpa_catheter_def *def,
                          palpa_catheter_plan *plan, double slack);
 
