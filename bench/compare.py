@@ -659,7 +659,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, overlaps),
         dynamics,
         linkage,
-        *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide),
+        *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, catheter),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )

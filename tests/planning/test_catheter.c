@@ -219,6 +219,7 @@ START_TEST(a_seed_gives_one_path_and_forces_scale_with_stiffness)
     ck_assert_uint_eq(soft.path.count, stiff.path.count);
     ck_assert(memcmp(soft.path.waypoints, stiff.path.waypoints,
                      soft.path.count * soft.path.width * sizeof(double)) == 0);
+    ck_assert_double_le(soft.min_bend_radius, 1.02 * def.tip_length / def.tip_angle);
     ASSERT_NEAR(stiff.peak_wall_force, 3 * soft.peak_wall_force, 1e-12);
     ASSERT_NEAR(stiff.peak_base_force, 3 * soft.peak_base_force, 1e-12);
     ASSERT_NEAR(stiff.peak_base_torque, 3 * soft.peak_base_torque, 1e-12);
