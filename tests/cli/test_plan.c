@@ -144,11 +144,12 @@ START_TEST(no_path_is_an_answer_and_leaves_no_earlier_one)
     static const char *const outcomes[] = {"start_blocked", "goal_blocked", "out_of_time"};
     ASSERT_EXIT(RUN_PALPA("plan", part_scene(0.1, 0.15, "0.05"), "--out", scratch_path("none")), 0);
     ck_assert(scratch_has("none/path.csv") && scratch_has("none/part_0001.vtu"));
-    check_outcome(RUN_PALPA("plan",
-                            part_scene(_i == 0 ? 0.02 : 0.1, _i == 1 ? -0.02 : -0.1, "0.019"),
-                            "--json", "--time-limit", _i == 2 ? "0.3" : "1000", "--out",
-                            scratch_path("none")),
-                  outcomes[_i]);
+    const outcome result = RUN_PALPA(
+        "plan", part_scene(_i == 0 ? 0.02 : 0.1, _i == 1 ? -0.02 : -0.1, "0.019"), "--json",
+        "--time-limit", _i == 2 ? "0.3" : "1000", "--out", scratch_path("none"));
+    check_outcome(result, outcomes[_i]);
+    if (_i < 2)
+        ASSERT_CONTAINS(result.out, "\\\"plate\\\"");
     ck_assert(!scratch_has("none/path.csv") && !scratch_has("none/playback.json") &&
               !scratch_has("none/part_0000.vtu"));
 }

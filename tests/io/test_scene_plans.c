@@ -179,6 +179,16 @@ START_TEST(ignored_pairs_and_clearances_count)
 }
 END_TEST
 
+START_TEST(a_goal_beyond_the_bounds_is_called_so)
+{
+    const planned p = plan_text("{'bodies': [{" BRICK "}], 'plan': {'body': 'brick', " GOAL
+                                ", 'bounds': {'min': [0, 0, 0], 'max': [0.5, 0, 0]}}}",
+                                PALPA_GOAL_BLOCKED);
+    ASSERT_CONTAINS(p.path->reason, "bound");
+    drop(p);
+}
+END_TEST
+
 START_TEST(a_picture_shows_the_start_the_goal_and_the_track)
 {
     const planned p = plan_example("plan_gap");
@@ -314,6 +324,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_placed_arm_carries_a_pole_to_a_links_goal);
     tcase_add_loop_test(group, a_far_scene_is_planned_as_a_near_one, 0, 2);
     tcase_add_loop_test(group, ignored_pairs_and_clearances_count, 0, 2);
+    tcase_add_test(group, a_goal_beyond_the_bounds_is_called_so);
     tcase_add_test(group, a_picture_shows_the_start_the_goal_and_the_track);
     tcase_add_test(group, a_cancelled_search_leaves_no_path);
     tcase_add_loop_test(group, a_mistake_is_named, 0, sizeof mistakes / sizeof *mistakes);

@@ -169,9 +169,35 @@ static palpa_status search_between(palpa_scene_plan *plan, palpa_search search, 
     PAL_TRY(palpa_plan_path(plan->planner, &def, path));
     if (!plan->part || question->has_rotation || path->outcome != PALPA_GOAL_BLOCKED)
         return PALPA_OK;
-    palpa_free_path(path);
+    const palpa_path blocked = *path; /* has no waypoints, and says more than a failed reach */
     def.goal = NULL;
-    return palpa_plan_path(plan->planner, &def, path);
+    PAL_TRY(palpa_plan_path(plan->planner, &def, path));
+    if (path->outcome == PALPA_GOAL_BLOCKED)
+        *path = blocked;
+    return PALPA_OK;
+}
+
+/* The planner numbers its objects, but the scene's author knows them by name. */
+static void name_objects(palpa_scene_plan *plan)
+{
+    static const char word[] = " object ";
+    palpa_path *path = &plan->answer.path;
+    const palpa_path numbered = *path;
+    const char *rest = numbered.reason;
+    size_t used = 0;
+    for (const char *at = strstr(rest, word); at; at = strstr(at + 1, word)) {
+        char *end = NULL;
+        const size_t object = strtoul(at + strlen(word), &end, 10);
+        if (at < rest || end == at + strlen(word) || object >= plan->scene->body_count - 1)
+            continue;
+        const char *name = plan->scene->bodies[object + (object >= plan->mover)].name;
+        if (used + strlen(rest) + strlen(name) >= sizeof path->reason)
+            return;
+        used += (size_t)snprintf(path->reason + used, sizeof path->reason - used, "%.*s \"%s\"",
+                                 (int)(at - rest), rest, name);
+        rest = end;
+        memcpy(path->reason + used, rest, strlen(rest) + 1);
+    }
 }
 
 palpa_status pal_search_trees(palpa_scene_plan *plan, palpa_search search, palpa_error *error)
@@ -186,6 +212,7 @@ palpa_status pal_search_trees(palpa_scene_plan *plan, palpa_search search, palpa
     const palpa_status status = search_between(plan, search, ends);
     if (plan->answer.path.count)
         shift(plan, plan->answer.path.waypoints, plan->answer.path.count, 1);
+    name_objects(plan);
     free(ends);
     return pal_relay(plan->context, status, error);
 }
