@@ -147,13 +147,13 @@ static palpa_status pass_turned(pal_leader *leader, dquat turn, double blocked, 
     return PALPA_OK;
 }
 
-/* The share of its width that fits just ahead: how far it can swell from the track's line before it
+/* The share of its width that fits round here: how far it can swell from the track's line before it
  * meets a wall. Stops once that is under `enough`. */
 static palpa_status measure_fit(pal_leader *leader, dquat turn, double enough, double *fit)
 {
     *fit = 1;
-    for (int k = 0; k < 5 && *fit > enough; k++) {
-        const double ahead = (0.3 + 0.35 * ((k + 2) % 5)) * leader->trail->robot->reach;
+    for (int k = 0; k < 9 && *fit > enough; k++) {
+        const double ahead = (0.35 * ((k + 6) % 9) - 1.1) * leader->trail->robot->reach;
         const pal_soft_posture posture = {fmin(leader->at.along + ahead, leader->track.end), 1,
                                           turn};
         double time = 0;

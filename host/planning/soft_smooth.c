@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 
-#include "geometry/angle.h"
 #include "runtime/error.h"
 
 enum {
     MOST_STATIONS = 1 << 20,
     MOST_EASINGS = 2000,
     CLIMBS = 12,
-    FEELERS = 8, /* round a station */
-    PROBES = 4,  /* along each */
+    FEELERS = 26, /* round a station */
+    PROBES = 4,   /* along each */
     FITS = 80
 };
 
@@ -98,13 +97,11 @@ static void climb(pal_soft_track *track, const double *nearest, double step)
     }
 }
 
-static dvec feeler_of(const pal_station *station, size_t k)
+/* To the cells round one of a grid. If they turned with the track, its wiggles would grow. */
+static dvec feeler(size_t k)
 {
-    const dvec way = dvec_direction(dvec_sub(station[1].place, station[-1].place));
-    const dvec axis = {fabs(way.x) < 0.6, fabs(way.x) >= 0.6, 0};
-    const dvec u = dvec_direction(pal_part_across(axis, way));
-    const double angle = 2 * PAL_PI * (double)k / FEELERS;
-    return dvec_add(dvec_scale(u, pal_cos(angle)), dvec_scale(dvec_cross(way, u), pal_sin(angle)));
+    const int cell = (int)k + (k >= FEELERS / 2), row = cell / 3, layer = cell / 9;
+    return dvec_direction((dvec){cell % 3 - 1, row % 3 - 1, layer - 1});
 }
 
 /* Towards the side on which the feelers have the more room. They do not reach through a wall. */
@@ -115,9 +112,9 @@ static dvec way_to_room(const pal_station *station, const double *rooms)
         double room = station->room, sum = 0;
         for (size_t j = 0; j < PROBES; j++)
             sum += room = fmin(room, rooms[k * PROBES + j]);
-        way = dvec_add(way, dvec_scale(feeler_of(station, k), sum / (PROBES * station->room)));
+        way = dvec_add(way, dvec_scale(feeler(k), sum / (PROBES * station->room)));
     }
-    return way;
+    return pal_part_across(way, dvec_direction(dvec_sub(station[1].place, station[-1].place)));
 }
 
 /* The nearest wall cannot tell the middle of a slot from its end, which a wide robot would hit. */
@@ -134,8 +131,7 @@ static palpa_status feel_sideways(pal_soft_track *track, palpa_hierarchy *walls,
     for (size_t i = 1; i + 1 < track->count; i++)
         for (size_t k = 0; k < each && need_of(track, s + i) > 0; k++) {
             const double out = 1.2 * track->robot->reach * (double)(k % PROBES + 1) / PROBES;
-            dvec_put(probes, used++,
-                     dvec_add(s[i].place, dvec_scale(feeler_of(s + i, k / PROBES), out)));
+            dvec_put(probes, used++, dvec_add(s[i].place, dvec_scale(feeler(k / PROBES), out)));
         }
     const palpa_status status =
         palpa_find_closest(walls, palpa_doubles(probes, used), palpa_doubles(rooms, used),
@@ -146,7 +142,7 @@ static palpa_status feel_sideways(pal_soft_track *track, palpa_hierarchy *walls,
         rooms += felt ? each : 0;
     }
     for (size_t i = 1; status == PALPA_OK && i + 1 < track->count; i++) {
-        const dvec shift = dvec_scale(dvec_at(probes, i), 2 * step * need_of(track, s + i));
+        const dvec shift = dvec_scale(dvec_at(probes, i), step * need_of(track, s + i));
         const double most = 0.3 * s[i].room; /* so that it crosses no wall */
         s[i].place = dvec_add(s[i].place, dvec_scale(shift, fmin(1, most / dvec_length(shift))));
     }

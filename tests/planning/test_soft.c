@@ -89,6 +89,20 @@ START_TEST(size_and_place_do_not_matter)
 }
 END_TEST
 
+/* The route of a point hugs the slot's nearer end. The second slot is upright. */
+START_TEST(a_plate_is_centred_and_turned_for_a_slot)
+{
+    const palpa_mesh plate = box_mesh((dvec){-0.5, -0.5, -0.1}, (dvec){0.5, 0.5, 0.1}, 0.25);
+    soft_scene scene =
+        soft_scene_of(plate, (palpa_mesh){0}, (dvec){-2, -1.5, 0}, (dvec){2, -1.5, 0});
+    add_wall_with_windows(&scene, 0.05, 2.5, _i ? &(window){1, 0.3, 1.1} : &(window){1, 1.1, 0.3},
+                          1);
+    const palpa_soft_plan_report report = assert_passes(&scene);
+    ck_assert(report.jams == 0);
+    ck_assert(_i || report.peak_energy < 1e-12);
+}
+END_TEST
+
 /* The guide sees that the plate's thickness fits the near window. Its width does not. */
 START_TEST(a_jam_drops_its_passage_and_another_is_taken)
 {
@@ -161,6 +175,45 @@ START_TEST(the_same_seed_gives_the_same_path)
     ck_assert_mem_eq(first.waypoints, second.waypoints, first.count * first.width * sizeof(double));
     palpa_free_path(&first);
     palpa_free_path(&second);
+    free_soft_scene(&scene);
+}
+END_TEST
+
+START_TEST(a_surface_is_filled_as_a_world_fills_it)
+{
+    soft_scene scene =
+        at_window(box_mesh((dvec){-0.5, -0.5, -0.5}, (dvec){0.5, 0.5, 0.5}, 0), 0.9, 0.9);
+    scene.def.robot.tet_size = 0.3;
+    palpa_path path = plan_soft_scene(&scene, NULL);
+    ck_assert_msg(path.outcome == PALPA_PATH_FOUND, "%s", path.reason);
+
+    palpa_world *world = world_with_gravity(0, 0, 0);
+    palpa_body *body = NULL;
+    OK(palpa_add_soft_body(world, &scene.def.robot, &body));
+    const palpa_body_state state = state_of(body);
+    ck_assert_uint_eq(path.width, 3 * state.vertex_count);
+    palpa_free_mesh(&scene.robot);
+    scene.robot = (palpa_mesh){.vertices = positions_of(body),
+                               .vertex_count = state.vertex_count,
+                               .tets = calloc(4 * state.tet_count, sizeof(uint32_t)),
+                               .tet_count = state.tet_count};
+    OK(palpa_read_tets(body, palpa_indices(scene.robot.tets, state.tet_count)));
+    OK(palpa_find_boundary(&scene.robot, NULL));
+    scene.def.robot.pose = palpa_pose_at(0, 0, 0);
+    assert_soft_path_is_sound(&scene, &path);
+    palpa_destroy_world(world);
+    palpa_free_path(&path);
+    free_soft_scene(&scene);
+}
+END_TEST
+
+START_TEST(no_walls_and_no_travel_are_answered)
+{
+    soft_scene scene = soft_scene_of(unit_cube(), (palpa_mesh){0}, before, _i ? before : beyond);
+    palpa_path path = plan_soft_scene(&scene, NULL);
+    ck_assert(path.outcome == PALPA_PATH_FOUND && path.count == 2);
+    ck_assert_double_eq_tol(path.length, _i ? 0 : apart(before, beyond), 1e-12);
+    palpa_free_path(&path);
     free_soft_scene(&scene);
 }
 END_TEST
@@ -298,6 +351,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(squeezing, a_cube_passes_a_window_a_tenth_narrower, 0, 2);
     tcase_add_loop_test(squeezing, the_same_ball_made_rigid_has_no_path, 0, 2);
     tcase_add_loop_test(squeezing, size_and_place_do_not_matter, 0, 2);
+    tcase_add_loop_test(squeezing, a_plate_is_centred_and_turned_for_a_slot, 0, 2);
+    tcase_add_test(squeezing, a_surface_is_filled_as_a_world_fills_it);
     tcase_add_loop_test(squeezing, a_jam_drops_its_passage_and_another_is_taken, 0, 2);
     TCase *bending = add_group(suite, "bending");
     tcase_add_test(bending, a_rod_bends_through_the_tunnel);
@@ -305,6 +360,7 @@ void add_tests(Suite *suite)
     TCase *answers = add_group(suite, "answers");
     tcase_add_loop_test(answers, the_proof_sees_a_thin_wall_between_waypoints, 0, 2);
     tcase_add_test(answers, the_same_seed_gives_the_same_path);
+    tcase_add_loop_test(answers, no_walls_and_no_travel_are_answered, 0, 2);
     tcase_add_test(answers, a_free_way_is_one_straight_move);
     tcase_add_test(answers, each_lack_of_a_path_has_its_reason);
     tcase_add_test(answers, bounds_hold_for_a_straight_move_too);
