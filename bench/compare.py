@@ -388,7 +388,7 @@ def plan(runner: Runner) -> Iterator[Row]:
         name = f"plan {scene} {robot}"
         yield row_beside(name, "plan_ms", ours, peers, 3 if i < 3 else None)
         yield row_alone(name, "solved", ours, least=peers["ompl"]["solved"] if peers else None)
-        for measure in ("shortened_ms", "unslid_ms"):
+        for measure in ("shortened_ms", "roadmap_ms", "unslid_ms"):
             yield row_alone(name, measure, ours)
         for theirs in peers.values():
             yield row_alone(name, "ompl_colliding_paths", theirs)

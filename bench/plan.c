@@ -311,6 +311,9 @@ void run_benchmark(bench *b)
     def.shortens = false;
     const double ms = time_queries(b, j, planner, def, "plan_ms", "solved");
     def.search.time_limit = fmax(CUT_OFF * ms / 1e3, 1);
+    def.method = PALPA_ROADMAP;
+    time_queries(b, j, planner, def, "roadmap_ms", "roadmap_solved");
+    def.method = PALPA_TREES;
     def.slides = false;
     time_queries(b, j, planner, def, "unslid_ms", "unslid_solved");
 
