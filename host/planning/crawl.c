@@ -3,7 +3,9 @@
 #include "articulation/linkage.h"
 #include "meshing/room.h"
 
-#define LEAST_SHARE (1.0 / 64)
+enum {
+    MOST_CUTS = 6 /* of a move, each in half */
+};
 
 static size_t size_of_q(const pal_crawl *crawl)
 {
@@ -179,7 +181,8 @@ static void advance(pal_crawl *crawl, double time)
 /* Returns the share that it has left in the linkage. */
 static double make_free_move(pal_crawl *crawl, double dt)
 {
-    for (double share = 1; share >= LEAST_SHARE; share /= 2) {
+    for (int cuts = 0; cuts <= MOST_CUTS; cuts++) {
+        const double share = 1.0 / (1 << cuts);
         advance(crawl, share * dt);
         pal_aim_chain(&crawl->chain, crawl->q, crawl->linkage->q);
         if (pal_is_chain_free(&crawl->chain))

@@ -270,7 +270,7 @@ bool pal_is_chain_motion_free(pal_chain *chain, const double *from, const double
     for (uint32_t s = 0; s < chain->count; s++) {
         const pal_segment *segment = &chain->robot->segments[s];
         const size_t size = pal_coordinate_count(segment->type) * sizeof *from;
-        chain->moves[s] = size && memcmp(from + segment->first_q, to + segment->first_q, size);
+        chain->moves[s] = size && memcmp(from + segment->first_q, to + segment->first_q, size) != 0;
     }
     pal_weld_chain(chain, from, true);
     pal_aim_chain(chain, from, to);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "articulation/linkage.h"
+#include "palpa/robot_sweep.h"
 #include "planning/guide.h"
 #include "planning/path.h"
 #include "runtime/context.h"
@@ -257,6 +258,28 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
     }
 }
 
+/* Capsules that overlap in line say nothing of the links in them, so the surfaces are swept. */
+static palpa_status check_near_links(palpa_context *context, const palpa_robot *robot,
+                                     palpa_path *path)
+{
+    palpa_sweeper_def def = palpa_default_sweeper_def();
+    def.robot = robot;
+    palpa_sweeper *sweeper = NULL;
+    palpa_status status = palpa_create_sweeper(context, &def, &sweeper);
+    for (size_t i = 0; status == PALPA_OK && i < path->count; i++) {
+        const double *to = path->waypoints + i * path->width;
+        palpa_sweep_hit hit;
+        status = palpa_sweep_robot(sweeper, i ? to - path->width : to, to, 1, &hit);
+        if (status == PALPA_OK && hit.time <= 1)
+            pal_give_up(path, i ? PALPA_NO_ROUTE : PALPA_START_BLOCKED, "%s, %s touches %s%s",
+                        i ? "in a bend" : "at the start", pal_link_label(robot, hit.link).text,
+                        pal_link_label(robot, hit.other_link).text,
+                        i ? "; limit the joints so that they cannot" : "");
+    }
+    palpa_destroy_sweeper(sweeper);
+    return status;
+}
+
 static palpa_status plan(palpa_context *context, pal_snake *snake, palpa_guide **guide,
                          palpa_path *path)
 {
@@ -266,6 +289,8 @@ static palpa_status plan(palpa_context *context, pal_snake *snake, palpa_guide *
     PAL_TRY(check_ends(snake, path));
     if (path->outcome == PALPA_NOT_PLANNED)
         PAL_TRY(try_routes(snake, *guide, path));
+    if (path->outcome == PALPA_PATH_FOUND && snake->crawl.chain.is_stubby)
+        PAL_TRY(check_near_links(context, snake->def->robot, path));
     if (path->outcome == PALPA_PATH_FOUND)
         path->reason[0] = 0;
     return pal_report_search(&snake->watch, 1, snake->error);

@@ -81,6 +81,7 @@ typedef struct build {
     palpa_chain_joints joints;
     double scale, far; /* 0 is 1; and how far from the origin the scene is */
     double limit;      /* rad; 0 leaves the joints as they are */
+    bool is_stubby;    /* every other joint is so near the next that the capsules all but touch */
     bool is_uneven;    /* in its masses, and with stiff springs */
 } build;
 
@@ -102,6 +103,10 @@ static palpa_robot *make_chain(build b, double scale)
             links[i].joint.lower = -b.limit;
             links[i].joint.upper = b.limit;
         }
+        if (b.is_stubby && i % 2 && i + 1 < b.links)
+            links[i].vertices = links[i].triangles = (palpa_array){0};
+        if (b.is_stubby && i % 2 == 0 && i)
+            links[i].joint.origin.position[2] = -0.402 * LENGTH * scale;
         if (b.is_uneven) {
             links[i].mass = i % 3 ? 1e-5 : 1e4;
             links[i].joint.stiffness = i ? 1e6 : 0;
@@ -123,7 +128,9 @@ static scene *open_scene(build b)
     s->robot = make_chain(b, s->scale);
     s->q = calloc(palpa_describe_robot(s->robot)->coordinate_count, sizeof *s->q);
     palpa_neutral_coordinates(s->robot, s->q);
-    dvec_put(s->q, 0, in_world(s, -LENGTH * (double)b.links - RADIUS, 0, 0));
+    const size_t short_links = b.is_stubby ? (b.links - 1) / 2 : 0;
+    const double length = LENGTH * ((double)b.links - 0.598 * (double)short_links);
+    dvec_put(s->q, 0, in_world(s, -length - RADIUS, 0, 0));
     s->q[3] = sqrt(0.5);
     s->q[5] = -s->q[3];
     s->def = palpa_default_snake_def();
@@ -233,6 +240,7 @@ static const struct {
                {{.links = 24, .scale = 1000}, 0.15, 8},
                {{.links = 24, .scale = 0.001}, 0.15, 8},
                {{.links = 24, .far = 1000}, 0.15, 8},
+               {{.links = 25, .is_stubby = true}, 0.15, 8},
                {{.links = 3}, 0.15, 0},
                {{.links = 1}, 0.15, 0}};
 
@@ -386,6 +394,17 @@ START_TEST(says_why_there_is_no_path)
     s->q[8] = s->q[10] = s->q[12] = 0;
     add_quad(s, (dvec[]){{-0.47, 0, -1}, {-0.47, 1e-4, -1}, {-0.47, 1e-4, 1}, {-0.47, 0, 1}});
     assert_gives_up(s, PALPA_START_BLOCKED, "link6\" touches a wall");
+    close_scene(s);
+}
+
+/* Two links with a short bare one between them, folded until they cross. */
+START_TEST(sees_stubby_links_touch)
+{
+    scene *s = open_scene((build){.links = 3, .joints = PALPA_PARALLEL_HINGES, .is_stubby = true});
+    add_sheet(s, 1.5, -1, 1, -1, 1);
+    s->q[7] = s->q[8] = 1.7;
+    dvec_put(s->def.goal, 0, tip_at(s, s->q));
+    assert_gives_up(s, PALPA_START_BLOCKED, "touches link");
     close_scene(s);
 }
 
@@ -553,6 +572,7 @@ void add_tests(Suite *suite)
     tcase_add_test(jams, says_where_it_jammed);
     TCase *answers = add_group(suite, "answers");
     tcase_add_test(answers, says_why_there_is_no_path);
+    tcase_add_test(answers, sees_stubby_links_touch);
     tcase_add_test(answers, stops_when_told);
     tcase_add_test(answers, refuses_bad_input);
 }
