@@ -96,6 +96,8 @@ static palpa_robot *make_chain(build b, double scale)
     palpa_robot *plain, *robot;
     ck_assert_int_eq(palpa_make_robot(&shape, &plain, NULL), PALPA_OK);
     palpa_robot_def def = palpa_describe_robot(plain)->def;
+    const double speck[9] = {0, 0, 0, 1e-3 * scale, 0, 0, 0, 1e-3 * scale, 0};
+    const uint32_t corners[3] = {0, 1, 2};
     palpa_link_def *links = calloc(b.links, sizeof *links);
     for (size_t i = 0; i < b.links; i++) {
         links[i] = def.links[i];
@@ -103,8 +105,10 @@ static palpa_robot *make_chain(build b, double scale)
             links[i].joint.lower = -b.limit;
             links[i].joint.upper = b.limit;
         }
-        if (b.is_stubby && i % 2 && i + 1 < b.links)
-            links[i].vertices = links[i].triangles = (palpa_array){0};
+        if (b.is_stubby && i % 2 && i + 1 < b.links) {
+            links[i].vertices = palpa_doubles(speck, 3);
+            links[i].triangles = palpa_indices(corners, 1);
+        }
         if (b.is_stubby && i % 2 == 0 && i)
             links[i].joint.origin.position[2] = -0.402 * LENGTH * scale;
         if (b.is_uneven) {
@@ -397,7 +401,7 @@ START_TEST(says_why_there_is_no_path)
     close_scene(s);
 }
 
-/* Two links with a short bare one between them, folded until they cross. */
+/* Two links with a short one between them, folded until they cross. */
 START_TEST(sees_stubby_links_touch)
 {
     scene *s = open_scene((build){.links = 3, .joints = PALPA_PARALLEL_HINGES, .is_stubby = true});
