@@ -65,7 +65,7 @@ palpa_status pal_add_road(pal_roadmap *map, uint32_t a, uint32_t b, double lengt
 static palpa_status spread(const pal_roadmap *map, uint32_t start, pal_cell_queue *queue,
                            double *costs, uint32_t *nexts, palpa_error *error)
 {
-    for (uint32_t node; (node = pal_next_cell(queue)) != start; costs[node] = -1)
+    for (uint32_t node = pal_next_cell(queue); node != start; node = pal_next_cell(queue)) {
         for (uint32_t r = map->last_roads[node]; r != PAL_NO_NODE && costs[node] >= 0;
              r = map->roads[r].earlier) {
             const uint32_t other = map->roads[r].to;
@@ -75,6 +75,8 @@ static palpa_status spread(const pal_roadmap *map, uint32_t start, pal_cell_queu
                 PAL_TRY(pal_queue_cell(queue, other, cost, error));
             }
         }
+        costs[node] = -1;
+    }
     return PALPA_OK;
 }
 

@@ -26,8 +26,8 @@ palpa_status pal_add_road(pal_roadmap *map, uint32_t a, uint32_t b, double lengt
                           palpa_error *error);
 bool pal_has_road(const pal_roadmap *map, uint32_t a, uint32_t b);
 
-/* Fills in, for each node up to `start` in distance from the goals, the next on a shortest way to
- * one. That of a goal is PAL_NO_NODE. Roads must join the start to a goal. */
+/* Fills in the next node for each on a shortest way from the start to a goal, where it is
+ * PAL_NO_NODE. Roads must join the two. */
 palpa_status pal_find_way(const pal_roadmap *map, uint32_t start, const uint32_t *goals,
                           size_t goal_count, uint32_t *nexts, palpa_error *error);
 

@@ -19,8 +19,8 @@ enum {
 typedef struct trip {
     pal_query *query;
     pal_roadmap *map;
-    uint32_t *ends; /* the nodes of the query's */
-    size_t end_count, end_room;
+    uint32_t start, *goals; /* the nodes of the query's ends */
+    size_t goal_count, goal_room;
     uint32_t *nexts;
     palpa_path roots[2];
 } trip;
@@ -79,10 +79,10 @@ static palpa_status link_batch(trip *t)
 static palpa_status link_ends(trip *t)
 {
     const palpa_path *ends = &t->query->ends;
-    if (!PAL_FIND_ROOM(t->ends, t->end_room, ends->count))
+    if (!PAL_FIND_ROOM(t->goals, t->goal_room, ends->count))
         return PAL_NO_MEMORY(t->query->error);
-    for (; t->end_count < ends->count; t->end_count++)
-        PAL_TRY(enter(t, pal_waypoint(ends, t->end_count), t->ends + t->end_count));
+    for (; t->goal_count + 1 < ends->count; t->goal_count++)
+        PAL_TRY(enter(t, pal_waypoint(ends, t->goal_count + 1), t->goals + t->goal_count));
     while (t->map->linked < t->map->nodes.count)
         PAL_TRY(link_batch(t));
     return PALPA_OK;
@@ -91,8 +91,9 @@ static palpa_status link_ends(trip *t)
 /* Whether roads join the node to the start, or else to a goal. */
 static bool reaches(const trip *t, uint32_t node, bool goal)
 {
-    for (size_t i = goal; i < (goal ? t->end_count : 1); i++)
-        if (pal_set_of(t->map->leads, t->ends[i]) == pal_set_of(t->map->leads, node))
+    const uint32_t *ends = goal ? t->goals : &t->start;
+    for (size_t i = 0; i < (goal ? t->goal_count : 1); i++)
+        if (pal_set_of(t->map->leads, ends[i]) == pal_set_of(t->map->leads, node))
             return true;
     return false;
 }
@@ -149,24 +150,25 @@ static palpa_status trace_way(trip *t)
     t->nexts = malloc(t->map->nodes.count * sizeof *t->nexts);
     if (!t->nexts)
         return PAL_NO_MEMORY(query->error);
-    PAL_TRY(pal_find_way(t->map, *t->ends, t->ends + 1, t->end_count - 1, t->nexts, query->error));
+    PAL_TRY(pal_find_way(t->map, t->start, t->goals, t->goal_count, t->nexts, query->error));
     PAL_TRY(pal_extend_path(query, query->def->start));
-    uint32_t node = *t->ends;
+    uint32_t node = t->start;
     for (; t->nexts[node] != PAL_NO_NODE; node = t->nexts[node])
-        if (node != *t->ends)
+        if (node != t->start)
             PAL_TRY(pal_extend_path(query, pal_node_at(&t->map->nodes, node)));
-    size_t goal = 1;
-    while (t->ends[goal] != node)
+    size_t goal = 0;
+    while (t->goals[goal] != node)
         goal++;
     query->path->outcome = PALPA_PATH_FOUND;
-    return pal_extend_path(query, pal_waypoint(&query->ends, goal));
+    return pal_extend_path(query, pal_waypoint(&query->ends, goal + 1));
 }
 
 static palpa_status travel(trip *t)
 {
+    PAL_TRY(enter(t, t->query->def->start, &t->start));
     for (size_t attempt = 0; !pal_is_settled(t->query); attempt++) {
         PAL_TRY(link_ends(t));
-        if (reaches(t, *t->ends, true))
+        if (reaches(t, t->start, true))
             return trace_way(t);
         if (attempt == 0 && t->map->samples < MOST_SAMPLES) {
             PAL_TRY(add_samples(t));
@@ -185,7 +187,7 @@ palpa_status pal_follow_roadmap(pal_query *query)
     if (t.map->nodes.count > MOST_NODES)
         pal_clear_roadmap(t.map);
     const palpa_status status = travel(&t);
-    free(t.ends);
+    free(t.goals);
     free(t.nexts);
     for (int side = 0; side < 2; side++)
         palpa_free_path(t.roots + side);

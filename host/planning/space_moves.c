@@ -7,7 +7,8 @@
 #define ROUNDING 0x1p-22
 
 #define EACH_FREEDOM(f, space)                                                                     \
-    for (const pal_freedom *f = (space)->freedoms; (f) < (space)->freedoms + (space)->count; (f)++)
+    for (const pal_freedom *(f) = (space)->freedoms; (f) < (space)->freedoms + (space)->count;     \
+         (f)++)
 
 static const double unturned[4] = {1, 0, 0, 0};
 
