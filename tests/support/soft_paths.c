@@ -279,10 +279,13 @@ void assert_tip_is_at_goal(const soft_scene *scene, const palpa_path *path)
     OK(palpa_measure_mesh(&scene->robot, &box, NULL));
     const double width = box.max[1] - box.min[1];
     dvec sum = {0, 0, 0};
-    double count = 0;
-    for (size_t v = 0; v < scene->robot.vertex_count; v++)
+    double count = 0, from_inlet = INFINITY;
+    for (size_t v = 0; v < scene->robot.vertex_count; v++) {
+        from_inlet = fmin(from_inlet, dvec_length(dvec_at(last, v)));
         if (scene->robot.vertices[3 * v] > box.max[0] - 1e-3 * width)
             sum = dvec_add(sum, dvec_at(last, v)), count++;
+    }
+    ck_assert_double_le(from_inlet, 2 * width);
     ck_assert_double_le(apart(dvec_scale(sum, 1 / count), dvec_at(scene->def.goal, 0)),
                         0.05 * width);
 }

@@ -45,7 +45,8 @@ void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path);
 /* It ends in the shape that it has at rest, with its centre moved as the goal asks. */
 void assert_ends_at_rest(const soft_scene *scene, const palpa_path *path);
 
-/* The middle of the end of a rod that starts ahead in x is there, to a twentieth of its width. */
+/* A rod ends up through a vessel's inlet, at the origin. The middle of its end that is ahead in x
+ * is at the goal, to a twentieth of its width. */
 void assert_tip_is_at_goal(const soft_scene *scene, const palpa_path *path);
 
 #endif
