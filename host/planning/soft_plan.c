@@ -138,6 +138,8 @@ static palpa_status try_ends(planning *p)
                     shape);
     PAL_TRY(pal_is_shape_blocked(&p->trail, shape, &blocked));
     PAL_TRY(measure_room(p, p->goal, &room));
+    /* The clock starts again, since those queries may have compiled their kernels. */
+    PAL_TRY(pal_start_watch(p->def->search, &p->trail.watch, pal_error(p->trail.context)));
     if (blocked && (!robot->is_long || room < (1 - p->def->squeeze) * robot->thinnest)) {
         pal_give_up(p->path, PALPA_GOAL_BLOCKED,
                     "the robot would touch a wall at the goal, which is %.3g m from one",

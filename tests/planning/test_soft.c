@@ -136,7 +136,7 @@ START_TEST(a_catheter_is_led_by_its_tip_to_an_outlet)
 {
     palpa_course_def artery = palpa_default_course_def(PALPA_ARTERY);
     artery.count = 2, artery.triangle_count = 2000;
-    soft_scene scene = soft_scene_in_course(solid_rod(0.000675, 0.5, 5, 120), &artery, 0.25);
+    soft_scene scene = soft_scene_in_course(solid_rod(0.000675, 0.9, 4, 225), &artery, 0.45);
     scene.def.goal_is_for_tip = scene.def.stays_inside = true;
     palpa_path path = plan_soft_scene(&scene, NULL);
     assert_soft_path_is_sound(&scene, &path);
@@ -154,10 +154,11 @@ START_TEST(the_proof_sees_a_thin_wall_between_waypoints)
                                      (dvec){0}, (dvec){0});
     const size_t count = scene.robot.vertex_count;
     double *ends = calloc(6 * count, sizeof *ends);
-    for (size_t v = 0; v < 2 * count; v++)
-        dvec_put(ends, v,
-                 dvec_add(dvec_at(scene.robot.vertices, v % count),
-                          (dvec){v < count ? -100 : 200, 0, 0}));
+    for (size_t v = 0; v < count; v++) {
+        const dvec at = dvec_at(scene.robot.vertices, v);
+        dvec_put(ends, v, dvec_add(at, (dvec){-100, 0, 0}));
+        dvec_put(ends, count + v, dvec_add(at, (dvec){200, 0, 0}));
+    }
     const palpa_path path = {.waypoints = ends, .count = 2, .width = 3 * count};
     ck_assert_int_eq(soft_path_is_clear(&scene, &path), _i);
     free(ends);
