@@ -398,7 +398,7 @@ def slide(runner: Runner) -> Iterator[Row]:
     """Runs that do not slide are cut off. If half are unsolved, the ratio is a lower bound."""
     robots = {"slot": ("part", []), "hole": ("part", []), "peg": arms()[0]}
     for scene, (robot, file) in robots.items():
-        for play in (100, 50, 20, 4):
+        for play in (100, 50, 20, 10, 4):
             ours = runner.race("plan", [*file, "--scene", scene, "--play", str(play)])[0]
             name = f"slide {scene} {play}% {robot}"
             side = "unslid" if ours["unslid_solved"] > 10 else "cut off"
