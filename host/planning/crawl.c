@@ -41,14 +41,11 @@ static bool has_same_bones(const pal_crawl *crawl)
 palpa_status pal_start_crawl(const pal_crawl_def *def, pal_crawl *crawl, palpa_error *error)
 {
     *crawl = (pal_crawl){.def = *def};
-    PAL_TRY(pal_start_chain(def->shape ? def->shape : def->robot, def->walls, def->radius,
-                            &crawl->chain, error));
+    PAL_TRY(pal_start_chain(def->shape, def->walls, &crawl->chain, error));
     PAL_TRY(palpa_create_linkage(def->robot, &def->linkage, &crawl->linkage, error));
     crawl->q = malloc(size_of_q(crawl) + 1);
     if (!crawl->q)
         return PAL_NO_MEMORY(error);
-    crawl->chain.base = crawl->linkage->base;
-    crawl->chain.self = def->self;
     crawl->chain.sag = lesser(crawl->chain.sag, def->skin / 4);
     palpa_read_linkage_state(crawl->linkage, crawl->q, NULL);
     weld(crawl, true);
@@ -97,15 +94,14 @@ palpa_link_contact pal_tie_crawl(const pal_crawl *crawl, uint32_t i, vec3 to, do
     return tie;
 }
 
-static palpa_status step_linkage(pal_crawl *crawl, double dt, palpa_linkage_input input,
-                                 palpa_error *error)
+static palpa_status step_linkage(pal_crawl *crawl, double dt, palpa_link_contact *ties,
+                                 size_t tie_count, palpa_error *error)
 {
-    palpa_link_contact *ties = input.contacts;
-    const size_t tie_count = input.contact_count, count = crawl->contact_count;
+    const size_t count = crawl->contact_count;
     if (!PAL_FIND_ROOM(crawl->earlier, crawl->earlier_room, count + tie_count))
         return PAL_NO_MEMORY(error);
-    input.contacts = crawl->earlier;
-    input.contact_count += count;
+    const palpa_linkage_input input = {.contacts = crawl->earlier,
+                                       .contact_count = count + tie_count};
     for (size_t i = 0; i < input.contact_count; i++)
         input.contacts[i] = i < count ? crawl->contacts[i] : ties[i - count];
     PAL_TRY(palpa_step_linkage(crawl->linkage, dt, &input, error));
@@ -205,12 +201,12 @@ static void finish_move(pal_crawl *crawl, double share)
     }
 }
 
-palpa_status pal_step_crawl(pal_crawl *crawl, double dt, const palpa_linkage_input *input,
+palpa_status pal_step_crawl(pal_crawl *crawl, double dt, palpa_link_contact *ties, size_t tie_count,
                             double *share, palpa_error *error)
 {
     *share = 0;
     PAL_TRY(pal_find_crawl_contacts(crawl, error));
-    PAL_TRY(step_linkage(crawl, dt, input ? *input : (palpa_linkage_input){0}, error));
+    PAL_TRY(step_linkage(crawl, dt, ties, tie_count, error));
     if (!has_same_bones(crawl) || !crawl->is_merged)
         weld(crawl, true);
     *share = make_free_move(crawl, dt);

@@ -1,4 +1,4 @@
-/* A chain that moves among walls, under a linkage's dynamics, and never crosses them. The caller
+/* A chain that moves under a linkage's dynamics, and never crosses a wall or itself. The caller
  * has entered the default float mode. */
 #ifndef PAL_PLANNING_CRAWL_H
 #define PAL_PLANNING_CRAWL_H
@@ -8,18 +8,16 @@
 
 typedef struct pal_crawl_def {
     const palpa_robot *robot; /* a chain; borrowed */
-    const palpa_robot *shape; /* borrowed: the same chain, if another has its surfaces; or NULL */
+    const palpa_robot *shape; /* borrowed: the same chain, with its surfaces */
     pal_wall_tree *walls;     /* borrowed */
     palpa_linkage_def linkage;
-    double radius; /* as pal_start_chain() takes it */
     /* m, above 0. Contacts hold the capsules `skin` from the walls, and are found from `reach`
      * beyond that. A step that moves further towards a wall is cut short. */
     double skin, reach;
-    double friction, compliance; /* of each contact */
-    bool self;                   /* keeps the chain from itself too */
+    double compliance; /* of each contact; none has friction */
 } pal_crawl_def;
 
-/* Zeroed is empty. Motors and active joints may be set on the linkage, but its state only through
+/* Zeroed is empty. Active joints may be set on the linkage, but its state only through
  * pal_place_crawl(). */
 typedef struct pal_crawl {
     pal_crawl_def def;
@@ -44,10 +42,10 @@ void pal_free_crawl(pal_crawl *crawl);
 /* At rest at q. Unless it `is_free` there, no step moves it. */
 palpa_status pal_place_crawl(pal_crawl *crawl, const double *q, bool *is_free, palpa_error *error);
 
-/* One step. The contacts of `input`, which may be NULL, are the caller's ties, and get their
- * forces. `share` gets how much of the move was free, and so was made: 1, a half and so on, or 0.
+/* One step. The ties get their forces. `share` gets how much of the move was free, and so was made:
+ * 1, a half and so on, or 0.
  */
-palpa_status pal_step_crawl(pal_crawl *crawl, double dt, const palpa_linkage_input *input,
+palpa_status pal_step_crawl(pal_crawl *crawl, double dt, palpa_link_contact *ties, size_t tie_count,
                             double *share, palpa_error *error);
 
 /* Point i of the axis, from the root's origin at 0 to the tip at chain.count. */

@@ -31,7 +31,7 @@ static vec3 tip_of(const pal_segment *head)
     return scale3(vec3_of(ahead), most);
 }
 
-static void fit_sleeve(pal_chain *chain, uint32_t s, double radius)
+static void fit_sleeve(pal_chain *chain, uint32_t s)
 {
     const pal_segment *segment = &chain->robot->segments[s];
     pal_sleeve *sleeve = &chain->sleeves[s];
@@ -39,11 +39,9 @@ static void fit_sleeve(pal_chain *chain, uint32_t s, double radius)
                   : segment->vertex_count ? tip_of(segment)
                                           : vec3_at(segment->origin.position);
     const vec3 axis[2] = {zero3(), sleeve->end};
-    for (size_t v = 0; !(radius > 0) && v < segment->vertex_count; v++)
+    for (size_t v = 0; v < segment->vertex_count; v++)
         sleeve->radius =
             greater(sleeve->radius, distance_to_segment(vec3_at(segment->vertices + 3 * v), axis));
-    if (radius > 0 && segment->type != PALPA_FIXED_JOINT && largest3(sleeve->end) > 0)
-        sleeve->radius = radius;
     sleeve->arc = chain->length;
     chain->length += norm3(sleeve->end);
     chain->radius = greater(chain->radius, sleeve->radius);
@@ -77,12 +75,11 @@ static palpa_status check_chain(const palpa_robot *robot, palpa_error *error)
     return PALPA_OK;
 }
 
-palpa_status pal_start_chain(const palpa_robot *robot, pal_wall_tree *walls, double radius,
-                             pal_chain *chain, palpa_error *error)
+palpa_status pal_start_chain(const palpa_robot *robot, pal_wall_tree *walls, pal_chain *chain,
+                             palpa_error *error)
 {
     const size_t count = robot->segment_count;
-    *chain = (pal_chain){
-        .robot = robot, .base = PAL_HOME, .walls = walls, .count = robot->segment_count};
+    *chain = (pal_chain){.robot = robot, .walls = walls, .count = robot->segment_count};
     PAL_TRY(check_chain(robot, error));
     chain->sleeves = calloc(count, sizeof *chain->sleeves);
     chain->moves = calloc(count, sizeof *chain->moves);
@@ -98,7 +95,7 @@ palpa_status pal_start_chain(const palpa_robot *robot, pal_wall_tree *walls, dou
     if (!has_all)
         return PAL_NO_MEMORY(error);
     for (uint32_t s = 0; s < chain->count; s++)
-        fit_sleeve(chain, s, radius);
+        fit_sleeve(chain, s);
     if (!(chain->radius > 0))
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "no link of the chain has a surface");
     find_sag(chain);
@@ -188,7 +185,7 @@ static void make_spans(pal_chain *chain, bool merges)
 void pal_weld_chain(pal_chain *chain, const double *q, bool merges)
 {
     chain->bone_count = 0;
-    pal_spot spot = chain->base;
+    pal_spot spot = PAL_HOME;
     for (uint32_t s = 0; s < chain->count; s++) {
         const pal_segment *segment = &chain->robot->segments[s];
         spot = chain_spots(spot, joint_origin(segment));
@@ -203,7 +200,7 @@ void pal_weld_chain(pal_chain *chain, const double *q, bool merges)
         sleeve->ends[0] = spot.at;
         sleeve->ends[1] = spot_point(spot, sleeve->end);
     }
-    make_spans(chain, merges && !(chain->self && chain->is_stubby));
+    make_spans(chain, merges && !chain->is_stubby);
 }
 
 void pal_aim_chain(pal_chain *chain, const double *from, const double *to)

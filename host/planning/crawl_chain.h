@@ -54,9 +54,7 @@ typedef struct pal_span_box {
 /* Zeroed is empty. */
 typedef struct pal_chain {
     const palpa_robot *robot;
-    pal_spot base;
     pal_wall_tree *walls;
-    bool self;        /* whether it is kept from itself */
     bool is_stubby;   /* capsules that are not neighbours overlap in line; those are not tested */
     double least_gap; /* m, that a free motion keeps */
     double sag;       /* m, that a span may be thicker than its segments */
@@ -76,11 +74,9 @@ typedef struct pal_chain {
 
 /* crawl_chain.c */
 
-/* Borrows the robot and the walls. Above 0, `radius` is that of every segment but a fixed root and
- * those of no length, whatever their surfaces; a head without one is as long as the segment before.
- * Free the chain whatever it returns. */
-palpa_status pal_start_chain(const palpa_robot *robot, pal_wall_tree *walls, double radius,
-                             pal_chain *chain, palpa_error *error);
+/* Borrows the robot and the walls. Free the chain whatever it returns. */
+palpa_status pal_start_chain(const palpa_robot *robot, pal_wall_tree *walls, pal_chain *chain,
+                             palpa_error *error);
 void pal_free_chain(pal_chain *chain);
 
 /* Makes bones and spans, with the joints that `moves` leaves out as they are in q. Unless `merges`,

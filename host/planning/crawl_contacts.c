@@ -24,8 +24,7 @@ static palpa_status add_contact(pal_crawl *crawl, const pal_span *span, const pa
     palpa_link_contact *contact = &crawl->contacts[crawl->contact_count++];
     *contact = (palpa_link_contact){.links = {def->robot->segments[segment].link, other},
                                     .gap = seen->distance - thickness,
-                                    .compliance = def->compliance,
-                                    .friction = other == PALPA_NO_LINK ? def->friction : 0};
+                                    .compliance = def->compliance};
     vec3_put(contact->point, along3(seen->place, seen->normal, seen->distance - span->radius));
     vec3_put(contact->normal, seen->normal);
     return PALPA_OK;
@@ -179,5 +178,5 @@ palpa_status pal_find_crawl_contacts(pal_crawl *crawl, palpa_error *error)
         PAL_TRY(find_wall_contacts(crawl, i, error));
         pass_forces_on(crawl, first, &next, crawl->chain.spans[i].last);
     }
-    return crawl->def.self ? find_self_contacts(crawl, error) : PALPA_OK;
+    return find_self_contacts(crawl, error);
 }

@@ -239,7 +239,7 @@ static verdict sweep_chain(pal_chain *chain, double from, double until)
             chain->spans[i].free_until = until;
         is_clear &= found == CLEAR;
     }
-    const verdict found = chain->self ? sweep_past_itself(chain, count, until) : CLEAR;
+    const verdict found = sweep_past_itself(chain, count, until);
     return found == CLEAR && !is_clear ? UNSURE : found;
 }
 

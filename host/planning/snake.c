@@ -3,19 +3,12 @@
 #include <stdlib.h>
 
 #include "articulation/linkage.h"
-#include "palpa/robot_sweep.h"
 #include "planning/guide.h"
 #include "planning/path.h"
 #include "runtime/context.h"
 #include "runtime/float_mode.h"
 
-/* In radii. */
-#define SKIN 0.25
-#define REACH 1.0
-#define COMFORT 4.0
-
-#define WALL_STIFFNESS 1e4 /* of a contact, over that of one segment's inertia */
-#define CHOICE_INTERVAL 4  /* steps, in which a bend moves about as many segments along the body */
+#define COMFORT 4.0 /* strides */
 
 palpa_snake_def palpa_default_snake_def(void)
 {
@@ -37,60 +30,36 @@ static palpa_status check_def(palpa_context *context, const palpa_snake_def *def
     return pal_check_coordinates(def->robot, def->start, "start", pal_error(context));
 }
 
-/* A hinge bends it in one of two directions. */
-static double find_bend_radius(const pal_chain *chain)
-{
-    double angle = 0;
-    for (uint32_t s = 1; s < chain->count; s++) {
-        const palpa_joint_def *joint = pal_joint_of(chain->robot, s);
-        if (joint->type == PALPA_BALL_JOINT)
-            angle += lesser(joint->upper, PAL_PI);
-        else if (joint->type == PALPA_REVOLUTE_JOINT)
-            angle += lesser((joint->upper - joint->lower) / 2, PAL_PI) / 2;
-        else if (joint->type == PALPA_CONTINUOUS_JOINT)
-            angle += PAL_PI / 2;
-    }
-    return chain->length / greater(angle, 1);
-}
-
 static palpa_status set_up(palpa_context *context, pal_snake *snake, palpa_path *path)
 {
     const palpa_snake_def *def = snake->def;
     PAL_TRY(pal_start_watch(def->search, &snake->watch, snake->error));
     PAL_TRY(pal_start_trail(def->robot, &snake->walls, path, &snake->trail, snake->error));
     PAL_TRY(pal_plant_wall_tree(context, def->walls, &snake->walls));
-    /* Again, since that may have compiled kernels. */
-    PAL_TRY(pal_start_watch(def->search, &snake->watch, snake->error));
     const pal_chain *chain = &snake->trail.chain;
     if (!(chain->length > 0))
         return PAL_REFUSE(context, "snake: the chain has no length, since all its joints and its "
                                    "tip are in one place");
     snake->stride = greater(chain->length / chain->count, chain->radius);
-    snake->bend_radius = find_bend_radius(chain);
-    PAL_TRY(pal_make_stand_in(chain, &snake->stand_in, snake->error));
-    pal_crawl_def crawl = {.robot = snake->stand_in,
-                           .shape = def->robot,
-                           .walls = &snake->walls,
-                           .linkage = palpa_default_linkage_def(),
-                           .skin = SKIN * chain->radius,
-                           .reach = REACH * chain->radius,
-                           .compliance = snake->stride * snake->stride / WALL_STIFFNESS,
-                           .self = true};
-    crawl.linkage.gravity[2] = 0;
-    crawl.linkage.active = def->active;
-    crawl.linkage.is_quasi_static = true;
-    crawl.linkage.choice_interval = CHOICE_INTERVAL;
-    PAL_TRY(pal_start_crawl(&crawl, &snake->crawl, snake->error));
+    snake->most_bend = INFINITY;
+    PAL_TRY(pal_make_stand_in(snake));
+    if (chain->is_stubby) {
+        palpa_sweeper_def alone = palpa_default_sweeper_def();
+        alone.robot = def->robot;
+        PAL_TRY(palpa_create_sweeper(context, &alone, &snake->sweeper));
+    }
+    /* Again, since kernels may have been compiled. */
+    PAL_TRY(pal_start_watch(def->search, &snake->watch, snake->error));
     snake->ties = malloc((chain->count + (size_t)1) * sizeof *snake->ties);
     return snake->ties ? PALPA_OK : PAL_NO_MEMORY(snake->error);
 }
 
 static void tear_down(pal_snake *snake)
 {
-    pal_free_crawl(&snake->crawl);
+    pal_free_stand_in(snake);
     pal_free_trail(&snake->trail);
     pal_free_wall_tree(&snake->walls);
-    palpa_destroy_robot(snake->stand_in);
+    palpa_destroy_sweeper(snake->sweeper);
     free(snake->track.stakes);
     free(snake->ties);
 }
@@ -144,6 +113,8 @@ static palpa_status check_ends(pal_snake *snake, palpa_path *path)
     else if (room < radius)
         pal_give_up(path, PALPA_GOAL_BLOCKED,
                     "the goal is %g from a wall, but the chain has a radius of %g", room, radius);
+    else if (snake->sweeper)
+        return pal_check_start_for_folds(snake, path);
     return PALPA_OK;
 }
 
@@ -158,15 +129,6 @@ static palpa_status create_guide(palpa_context *context, pal_snake *snake, palpa
     def.clearance = snake->crawl.chain.radius;
     def.comfort = COMFORT * snake->stride;
     return palpa_create_guide(context, &def, guide);
-}
-
-/* Leaves room for the skin in the narrowest place. */
-static double skin_for(const palpa_path *route, double radius)
-{
-    double skin = SKIN * radius;
-    for (size_t i = 0; i < route->count; i++)
-        skin = lesser(skin, (route->waypoints[i * route->width + 3] - radius) / 2);
-    return greater(skin, 0.1 * SKIN * radius);
 }
 
 /* Puts the crawl at the start, with a path and a track that lead no further. */
@@ -202,19 +164,30 @@ static palpa_status back_up(pal_snake *snake, palpa_path *route, palpa_path *pat
     return pal_lay_track_on_body(snake);
 }
 
-static palpa_status follow(pal_snake *snake, palpa_path route, palpa_path *path, vec3 *jam)
+static palpa_status follow_once(pal_snake *snake, palpa_path route, palpa_path *path, vec3 *jam)
 {
-    pal_crawl *crawl = &snake->crawl;
-    crawl->def.skin = skin_for(&route, crawl->chain.radius);
+    pal_fit_skin(snake, &route);
     PAL_TRY(begin(snake, path));
     PAL_TRY(back_up(snake, &route, path));
     PAL_TRY(pal_lay_track_on_route(snake, &route));
     PAL_TRY(pal_lead_snake(snake, &path->outcome, jam));
-    if (path->outcome == PALPA_PATH_FOUND)
-        return pal_end_trail(&snake->trail, snake->error);
-    const vec3 tip = pal_crawl_point(crawl, crawl->chain.count);
-    pal_give_up(path, path->outcome, "the time limit of %g s ran out with the head at (%g, %g, %g)",
-                snake->def->search.time_limit, tip.x, tip.y, tip.z);
+    return path->outcome == PALPA_PATH_FOUND ? pal_end_trail(&snake->trail, snake->error)
+                                             : PALPA_OK;
+}
+
+/* Leaves the outcome PALPA_NO_ROUTE if it jams. */
+static palpa_status follow(pal_snake *snake, const palpa_path *route, palpa_path *path, vec3 *jam,
+                           bool *is_tightened)
+{
+    PAL_TRY(follow_once(snake, *route, path, jam));
+    if (path->outcome == PALPA_PATH_FOUND && snake->sweeper)
+        PAL_TRY(pal_check_path_for_folds(snake, path, is_tightened));
+    if (path->outcome == PALPA_OUT_OF_TIME) {
+        const vec3 tip = pal_crawl_point(&snake->crawl, snake->crawl.chain.count);
+        pal_give_up(path, path->outcome,
+                    "the time limit of %g s ran out with the head at (%g, %g, %g)",
+                    snake->def->search.time_limit, tip.x, tip.y, tip.z);
+    }
     return PALPA_OK;
 }
 
@@ -231,14 +204,15 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
 {
     double from[3], jam_place[3] = {0};
     dvec_put(from, 0, start_of_route(snake, guide));
-    for (size_t jams = 0;; jams++) {
+    for (size_t jams = 0;;) {
         palpa_path route = {0};
         vec3 jam = zero3();
         guide->search = pal_inner_search(&snake->watch);
         palpa_status status = palpa_find_route(guide, from, snake->def->goal, &route);
         const bool has_route = route.outcome == PALPA_PATH_FOUND;
+        bool is_tightened = false;
         if (has_route)
-            status = follow(snake, route, path, &jam);
+            status = follow(snake, &route, path, &jam, &is_tightened);
         else if (route.outcome == PALPA_OUT_OF_TIME)
             pal_give_up(path, route.outcome,
                         "the time limit of %g s ran out in a search for a route",
@@ -253,31 +227,12 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
         palpa_free_path(&route);
         if (status != PALPA_OK || !has_route || path->outcome != PALPA_NO_ROUTE)
             return status;
+        if (is_tightened)
+            continue;
+        jams++;
         vec3_put(jam_place, jam);
         PAL_TRY(palpa_close_passage(guide, jam_place));
     }
-}
-
-/* Capsules that overlap in line say nothing of the links in them, so the surfaces are swept. */
-static palpa_status check_near_links(palpa_context *context, const palpa_robot *robot,
-                                     palpa_path *path)
-{
-    palpa_sweeper_def def = palpa_default_sweeper_def();
-    def.robot = robot;
-    palpa_sweeper *sweeper = NULL;
-    palpa_status status = palpa_create_sweeper(context, &def, &sweeper);
-    for (size_t i = 0; status == PALPA_OK && i < path->count; i++) {
-        const double *to = path->waypoints + i * path->width;
-        palpa_sweep_hit hit;
-        status = palpa_sweep_robot(sweeper, i ? to - path->width : to, to, 1, &hit);
-        if (status == PALPA_OK && hit.time <= 1)
-            pal_give_up(path, i ? PALPA_NO_ROUTE : PALPA_START_BLOCKED, "%s, %s touches %s%s",
-                        i ? "in a bend" : "at the start", pal_link_label(robot, hit.link).text,
-                        pal_link_label(robot, hit.other_link).text,
-                        i ? "; limit the joints so that they cannot" : "");
-    }
-    palpa_destroy_sweeper(sweeper);
-    return status;
 }
 
 static palpa_status plan(palpa_context *context, pal_snake *snake, palpa_guide **guide,
@@ -289,8 +244,6 @@ static palpa_status plan(palpa_context *context, pal_snake *snake, palpa_guide *
     PAL_TRY(check_ends(snake, path));
     if (path->outcome == PALPA_NOT_PLANNED)
         PAL_TRY(try_routes(snake, *guide, path));
-    if (path->outcome == PALPA_PATH_FOUND && snake->crawl.chain.is_stubby)
-        PAL_TRY(check_near_links(context, snake->def->robot, path));
     if (path->outcome == PALPA_PATH_FOUND)
         path->reason[0] = 0;
     return pal_report_search(&snake->watch, 1, snake->error);

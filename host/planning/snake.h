@@ -2,6 +2,7 @@
 #ifndef PAL_PLANNING_SNAKE_H
 #define PAL_PLANNING_SNAKE_H
 
+#include "palpa/robot_sweep.h"
 #include "palpa/snake.h"
 #include "planning/crawl.h"
 #include "planning/crawl_track.h"
@@ -21,7 +22,9 @@ typedef struct pal_snake {
     palpa_error *error;
     pal_watch watch;
     pal_wall_tree walls;
-    palpa_robot *stand_in; /* the same joints, with even masses and no springs */
+    palpa_sweeper *sweeper; /* of the robot alone, if its chain is stubby; or NULL */
+    palpa_robot *stand_in;
+    double most_bend; /* rad, of the stand-in's joints, whatever their limits */
     pal_crawl crawl;
     pal_trail trail;
     pal_track track;    /* along the body at the start, and on to the goal */
@@ -56,9 +59,27 @@ size_t pal_find_fork(const pal_snake *snake, const palpa_path *route, double *ar
 /* Goes on with the track from the tip, where the route starts. */
 palpa_status pal_lay_track_on_route(pal_snake *snake, const palpa_path *route);
 
-/* snake_lead.c */
+/* snake_stand_in.c */
 
-palpa_status pal_make_stand_in(const pal_chain *chain, palpa_robot **robot, palpa_error *error);
+/* The angle of segment s's joint, which for a hinge has a sign; or 0 if it does not turn. */
+double pal_bend_of(const palpa_robot *robot, uint32_t s, const double *q);
+
+/* Replaces the stand-in and its crawl. Free them whatever it returns. */
+palpa_status pal_make_stand_in(pal_snake *snake);
+void pal_free_stand_in(pal_snake *snake);
+
+/* Leaves room for the crawl's skin in the route's narrowest place. */
+void pal_fit_skin(pal_snake *snake, const palpa_path *route);
+
+/* snake_folds.c, for a snake with a sweeper */
+
+/* Gives up if two links touch. */
+palpa_status pal_check_start_for_folds(pal_snake *snake, palpa_path *path);
+
+/* If two links touch, the outcome is that of a jam, and it makes a stiffer stand-in if it can. */
+palpa_status pal_check_path_for_folds(pal_snake *snake, palpa_path *path, bool *is_tightened);
+
+/* snake_lead.c */
 
 palpa_status pal_set_snake_active(pal_snake *snake, size_t active);
 

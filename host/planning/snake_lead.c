@@ -1,8 +1,6 @@
 /* Springs draw the head, and the body behind it, along the track. Each step starts at rest. The
  * stand-in's segments have a mass of 1, and a step lasts as many s as a segment has m, so that
  * nothing depends on the caller's masses or units. */
-#include <stdlib.h>
-
 #include "articulation/linkage.h"
 #include "planning/snake.h"
 
@@ -23,34 +21,6 @@ enum {
     MOST_RETREATS = 8,      /* reviews without headway, with all joints free */
     LANDING_STEPS = 8
 };
-
-palpa_status pal_make_stand_in(const pal_chain *chain, palpa_robot **robot, palpa_error *error)
-{
-    palpa_robot_def def = palpa_default_robot_def();
-    def.link_count = chain->robot->info.def.link_count;
-    palpa_link_def *links = malloc(def.link_count * sizeof *links);
-    if (!links)
-        return PAL_NO_MEMORY(error);
-    def.links = links;
-    for (size_t i = 0; i < def.link_count; i++) {
-        const palpa_link_def *real_link = &chain->robot->info.def.links[i];
-        links[i] = palpa_default_link_def();
-        links[i].parent = real_link->parent;
-        palpa_joint_def *joint = &links[i].joint;
-        *joint = real_link->joint;
-        joint->stiffness = joint->damping = joint->friction = 0;
-    }
-    const double size = greater(chain->length / chain->count, chain->radius);
-    for (uint32_t s = 0; s < chain->count; s++) {
-        palpa_link_def *link = &links[chain->robot->segments[s].link];
-        link->mass = 1;
-        vec3_put(link->center, scale3(chain->sleeves[s].end, 0.5));
-        link->inertia[0] = link->inertia[1] = link->inertia[2] = size * size;
-    }
-    const palpa_status status = palpa_create_robot(&def, robot, error);
-    free(links);
-    return status;
-}
 
 static double arc_to(const pal_chain *chain, uint32_t point)
 {
@@ -108,9 +78,8 @@ static vec3 tip_of(const pal_snake *snake)
 
 static palpa_status take_step(pal_snake *snake, size_t tie_count, double *share)
 {
-    const palpa_linkage_input input = {.contacts = snake->ties, .contact_count = tie_count};
     const palpa_status status =
-        pal_step_crawl(&snake->crawl, snake->stride, &input, share, snake->error);
+        pal_step_crawl(&snake->crawl, snake->stride, snake->ties, tie_count, share, snake->error);
     if (status == PALPA_STEP_FAILED) /* which is a jam, as any step that gets nowhere */
         return PALPA_OK;
     PAL_TRY(status);

@@ -16,8 +16,7 @@ palpa_status pal_start_trail(const palpa_robot *robot, pal_wall_tree *walls, pal
                              pal_trail *trail, palpa_error *error)
 {
     *trail = (pal_trail){.path = path};
-    PAL_TRY(pal_start_chain(robot, walls, 0, &trail->chain, error));
-    trail->chain.self = true;
+    PAL_TRY(pal_start_chain(robot, walls, &trail->chain, error));
     trail->steps = malloc(MOST_STEPS * robot->info.coordinate_count * sizeof(double));
     return trail->steps ? PALPA_OK : PAL_NO_MEMORY(error);
 }
@@ -29,12 +28,28 @@ void pal_free_trail(pal_trail *trail)
     *trail = (pal_trail){0};
 }
 
+/* A ball joint takes the shorter turn, which may lead through the back of a wide cone. */
+static bool keeps_to_cones(const palpa_robot *robot, const double *from, const double *to)
+{
+    for (uint32_t s = 1; s < robot->segment_count; s++) {
+        const palpa_joint_def *joint = pal_joint_of(robot, s);
+        if (joint->type != PALPA_BALL_JOINT || joint->upper >= PAL_PI)
+            continue;
+        const dquat a = dquat_at(from + robot->segments[s].first_q);
+        const dquat b = dquat_at(to + robot->segments[s].first_q);
+        if (a.w * b.w * (a.w * b.w + dvec_dot(a.v, b.v)) <= 0)
+            return false;
+    }
+    return true;
+}
+
 /* From the waypoint that is so many before the end. */
 static bool reaches(pal_trail *trail, size_t back, const double *q)
 {
     const palpa_path *path = trail->path;
-    return pal_is_chain_motion_free(&trail->chain,
-                                    path->waypoints + (path->count - back) * path->width, q);
+    const double *from = path->waypoints + (path->count - back) * path->width;
+    return keeps_to_cones(trail->chain.robot, from, q) &&
+           pal_is_chain_motion_free(&trail->chain, from, q);
 }
 
 static palpa_status add_waypoint(pal_trail *trail, palpa_error *error)

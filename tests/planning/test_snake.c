@@ -6,7 +6,7 @@
 #include "palpa/robot_shapes.h"
 #include "palpa/snake.h"
 #include "planning/crawl.h"
-#include "support/paths.h"
+#include "support/snakes.h"
 
 /* In units of a scene's scale. */
 #define LENGTH 0.1
@@ -36,8 +36,7 @@ static dvec in_world(const scene *s, double x, double y, double z)
 static void set_walls(scene *s, palpa_mesh mesh)
 {
     s->mesh = mesh;
-    s->def.walls = (palpa_walls){palpa_doubles(mesh.vertices, mesh.vertex_count),
-                                 palpa_indices(mesh.triangles, mesh.triangle_count)};
+    s->def.walls = walls_of_mesh(&mesh);
 }
 
 static void add_quad(scene *s, const dvec corners[4])
@@ -170,52 +169,16 @@ static palpa_path plan(const scene *s)
     return path;
 }
 
-static dvec tip_at(const scene *s, const double *q)
+static dvec tip_of(const scene *s)
 {
-    const size_t count = palpa_describe_robot(s->robot)->def.link_count;
-    palpa_pose *poses = calloc(count, sizeof *poses);
-    ck_assert_int_eq(palpa_find_link_poses(s->robot, q, poses, NULL), PALPA_OK);
-    double tip[3] = {0, 0, -(LENGTH + RADIUS) * s->scale};
-    palpa_place_point(poses[count - 1], tip, tip);
-    free(poses);
-    return dvec_at(tip, 0);
-}
-
-static path_judge *judge_of(const scene *s)
-{
-    palpa_sweeper_def def = palpa_default_sweeper_def();
-    palpa_object object = {0};
-    ASSERT_OK(test_context(), palpa_create_hierarchy(test_context(), s->def.walls.vertices,
-                                                     s->def.walls.triangles, &object.mesh));
-    def.robot = s->robot;
-    def.objects = &object;
-    def.object_count = 1;
-    path_judge *judge = open_judge(&def, &s->mesh);
-    palpa_destroy_hierarchy(object.mesh);
-    return judge;
-}
-
-static void assert_sound(const scene *s, const palpa_path *path)
-{
-    ck_assert_msg(path->outcome == PALPA_PATH_FOUND, "no path: %s", path->reason);
-    ck_assert_uint_eq(path->width, palpa_describe_robot(s->robot)->coordinate_count);
-    ck_assert_mem_eq(path->waypoints, s->q, path->width * sizeof(double));
-    const dvec goal = dvec_at(s->def.goal, 0);
-    const dvec end = tip_at(s, path->waypoints + (path->count - 1) * path->width);
-    ck_assert_double_le(dvec_length(dvec_sub(end, goal)), 1e-6 * RADIUS * s->scale);
-    ck_assert_double_ge(path->length,
-                        dvec_length(dvec_sub(goal, tip_at(s, s->q))) - 1e-6 * s->scale);
-    path_judge *judge = judge_of(s);
-    const char *fault = fault_of_path(judge, path->waypoints, path->count);
-    ck_assert_msg(!fault, "%s of %zu", fault, path->count);
-    close_judge(judge);
+    return (dvec){0, 0, -(LENGTH + RADIUS) * s->scale};
 }
 
 /* Returns its count of waypoints. */
 static size_t assert_gets_there(scene *s)
 {
     palpa_path path = plan(s);
-    assert_sound(s, &path);
+    assert_snake_path_is_sound(&s->def, &s->mesh, tip_of(s), 1e-6 * RADIUS * s->scale, &path);
     const size_t count = path.count;
     palpa_free_path(&path);
     close_scene(s);
@@ -239,7 +202,9 @@ static const struct {
                {{.links = 24}, 0.15, 8},
                {{.links = 24}, 0.15, 1},
                {{.links = 24, .joints = PALPA_BALL_JOINTS}, 0.048, 0},
-               {{.links = 24, .joints = PALPA_BALL_JOINTS, .limit = 0.25}, 0.15, 6},
+               {{.links = 24, .joints = PALPA_BALL_JOINTS, .limit = 0.15}, 0.15, 6},
+               {{.links = 24, .joints = PALPA_BALL_JOINTS, .limit = 0.15}, 0.15, 0},
+               {{.links = 24, .joints = PALPA_BALL_JOINTS, .limit = 2}, 0.15, 0},
                {{.links = 24, .limit = 0.3}, 0.15, 0},
                {{.links = 24, .scale = 1000}, 0.15, 8},
                {{.links = 24, .scale = 0.001}, 0.15, 8},
@@ -407,7 +372,7 @@ START_TEST(sees_stubby_links_touch)
     scene *s = open_scene((build){.links = 3, .joints = PALPA_PARALLEL_HINGES, .is_stubby = true});
     add_sheet(s, 1.5, -1, 1, -1, 1);
     s->q[7] = s->q[8] = 1.7;
-    dvec_put(s->def.goal, 0, tip_at(s, s->q));
+    dvec_put(s->def.goal, 0, snake_tip_at(s->robot, s->q, tip_of(s)));
     assert_gives_up(s, PALPA_START_BLOCKED, "touches link");
     close_scene(s);
 }
@@ -484,9 +449,8 @@ START_TEST(no_motion_that_hits_is_proved_free)
     pal_wall_tree walls;
     pal_chain chain;
     ASSERT_OK(test_context(), pal_plant_wall_tree(test_context(), s->def.walls, &walls));
-    ck_assert_int_eq(pal_start_chain(s->robot, &walls, 0, &chain, NULL), PALPA_OK);
-    chain.self = true;
-    path_judge *judge = judge_of(s);
+    ck_assert_int_eq(pal_start_chain(s->robot, &walls, &chain, NULL), PALPA_OK);
+    path_judge *judge = open_snake_judge(s->robot, &s->mesh);
     const size_t width = palpa_describe_robot(s->robot)->coordinate_count;
     int proved = 0, passed = 0, crossings = 0;
     for (int trial = 0; trial < 300; trial++) {
@@ -513,9 +477,9 @@ START_TEST(no_motion_that_hits_is_proved_free)
 }
 
 /* On a floor of many triangles, whose seams must not hold it back. */
-START_TEST(a_chain_slides_against_coulombs_friction)
+START_TEST(a_chain_slides_freely_over_seams)
 {
-    const double friction = 0.3, dt = 0.01, weight = 8 * 9.81;
+    const double dt = 0.01, weight = 8 * 9.81;
     scene *s = open_scene((build){.links = 8, .joints = PALPA_BALL_JOINTS});
     for (int i = 0; i < 60; i++) {
         const double x = 0.03 * i - 1, z = -1.1 * RADIUS;
@@ -524,11 +488,11 @@ START_TEST(a_chain_slides_against_coulombs_friction)
     pal_wall_tree walls;
     ASSERT_OK(test_context(), pal_plant_wall_tree(test_context(), s->def.walls, &walls));
     pal_crawl_def def = {.robot = s->robot,
+                         .shape = s->robot,
                          .walls = &walls,
                          .linkage = palpa_default_linkage_def(),
                          .skin = 0.1 * RADIUS,
-                         .reach = RADIUS,
-                         .friction = friction};
+                         .reach = RADIUS};
     def.linkage.active = _i ? 2 : 0;
     pal_crawl crawl;
     bool is_free = false;
@@ -539,16 +503,15 @@ START_TEST(a_chain_slides_against_coulombs_friction)
     for (int step = 0; step < 40; step++) {
         tie = pal_tie_crawl(&crawl, 8, add3(pal_crawl_point(&crawl, 8), make3(0.01, 0, 0)), 0);
         double share = 0;
-        const palpa_linkage_input input = {.contacts = &tie, .contact_count = 1};
-        ck_assert_int_eq(pal_step_crawl(&crawl, dt, &input, &share, NULL), PALPA_OK);
-        ck_assert_double_ge(share, step < 10 ? 0.5 : 1); /* while the first joints are chosen */
+        ck_assert_int_eq(pal_step_crawl(&crawl, dt, &tie, 1, &share, NULL), PALPA_OK);
+        ck_assert_msg(share == 1, "step %d was cut to %g", step, share);
     }
     double borne = 0;
     for (size_t i = 0; i < crawl.contact_count; i++)
         borne += crawl.contacts[i].force[2];
     ck_assert_double_eq_tol(borne + tie.force[2], weight, 0.01 * weight);
     ck_assert_double_gt(borne, 0.8 * weight);
-    ck_assert_double_eq_tol(tie.force[0], friction * borne, 0.01 * weight);
+    ck_assert_double_eq_tol(tie.force[0], 0, 0.01 * weight);
     pal_free_crawl(&crawl);
     pal_free_wall_tree(&walls);
     close_scene(s);
@@ -558,7 +521,7 @@ void add_tests(Suite *suite)
 {
     TCase *crawls = add_group(suite, "crawls");
     tcase_add_loop_test(crawls, no_motion_that_hits_is_proved_free, 0, 2);
-    tcase_add_loop_test(crawls, a_chain_slides_against_coulombs_friction, 0, 2);
+    tcase_add_loop_test(crawls, a_chain_slides_freely_over_seams, 0, 2);
     TCase *paths = add_group(suite, "paths");
     tcase_add_loop_test(paths, passes_holes_in_thin_sheets, 0, sizeof SLALOMS / sizeof *SLALOMS);
     tcase_add_test(paths, the_path_is_the_same_each_time_and_for_any_masses_or_springs);
