@@ -192,15 +192,21 @@ static palpa_status push_with_tips(pal_catheter_way *way, pal_rod_def rod, pal_c
     return PALPA_OK;
 }
 
-/* A curve that was chosen for pushing may snag when it is led. Then a straight tip takes over. */
+/* Force is used only if no aim does without. A tip may snag when it is led on from where pushing
+ * left it. Then it is led from the entry, and without any curve that was chosen for pushing. */
 static palpa_status insert(pal_catheter_way *way, const pal_rod_def *rod, pal_catheter_run *run)
 {
     PAL_TRY(push_with_tips(way, *rod, run));
+    if (!run->arrives && way->butts) {
+        way->may_force = true;
+        pal_free_catheter_run(run);
+        PAL_TRY(push_with_tips(way, *rod, run));
+    }
     PAL_TRY(pal_lead_catheter(run));
-    if (run->is_on_goal || run->rod.def.tip_angle == rod->tip_angle)
+    if (run->is_on_goal)
         return PALPA_OK;
     pal_free_catheter_run(run);
-    PAL_TRY(push_afresh(way, rod, run));
+    PAL_TRY(pal_start_catheter_run(way, rod, run));
     return pal_lead_catheter(run);
 }
 
@@ -224,21 +230,35 @@ static void run_out_of_time(const pal_catheter_way *way, palpa_path *path)
                 way->watch.search.time_limit);
 }
 
-static void explain(const pal_catheter_run *run, const char *of_route, palpa_catheter_plan *plan)
+static void note_caveats(const pal_catheter_run *run, const char *of_route, palpa_path *path)
+{
+    const double size = run->way->vessel.diameter;
+    char caveat[160] = "";
+    if (run->pushed_count == 1)
+        snprintf(caveat, sizeof caveat,
+                 "pushing does not get the tip there. So there are no peak forces, and it is led "
+                 "all the way");
+    else if (!run->arrives)
+        snprintf(caveat, sizeof caveat,
+                 "pushing and twisting take the tip only %g along a way of %g. So there are no "
+                 "peak forces, and beyond it the tip is led",
+                 size * run->frames[run->pushed_count - 1].arc, size * run->way->track.length);
+    else if (pal_last_frame(run)->is_forced)
+        snprintf(caveat, sizeof caveat,
+                 "the catheter butts the wall or kinks, and is forced on. So a small change may "
+                 "alter the peak forces several times over");
+    snprintf(path->reason, sizeof path->reason, "%s%s%.300s", caveat,
+             *caveat && *of_route ? "; " : "", of_route);
+}
+
+static void explain(const pal_catheter_run *run, const char *of_route, palpa_path *path)
 {
     const pal_catheter_way *way = run->way;
     const double size = way->vessel.diameter, length = size * way->track.length;
     const bool is_coarse = run->rod.def.length / (double)run->rod.def.active >
                            2 * pal_lumen_radius(way, pal_last_frame(run)->arc);
-    palpa_path *path = &plan->path;
-    if (run->is_on_goal && run->arrives)
-        snprintf(path->reason, sizeof path->reason, "%s", of_route);
-    else if (run->is_on_goal)
-        snprintf(
-            path->reason, sizeof path->reason,
-            "pushing and twisting take the tip only %g along a way of %g. The forces hold that "
-            "far, and beyond it the tip is led%s%.300s",
-            size * run->frames[run->pushed_count - 1].arc, length, *of_route ? "; " : "", of_route);
+    if (run->is_on_goal)
+        note_caveats(run, of_route, path);
     else if (pal_time_left(&way->watch) <= 0)
         run_out_of_time(way, path);
     else
@@ -275,7 +295,7 @@ static palpa_status follow_route(const palpa_catheter_def *def, const palpa_path
         plan->path.outcome = PALPA_PATH_FOUND;
         PAL_TRY(pal_report_catheter_run(run, def->bending_stiffness, plan));
     }
-    explain(run, route->reason, plan);
+    explain(run, route->reason, &plan->path);
     return pal_report_search(&way->watch, 1, way->error);
 }
 

@@ -344,7 +344,8 @@ palpa_status pal_balance_rod(pal_rod *rod, const pal_rod_drive *drive, double le
 {
     *is_sound = false;
     rod->drag = rod->drag >= 16 * LEAST_DRAG ? rod->drag / 16 : 0;
-    for (int i = 0; i < MOST_ITERATIONS; i++) {
+    bool is_settled = false;
+    for (int i = 0; i < MOST_ITERATIONS && !is_settled; i++) {
         PAL_TRY(find_touches(rod, i == 0, error));
         while (!solve(rod, drive) || !keeps_to_leash(rod, leash)) {
             rod->drag = fmax(4 * rod->drag, LEAST_DRAG);
@@ -352,11 +353,11 @@ palpa_status pal_balance_rod(pal_rod *rod, const pal_rod_drive *drive, double le
                 return PALPA_OK;
         }
         const double move = take_moves(rod);
-        if (take_forces(rod) && move <= SETTLED)
-            break;
+        is_settled = take_forces(rod) && move <= SETTLED;
     }
     rod->state.is_flying = rod->drag > 0;
-    if (!rod->state.is_flying)
+    /* An iterate that is still on the move can have many times the true forces. */
+    if (is_settled && !rod->state.is_flying)
         measure(rod, drive);
     *is_sound = true;
     return PALPA_OK;

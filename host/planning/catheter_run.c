@@ -13,7 +13,7 @@
 palpa_status pal_start_catheter_run(pal_catheter_way *way, const pal_rod_def *def,
                                     pal_catheter_run *run)
 {
-    *run = (pal_catheter_run){.way = way};
+    *run = (pal_catheter_run){.way = way, .pushed_count = 1};
     PAL_TRY(pal_make_rod(def, &run->rod, way->error));
     return pal_add_catheter_frame(run);
 }
@@ -38,6 +38,8 @@ palpa_status pal_add_catheter_frame(pal_catheter_run *run)
     if (run->count) {
         const pal_rod_frame *last = pal_last_frame(run);
         now.first = last->first + last->state.count + 1;
+        now.peak_push = fmax(last->peak_push, now.state.base.base_force);
+        now.is_forced = last->is_forced;
         now.arc = pal_find_on_track(&run->way->track, vec3_of(rod->points[0]), last->arc,
                                     1 + pal_lumen_radius(run->way, last->arc));
     }
@@ -108,7 +110,10 @@ static void find_peaks(const pal_catheter_run *run, double stiffness, palpa_cath
                 peaks[k] = values[k], marked[k] = f;
     }
     marked[4] = run->pushed_count - 1;
-    plan->min_bend_radius = -peaks[0];
+    /* Those of a part of the way would make the worse catheter look the better. */
+    for (int k = 0; k < 4 && !run->arrives; k++)
+        peaks[k] = NAN;
+    plan->min_bend_radius = fabs(peaks[0]);
     plan->peak_wall_force = peaks[1];
     plan->peak_base_force = peaks[2];
     plan->peak_base_torque = peaks[3];
@@ -173,6 +178,7 @@ palpa_status pal_report_catheter_run(const pal_catheter_run *run, double bending
     const double size = run->way->vessel.diameter;
     const dvec reached = run->points[run->frames[run->pushed_count - 1].first];
     plan->arrives = run->arrives;
+    plan->is_forced = pal_last_frame(run)->is_forced;
     plan->miss = size * dvec_length(dvec_sub(reached, run->way->target));
     plan->tip_length = size * def->tip_length;
     plan->tip_angle = def->tip_angle;

@@ -13,14 +13,18 @@ typedef struct pal_catheter_way {
     double *widths; /* for each stake: the radius of the lumen near it */
     dvec target;
     double work_left; /* for pushing, in place of a clock that would make plans differ */
+    bool may_force;   /* a tip that butts the wall is pushed on all the same */
+    size_t butts;     /* pushes that were given up for that */
     pal_watch watch;
     palpa_error *error;
 } pal_catheter_way;
 
 typedef struct pal_rod_frame {
     pal_rod_state state;
-    double arc;   /* the tip's place along the track */
-    size_t first; /* of its points in the run's */
+    double arc;       /* the tip's place along the track */
+    size_t first;     /* of its points in the run's */
+    double peak_push; /* so far */
+    bool is_forced;   /* it has butted the wall or kinked, here or before */
 } pal_rod_frame;
 
 /* Zeroed is empty. */

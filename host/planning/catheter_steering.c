@@ -8,6 +8,7 @@
 #define MOST_TRIES 4 /* at one fork */
 #define PATIENCE 300 /* steps without headway */
 #define AIMING_STEPS 50
+#define BUTTING_PUSH 1.5 /* of the greatest so far */
 
 /* The way that the tip is to curve, while it passes a fork. */
 typedef struct aim {
@@ -19,7 +20,7 @@ typedef struct aim {
 
 /* The furthest that the tip has come, and what has been done since. */
 typedef struct headway {
-    double arc, insertion;
+    double arc, insertion, peak_push;
     int steps;
 } headway;
 
@@ -65,14 +66,40 @@ static pal_rod_drive choose_drive(const pal_catheter_run *run, aim *a, const hea
                            .twist = clamp(winding + twist, MOST_WINDING) - winding};
 }
 
+static headway headway_at(const pal_rod_frame *now)
+{
+    return (headway){now->arc, now->state.base.insertion, now->peak_push, 0};
+}
+
 /* Whether it has gone on, or may yet. One that is fed in while its tip stays is buckling. */
 static bool makes_headway(const pal_catheter_run *run, headway *best)
 {
     const pal_rod_frame *now = pal_last_frame(run);
     if (now->arc > best->arc + 0.5)
-        *best = (headway){now->arc, now->state.base.insertion, 0};
+        *best = headway_at(now);
     return ++best->steps < PATIENCE && now->state.base.insertion - best->insertion <
                                            2 + 3 * pal_lumen_radius(run->way, now->arc);
+}
+
+/* Bent more tightly than it is thick, and not by the tip's own curve. */
+static bool is_kinked(const pal_rod *rod)
+{
+    const double radius = rod->state.base.bend_radius;
+    return radius < 1 && 2 * radius * rod->def.tip_angle <= rod->def.tip_length;
+}
+
+/* A tip that stands on a fork's ridge may slip off to the right side in the end, but at many times
+ * the force that a better aim takes. */
+static bool stops_at_butt(pal_catheter_run *run, const headway *best)
+{
+    pal_rod_frame *now = pal_last_frame(run);
+    const bool butts = now->state.base.insertion - best->insertion > 1 &&
+                       now->peak_push > BUTTING_PUSH * best->peak_push;
+    if (!butts && !is_kinked(&run->rod))
+        return false;
+    now->is_forced = true;
+    run->way->butts++;
+    return !run->way->may_force;
 }
 
 static bool is_level_with_target(const pal_catheter_run *run)
@@ -81,20 +108,22 @@ static bool is_level_with_target(const pal_catheter_run *run)
     const double radius = pal_lumen_radius(run->way, run->way->track.length);
     dvec axis;
     pal_shaft_end(&run->rod, &axis);
-    return left <= fmax(0.5, 0.25 * radius) ||
-           (left <= 2 * radius &&
-            dvec_dot(dvec_sub(run->way->target, run->rod.points[0]), axis) <= 0);
+    const dvec tip = run->rod.points[0], target = run->way->target;
+    return (left <= fmax(0.5, 0.25 * radius) ||
+            (left <= 2 * radius && dvec_dot(dvec_sub(target, tip), axis) <= 0)) &&
+           pal_is_in_sight(&run->way->vessel, tip, target);
 }
 
 /* A tip that has lost sight of the track has taken another branch. */
 static palpa_status push_on(pal_catheter_run *run, aim a, double *furthest)
 {
-    headway best = {pal_last_frame(run)->arc, run->rod.state.base.insertion, 0};
+    headway best = headway_at(pal_last_frame(run));
     for (bool goes_on = true; goes_on && !run->arrives;) {
         const pal_rod_drive drive = choose_drive(run, &a, &best);
         bool is_stuck;
         PAL_TRY(pal_step_catheter_run(run, &drive, &is_stuck));
         goes_on = !is_stuck && run->way->work_left > 0 && makes_headway(run, &best) &&
+                  !stops_at_butt(run, &best) &&
                   pal_is_in_sight(&run->way->vessel, run->rod.points[0],
                                   track_point(run, pal_last_frame(run)->arc));
         run->arrives = goes_on && is_level_with_target(run);

@@ -1,41 +1,36 @@
 #include "planning/catheter_stretch.h"
 
 #include "meshing/room.h"
+#include "planning/catheter_sight.h"
 
-static pal_stretch_facet describe(const pal_stretch *stretch, const pal_facet *facet,
-                                  closest nearest)
+static double find_top(const pal_facet *facet, vec3 start, vec3 way)
 {
-    const vec3 way =
-        nearest.squared > 0 ? scale3(nearest.offset, 1 / sqrt(nearest.squared)) : zero3();
-    const vec3 corners[3] = {facet->a, facet->b, facet->c};
-    double top = -INFINITY, from = INFINITY, to = -INFINITY;
-    for (int k = 0; k < 3; k++) {
-        const vec3 corner = sub3(corners[k], stretch->start);
-        top = greater(top, dot3(way, corner));
-        from = lesser(from, dot3(stretch->axis, corner));
-        to = greater(to, dot3(stretch->axis, corner));
-    }
-    return (pal_stretch_facet){.way = way, .top = top, .from = from, .to = to};
+    return greater(dot3(way, sub3(facet->a, start)),
+                   greater(dot3(way, sub3(facet->b, start)), dot3(way, sub3(facet->c, start))));
 }
 
 void pal_survey_stretch(pal_stretch *stretch, pal_wall_tree *tree, vec3 start, vec3 end,
                         double radius)
 {
+    const pal_sight sight = pal_make_sight(start, end);
     stretch->start = start;
     stretch->length = norm3(sub3(end, start));
-    stretch->axis = scale3(sub3(end, start), 1 / stretch->length);
+    stretch->axis = sight.axis;
     stretch->radius = 0;
     stretch->count = 0;
     const size_t count = pal_find_facets(tree, (const vec3[]){start, end}, 2, radius);
     for (size_t i = 0; i < count; i++) {
         const pal_facet *facet = &tree->facets[tree->found[i]];
-        const closest nearest = pal_segment_to_facet(start, end, facet);
-        if (nearest.squared > radius * radius)
+        const pal_sighting seen = pal_sight_facet(&sight, facet);
+        if (seen.squared > radius * radius)
             continue;
         if (!PAL_FIND_ROOM(stretch->facets, stretch->room, stretch->count + 1))
             return;
-        stretch->facets[stretch->count] = describe(stretch, facet, nearest);
-        stretch->facets[stretch->count++].slot = tree->found[i];
+        const vec3 way = seen.squared > 0
+                             ? scale3(pal_sighted_offset(&sight, &seen), 1 / sqrt(seen.squared))
+                             : zero3();
+        stretch->facets[stretch->count++] = (pal_stretch_facet){way, find_top(facet, start, way),
+                                                                seen.from, seen.to, tree->found[i]};
     }
     stretch->radius = radius;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "planning/catheter_sight.h"
+
 #define MOST_SPLITS 7
 /* By which a link may leave a stretch's axis, and by which it may have come along in a step. */
 #define LEEWAY 0.25
@@ -94,24 +96,28 @@ size_t pal_find_near_places(pal_vessel *vessel, const dvec ends[2], double arc, 
 {
     const vec3 link[2] = {pal_vessel_to_world(vessel, ends[0]),
                           pal_vessel_to_world(vessel, ends[1])};
-    const vec3 along = sub3(link[1], link[0]);
+    const pal_sight sight = pal_make_sight(link[0], link[1]);
+    const double length = norm3(sub3(link[1], link[0]));
     const double size = vessel->diameter, squared = reach * size * reach * size;
     feet lists[2];
     lists[0].count = lists[1].count = 0;
     keep_stretch(vessel, link, arc, reach * size);
     for (size_t i = find_facets(vessel, link, 2, arc, reach * size); i--;) {
         const pal_facet *facet = &vessel->walls.facets[vessel->walls.found[i]];
+        const pal_sighting seen = pal_sight_facet(&sight, facet);
+        if (seen.squared >= squared)
+            continue;
+        if (seen.squared > 0 && seen.at > 0 && seen.at < length) {
+            const closest rim = make_closest(pal_sighted_offset(&sight, &seen), 0, 0);
+            const vec3 on_link = along3(link[0], sight.axis, seen.at);
+            add_foot(&lists[1], foot_of(rim, on_link, seen.at / length, size), 1e-6 * size);
+        }
+        const double aside = greater(0, greater(seen.from, -seen.to));
+        if (seen.squared + aside * aside >= squared)
+            continue;
         const closest end = point_to_triangle(link[0], facet->a, facet->b, facet->c);
         if (end.squared > 0 && end.squared < squared)
             add_foot(&lists[0], foot_of(end, link[0], 0, size), 1e-6 * size);
-        /* The distance is convex along the link, so its tangent at the end bounds it. */
-        const double slope = dot3(end.offset, along), least = end.squared + slope;
-        if (slope >= 0 || (least > 0 && least * least > squared * end.squared))
-            continue;
-        const closest rest = pal_segment_to_facet(link[0], link[1], facet);
-        if (rest.squared > 0 && rest.squared < squared && rest.s > 0 && rest.s < 1)
-            add_foot(&lists[1], foot_of(rest, along3(link[0], along, rest.s), rest.s, size),
-                     1e-6 * size);
     }
     size_t count = 0;
     for (int k = 0; k < 2; k++)

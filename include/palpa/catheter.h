@@ -44,8 +44,11 @@ typedef struct palpa_catheter_plan {
      * the tip is led on to the target itself, and the forces are given as 0. */
     size_t pushed_count;
     /* Whether pushing brought the tip level with the target. If not, the path's reason says so, and
-     * the peaks hold only for as far as it got. */
+     * the peaks and the least bend radius are NaN. */
     bool arrives;
+    /* It butts the wall or kinks at every aim that was tried, and is forced on. The peaks are then
+     * sensitive to the least change of the input. The reason says so too. */
+    bool is_forced;
     double miss;                              /* m: from there to the target */
     double tip_length, tip_angle;             /* m and rad: as given, or as chosen */
     double insertion_length, min_bend_radius; /* m: at the end; and the least while it is pushed */

@@ -13,7 +13,7 @@ static void check_way(const char *file, dvec entry, dvec direction, dvec target,
     def.bending_stiffness = 100;
     palpa_catheter_plan plan = plan_of_catheter(&def);
     ck_assert_msg(plan.arrives || !is_pushed, "pushing does not get there: %s", plan.path.reason);
-    ck_assert(plan.peak_wall_force > 0 && plan.peak_base_force > 0);
+    ck_assert(!plan.arrives || (plan.peak_wall_force > 0 && plan.peak_base_force > 0));
     check_catheter_plan(&vessel, &def, &plan, slack);
     palpa_free_mesh(&vessel);
 }
@@ -27,6 +27,28 @@ START_TEST(every_outlet_of_the_phantom_is_reached)
                                    {-335.487, 60.000, 18.904}};
     check_way("surfaces/vessel_phantom.obj", (dvec){0, 0, 0}, (dvec){-1, 0, 0}, outlets[_i], 0,
               true);
+}
+END_TEST
+
+/* On the way to this outlet, the tip comes within a hair of a fork's ridge. */
+START_TEST(the_forces_hardly_depend_on_the_joints)
+{
+    palpa_mesh vessel;
+    ck_assert_int_eq(palpa_read_mesh(data_path("surfaces/vessel_phantom.obj"), &vessel, NULL),
+                     PALPA_OK);
+    palpa_catheter_def def = catheter_def_for(&vessel, (dvec){0, 0, 0}, (dvec){-1, 0, 0},
+                                              (dvec){-335.224, 3.750, 22.253});
+    def.diameter = 1.35;
+    def.bending_stiffness = 100;
+    palpa_catheter_plan usual = plan_of_catheter(&def);
+    for (def.joints = 150; def.joints <= 400; def.joints += 250) {
+        palpa_catheter_plan plan = plan_of_catheter(&def);
+        ck_assert_double_eq_tol(plan.peak_wall_force / usual.peak_wall_force, 1, 0.15);
+        ck_assert_double_eq_tol(plan.peak_base_force / usual.peak_base_force, 1, 0.15);
+        palpa_free_catheter_plan(&plan);
+    }
+    palpa_free_catheter_plan(&usual);
+    palpa_free_mesh(&vessel);
 }
 END_TEST
 
@@ -46,5 +68,6 @@ void add_tests(Suite *suite)
         return;
     TCase *group = add_group(suite, "catheters");
     tcase_add_loop_test(group, every_outlet_of_the_phantom_is_reached, 0, 7);
+    tcase_add_test(group, the_forces_hardly_depend_on_the_joints);
     tcase_add_loop_test(group, the_aorta_is_passed_every_way, 0, 3);
 }

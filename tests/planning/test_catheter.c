@@ -243,6 +243,44 @@ START_TEST(a_straight_tip_that_misses_a_fork_is_led_and_says_so)
 }
 END_TEST
 
+/* The neck is at 2.9 rad. A straight tip runs along the outer wall, and so meets its shoulder. */
+static palpa_catheter_def def_for_neck(const palpa_mesh *ring, double angle)
+{
+    return catheter_def_for(ring, on_ring(2, RING), (dvec){cos(2), sin(2), 0},
+                            on_ring(angle, RING));
+}
+
+START_TEST(a_tip_that_butts_is_steered_round_or_else_marked_as_forced)
+{
+    palpa_mesh ring = make_ring(0.004, 0.5);
+    palpa_catheter_def def = def_for_neck(&ring, 4);
+    palpa_catheter_plan steered = plan_of_catheter(&def);
+    ck_assert(steered.arrives && !steered.is_forced && steered.tip_angle > 0);
+    ck_assert_str_eq(steered.path.reason, "");
+    def.tip_length = 0.005;
+    palpa_catheter_plan forced = plan_of_catheter(&def);
+    ck_assert(forced.arrives && forced.is_forced);
+    ASSERT_CONTAINS(forced.path.reason, "is forced on");
+    ck_assert_double_lt(steered.peak_wall_force, 0.7 * forced.peak_wall_force);
+    check_catheter_plan(&ring, &def, &steered, 0);
+    check_catheter_plan(&ring, &def, &forced, 0);
+    palpa_free_mesh(&ring);
+}
+END_TEST
+
+/* The target is just behind the neck, and a curved tip comes to rest on the shoulder beside it. */
+START_TEST(a_tip_that_snags_is_led_straight_from_the_entry)
+{
+    palpa_mesh ring = make_ring(0.008, 0.25);
+    palpa_catheter_def def = def_for_neck(&ring, 2.95);
+    palpa_catheter_plan plan = plan_of_catheter(&def);
+    ASSERT_CONTAINS(plan.path.reason, "led all the way");
+    ck_assert(!plan.arrives && plan.pushed_count == 1 && plan.tip_angle == 0);
+    check_catheter_plan(&ring, &def, &plan, 0);
+    palpa_free_mesh(&ring);
+}
+END_TEST
+
 START_TEST(each_reason_to_have_no_path_is_given)
 {
     palpa_mesh ring = make_ring(0.004, 0.1);
@@ -371,6 +409,8 @@ void add_tests(Suite *suite)
     tcase_add_test(arteries, a_seed_gives_one_path_and_forces_scale_with_stiffness);
     tcase_add_test(arteries, a_straight_tip_that_misses_a_fork_is_led_and_says_so);
     TCase *answers = add_group(suite, "answers");
+    tcase_add_test(answers, a_tip_that_butts_is_steered_round_or_else_marked_as_forced);
+    tcase_add_test(answers, a_tip_that_snags_is_led_straight_from_the_entry);
     tcase_add_test(answers, each_reason_to_have_no_path_is_given);
     tcase_add_test(answers, progress_rises_and_can_cancel_at_any_stage);
     tcase_add_test(answers, bad_input_is_refused);

@@ -121,9 +121,15 @@ static double tightest_bend(const double *shape, size_t points)
     return least;
 }
 
-/* The peaks are those of the pushed waypoints. */
+/* The peaks are those of the pushed waypoints, if these go all the way. */
 static void check_peaks(const palpa_catheter_def *def, const palpa_catheter_plan *plan)
 {
+    if (!plan->arrives) {
+        ck_assert(isnan(plan->peak_wall_force) && isnan(plan->peak_base_force));
+        ck_assert(isnan(plan->peak_base_torque) && isnan(plan->min_bend_radius));
+        ASSERT_CONTAINS(plan->path.reason, "no peak forces");
+        return;
+    }
     double wall = 0, push = 0, torque = 0, radius = INFINITY, drawn = INFINITY;
     for (size_t i = 0; i < plan->pushed_count; i++) {
         const palpa_catheter_state *state = &plan->states[i];
