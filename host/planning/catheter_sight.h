@@ -23,7 +23,7 @@ static inline pal_sight pal_make_sight(vec3 start, vec3 end)
     return (pal_sight){start, vec3_of(axis), {vec3_of(sides[0]), vec3_of(sides[1])}};
 }
 
-static inline vec3 pal_in_sight(const pal_sight *sight, vec3 point)
+static inline vec3 pal_sight_point(const pal_sight *sight, vec3 point)
 {
     const vec3 own = sub3(point, sight->start);
     return make3(dot3(own, sight->sides[0]), dot3(own, sight->sides[1]), dot3(own, sight->axis));
@@ -31,8 +31,8 @@ static inline vec3 pal_in_sight(const pal_sight *sight, vec3 point)
 
 static inline pal_sighting pal_sight_facet(const pal_sight *sight, const pal_facet *facet)
 {
-    const vec3 corners[3] = {pal_in_sight(sight, facet->a), pal_in_sight(sight, facet->b),
-                             pal_in_sight(sight, facet->c)};
+    const vec3 corners[3] = {pal_sight_point(sight, facet->a), pal_sight_point(sight, facet->b),
+                             pal_sight_point(sight, facet->c)};
     pal_sighting seen = {.squared = INFINITY, .from = INFINITY, .to = -INFINITY};
     int turns = 0;
     for (int k = 0; k < 3; k++) {
