@@ -122,7 +122,7 @@ static palpa_status settle_lone_joint(pal_query *query)
     if (query->space->freedoms->kind == PAL_WHEEL)
         PAL_TRY(palpa_sweep_robot(query->planner->sweeper, &start, &other, 1, &round));
     const palpa_robot *robot = query->space->robot;
-    if (isfinite(round.time))
+    if (isfinite(hit.time) && isfinite(round.time))
         pal_give_up(query->path, PALPA_NO_ROUTE,
                     "there is no path: %s hits %s when %s, the only one, is at %g",
                     part_label(robot, hit.link, hit.held).text,

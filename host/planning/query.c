@@ -31,7 +31,7 @@ palpa_status pal_check_added(pal_query *query)
     query->checked += m->count;
     PAL_TRY(palpa_check_motions(query->planner->sweeper, m->from, m->to, m->count, m->blocked));
     for (size_t i = 0; i < m->count; i++)
-        m->blocked[i] |= !pal_keeps_limits(query->space, m->from + i * width, m->to + i * width);
+        m->blocked[i] |= !pal_may_move(query->space, m->from + i * width, m->to + i * width);
     return PALPA_OK;
 }
 

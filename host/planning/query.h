@@ -57,7 +57,7 @@ static inline bool pal_is_settled(const pal_query *query)
 /* Adds one to query->motions, with its wheels going the shorter way. */
 palpa_status pal_add_motion(pal_query *query, const double *from, const double *to);
 
-/* Fills in `blocked`, which a motion that leaves the limits is too. */
+/* Fills in `blocked`, which a motion that pal_may_move() forbids is too. */
 palpa_status pal_check_added(pal_query *query);
 
 /* Adds one to the path, with its wheels going the shorter way. */

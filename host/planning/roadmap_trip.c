@@ -5,9 +5,6 @@
 #include "meshing/room.h"
 #include "planning/query.h"
 
-/* rad: what turns by nearly half a turn might go the other way round on a later trip. */
-#define MOST_TURN 3.0
-
 enum {
     NEIGHBOURS = 4,       /* that a node tries */
     SAMPLES = 32,         /* for a query that finds no way */
@@ -69,7 +66,7 @@ static palpa_status link_batch(trip *t)
     const pal_space *space = t->query->space;
     for (size_t i = 0; i < m->count; i++) {
         const double *from = m->from + i * space->width, *to = m->to + i * space->width;
-        if (!m->blocked[i] && pal_widest_turn(space, from, to) < MOST_TURN)
+        if (!m->blocked[i])
             PAL_TRY(add_road(t, links[i], from, to));
     }
     return PALPA_OK;

@@ -173,7 +173,7 @@ static bool plan_step(pal_slides *s, size_t i)
     if (pal_bend_cone(&s->cone, s->step, end) > slide->margin / 4 &&
         pal_project_step(&s->cone, slide->margin, s->step))
         pal_end_of_step(&s->cone, s->step, end);
-    return pal_keeps_limits(space, q, end);
+    return pal_may_move(space, q, end);
 }
 
 static void judge_step(pal_slides *s, size_t i, double time, const pal_sweep_pair *pair)

@@ -80,9 +80,6 @@ double pal_space_distance(const pal_space *space, const double *from, const doub
 /* As palpa_plan_path() measures it. */
 double pal_coordinate_distance(const pal_space *space, const double *from, const double *to);
 
-/* In rad, of the wheels, balls and floats, which all take the shorter way round. */
-double pal_widest_turn(const pal_space *space, const double *from, const double *to);
-
 /* At time t of the motion. `q` may be either end. */
 void pal_blend_space(const pal_space *space, const double *from, const double *to, double t,
                      double *q);
@@ -99,8 +96,9 @@ void pal_clamp_space(const pal_space *space, double *q);
 /* The first that is past a limit or the box by more than rounding, or NULL. */
 const pal_freedom *pal_find_excess(const pal_space *space, const double *q);
 
-/* Whether a motion between two sets that keep the limits does so too. A ball's may not. */
-bool pal_keeps_limits(const pal_space *space, const double *from, const double *to);
+/* Whether a motion from within the limits keeps its balls there, and leaves no doubt about which
+ * way round it turns. */
+bool pal_may_move(const pal_space *space, const double *from, const double *to);
 
 /* A point whose Euclidean distance from others is about the space's, whatever the wheels' turns. */
 void pal_space_key(const pal_space *space, const double *q, float *key);

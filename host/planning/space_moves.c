@@ -6,6 +6,9 @@
 /* Coordinates that went through text or float32 may pass a limit by this share of it. */
 #define ROUNDING 0x1p-22
 
+/* rad: nearer to half a turn, rounding might decide which way round a motion goes. */
+#define MOST_TURN 3.1
+
 #define EACH_FREEDOM(f, space)                                                                     \
     for (const pal_freedom *(f) = (space)->freedoms; (f) < (space)->freedoms + (space)->count;     \
          (f)++)
@@ -137,7 +140,8 @@ double pal_coordinate_distance(const pal_space *space, const double *from, const
     return measure(space, from, to, false);
 }
 
-double pal_widest_turn(const pal_space *space, const double *from, const double *to)
+/* Of the wheels, balls and floats, which all take the shorter way round. */
+static double widest_turn(const pal_space *space, const double *from, const double *to)
 {
     double widest = 0;
     EACH_FREEDOM(f, space)
@@ -221,6 +225,11 @@ static bool is_past(double value, double lower, double upper)
     return value < lower - ROUNDING * fabs(lower) || value > upper + ROUNDING * fabs(upper);
 }
 
+static bool is_past_cone(const pal_freedom *ball, const double *q)
+{
+    return is_past(dvec_length(turn_between(unturned, q + ball->q)), 0, ball->upper);
+}
+
 const pal_freedom *pal_find_excess(const pal_space *space, const double *q)
 {
     const dvec low = space->low, high = space->high;
@@ -229,7 +238,7 @@ const pal_freedom *pal_find_excess(const pal_space *space, const double *q)
         const double *own = q + f->q;
         if (f->kind < PAL_BALL && is_past(*own, f->lower, f->upper))
             return f;
-        if (f->kind == PAL_BALL && is_past(dvec_length(turn_between(unturned, own)), 0, f->upper))
+        if (f->kind == PAL_BALL && is_past_cone(f, q))
             return f;
         if (f->kind == PAL_FLOAT && space->is_boxed &&
             (is_past(own[0], low.x, high.x) || is_past(own[1], low.y, high.y) ||
@@ -239,15 +248,18 @@ const pal_freedom *pal_find_excess(const pal_space *space, const double *q)
     return NULL;
 }
 
-/* The limit is a convex cap of quaternions, but the shorter turn may lead to its opposite. */
-bool pal_keeps_limits(const pal_space *space, const double *from, const double *to)
+/* A ball's limit is a convex cap of quaternions. The shorter turn may lead to its opposite, or
+ * end on the way there. */
+bool pal_may_move(const pal_space *space, const double *from, const double *to)
 {
+    if (widest_turn(space, from, to) > MOST_TURN)
+        return false;
     EACH_FREEDOM(f, space)
     {
         if (f->kind != PAL_BALL || f->upper >= PAL_PI)
             continue;
         const dquat a = rotation_at(from + f->q), b = rotation_at(to + f->q);
-        if ((a.w * b.w + dvec_dot(a.v, b.v)) * a.w * b.w <= 0)
+        if ((a.w * b.w + dvec_dot(a.v, b.v)) * a.w * b.w <= 0 || is_past_cone(f, to))
             return false;
     }
     return true;
