@@ -11,38 +11,6 @@ enum {
     EXTRA_CELLS = 12000 /* made after the floods meet, to find better ways than the first */
 };
 
-palpa_status pal_queue_cell(pal_cell_queue *queue, uint32_t cell, double key, palpa_error *error)
-{
-    struct pal_queued_cell *items =
-        pal_widen_list(queue->items, &queue->room, queue->count + 1, sizeof *items);
-    if (!items)
-        return PAL_NO_MEMORY(error);
-    queue->items = items;
-    size_t i = queue->count++;
-    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a new list is empty */
-    for (; i > 0 && items[(i - 1) / 2].key > key; i = (i - 1) / 2)
-        items[i] = items[(i - 1) / 2];
-    items[i] = (struct pal_queued_cell){key, cell};
-    return PALPA_OK;
-}
-
-uint32_t pal_next_cell(pal_cell_queue *queue)
-{
-    struct pal_queued_cell *items = queue->items;
-    const uint32_t first = items[0].cell;
-    const struct pal_queued_cell last = items[--queue->count];
-    size_t i = 0;
-    for (size_t child = 1; child < queue->count; child = 2 * i + 1) {
-        child += child + 1 < queue->count && items[child + 1].key < items[child].key;
-        if (items[child].key >= last.key)
-            break;
-        items[i] = items[child];
-        i = child;
-    }
-    items[i] = last;
-    return first;
-}
-
 palpa_status pal_check_hunt(pal_hunt *hunt)
 {
     const double count = (double)hunt->cells.count;
@@ -71,7 +39,7 @@ static palpa_status offer(pal_hunt *hunt, int side, uint32_t cell)
     if (c->kind == PAL_CELL_MIXED &&
         !pal_is_near_crease(hunt->guide->layers + PAL_WALLS, box.middle, 2.5 * box.radius))
         width *= FLAT_SHARE;
-    return pal_queue_cell(hunt->queues + side, cell, -width, hunt->guide->error);
+    return pal_enqueue(hunt->queues + side, cell, -width, hunt->guide->error);
 }
 
 static palpa_status offer_children(pal_hunt *hunt, int side, uint32_t cell)
@@ -93,7 +61,7 @@ static palpa_status offer_children(pal_hunt *hunt, int side, uint32_t cell)
 static palpa_status spread(pal_hunt *hunt, int side, bool *have_met)
 {
     pal_cells *cells = &hunt->cells;
-    const uint32_t cell = pal_next_cell(hunt->queues + side);
+    const uint32_t cell = pal_dequeue(hunt->queues + side);
     pal_cell *c = cells->items + cell;
     if (c->kind == PAL_CELL_MIXED)
         return offer_children(hunt, side, cell);

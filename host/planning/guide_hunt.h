@@ -3,15 +3,7 @@
 #define PAL_PLANNING_GUIDE_HUNT_H
 
 #include "planning/guide_cells.h"
-
-/* Cells, the lowest key first. Zeroed is empty. */
-typedef struct pal_cell_queue {
-    struct pal_queued_cell {
-        double key;
-        uint32_t cell;
-    } * items;
-    size_t count, room;
-} pal_cell_queue;
+#include "planning/queue.h"
 
 typedef struct pal_hunt {
     const palpa_guide *guide;
@@ -19,13 +11,10 @@ typedef struct pal_hunt {
     pal_watch *watch;
     palpa_path *route; /* has an outcome once the search is given up */
     pal_cells cells;
-    pal_cell_queue queues[2];
+    pal_queue queues[2];
     uint32_t end_cells[2];
     size_t steps;
 } pal_hunt;
-
-palpa_status pal_queue_cell(pal_cell_queue *queue, uint32_t cell, double key, palpa_error *error);
-uint32_t pal_next_cell(pal_cell_queue *queue);
 
 static inline bool pal_is_hunting(const pal_hunt *hunt)
 {

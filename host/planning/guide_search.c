@@ -42,8 +42,8 @@ static palpa_status visit_cell(pal_hunt *hunt, visit *visits, uint32_t cell)
         const double cost = visits[cell].cost + mean * pal_gap(here, there);
         if (cost < visits[other].cost) {
             visits[other] = (visit){cost, cell, false};
-            PAL_TRY(pal_queue_cell(hunt->queues, other, cost + pal_gap(there, hunt->ends[0].anchor),
-                                   hunt->guide->error));
+            PAL_TRY(pal_enqueue(hunt->queues, other, cost + pal_gap(there, hunt->ends[0].anchor),
+                                hunt->guide->error));
         }
     }
     return PALPA_OK;
@@ -65,9 +65,9 @@ static palpa_status find_chain(pal_hunt *hunt, chain *c, bool *is_found)
     visits[ends[1]].cost = 0;
     hunt->queues->count = 0;
     if (cells->items[ends[1]].kind == PAL_CELL_OPEN)
-        PAL_TRY(pal_queue_cell(hunt->queues, ends[1], 0, hunt->guide->error));
+        PAL_TRY(pal_enqueue(hunt->queues, ends[1], 0, hunt->guide->error));
     while (hunt->queues->count && !visits[ends[0]].is_done && pal_is_hunting(hunt)) {
-        const uint32_t cell = pal_next_cell(hunt->queues);
+        const uint32_t cell = pal_dequeue(hunt->queues);
         if (!visits[cell].is_done)
             PAL_TRY(visit_cell(hunt, visits, cell));
         if (++hunt->steps % 1024 == 0)

@@ -2,7 +2,7 @@
 
 #include "geometry/sets.h"
 #include "meshing/room.h"
-#include "planning/guide_hunt.h"
+#include "planning/queue.h"
 #include "runtime/error.h"
 
 /* Of the robot's reach: nodes that are nearer to each other are one. */
@@ -62,17 +62,17 @@ palpa_status pal_add_road(pal_roadmap *map, uint32_t a, uint32_t b, double lengt
 }
 
 /* Dijkstra's search, from the nodes in the queue. A cost below 0 marks a node as done. */
-static palpa_status spread(const pal_roadmap *map, uint32_t start, pal_cell_queue *queue,
-                           double *costs, uint32_t *nexts, palpa_error *error)
+static palpa_status spread(const pal_roadmap *map, uint32_t start, pal_queue *queue, double *costs,
+                           uint32_t *nexts, palpa_error *error)
 {
-    for (uint32_t node = pal_next_cell(queue); node != start; node = pal_next_cell(queue)) {
+    for (uint32_t node = pal_dequeue(queue); node != start; node = pal_dequeue(queue)) {
         for (uint32_t r = map->last_roads[node]; r != PAL_NO_NODE && costs[node] >= 0;
              r = map->roads[r].earlier) {
             const uint32_t other = map->roads[r].to;
             const double cost = costs[node] + map->roads[r].length;
             if (cost < costs[other]) {
                 costs[other] = cost, nexts[other] = node;
-                PAL_TRY(pal_queue_cell(queue, other, cost, error));
+                PAL_TRY(pal_enqueue(queue, other, cost, error));
             }
         }
         costs[node] = -1;
@@ -88,11 +88,11 @@ palpa_status pal_find_way(const pal_roadmap *map, uint32_t start, const uint32_t
         return PAL_NO_MEMORY(error);
     for (size_t i = 0; i < map->nodes.count; i++)
         costs[i] = INFINITY;
-    pal_cell_queue queue = {0};
+    pal_queue queue = {0};
     palpa_status status = PALPA_OK;
     for (size_t i = 0; i < goal_count && status == PALPA_OK; i++) {
         costs[goals[i]] = 0, nexts[goals[i]] = PAL_NO_NODE;
-        status = pal_queue_cell(&queue, goals[i], 0, error);
+        status = pal_enqueue(&queue, goals[i], 0, error);
     }
     if (status == PALPA_OK)
         status = spread(map, start, &queue, costs, nexts, error);

@@ -1,0 +1,33 @@
+#include "planning/queue.h"
+
+#include "meshing/room.h"
+#include "runtime/error.h"
+
+palpa_status pal_enqueue(pal_queue *queue, uint32_t number, double key, palpa_error *error)
+{
+    if (!PAL_FIND_ROOM(queue->items, queue->room, queue->count + 1))
+        return PAL_NO_MEMORY(error);
+    struct pal_queued *items = queue->items;
+    size_t i = queue->count++;
+    for (; i > 0 && items[(i - 1) / 2].key > key; i = (i - 1) / 2)
+        items[i] = items[(i - 1) / 2];
+    items[i] = (struct pal_queued){key, number};
+    return PALPA_OK;
+}
+
+uint32_t pal_dequeue(pal_queue *queue)
+{
+    struct pal_queued *items = queue->items;
+    const uint32_t first = items[0].number;
+    const struct pal_queued last = items[--queue->count];
+    size_t i = 0;
+    for (size_t child = 1; child < queue->count; child = 2 * i + 1) {
+        child += child + 1 < queue->count && items[child + 1].key < items[child].key;
+        if (items[child].key >= last.key)
+            break;
+        items[i] = items[child];
+        i = child;
+    }
+    items[i] = last;
+    return first;
+}
