@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,7 @@ def run_json(*command: str | Path) -> Report:
 
 def medians(reports: list[Report]) -> Report:
     numeric = (key for key, value in reports[0].items() if isinstance(value, (int, float)))
-    return {key: statistics.median(report[key] for report in reports) for key in numeric}
+    return {key: statistics.median(of[key] for of in reports if key in of) for key in numeric}
 
 
 def check_agreement(ours: Report, peers: dict[str, Report], key: str, tolerance: float = 0) -> None:
@@ -377,32 +377,43 @@ def sweep(runner: Runner) -> Iterator[Row]:
 
 
 def plan(runner: Runner) -> Iterator[Row]:
-    """The first three scenes have a target. Then come easy queries, and a real mesh."""
+    """The first three scenes have a target. Then come easy queries, and a real mesh.
+
+    OMPL tries ten settings, so the gap has a short time limit. If that cuts off half of its queries,
+    the ratio is a lower bound.
+    """
     puma, panda, ur5 = (arms() * 3)[:3]
-    scenes = [("clutter", *panda), ("room", *puma), ("gap", "part", []), ("easy", *panda)]
+    gap = ("gap", "part", ["--seconds", "0.25"])
+    scenes = [("clutter", *panda), ("room", *puma), gap, ("easy", *panda)]
     if ur5[1]:
         phantom = ["--end", str(DATA / "surfaces/vessel_phantom.obj")]
         scenes.append(("room", "ur5 by the phantom", ur5[1] + phantom))
     for i, (scene, robot, arguments) in enumerate(scenes):
         ours, peers = runner.race("plan", [*arguments, "--scene", scene], ("ompl",))
         name = f"plan {scene} {robot}"
-        yield row_beside(name, "plan_ms", ours, peers, 3 if i < 3 else None)
+        sides = {"ompl" if of["solved"] > 10 else "ompl cut off": of for of in peers.values()}
+        yield row_beside(name, "plan_ms", ours, sides, 3 if i < 3 else None)
         yield row_alone(name, "solved", ours, least=peers["ompl"]["solved"] if peers else None)
         for measure in ("shortened_ms", "roadmap_ms", "unslid_ms"):
-            yield row_alone(name, measure, ours)
+            if measure in ours:
+                yield row_alone(name, measure, ours)
         for theirs in peers.values():
             yield row_alone(name, "ompl_colliding_paths", theirs)
 
 
 def slide(runner: Runner) -> Iterator[Row]:
-    """Runs that do not slide are cut off. If half are unsolved, the ratio is a lower bound."""
+    """One round. Runs that do not slide are cut off, or left out where that would take minutes.
+
+    If half are unsolved, the ratio is a lower bound.
+    """
+    runner = replace(runner, rounds=1)
     robots = {"slot": ("part", []), "hole": ("part", []), "peg": arms()[0]}
     for scene, (robot, file) in robots.items():
         for play in (100, 50, 20, 10, 4):
             ours = runner.race("plan", [*file, "--scene", scene, "--play", str(play)])[0]
             name = f"slide {scene} {play}% {robot}"
-            side = "unslid" if ours["unslid_solved"] > 10 else "cut off"
-            plain = {side: {"plan_ms": ours["unslid_ms"]}}
+            side = "unslid" if ours.get("unslid_solved", 0) > 10 else "cut off"
+            plain = {side: {"plan_ms": ours["unslid_ms"]}} if "unslid_ms" in ours else {}
             yield row_beside(name, "plan_ms", ours, plain, 100 if play <= 20 else None)
             yield row_alone(name, "solved", ours, least=20)
 
