@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "planning/snake.h"
+#include "planning/spline.h"
 #include "runtime/error.h"
 
 #define SMOOTHING 3 /* segments: the least length over which bends are evened out */
@@ -14,17 +15,10 @@ enum {
     MOST_ROUNDS = 40
 };
 
-/* Its places are from the tip. */
-typedef struct knot {
-    vec3 on_route, at;
-    double leeway;
-    double weight; /* of its distance from the route, beside the bends */
-    double pivot,
-        ties[2]; /* of the factored matrix; to the knot before, and to the one before that */
-} knot;
-
-/* The first is behind the tip, and the second on it. */
-static void sample_route(const pal_snake *snake, const palpa_path *route, knot *knots, size_t count)
+/* Their places are from the tip. The first is behind it, and the second on it. Each may shift by
+ * its leeway. */
+static void sample_route(const pal_snake *snake, const palpa_path *route, pal_spline_knot *knots,
+                         double *leeways, size_t count)
 {
     const pal_chain *chain = &snake->crawl.chain;
     const vec3 tip = pal_crawl_point(&snake->crawl, chain->count);
@@ -42,53 +36,25 @@ static void sample_route(const pal_snake *snake, const palpa_path *route, knot *
             arc += length;
         const double *to = from + route->width;
         const vec3 ends[2] = {sub3(vec3_at(from), tip), sub3(vec3_at(to), tip)};
-        knots[k] = (knot){.on_route = pal_between(ends, unit_ratio(wanted - arc, length)),
-                          .leeway = LEEWAY * greater(lesser(from[3], to[3]) - chain->radius, 0),
-                          .weight = ratio * ratio * ratio * ratio};
+        knots[k].place = dvec_of(pal_between(ends, unit_ratio(wanted - arc, length)));
+        knots[k].weight = ratio * ratio * ratio * ratio;
+        leeways[k] = LEEWAY * greater(lesser(from[3], to[3]) - chain->radius, 0);
     }
     const pal_track *track = &snake->track;
     const vec3 behind = pal_track_point(track, track->length + spacing);
-    knots[0] = (knot){.on_route = sub3(tip, behind), .leeway = INFINITY, .weight = PINNED};
-    knots[1].weight = knots[count - 1].weight = PINNED;
-}
-
-/* Minimises the squares of the second differences and of the weighted distances. */
-static void bend_least(knot *knots, size_t count)
-{
-    for (size_t k = 0; k < count; k++) {
-        /* Whether a second difference is centred on the knot before, on it, and on the next. */
-        const double before = k >= 2, own = k >= 1 && k + 1 < count, next = k + 2 < count;
-        knot *n = &knots[k];
-        n->pivot = n->weight + before + 4 * own + next;
-        n->at = scale3(n->on_route, n->weight);
-        double tie = -2 * (before + own);
-        for (size_t back = k < 2 ? k : 2; back; back--) {
-            const knot *earlier = n - back;
-            const double entry = back == 2 ? 1 : tie;
-            n->ties[back - 1] = entry / earlier->pivot;
-            n->pivot -= entry * n->ties[back - 1];
-            n->at = along3(n->at, earlier->at, -n->ties[back - 1]);
-            tie -= back == 2 ? n[-1].ties[0] : 0;
-        }
-    }
-    for (size_t k = count; k--;) {
-        knot *n = &knots[k];
-        n->at = scale3(n->at, 1 / n->pivot);
-        for (size_t on = 1; on <= 2 && k + on < count; on++)
-            n->at = along3(n->at, n[on].at, -n[on].ties[on - 1]);
-    }
+    knots[0].place = dvec_of(sub3(tip, behind));
+    knots[0].weight = knots[1].weight = knots[count - 1].weight = PINNED;
 }
 
 /* Brings in the knots that are too far out, and holds them harder. Returns whether there were any.
  */
-static bool rein_in(knot *knots, size_t count)
+static bool rein_in(pal_spline_knot *knots, const double *leeways, size_t count)
 {
     bool has_reined = false;
     for (size_t k = 2; k + 1 < count; k++) {
-        knot *n = &knots[k];
-        const vec3 off = sub3(n->at, n->on_route);
-        if (norm3(off) > n->leeway) {
-            n->at = along3(n->on_route, off, n->leeway / norm3(off));
+        pal_spline_knot *n = &knots[k];
+        if (dvec_length(n->shift) > leeways[k]) {
+            n->shift = dvec_scale(n->shift, leeways[k] / dvec_length(n->shift));
             n->weight = lesser(2 * n->weight, PINNED);
             has_reined = true;
         }
@@ -99,18 +65,25 @@ static bool rein_in(knot *knots, size_t count)
 static palpa_status follow_route(pal_snake *snake, const palpa_path *route)
 {
     const size_t count = 3 + (size_t)lesser(2 * route->length / snake->stride, MOST_KNOTS);
-    knot *knots = malloc(count * sizeof *knots);
-    if (!knots)
+    pal_spline_knot *knots = calloc(count + 2, sizeof *knots);
+    double *leeways = calloc(count, sizeof *leeways);
+    if (!knots || !leeways) {
+        free(knots);
+        free(leeways);
         return PAL_NO_MEMORY(snake->error);
-    sample_route(snake, route, knots, count);
+    }
+    sample_route(snake, route, knots, leeways, count);
     int rounds = 0;
     do
-        bend_least(knots, count);
-    while (rein_in(knots, count) && ++rounds < MOST_ROUNDS);
+        pal_fit_spline(knots, count);
+    while (rein_in(knots, leeways, count) && ++rounds < MOST_ROUNDS);
+    free(leeways);
     const vec3 tip = pal_crawl_point(&snake->crawl, snake->crawl.chain.count);
     palpa_status status = PALPA_OK;
     for (size_t k = 2; k + 1 < count && status == PALPA_OK; k++)
-        status = pal_extend_track(&snake->track, add3(tip, knots[k].at), snake->error);
+        status = pal_extend_track(&snake->track,
+                                  add3(tip, vec3_of(dvec_add(knots[k].place, knots[k].shift))),
+                                  snake->error);
     free(knots);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "planning/spline.h"
 #include "runtime/error.h"
 
 enum {
@@ -173,49 +174,10 @@ static palpa_status centre(pal_soft_track *track, palpa_hierarchy *walls, double
     return space_evenly(track, error);
 }
 
-/* A station in a smoothing spline. */
-typedef struct knot {
-    double weight;  /* of the square of its shift */
-    double band[3]; /* its row of the matrix, from the diagonal on */
-    dvec shift;
-} knot;
-
-/* The shifts that minimise the squares of the second differences, and their own weighted ones. */
-static void fit_spline(const pal_soft_track *track, knot *knots)
-{
-    static const double stencil[3] = {1, -2, 1};
-    const size_t count = track->count;
-    for (size_t i = 0; i < count + 2; i++)
-        knots[i] = (knot){.weight = knots[i].weight, .band = {knots[i].weight}};
-    for (size_t i = 0; i + 2 < count; i++) {
-        const pal_station *s = track->stations + i;
-        const dvec bend =
-            dvec_sub(dvec_sub(s[2].place, s[1].place), dvec_sub(s[1].place, s[0].place));
-        for (int j = 0; j < 3; j++) {
-            knots[i + j].shift = dvec_sub(knots[i + j].shift, dvec_scale(bend, stencil[j]));
-            for (int k = j; k < 3; k++)
-                knots[i + j].band[k - j] += stencil[j] * stencil[k];
-        }
-    }
-    for (knot *row = knots; row < knots + count; row++)
-        for (int j = 1; j < 3; j++) {
-            const double factor = row->band[j] / row->band[0];
-            row[j].shift = dvec_sub(row[j].shift, dvec_scale(row->shift, factor));
-            for (int k = j; k < 3; k++)
-                row[j].band[k - j] -= factor * row->band[k];
-        }
-    for (size_t i = count; i-- > 0;) {
-        knot *row = knots + i;
-        const dvec later = dvec_add(dvec_scale(row[1].shift, row->band[1]),
-                                    dvec_scale(row[2].shift, row->band[2]));
-        row->shift = dvec_scale(dvec_sub(row->shift, later), 1 / row->band[0]);
-    }
-}
-
 /* Weights grow where a station would go beyond its slack, and fade elsewhere, as contacts do. */
 static palpa_status straighten(pal_soft_track *track, palpa_error *error)
 {
-    knot *knots = calloc(track->count + 2, sizeof *knots);
+    pal_spline_knot *knots = calloc(track->count + 2, sizeof *knots);
     if (!knots)
         return PAL_NO_MEMORY(error);
     pal_station *s = track->stations;
@@ -224,13 +186,14 @@ static palpa_status straighten(pal_soft_track *track, palpa_error *error)
             const double slack =
                 0.02 + slack_share * fmax(s[i].room - 1.05 * track->robot->reach, 0);
             const double excess = dvec_length(knots[i].shift) / slack;
+            knots[i].place = s[i].place;
             if (s[i].room == INFINITY || i + 1 == track->count)
                 knots[i].weight = 1e9;
             else
                 knots[i].weight =
                     k ? fmax(knots[i].weight * fmin(fmax(excess, 0.6), 2), 1e-12) : 0.01;
         }
-        fit_spline(track, knots);
+        pal_fit_spline(knots, track->count);
     }
     for (size_t i = 0; i < track->count; i++)
         s[i].place = dvec_add(s[i].place, knots[i].shift);
