@@ -429,6 +429,14 @@ def catheter(runner: Runner) -> Iterator[Row]:
         yield row_alone("catheter", measure, ours)
 
 
+def snake(runner: Runner) -> Iterator[Row]:
+    for course in ("bridge", "pipes", "debris"):
+        ours = runner.race("snake", ["--scene", course])[0]
+        everything = {"all active": {f"{course}_s": ours[f"{course}_all_s"]}}
+        yield row_beside("snake", f"{course}_s", ours, everything)
+        yield row_alone("snake", f"{course}_waypoints", ours)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
@@ -670,7 +678,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, overlaps),
         dynamics,
         linkage,
-        *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, catheter),
+        *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, snake, catheter),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
     )

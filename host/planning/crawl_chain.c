@@ -4,7 +4,7 @@
 
 #include "articulation/linkage_joint.h"
 
-#define LONGEST_SPAN 24 /* radii */
+#define LONGEST_SPAN 96 /* radii */
 #define MOST_SAG 0.02   /* radii */
 
 static double distance_to_segment(vec3 point, const vec3 ends[2])

@@ -220,8 +220,9 @@ static palpa_status try_routes(pal_snake *snake, palpa_guide *guide, palpa_path 
         else if (jams)
             pal_give_up(path, PALPA_NO_ROUTE,
                         "the chain jammed on every route, of which there were %zu; on the last at "
-                        "(%g, %g, %g)",
-                        jams, jam_place[0], jam_place[1], jam_place[2]);
+                        "(%g, %g, %g)%s",
+                        jams, jam_place[0], jam_place[1], jam_place[2],
+                        isfinite(snake->most_bend) ? ". Its links touch if it bends more" : "");
         else
             pal_give_up(path, route.outcome, "%s", route.reason);
         palpa_free_path(&route);

@@ -10,7 +10,7 @@
 #define REACH 1.0
 
 #define WALL_STIFFNESS 1e4 /* of a contact, over that of one segment's inertia */
-#define CHOICE_INTERVAL 4  /* steps, in which a bend moves about as many segments along the body */
+#define CHOICE_INTERVAL 8  /* steps, in which a bend moves about as many segments along the body */
 
 /* A step sees a ball joint's cone as a plane, and would swing the joint from side to side along it.
  * Damping stands for the cone's curvature. This is its ratio to the inertia, for a cone of 1 rad.

@@ -21,9 +21,9 @@ typedef struct design {
 static const design DESIGNS[] = {
     {16, 0.1, 0.02, 0.04, false, false, -1.57, 1.57, PALPA_SERIAL_WALLS, 0.15, 0},
     {16, 0.1, 0.01, 0.05, true, false, -0.5, 1.2, PALPA_PIPES, 0.25, 5},
-    {12, 0.1, 0.01, 0.04, false, true, -1, 1, PALPA_TUNNEL, 0.1, 0},
-    {12, 0.1, 0.002, 0.04, false, true, 0, 0, PALPA_SERIAL_WALLS, 0.15, 8},
-    {12, 0.1, 0.004, 0.04, true, true, -1.5, 1.5, PALPA_PIPES, 0.25, 0},
+    {12, 0.1, 0.02, 0.04, false, true, -1, 1, PALPA_TUNNEL, 0.1, 0},
+    {12, 0.1, 0.005, 0.04, false, true, 0, 0, PALPA_SERIAL_WALLS, 0.15, 8},
+    {12, 0.1, 0.006, 0.04, true, true, -1.5, 1.5, PALPA_PIPES, 0.25, 0},
     {30, 0.03, 0.005, 0.04, true, false, -1, 1, PALPA_DEBRIS, 0.15, 10},
     {16, 0.1, 0.02, 0.04, false, false, 0, 0, PALPA_BRIDGE, 0.2, 4}};
 
@@ -59,7 +59,11 @@ static palpa_robot *read_snake(const design *d)
             fprintf(file, "<box size='%g %g %g'/>", d->width, d->width, length);
         fputs("</geometry></collision></link>\n", file);
         if (i && d->is_universal) {
-            fprintf(file, "<link name='%s'/>\n", cross);
+            /* With a surface, so that the links on its two sides must keep apart. */
+            fprintf(file,
+                    "<link name='%s'><collision><geometry><box size='%g %g %g'/></geometry>"
+                    "</collision></link>\n",
+                    cross, d->gap, d->gap, d->gap);
             write_joint(file, d, before, cross, d->length, true);
             write_joint(file, d, cross, own, 0, false);
         } else if (i) {
