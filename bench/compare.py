@@ -65,7 +65,7 @@ def run_json(*command: str | Path) -> Report:
 
 def medians(reports: list[Report]) -> Report:
     numeric = (key for key, value in reports[0].items() if isinstance(value, (int, float)))
-    return {key: statistics.median(of[key] for of in reports if key in of) for key in numeric}
+    return {key: statistics.median(report[key] for report in reports) for key in numeric}
 
 
 def check_agreement(ours: Report, peers: dict[str, Report], key: str, tolerance: float = 0) -> None:
@@ -395,8 +395,7 @@ def plan(runner: Runner) -> Iterator[Row]:
         yield row_beside(name, "plan_ms", ours, sides, 3 if i < 3 else None)
         yield row_alone(name, "solved", ours, least=peers["ompl"]["solved"] if peers else None)
         for measure in ("shortened_ms", "roadmap_ms", "unslid_ms"):
-            if measure in ours:
-                yield row_alone(name, measure, ours)
+            yield row_alone(name, measure, ours)
         for theirs in peers.values():
             yield row_alone(name, "ompl_colliding_paths", theirs)
 
@@ -408,12 +407,14 @@ def slide(runner: Runner) -> Iterator[Row]:
     """
     runner = replace(runner, rounds=1)
     robots = {"slot": ("part", []), "hole": ("part", []), "peg": arms()[0]}
+    compared = {"slot": (100, 50), "hole": (), "peg": (100, 50, 20, 10)}
     for scene, (robot, file) in robots.items():
         for play in (100, 50, 20, 10, 4):
-            ours = runner.race("plan", [*file, "--scene", scene, "--play", str(play)])[0]
+            alone = [] if play in compared[scene] else ["--only-slides"]
+            ours = runner.race("plan", [*file, "--scene", scene, "--play", str(play), *alone])[0]
             name = f"slide {scene} {play}% {robot}"
             side = "unslid" if ours.get("unslid_solved", 0) > 10 else "cut off"
-            plain = {side: {"plan_ms": ours["unslid_ms"]}} if "unslid_ms" in ours else {}
+            plain = {} if alone else {side: {"plan_ms": ours["unslid_ms"]}}
             yield row_beside(name, "plan_ms", ours, plain, 100 if play <= 20 else None)
             yield row_alone(name, "solved", ours, least=20)
 

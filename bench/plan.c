@@ -25,10 +25,8 @@ enum {
 
 /* m: ends among obstacles are within this of one, and no nearer than a quarter of it. */
 #define NEAR 0.02
-/* Without sliding, a query is cut off at this many times the median with it, or at a second. If
- * that is more than the longest, they are left out: eleven such would take minutes. */
+/* Without sliding, a query is cut off at this many times the median with it, or at a second. */
 #define CUT_OFF 120
-#define LONGEST_CUT_OFF 10 /* s */
 
 #define BOUND 0.4 /* m, on each coordinate of a rigid part */
 #define WALL 0.05 /* m thick, across z = 0 */
@@ -317,7 +315,7 @@ void run_benchmark(bench *b)
     time_queries(b, j, planner, def, "roadmap_ms", "roadmap_solved");
     def.method = PALPA_TREES;
     def.slides = false;
-    if (def.search.time_limit <= LONGEST_CUT_OFF)
+    if (!b->only_slides)
         time_queries(b, j, planner, def, "unslid_ms", "unslid_solved");
 
     palpa_destroy_planner(planner);

@@ -111,6 +111,7 @@ int main(int argc, const char **argv)
          "report the error against this converged run, which is made if it is missing", "FILE"},
         {"scene", 0, POPT_ARG_STRING, &b.scene, 0, "which one, if it has several", "NAME"},
         {"play", 0, POPT_ARG_DOUBLE, &b.play, 0, "in a narrow passage; 4 by default", "PERCENT"},
+        {"only-slides", 0, POPT_ARG_NONE, &b.only_slides, 0, "plan only with sliding", NULL},
         {"device", 0, POPT_ARG_STRING, &device, 0, "as for the palpa command", "DEVICE"},
         POPT_AUTOHELP POPT_TABLEEND};
     poptContext parser = poptGetContext(NULL, argc, argv, options, 0);

@@ -23,6 +23,7 @@ typedef struct bench {
     int integrator;       /* a palpa_integrator, for the trials and bench_scaling */
     char *scene;          /* in a benchmark that has several, or NULL */
     double play;          /* percent, in the passages of bench_plan */
+    int only_slides;      /* whether bench_plan leaves out its queries without sliding */
     palpa_context *context;
     json_t *result;
 } bench;
