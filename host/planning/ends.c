@@ -28,13 +28,17 @@ static void check_limits(pal_query *query, const double *q, int end)
 }
 
 /* The link is the holder of an object, or none. */
-static pal_label part_label(const palpa_robot *robot, uint32_t link, uint32_t object)
+static pal_label part_label(const pal_query *query, uint32_t link, uint32_t object)
 {
     if (object == PALPA_NO_OBJECT)
-        return pal_link_label(robot, link);
+        return pal_link_label(query->space->robot, link);
+    const char *held = link == PALPA_NO_LINK ? "" : "held ";
     pal_label label;
-    snprintf(label.text, sizeof label.text, "%sobject %u", link == PALPA_NO_LINK ? "" : "held ",
-             object);
+    if (query->planner->object_names)
+        snprintf(label.text, sizeof label.text, "%s\"%s\"", held,
+                 query->planner->object_names[object]);
+    else
+        snprintf(label.text, sizeof label.text, "%sobject %u", held, object);
     return label;
 }
 
@@ -45,9 +49,9 @@ palpa_status pal_name_contact(pal_query *query, const double *q, bool is_goal)
     PAL_TRY(palpa_sweep_robot(s, q, q, 1, &hit));
     const double clearance = hit.other_link == PALPA_NO_LINK ? s->clearance : s->self_clearance;
     pal_give_up(query->path, end_outcomes[is_goal], "the %s is in collision: %s %s %s",
-                end_names[is_goal], part_label(s->robot, hit.link, hit.held).text,
+                end_names[is_goal], part_label(query, hit.link, hit.held).text,
                 clearance > 0 ? "is within the clearance of" : "touches",
-                part_label(s->robot, hit.other_link, hit.object).text);
+                part_label(query, hit.other_link, hit.object).text);
     return PALPA_OK;
 }
 
@@ -63,15 +67,16 @@ palpa_status pal_look_inside(pal_query *query, bool is_quick)
     if (found.object == PALPA_NO_OBJECT)
         return PALPA_OK;
     const pal_sweep_source *source = s->sources + found.part;
-    const pal_label part = part_label(s->robot, source->link, source->object);
+    const pal_label part = part_label(query, source->link, source->object);
+    const pal_label shell = part_label(query, PALPA_NO_LINK, found.object);
     if (found.faces_in)
         pal_give_up(query->path, PALPA_NO_ROUTE,
-                    "there is no way in or out of object %u, which encloses %s at the %s",
-                    found.object, part.text, end_names[found.at_goal]);
+                    "there is no way in or out of %s, which encloses %s at the %s", shell.text,
+                    part.text, end_names[found.at_goal]);
     else
         pal_give_up(query->path, end_outcomes[found.at_goal],
-                    "the %s is in collision: %s lies wholly inside object %u",
-                    end_names[found.at_goal], part.text, found.object);
+                    "the %s is in collision: %s lies wholly inside %s", end_names[found.at_goal],
+                    part.text, shell.text);
     return PALPA_OK;
 }
 
@@ -125,8 +130,8 @@ static palpa_status settle_lone_joint(pal_query *query)
     if (isfinite(hit.time) && isfinite(round.time))
         pal_give_up(query->path, PALPA_NO_ROUTE,
                     "there is no path: %s hits %s when %s, the only one, is at %g",
-                    part_label(robot, hit.link, hit.held).text,
-                    part_label(robot, hit.other_link, hit.object).text,
+                    part_label(query, hit.link, hit.held).text,
+                    part_label(query, hit.other_link, hit.object).text,
                     pal_joint_label(robot, query->space->freedoms->link).text,
                     start + hit.time * (goal - start));
     return PALPA_OK;

@@ -1,4 +1,6 @@
 /* A planner's life, and a query as its stages. */
+#include <string.h>
+
 #include "geometry/angle.h"
 #include "planning/query.h"
 #include "runtime/float_mode.h"
@@ -19,6 +21,19 @@ palpa_plan_def palpa_default_plan_def(void)
                             .shortens = true};
 }
 
+static palpa_status copy_names(palpa_planner *p, const char *const *names, size_t count)
+{
+    if (!(p->object_names = (char **)calloc(count + 1, sizeof *p->object_names)))
+        return PAL_NO_MEMORY(pal_error(p->context));
+    for (size_t i = 0; i < count; i++) {
+        if (!names[i])
+            return PAL_REFUSE(p->context, "the name of object %zu is NULL", i);
+        if (!(p->object_names[i] = strdup(names[i])))
+            return PAL_NO_MEMORY(pal_error(p->context));
+    }
+    return PALPA_OK;
+}
+
 static palpa_status fill_planner(palpa_planner *p, const palpa_planner_def *def)
 {
     palpa_error *error = pal_error(p->context);
@@ -31,6 +46,8 @@ static palpa_status fill_planner(palpa_planner *p, const palpa_planner_def *def)
                               "the bounds go from %g to %g in %c, but must rise and be within %g",
                               def->min[k], def->max[k], "xyz"[k], PALPA_MAX_COORDINATE);
     PAL_TRY(palpa_create_sweeper(p->context, &def->scene, &p->sweeper));
+    if (def->object_names)
+        PAL_TRY(copy_names(p, def->object_names, def->scene.object_count));
     PAL_TRY(pal_find_enclosures(p->sweeper, &def->scene, &p->enclosures));
     if (!pal_make_space(p->sweeper, def->min, def->max, &p->space))
         return PAL_NO_MEMORY(error);
@@ -69,6 +86,9 @@ void palpa_destroy_planner(palpa_planner *planner)
         return;
     for (size_t i = 0; i < PAL_LENGTH(planner->spare); i++)
         free(planner->spare[i]);
+    for (char **name = planner->object_names; name && *name; name++)
+        free(*name);
+    free((void *)planner->object_names);
     free(planner->motions.from);
     free(planner->motions.to);
     free(planner->motions.blocked);

@@ -7,6 +7,9 @@ enum {
     EASY_MOTIONS = 1000 /* after which it is worth a launch to learn that there is no path */
 };
 
+/* A search has gone on for long after this share of its limit, or after so many seconds. */
+static const double long_share = 0.1, long_time = 0.5;
+
 palpa_status pal_add_motion(pal_query *query, const double *from, const double *to)
 {
     pal_motions *m = query->motions;
@@ -50,6 +53,9 @@ palpa_status pal_keep_watch(pal_query *query)
     const bool is_late = pal_time_left(&query->watch) < 0;
     if (!query->has_looked_inside && (is_late || query->checked > EASY_MOTIONS))
         PAL_TRY(pal_look_inside(query, false));
+    if (!pal_is_settled(query) && !query->has_tried_ball &&
+        pal_time_gone(&query->watch) > fmin(long_share * query->def->search.time_limit, long_time))
+        PAL_TRY(pal_look_for_bottleneck(query));
     if (!pal_is_settled(query) && is_late)
         pal_give_up(query->path, PALPA_OUT_OF_TIME, "no path was found in %g s; there may be none",
                     query->def->search.time_limit);

@@ -21,6 +21,7 @@ typedef struct pal_motions {
 struct palpa_planner {
     palpa_context *context;
     palpa_sweeper *sweeper;
+    char **object_names; /* NULL, or one for each, and then a NULL */
     pal_space space;
     pal_enclosures enclosures;
     pal_motions motions;
@@ -39,7 +40,7 @@ typedef struct pal_query {
     palpa_path ends; /* the start, and then the goals */
     palpa_path *path;
     size_t checked; /* motions */
-    bool has_looked_inside;
+    bool has_looked_inside, has_tried_ball;
     pal_reacher reacher;
     size_t attempts; /* at the pose */
 } pal_query;
@@ -71,6 +72,9 @@ palpa_status pal_name_contact(pal_query *query, const double *q, bool is_goal);
 
 /* Gives up if a closed obstacle holds a part, as pal_find_enclosed() sees it. */
 palpa_status pal_look_inside(pal_query *query, bool is_quick);
+
+/* Gives up if the ball within a floating root link has no route. */
+palpa_status pal_look_for_bottleneck(pal_query *query);
 
 /* For a pose: finds its first goals, or gives up; and tries for a few more, if there is a pose. */
 palpa_status pal_find_goals(pal_query *query);

@@ -152,9 +152,8 @@ static bool may_enclose(const pal_enclosures *e, const pal_shells *shells, bool 
     return false;
 }
 
-static bool is_allowed(const pal_enclosures *e, size_t part, size_t obstacle)
+bool pal_is_allowed(const pal_enclosures *e, uint32_t a, uint32_t b)
 {
-    const uint32_t a = pal_part_number(e->sweeper, part), b = pal_part_number(e->sweeper, obstacle);
     for (const uint32_t *pair = e->allowed; pair < e->allowed + 2 * e->allowed_count; pair += 2)
         if ((pair[0] == a && pair[1] == b) || (pair[0] == b && pair[1] == a))
             return true;
@@ -169,7 +168,7 @@ static void compare_windings(const pal_enclosures *e, size_t obstacle, pal_enclo
     bool differ = false;
     for (size_t i = 0; i < 2 * (size_t)s->plan.moving_count; i++) {
         const float *own = e->windings + i;
-        if (is_allowed(e, i / 2, obstacle))
+        if (pal_is_allowed(e, pal_part_number(s, i / 2), pal_part_number(s, obstacle)))
             continue;
         differ |= deepest && fabsf(*own - *deepest) > 0.5F;
         if (!deepest || fabsf(*own) > fabsf(*deepest) + 0.5F)

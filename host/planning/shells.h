@@ -39,6 +39,9 @@ palpa_status pal_find_enclosures(const palpa_sweeper *sweeper, const palpa_sweep
                                  pal_enclosures *enclosures);
 void pal_free_enclosures(pal_enclosures *enclosures);
 
+/* Whether two parts, as the caller numbers them, may touch. */
+bool pal_is_allowed(const pal_enclosures *enclosures, uint32_t a, uint32_t b);
+
 /* Finds a part that a surface holds at one of two free ends, unless it is a room, which holds all
  * parts at both. With `is_quick`, it may miss what would keep a search from finding a path. */
 palpa_status pal_find_enclosed(pal_enclosures *enclosures, const double *start, const double *goal,

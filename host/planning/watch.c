@@ -14,14 +14,14 @@ palpa_status pal_start_watch(palpa_search search, pal_watch *watch, palpa_error 
     return PALPA_OK;
 }
 
-static double time_gone(const pal_watch *watch)
+double pal_time_gone(const pal_watch *watch)
 {
     return 1e-3 * (pal_now_ms() - watch->start_ms);
 }
 
 double pal_time_left(const pal_watch *watch)
 {
-    return watch->search.time_limit - time_gone(watch);
+    return watch->search.time_limit - pal_time_gone(watch);
 }
 
 palpa_status pal_report_search(pal_watch *watch, double fraction, palpa_error *error)
@@ -29,7 +29,7 @@ palpa_status pal_report_search(pal_watch *watch, double fraction, palpa_error *e
     const palpa_progress progress = watch->search.progress;
     if (!progress.report)
         return PALPA_OK;
-    const double gone = time_gone(watch) / watch->search.time_limit;
+    const double gone = pal_time_gone(watch) / watch->search.time_limit;
     watch->fraction = fmin(fmax(watch->fraction, fmax(fraction, gone)), 1.0);
     if (!progress.report(progress.user, watch->fraction))
         return PAL_FAIL(error, PALPA_CANCELLED, "the planning was cancelled");

@@ -13,7 +13,8 @@ typedef struct pal_watch {
 /* Refuses a limit that is not above 0. */
 palpa_status pal_start_watch(palpa_search search, pal_watch *watch, palpa_error *error);
 
-/* In s, and below 0 once it is over. */
+/* In s. The second is below 0 once it is over. */
+double pal_time_gone(const pal_watch *watch);
 double pal_time_left(const pal_watch *watch);
 
 /* Reports the fraction, or the share of the time that is gone, or an earlier report, whichever is

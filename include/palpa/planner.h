@@ -16,6 +16,7 @@ typedef struct palpa_planner_def {
     /* m: the box that a floating root's origin keeps to. If it is all 0, the default, it holds the
      * obstacles, the start and the goal, with room to go round. */
     double min[3], max[3];
+    const char *const *object_names; /* NULL; or one for each, by which reasons call them. Copied */
 } palpa_planner_def;
 
 PALPA_API palpa_planner_def palpa_default_planner_def(void);

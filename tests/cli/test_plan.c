@@ -139,14 +139,17 @@ START_TEST(the_seed_decides_the_path)
 }
 END_TEST
 
+/* The ball within the cube fits the wider hole, so only the narrower is proven to stop it. */
 START_TEST(no_path_is_an_answer_and_leaves_no_earlier_one)
 {
-    static const char *const outcomes[] = {"start_blocked", "goal_blocked", "out_of_time"};
+    static const char *const outcomes[] = {"start_blocked", "goal_blocked", "out_of_time",
+                                           "no_route"};
     ASSERT_EXIT(RUN_PALPA("plan", part_scene(0.1, 0.15, "0.05"), "--out", scratch_path("none")), 0);
     ck_assert(scratch_has("none/path.csv") && scratch_has("none/part_0001.vtu"));
     const outcome result = RUN_PALPA(
-        "plan", part_scene(_i == 0 ? 0.02 : 0.1, _i == 1 ? -0.02 : -0.1, "0.019"), "--json",
-        "--time-limit", _i == 2 ? "0.3" : "1000", "--out", scratch_path("none"));
+        "plan",
+        part_scene(_i == 0 ? 0.02 : 0.1, _i == 1 ? -0.02 : -0.1, _i == 2 ? "0.021" : "0.019"),
+        "--json", "--time-limit", _i == 2 ? "0.3" : "1000", "--out", scratch_path("none"));
     check_outcome(result, outcomes[_i]);
     if (_i < 2)
         ASSERT_CONTAINS(result.out, "\\\"plate\\\"");
@@ -159,7 +162,7 @@ START_TEST(ctrl_c_ends_a_search)
 {
     const char *folder = scratch_path("stopped");
     const outcome result = interrupt_program(
-        folder, (const char *[]){"plan", part_scene(0.1, -0.1, "0.019"), "--out", folder, NULL});
+        folder, (const char *[]){"plan", part_scene(0.1, -0.1, "0.021"), "--out", folder, NULL});
     ck_assert_int_eq(result.code, 1);
     ASSERT_CONTAINS(result.err, "interrupted");
     ck_assert(!*result.out && !scratch_has("stopped/path.csv"));
@@ -208,7 +211,7 @@ static outcome plan_ball(const char *type)
                           " {'position': [0, 0, -0.1]}, 'volume_change': 0.04, " BOUNDS "}}",
              type);
     return RUN_PALPA("plan", write_json("ball.json", text), "--json", "--out", scratch_path("ball"),
-                     "--time-limit", *type == 's' ? "1000" : "0.5");
+                     "--time-limit", "1000");
 }
 
 START_TEST(a_soft_ball_passes_where_a_rigid_one_cannot)
@@ -224,7 +227,7 @@ START_TEST(a_soft_ball_passes_where_a_rigid_one_cannot)
     for (size_t i = 1; i < t->count; i++)
         ck_assert_double_eq_tol(measure_frame("ball/ball", i, "vtu").volume / volume, 1, 0.04);
     check_playback("ball/playback.json", "ball", measure_frame("ball/ball", t->count - 1, "vtu"));
-    check_outcome(plan_ball("rigid"), "out_of_time");
+    check_outcome(plan_ball("rigid"), "no_route");
 }
 END_TEST
 
@@ -327,7 +330,7 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "plan");
     tcase_add_test(group, a_part_goes_through_its_hole);
     tcase_add_test(group, the_seed_decides_the_path);
-    tcase_add_loop_test(group, no_path_is_an_answer_and_leaves_no_earlier_one, 0, 3);
+    tcase_add_loop_test(group, no_path_is_an_answer_and_leaves_no_earlier_one, 0, 4);
     tcase_add_test(group, ctrl_c_ends_a_search);
     tcase_add_loop_test(group, a_link_does_not_jump_a_thin_post, 0, 2);
     tcase_add_test(group, a_soft_ball_passes_where_a_rigid_one_cannot);

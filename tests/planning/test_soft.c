@@ -63,12 +63,11 @@ START_TEST(the_same_ball_made_rigid_has_no_path)
     memcpy(y.def.min, scene.def.min, sizeof y.def.min);
     memcpy(y.def.max, scene.def.max, sizeof y.def.max);
     open_yard(&y);
-    y.plan.search.time_limit = _i ? INFINITY : 1;
+    y.plan.search.time_limit = INFINITY;
     const palpa_plan_outcome outcome =
         plan_in_yard(&y, (double[]){before.x, before.y, before.z, 1, 0, 0, 0},
                      (double[]){beyond.x, beyond.y, beyond.z, 1, 0, 0, 0});
-    ck_assert(_i ? outcome == PALPA_PATH_FOUND
-                 : outcome == PALPA_OUT_OF_TIME || outcome == PALPA_NO_ROUTE);
+    ck_assert_int_eq(outcome, _i ? PALPA_PATH_FOUND : PALPA_NO_ROUTE);
     close_yard(&y);
     assert_passes(&scene);
 }

@@ -7,6 +7,7 @@
 
 typedef struct surroundings {
     palpa_object *objects;
+    const char **names;
     uint32_t *holders;
     size_t count;
     uint32_t *allowed;
@@ -39,6 +40,7 @@ static palpa_status add_object(palpa_scene_plan *plan, size_t index, surrounding
         return PAL_NO_MEMORY(error);
     for (size_t v = 0; v < count; v++)
         palpa_place_point(pose, body->start + 3 * v, vertices + 3 * v);
+    around->names[object] = body->name;
     around->holders[object] = grip->link;
     const double began = pal_now_ms();
     const palpa_status status =
@@ -109,6 +111,7 @@ static palpa_status make_planner(palpa_scene_plan *plan, surroundings *around, p
     def.scene.robot = plan->robot;
     def.scene.objects = around->objects;
     def.scene.object_count = around->count;
+    def.object_names = around->names;
     def.scene.holders = around->holders;
     def.scene.allowed = palpa_indices(around->allowed, around->pair_count);
     def.scene.clearance = question->clearance;
@@ -129,14 +132,16 @@ palpa_status pal_make_scene_planner(palpa_scene_plan *plan, palpa_error *error)
 {
     const size_t count = plan->scene->body_count - 1;
     surroundings around = {.objects = calloc(count + 1, sizeof *around.objects),
+                           .names = (const char **)calloc(count + 1, sizeof *around.names),
                            .holders = calloc(count + 1, sizeof *around.holders),
                            .count = count};
-    const palpa_status status = around.objects && around.holders
+    const palpa_status status = around.objects && around.names && around.holders
                                     ? make_planner(plan, &around, error)
                                     : PAL_NO_MEMORY(error);
     for (size_t i = 0; around.objects && i < count; i++)
         palpa_destroy_hierarchy(around.objects[i].mesh);
     free(around.objects);
+    free((void *)around.names);
     free(around.holders);
     free(around.allowed);
     return status;
@@ -177,29 +182,6 @@ static palpa_status search_between(palpa_scene_plan *plan, palpa_search search, 
     return PALPA_OK;
 }
 
-/* The planner numbers its objects, but the scene's author knows them by name. */
-static void name_objects(palpa_scene_plan *plan)
-{
-    static const char word[] = " object ";
-    palpa_path *path = &plan->answer.path;
-    const palpa_path numbered = *path;
-    const char *rest = numbered.reason;
-    size_t used = 0;
-    for (const char *at = strstr(rest, word); at; at = strstr(at + 1, word)) {
-        char *end = NULL;
-        const size_t object = strtoul(at + strlen(word), &end, 10);
-        if (at < rest || end == at + strlen(word) || object >= plan->scene->body_count - 1)
-            continue;
-        const char *name = plan->scene->bodies[object + (object >= plan->mover)].name;
-        if (used + strlen(rest) + strlen(name) >= sizeof path->reason)
-            return;
-        used += (size_t)snprintf(path->reason + used, sizeof path->reason - used, "%.*s \"%s\"",
-                                 (int)(at - rest), rest, name);
-        rest = end;
-        memcpy(path->reason + used, rest, strlen(rest) + 1);
-    }
-}
-
 palpa_status pal_search_trees(palpa_scene_plan *plan, palpa_search search, palpa_error *error)
 {
     const size_t width = palpa_describe_robot(plan->robot)->coordinate_count;
@@ -212,7 +194,6 @@ palpa_status pal_search_trees(palpa_scene_plan *plan, palpa_search search, palpa
     const palpa_status status = search_between(plan, search, ends);
     if (plan->answer.path.count)
         shift(plan, plan->answer.path.waypoints, plan->answer.path.count, 1);
-    name_objects(plan);
     free(ends);
     return pal_relay(plan->context, status, error);
 }
