@@ -122,6 +122,12 @@ static bool is_in_bounds(const planning *p, dvec point)
            dvec_largest(dvec_sub(at, dvec_min(dvec_max(at, min), max))) == 0;
 }
 
+/* A tip's goal may be on the cap of a closed vessel, off which the guide moves it. */
+static bool may_end_on_cap(const planning *p)
+{
+    return p->def->goal_is_for_tip && p->def->stays_inside;
+}
+
 /* Settles what needs no route: an end that is blocked, or a straight way that is free. */
 static palpa_status try_ends(planning *p)
 {
@@ -140,14 +146,16 @@ static palpa_status try_ends(planning *p)
     PAL_TRY(measure_room(p, p->goal, &room));
     /* The clock starts again, since those queries may have compiled their kernels. */
     PAL_TRY(pal_start_watch(p->def->search, &p->trail.watch, pal_error(p->trail.context)));
-    if (blocked && (!robot->is_long || room < (1 - p->def->squeeze) * robot->thinnest)) {
+    if (blocked && !may_end_on_cap(p) &&
+        (!robot->is_long || room < (1 - p->def->squeeze) * robot->thinnest)) {
         pal_give_up(p->path, PALPA_GOAL_BLOCKED,
                     "the robot would touch a wall at the goal, which is %.3g m from one",
                     room * robot->unit);
         return PALPA_OK;
     }
-    /* The guide answers for ends that are out of bounds. */
-    if (!blocked && is_in_bounds(p, p->goal) && (robot->is_long || is_in_bounds(p, (dvec){0})))
+    /* The guide answers for ends that are out of bounds, or may be outside the vessel. */
+    if (!blocked && !p->def->stays_inside && is_in_bounds(p, p->goal) &&
+        (robot->is_long || is_in_bounds(p, (dvec){0})))
         PAL_TRY(pal_try_shape(&p->trail, shape, &is_free));
     p->path->outcome = is_free ? PALPA_PATH_FOUND : PALPA_NOT_PLANNED;
     return PALPA_OK;
@@ -179,6 +187,8 @@ static palpa_status make_guide(planning *p)
     PAL_TRY(choose_start(p));
     PAL_TRY(measure_room(p, p->from, &at_start));
     PAL_TRY(measure_room(p, p->goal, &at_goal));
+    if (may_end_on_cap(p) && at_goal < (1 - p->def->squeeze) * robot->thinnest)
+        at_goal = INFINITY;
     /* A hollow robot may have a wall nearer to its middle than its width suggests. */
     const double least = fmax(0.95 * fmin(at_start, at_goal), 0.1 * robot->thinnest);
     palpa_guide_def def = palpa_default_guide_def();
@@ -233,15 +243,20 @@ static palpa_status choose_route(planning *p)
 
 static palpa_status finish(planning *p)
 {
+    const palpa_path *route = &p->route;
+    const dvec end = pal_to_robot_units(
+        &p->robot, dvec_at(route->waypoints + (route->count - 1) * route->width, 0));
+    const bool is_off_cap = may_end_on_cap(p) && dvec_length(dvec_sub(end, p->goal)) > 1e-6;
     double miss = 0;
-    PAL_TRY(pal_relax_soft_robot(&p->leader, p->goal, &miss));
+    PAL_TRY(pal_relax_soft_robot(&p->leader, is_off_cap ? end : p->goal, &miss));
+    const dvec lead = pal_mean_of_shape(&p->robot, p->lead_weights, pal_last_shape(&p->trail));
+    const double short_by = dvec_length(dvec_sub(lead, p->goal));
     p->path->outcome = PALPA_PATH_FOUND;
-    if (miss > tolerance)
-        pal_give_up(p->path, PALPA_GOAL_BLOCKED, "the walls keep the robot %.3g m from the goal",
-                    miss * p->robot.unit);
-    else if (miss > 1e-9)
+    if (short_by > 1e-9)
         snprintf(p->path->reason, sizeof p->path->reason,
-                 "the walls keep the robot %.3g m from the goal", miss * p->robot.unit);
+                 "the walls keep the robot %.3g m from the goal", short_by * p->robot.unit);
+    if (miss > tolerance)
+        pal_give_up(p->path, PALPA_GOAL_BLOCKED, "%s", p->path->reason);
     return PALPA_OK;
 }
 
@@ -292,6 +307,20 @@ static palpa_status search(planning *p)
     return p->path->outcome == PALPA_PATH_FOUND ? pal_shorten_soft_trail(&p->trail) : PALPA_OK;
 }
 
+static size_t find_tip_vertex(const planning *p)
+{
+    const palpa_mesh *mesh = &p->robot.mesh;
+    const dvec tip = pal_mean_of_shape(&p->robot, p->lead_weights, mesh->vertices);
+    size_t nearest = 0;
+    double least = INFINITY;
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        const double gap = dvec_length(dvec_sub(dvec_at(mesh->vertices, v), tip));
+        if (p->lead_weights[v] > 0 && gap < least)
+            least = gap, nearest = v;
+    }
+    return nearest;
+}
+
 /* Measures the trail, and hands it over in the world's units. */
 static void deliver(planning *p)
 {
@@ -304,13 +333,14 @@ static void deliver(planning *p)
             fmax(p->report->volume_change, pal_range_of_volumes(robot, before, shape).change);
         p->report->peak_energy = fmax(p->report->peak_energy, pal_energy_of_shape(robot, shape));
         path->length +=
-            robot->unit * dvec_length(dvec_sub(pal_mean_of_shape(robot, robot->shares, shape),
-                                               pal_mean_of_shape(robot, robot->shares, before)));
+            robot->unit * dvec_length(dvec_sub(pal_mean_of_shape(robot, p->lead_weights, shape),
+                                               pal_mean_of_shape(robot, p->lead_weights, before)));
         for (size_t v = 0; v < robot->mesh.vertex_count; v++)
             dvec_put(shape, v,
                      robot->shares[v] > 0 ? pal_from_robot_units(robot, dvec_at(shape, v))
                                           : dvec_at(robot->start, v));
     }
+    p->report->tip_vertex = p->def->goal_is_for_tip ? find_tip_vertex(p) : 0;
     memcpy(shapes->waypoints, robot->start, shapes->width * sizeof *robot->start);
     path->waypoints = shapes->waypoints, path->count = shapes->count;
     shapes->waypoints = NULL;

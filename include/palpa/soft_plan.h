@@ -29,12 +29,13 @@ typedef struct palpa_soft_plan_report {
     double peak_energy;   /* J: elastic, at the waypoints */
     size_t jams;          /* routes that were given up */
     size_t steps;         /* that were simulated, on those routes too */
+    size_t tip_vertex;    /* with goal_is_for_tip, the one nearest the middle of the leading end */
 } palpa_soft_plan_report;
 
 /* Each waypoint holds every vertex that palpa_add_soft_body() gives the robot. They go straight
  * from each to the next, with no contact and no inverted tet. The length is that of the centre's
- * track, in m. `report` may be NULL. Free the path with palpa_free_path(). On failure it is empty.
- */
+ * track, or of the tip's if the goal is for that, in m. `report` may be NULL. Free the path with
+ * palpa_free_path(). On failure it is empty. */
 PALPA_API palpa_status palpa_plan_soft_path(palpa_context *context, const palpa_soft_plan_def *def,
                                             palpa_path *path, palpa_soft_plan_report *report);
 

@@ -76,7 +76,6 @@ static void check_place(const double *place, dvec expected, double tolerance)
                   "it is at %.9g, %.9g, %.9g", place[0], place[1], place[2]);
 }
 
-/* The planners' own suites search the larger ones. */
 START_TEST(every_example_makes_a_planner)
 {
     char pattern[4096];
@@ -91,6 +90,21 @@ START_TEST(every_example_makes_a_planner)
         drop(p);
     }
     globfree(&files);
+}
+END_TEST
+
+/* The planners' own suites prove such paths. */
+START_TEST(the_guided_examples_have_paths)
+{
+    static const char *const names[] = {"plan_walls",   "plan_tunnel", "plan_soft_catheter",
+                                        "plan_bridge",  "plan_pipes",  "plan_debris",
+                                        "plan_catheter"};
+    const planned p = plan_example(names[_i]);
+    const palpa_scene_plan_info *info = palpa_describe_scene_plan(p.plan);
+    ck_assert_uint_gt(p.path->count, 2);
+    ck_assert(!info->soft || info->soft->volume_change <= 0.05);
+    ck_assert(!info->catheter || info->catheter->arrives);
+    drop(p);
 }
 END_TEST
 
@@ -319,6 +333,7 @@ void add_tests(Suite *suite)
 {
     TCase *group = add_group(suite, "plans");
     tcase_add_test(group, every_example_makes_a_planner);
+    tcase_add_loop_test(group, the_guided_examples_have_paths, 0, 7);
     tcase_add_test(group, the_shovel_turns_to_pass_its_gap);
     tcase_add_test(group, the_pumas_motors_take_it_through_the_room);
     tcase_add_test(group, a_placed_arm_carries_a_pole_to_a_links_goal);

@@ -336,7 +336,9 @@ START_TEST(a_search_without_end_is_timed_out_or_cancelled)
 {
     yard y;
     start_yard(&y);
-    add_yard_link(&y, PALPA_FLOATING_JOINT, cube(0, 0.1));
+    palpa_mesh part = cube(0, 0.1);
+    part.triangle_count--; /* an open part holds no ball, which would prove that there is no path */
+    add_yard_link(&y, PALPA_FLOATING_JOINT, part);
     add_yard_object(&y, yard_box((dvec){0, -5, -5}, (dvec){1e-4, 5, 5}));
     dvec_put(y.def.min, 0, (dvec){-1, -1, -1});
     dvec_put(y.def.max, 0, (dvec){1, 1, 1});

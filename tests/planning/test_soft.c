@@ -1,6 +1,8 @@
 /* Soft robots that have to squeeze or bend. Every path is proven again by support/soft_paths. */
 #include <stdlib.h>
 
+#include "planning/soft_measures.h"
+#include "planning/soft_trail.h"
 #include "support/faces.h"
 #include "support/soft_paths.h"
 #include "yards.h"
@@ -137,9 +139,13 @@ START_TEST(a_catheter_is_led_by_its_tip_to_an_outlet)
     artery.count = 2, artery.triangle_count = 2000;
     soft_scene scene = soft_scene_in_course(solid_rod(0.000675, 0.9, 4, 225), &artery, 0.45);
     scene.def.goal_is_for_tip = scene.def.stays_inside = true;
-    palpa_path path = plan_soft_scene(&scene, NULL);
+    palpa_soft_plan_report report;
+    palpa_path path = plan_soft_scene(&scene, &report);
     assert_soft_path_is_sound(&scene, &path);
     assert_tip_is_at_goal(&scene, &path);
+    const double *last = path.waypoints + (path.count - 1) * path.width;
+    ck_assert_double_le(apart(dvec_at(last, report.tip_vertex), dvec_at(scene.def.goal, 0)),
+                        0.000675);
     palpa_free_path(&path);
     free_soft_scene(&scene);
 }
@@ -162,6 +168,17 @@ START_TEST(the_proof_sees_a_thin_wall_between_waypoints)
     ck_assert_int_eq(soft_path_is_clear(&scene, &path), _i);
     free(ends);
     free_soft_scene(&scene);
+}
+END_TEST
+
+START_TEST(the_proof_sees_a_surface_that_crosses_itself)
+{
+    palpa_mesh cube = unit_cube();
+    ck_assert(!crosses_itself(&cube, cube.vertices, cube.vertices, 0));
+    double *corner = cube.vertices + 3 * (size_t)cube.triangles[0];
+    dvec_put(corner, 0, dvec_add(dvec_scale(dvec_at(corner, 0), -2), (dvec){0.01, 0.02, 0.03}));
+    ck_assert(crosses_itself(&cube, cube.vertices, cube.vertices, 0));
+    palpa_free_mesh(&cube);
 }
 END_TEST
 
@@ -277,6 +294,41 @@ START_TEST(bounds_hold_for_a_straight_move_too)
 }
 END_TEST
 
+START_TEST(a_straight_move_outside_the_vessel_is_no_path)
+{
+    soft_scene scene =
+        soft_scene_of(unit_cube(), yard_box((dvec){-9, 5, -2}, (dvec){9, 9, 2}), before, beyond);
+    scene.def.stays_inside = true;
+    assert_no_path(&scene, PALPA_START_BLOCKED, "outside the vessel");
+}
+END_TEST
+
+START_TEST(a_trail_stays_whole_if_the_time_for_shortening_is_up)
+{
+    soft_scene scene = at_window(unit_cube(), 3, 3);
+    palpa_path path = plan_soft_scene(&scene, NULL); /* fills in the definition */
+    pal_soft_robot robot;
+    pal_soft_trail trail;
+    scene.def.search.time_limit = 1e6;
+    OK(pal_make_soft_robot(test_context(), &scene.def.robot, &robot));
+    OK(pal_start_soft_trail(test_context(), &scene.def, &robot, &trail));
+    double *shape = memcpy(path.waypoints, pal_last_shape(&trail), path.width * sizeof *shape);
+    for (int k = 0; k < 4; k++) {
+        bool added = false;
+        pal_shift_shape(&robot, (dvec){0.1, 0, 0}, shape);
+        OK(pal_try_shape(&trail, shape, &added));
+    }
+    trail.watch.start_ms -= _i ? 2e9 : 0;
+    ck_assert_int_eq(pal_shorten_soft_trail(&trail), _i ? PAL_TIME_IS_UP : PALPA_OK);
+    ck_assert_uint_eq(trail.shapes.count, _i ? 5 : 2);
+    ck_assert_mem_eq(pal_last_shape(&trail), shape, path.width * sizeof *shape);
+    pal_free_soft_trail(&trail);
+    pal_free_soft_robot(&robot);
+    palpa_free_path(&path);
+    free_soft_scene(&scene);
+}
+END_TEST
+
 typedef struct watcher {
     double fraction;
     int calls, last_call;
@@ -359,11 +411,14 @@ void add_tests(Suite *suite)
     tcase_add_test(bending, a_catheter_is_led_by_its_tip_to_an_outlet);
     TCase *answers = add_group(suite, "answers");
     tcase_add_loop_test(answers, the_proof_sees_a_thin_wall_between_waypoints, 0, 2);
+    tcase_add_test(answers, the_proof_sees_a_surface_that_crosses_itself);
     tcase_add_test(answers, the_same_seed_gives_the_same_path);
     tcase_add_loop_test(answers, no_walls_and_no_travel_are_answered, 0, 2);
     tcase_add_test(answers, a_free_way_is_one_straight_move);
     tcase_add_test(answers, each_lack_of_a_path_has_its_reason);
     tcase_add_test(answers, bounds_hold_for_a_straight_move_too);
+    tcase_add_test(answers, a_straight_move_outside_the_vessel_is_no_path);
+    tcase_add_loop_test(answers, a_trail_stays_whole_if_the_time_for_shortening_is_up, 0, 2);
     tcase_add_test(answers, progress_rises_to_one_and_any_report_may_cancel);
     tcase_add_test(answers, bad_input_is_refused);
 }

@@ -196,6 +196,42 @@ bool soft_path_is_clear(const soft_scene *scene, const palpa_path *path)
     return is_clear;
 }
 
+static bool share_a_corner(const dvec a[3], const dvec b[3])
+{
+    for (int k = 0; k < 9; k++)
+        if (apart(a[k / 3], b[k % 3]) == 0)
+            return true;
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool balls_cross(const gap_ball *a, const gap_ball *b)
+{
+    if (a > b && a->corners && b->corners)
+        return false; /* the pair comes up the other way round too */
+    if (apart(a->center, b->center) > a->radius + b->radius)
+        return false;
+    if (a->corners && b->corners)
+        return !share_a_corner(a->corners, b->corners) &&
+               gap_between_triangles(a->corners, b->corners) == 0;
+    if (b->corners || (!a->corners && a->radius > b->radius))
+        return balls_cross(a->children, b) || balls_cross(a->children + 1, b);
+    return balls_cross(a, b->children) || balls_cross(a, b->children + 1);
+}
+
+bool crosses_itself(const palpa_mesh *robot, const double *from, const double *to, double t)
+{
+    dvec *corners = calloc(3 * robot->triangle_count, sizeof *corners);
+    for (size_t i = 0; i < 3 * robot->triangle_count; i++)
+        corners[i] =
+            between(dvec_at(from, robot->triangles[i]), dvec_at(to, robot->triangles[i]), t);
+    gap_ball *tree = gap_tree(corners, robot->triangle_count);
+    const bool crosses = balls_cross(tree, tree);
+    free(tree);
+    free(corners);
+    return crosses;
+}
+
 static double volume_between(const double *from, const double *to, double t, const uint32_t *tet)
 {
     dvec p[4];
@@ -235,9 +271,13 @@ void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path)
     }
     ck_assert(starts_there);
     ck_assert(soft_path_is_clear(scene, path));
+    const bool keeps_off_itself = scene->def.robot.self_contact &&
+                                  !crosses_itself(robot, path->waypoints, path->waypoints, 0);
     for (size_t i = 1; i < path->count; i++) {
         const double *to = path->waypoints + i * path->width;
         assert_volumes_hold(scene, path->waypoints, to - path->width, to);
+        for (int k = 1; k <= 2 && keeps_off_itself; k++)
+            ck_assert(!crosses_itself(robot, to - path->width, to, k / 2.0));
     }
 }
 

@@ -38,8 +38,12 @@ palpa_path plan_soft_scene(soft_scene *scene, palpa_soft_plan_report *report);
 /* Whether no triangle of the robot meets a wall, at any time. */
 bool soft_path_is_clear(const soft_scene *scene, const palpa_path *path);
 
+/* Whether two triangles with no corner in common meet, at time t of a move. */
+bool crosses_itself(const palpa_mesh *robot, const double *from, const double *to, double t);
+
 /* It was found and starts at the robot's pose. All along it, no triangle meets a wall, no tet is
- * inverted, and the volume is within its bound. The robot must have tets. */
+ * inverted, and the volume is within its bound. It is free of itself at each waypoint and half way
+ * to the next. The robot must have tets. */
 void assert_soft_path_is_sound(const soft_scene *scene, const palpa_path *path);
 
 /* It ends in the shape that it has at rest, with its centre moved as the goal asks. */

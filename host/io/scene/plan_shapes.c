@@ -19,11 +19,23 @@ static uint32_t *put_triangle(uint32_t *corners, size_t a, size_t b, size_t c)
     return corners + 3;
 }
 
-/* A ring for each point of the axis, and then the middles of the two ends. */
+/* Rings that are closer than its diameter would only fill the disk. */
+static size_t count_rings(const palpa_scene_plan *plan)
+{
+    const size_t links = plan->answer.path.width / 3 - 1;
+    const double *axis = pal_waypoint(plan, plan->answer.path.count - 1);
+    double longest = 0;
+    for (size_t i = 0; i < links; i++)
+        longest = fmax(longest, dvec_length(dvec_sub(dvec_at(axis, i + 1), dvec_at(axis, i))));
+    const double stride = fmax(floor(plan->question->catheter.diameter / longest), 1);
+    return 1 + (size_t)fmax(ceil((double)links / stride), 1);
+}
+
+/* Its rings, and then the middles of the two ends. */
 palpa_status pal_make_tube(palpa_scene_plan *plan, palpa_error *error)
 {
     palpa_mesh *tube = &plan->stage.bodies[plan->mover].mesh;
-    const size_t rim = SIDES * (plan->answer.path.width / 3);
+    const size_t rim = SIDES * count_rings(plan);
     tube->vertex_count = rim + 2;
     tube->triangle_count = 2 * rim;
     uint32_t *corners = tube->triangles = calloc(6 * rim, sizeof *corners);
@@ -39,11 +51,12 @@ palpa_status pal_make_tube(palpa_scene_plan *plan, palpa_error *error)
 
 /* Each ring is turned as little as may be from the last, so the tube does not wind. */
 static void shape_tube(const palpa_catheter_def *def, const double *axis, size_t count,
-                       double *vertices)
+                       size_t rings, double *vertices)
 {
     dvec along = dvec_direction(dvec_at(def->direction, 0)), across[2];
     dvec_tangents(along, across);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t r = 0; r < rings; r++) {
+        const size_t i = r * (count - 1) / (rings - 1);
         const dvec chord = dvec_sub(dvec_at(axis, i + (i + 1 < count)), dvec_at(axis, i - (i > 0)));
         if (dvec_length(chord) > 1e-6 * def->diameter)
             along = dvec_direction(chord);
@@ -52,12 +65,12 @@ static void shape_tube(const palpa_catheter_def *def, const double *axis, size_t
         for (size_t k = 0; k < SIDES; k++) {
             const dvec out =
                 dvec_add(dvec_scale(across[0], ring[k][0]), dvec_scale(across[1], ring[k][1]));
-            dvec_put(vertices, SIDES * i + k,
+            dvec_put(vertices, SIDES * r + k,
                      dvec_add(dvec_at(axis, i), dvec_scale(out, def->diameter / 2)));
         }
     }
-    dvec_put(vertices, SIDES * count, dvec_at(axis, 0));
-    dvec_put(vertices, SIDES * count + 1, dvec_at(axis, count - 1));
+    dvec_put(vertices, SIDES * rings, dvec_at(axis, 0));
+    dvec_put(vertices, SIDES * rings + 1, dvec_at(axis, count - 1));
 }
 
 void pal_waypoint_at(const palpa_scene_plan *plan, double place, double *waypoint)
@@ -99,7 +112,8 @@ palpa_status pal_find_shape(const palpa_scene_plan *plan, size_t body, const dou
     if (plan->robot)
         return pal_pose_robot(plan->robot, plan->frame, waypoint, vertices, error);
     if (plan->question->mover == PALPA_CATHETER_MOVER)
-        shape_tube(&plan->question->catheter, waypoint, plan->answer.path.width / 3, vertices);
+        shape_tube(&plan->question->catheter, waypoint, plan->answer.path.width / 3,
+                   (source->mesh.vertex_count - 2) / SIDES, vertices);
     else
         memcpy(vertices, waypoint, plan->answer.path.width * sizeof *vertices);
     return PALPA_OK;
@@ -140,9 +154,11 @@ palpa_status pal_find_lead(const palpa_scene_plan *plan, const double *waypoint,
                            palpa_error *error)
 {
     if (!plan->robot) {
-        *lead = plan->question->mover == PALPA_SOFT_MOVER
-                    ? centre_of_mass(&plan->stage.bodies[plan->mover], waypoint)
-                    : dvec_at(waypoint, plan->answer.path.width / 3 - 1);
+        *lead = plan->question->mover != PALPA_SOFT_MOVER
+                    ? dvec_at(waypoint, plan->answer.path.width / 3 - 1)
+                : plan->question->soft.goal_is_for_tip
+                    ? dvec_at(waypoint, plan->soft.tip_vertex)
+                    : centre_of_mass(&plan->stage.bodies[plan->mover], waypoint);
         return PALPA_OK;
     }
     uint32_t link = plan->question->link;
