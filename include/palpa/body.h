@@ -18,7 +18,8 @@ typedef enum palpa_body_type {
     PALPA_CLOTH,     /* a sheet of triangles; every call for a soft body takes it too */
     PALPA_RIGID,     /* rigid, and free */
     PALPA_ANIMATED,  /* its vertices go where palpa_move_vertices() says, whatever they meet */
-    PALPA_JOINTED    /* a robot as a whole, of which each link is rigid: see palpa/jointed.h */
+    PALPA_JOINTED,   /* a robot as a whole, of which each link is rigid: see palpa/jointed.h */
+    PALPA_LAYERED    /* bones or a rigid core, under an elastic skin: see palpa/layered.h */
 } palpa_body_type;
 
 typedef enum palpa_material_model {

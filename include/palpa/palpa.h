@@ -23,6 +23,7 @@
 #include "palpa/inside.h"
 #include "palpa/intersection.h"
 #include "palpa/jointed.h"
+#include "palpa/layered.h"
 #include "palpa/linkage.h"
 #include "palpa/mesh.h"
 #include "palpa/meshing.h"
