@@ -149,6 +149,11 @@ palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
                        triangles, 3, body->name);
 }
 
+palpa_status palpa_read_active_triangles(palpa_body *body, palpa_array triangles)
+{
+    return palpa_read_triangles(body, triangles);
+}
+
 /* Each takes three doubles a vertex. `put` may count on what `check` has passed. */
 typedef struct vertex_setter {
     palpa_status (*check)(const palpa_body *body, const double *vectors);
@@ -332,6 +337,7 @@ palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)
                                 .type = body->type,
                                 .vertex_count = body->vertex_count,
                                 .triangle_count = body->triangle_count,
+                                .active_triangle_count = body->triangle_count,
                                 .tet_count = body->tet_count,
                                 .contact_thickness = body->thickness,
                                 .pose = body->pose};

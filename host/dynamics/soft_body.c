@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/finest.h"
 #include "dynamics/contact/faces.h"
 #include "dynamics/contact/hashed.h"
 #include "dynamics/display.h"
@@ -36,6 +37,7 @@ palpa_cloth_def palpa_default_cloth_def(void)
                              .poisson = 0.3,
                              .density = 400,
                              .bending = -1,
+                             .adaptive = true,
                              .self_contact = true,
                              .friction = 0.3};
 }
@@ -279,6 +281,7 @@ static palpa_status make_cloth(palpa_world *world, const void *given, palpa_body
     PAL_TRY(
         pal_new_body(world, PALPA_CLOTH, def->name, def->friction, def->contact_thickness, body));
     PAL_TRY(pal_check_setting(*body, "thickness", def->thickness, 0x1p-1074));
+    PAL_TRY(pal_check_setting(*body, "tolerance", def->tolerance, 0));
     if (def->bending != -1)
         PAL_TRY(pal_check_setting(*body, "bending", def->bending, 0));
     (*body)->soft.elements.sheet = def->thickness;
@@ -301,7 +304,12 @@ static palpa_status make_cloth(palpa_world *world, const void *given, palpa_body
     soft.friction = def->friction;
     soft.self_contact = def->self_contact;
     uint32_t *triangles = NULL;
-    const palpa_status status = build(*body, &soft, &triangles);
+    pal_finest finest = {.vertices = NULL};
+    palpa_status status =
+        def->levels ? pal_subdivide_def(*body, def->levels, &soft, &finest) : PALPA_OK;
+    if (status == PALPA_OK)
+        status = build(*body, &soft, &triangles);
+    pal_free_finest(&finest);
     free(triangles);
     return status;
 }

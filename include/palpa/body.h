@@ -82,6 +82,11 @@ typedef struct palpa_cloth_def {
     bool self_contact;        /* default true */
     /* Each may have one number for each triangle, in place of young, poisson or density. */
     palpa_array youngs, poissons, densities;
+    /* Splits each triangle in four so many times; default 0. Every other call then sees that finest
+     * mesh. The given vertices keep their indices, and triangle t becomes those from t * 4^levels. */
+    uint32_t levels;
+    bool adaptive;    /* whether finer levels are simulated only where needed; default true */
+    double tolerance; /* m: the detail that it may leave out; 0, the default, scales it to the cloth */
 } palpa_cloth_def;
 
 typedef struct palpa_rigid_body_def {
@@ -177,6 +182,10 @@ PALPA_API palpa_status palpa_read_velocities(palpa_body *body, palpa_array veloc
 PALPA_API palpa_status palpa_read_masses(palpa_body *body, palpa_array masses);
 PALPA_API palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles);
 
+/* The triangles that are simulated now, of which palpa_body_state has the count. They are fewer
+ * than the others only in an adaptive cloth, and are the same surface. */
+PALPA_API palpa_status palpa_read_active_triangles(palpa_body *body, palpa_array triangles);
+
 /* One item for each tet, as they were given or made. */
 PALPA_API palpa_status palpa_read_tets(palpa_body *body, palpa_array tets);
 
@@ -202,7 +211,7 @@ typedef struct palpa_body_state {
     size_t size;
     palpa_body_type type;
     size_t vertex_count, triangle_count, tet_count, pinned_count;
-    size_t inverted_tets;
+    size_t active_triangle_count, inverted_tets;
     double min[3], max[3];       /* m */
     double center[3];            /* m: of mass; for a body without any, the position of its pose */
     double mass;                 /* kg; 0 unless forces can move it */
