@@ -110,7 +110,7 @@ static void end_step(pal_scene *scene, double dt)
         body->rigid.last_spin = body->rigid.spin;
     }
     FOR_EACH_JOINTED (jointed, scene)
-        pal_land_orders(jointed);
+        pal_land_orders(pal_orders_of(jointed));
     pal_age_overlaps(scene, dt);
     pal_close_ledger(scene, dt);
     pal_land_pins(scene);

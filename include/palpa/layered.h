@@ -34,6 +34,7 @@ typedef struct palpa_layered_def {
     /* In place of young: Pa over the atlas, as palpa_sample_skin_texture() takes a texture. */
     palpa_array young_texture;
     size_t young_columns;
+    palpa_array youngs;       /* or: one number for each triangle of the skin */
     double contact_thickness; /* m; 0, the default, scales it to the body */
     bool self_contact;        /* between the skin of different bones; default true */
 } palpa_layered_def;

@@ -171,7 +171,8 @@ static palpa_pose goal_of(const palpa_jointed_body *jointed, const palpa_link_mo
 
 static palpa_status lead(palpa_jointed_body *jointed, pal_interval interval)
 {
-    PAL_TRY(pal_pass_orders(jointed, interval.end / interval.step));
+    PAL_TRY(pal_pass_orders(pal_orders_of(jointed), jointed->linkage, interval.end / interval.step,
+                            pal_error(jointed->world->context)));
     PAL_TRY(palpa_read_link_motion(jointed->linkage, PALPA_NO_LINK, jointed->before,
                                    pal_error(jointed->world->context)));
     pal_save_linkage(jointed->linkage, jointed->start);

@@ -6,6 +6,7 @@
 
 #include "articulation/robot.h"
 #include "dynamics/codec.h"
+#include "dynamics/jointed/orders.h"
 #include "dynamics/world.h"
 #include "palpa/jointed.h"
 
@@ -27,11 +28,6 @@ typedef struct pal_link_touch {
     dvec normal;       /* towards the first, in the second's axes */
     dvec force;        /* on the first, in the last interval */
 } pal_link_touch;
-
-typedef struct pal_order {
-    palpa_motor motor;
-    double from[4]; /* a position's target at the step's start */
-} pal_order;
 
 /* All that changes. It owns its arrays. */
 typedef struct pal_jointed_state {
@@ -73,6 +69,11 @@ struct palpa_jointed_body {
 #define PAL_REFUSE_JOINTED(jointed, format, ...)                                                   \
     PAL_REFUSE((jointed)->world->context, "%s: " format, (jointed)->name, __VA_ARGS__)
 
+static inline pal_orders pal_orders_of(const palpa_jointed_body *jointed)
+{
+    return (pal_orders){jointed->robot, jointed->now.orders};
+}
+
 /* Passes on the status of a call that was given the context's error, with the body's name. */
 palpa_status pal_name_jointed(const palpa_jointed_body *jointed, palpa_status status);
 
@@ -88,12 +89,6 @@ void pal_enlist_jointed(palpa_jointed_body *jointed);
 
 /* Puts the proxies of each where its linkage has them, with nothing borne. */
 palpa_status pal_place_proxies(palpa_jointed_body *const *all, size_t count);
-
-/* Sets the linkage's motors for when this share of the step has gone. */
-palpa_status pal_pass_orders(palpa_jointed_body *jointed, double share);
-
-/* After a step that was taken. */
-void pal_land_orders(palpa_jointed_body *jointed);
 
 /* Free *peers even after a failure. */
 palpa_status pal_choose_jointed(palpa_jointed_body *jointed, const palpa_array *scenes,

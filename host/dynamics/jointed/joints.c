@@ -87,19 +87,6 @@ palpa_status pal_place_proxies(palpa_jointed_body *const *all, size_t count)
     return status;
 }
 
-/* A motor that holds a position would otherwise take the joint back to its old target. */
-static void move_orders(palpa_jointed_body *jointed, const double *q)
-{
-    for (uint32_t s = 0; s < jointed->robot->segment_count; s++) {
-        const pal_segment *segment = jointed->robot->segments + s;
-        pal_order *order = jointed->now.orders + s;
-        if (order->motor.mode != PALPA_MOTOR_POSITION)
-            continue;
-        for (size_t k = 0; k < (segment->type == PALPA_BALL_JOINT ? 4 : 1); k++)
-            order->from[k] = order->motor.target[k] = q[segment->first_q + k];
-    }
-}
-
 /* `q` and `v` have those of each in turn, or are NULL. */
 static palpa_status set_states(palpa_jointed_body *const *all, size_t count, const double *q,
                                const double *v)
@@ -121,7 +108,7 @@ static palpa_status set_states(palpa_jointed_body *const *all, size_t count, con
         if (status != PALPA_OK)
             pal_restore_linkage(all[i]->linkage, all[i]->start, &unused);
         else if (q)
-            move_orders(all[i], q + i * all[i]->robot->info.coordinate_count);
+            pal_move_orders(pal_orders_of(all[i]), q + i * all[i]->robot->info.coordinate_count);
     }
     return status == PALPA_OK && (q || v) ? pal_place_proxies(all, count) : status;
 }

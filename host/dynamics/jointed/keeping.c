@@ -174,11 +174,9 @@ static uint64_t mix(uint64_t hash, const double *numbers, size_t count)
     return XXH3_64bits_withSeed(numbers, count * sizeof *numbers, hash);
 }
 
-/* Of all that its bodies' own fingerprints leave out. */
-static uint64_t fingerprint_of(const palpa_jointed_body *jointed)
+uint64_t pal_fingerprint_joints(const palpa_robot *model, const palpa_linkage_def *def)
 {
-    const palpa_robot_def *robot = &jointed->robot->info.def;
-    const palpa_linkage_def *def = &jointed->def;
+    const palpa_robot_def *robot = &model->info.def;
     uint64_t hash = mix(0, (double[]){(double)def->active, def->tolerance, robot->frees_mimics}, 3);
     hash = mix(mix(hash, def->pose.position, 3), def->pose.rotation, 4);
     for (const palpa_link_def *link = robot->links; link < robot->links + robot->link_count;
@@ -205,19 +203,6 @@ static void code_mount(pal_codec *codec, pal_mount *mount)
     pal_code_bound(codec, &mount->age);
     pal_code_flag(codec, &mount->is_pushed);
     pal_code_check(codec, mount->gear >= 1, "a link's stiffness is out of range");
-}
-
-static void code_order(pal_codec *codec, pal_order *order)
-{
-    uint32_t mode = order->motor.mode;
-    pal_code_words(codec, &mode, 1);
-    if (pal_code_check(codec, mode <= PALPA_MOTOR_TORQUE, "a motor is of no known mode"))
-        order->motor.mode = (palpa_motor_mode)mode;
-    pal_code_doubles(codec, order->motor.target, 4);
-    pal_code_doubles(codec, order->from, 4);
-    pal_code_bound(codec, &order->motor.stiffness);
-    pal_code_bound(codec, &order->motor.damping);
-    pal_code_flag(codec, &order->motor.compensates_gravity);
 }
 
 static bool is_touch_of(const palpa_jointed_body *jointed, const pal_scene *scene,
@@ -263,7 +248,7 @@ void pal_code_jointed(pal_codec *codec, const pal_scene *scene)
 {
     FOR_EACH_JOINTED (jointed, scene) {
         pal_jointed_state *state = codec->reads ? &jointed->kept : &jointed->now;
-        const uint64_t own = fingerprint_of(jointed);
+        const uint64_t own = pal_fingerprint_joints(jointed->robot, &jointed->def);
         uint64_t fingerprint = own;
         pal_code_longs(codec, &fingerprint, 1);
         pal_code_check(codec, fingerprint == own,
@@ -275,7 +260,7 @@ void pal_code_jointed(pal_codec *codec, const pal_scene *scene)
             pal_code_check(codec, are_sound(jointed, state->numbers), "joints are out of range");
         for (size_t s = 0; s < jointed->robot->segment_count; s++) {
             code_mount(codec, state->mounts + s);
-            code_order(codec, state->orders + s);
+            pal_code_order(codec, state->orders + s);
         }
         code_touches(codec, jointed, scene, &state->touches);
     }

@@ -12,6 +12,9 @@ void pal_restore_jointed(const pal_scene *scene);
 /* Writes their present states, or reads their kept ones. A scene without any has no bytes here. */
 void pal_code_jointed(pal_codec *codec, const pal_scene *scene);
 
+/* Of all that the fingerprints of a robot's bodies leave out. */
+uint64_t pal_fingerprint_joints(const palpa_robot *robot, const palpa_linkage_def *def);
+
 /* Between two scenes with like bodies, in the same order. */
 palpa_status pal_copy_jointed(pal_scene *to, const pal_scene *from);
 
