@@ -136,7 +136,7 @@ palpa_status pal_queue_drives(palpa_world *world)
     if (world->drive_count == 0)
         return PALPA_OK;
     const size_t size = world->body_count * sizeof(drive);
-    PAL_TRY(pal_stage(world, &world->staged_drives, size));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_drives, size));
     PAL_TRY(pal_reserve(world->context, &world->drives, size));
     drive *drives = world->staged_drives.bytes;
     for (size_t i = 0; i < world->body_count; i++)

@@ -71,7 +71,7 @@ static body_span constants_for(const palpa_body *body, double substep)
 static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen, bool levels)
 {
     const size_t size = world->body_count * sizeof(body_span);
-    PAL_TRY(pal_stage(world, &world->staged_spans, size));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_spans, size));
     PAL_TRY(pal_reserve(world->context, &world->body_spans, size));
     body_span *spans = world->staged_spans.bytes;
     for (size_t i = 0; i < world->body_count; i++) {

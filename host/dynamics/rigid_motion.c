@@ -144,7 +144,7 @@ static palpa_status queue_staged_aims(palpa_world *world, size_t count)
 palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose *poses,
                             const double *motions)
 {
-    PAL_TRY(pal_stage(world, &world->staged_aims, all.count * sizeof(rigid_aim)));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_aims, all.count * sizeof(rigid_aim)));
     rigid_aim *aims = world->staged_aims.bytes;
     for (size_t i = 0; i < all.count; i++)
         aims[i] = aim_at(all.bodies[i], poses[i], motions ? dvec_at(motions, 2 * i) : (dvec){0},
@@ -155,7 +155,7 @@ palpa_status pal_put_rigids(palpa_world *world, pal_bodies all, const palpa_pose
 
 palpa_status pal_place_immovables(palpa_world *world)
 {
-    PAL_TRY(pal_stage(world, &world->staged_aims, world->body_count * sizeof(rigid_aim)));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_aims, world->body_count * sizeof(rigid_aim)));
     rigid_aim *aims = world->staged_aims.bytes;
     size_t count = 0;
     for (size_t i = 0; i < world->body_count; i++)
@@ -167,7 +167,7 @@ palpa_status pal_place_immovables(palpa_world *world)
 
 palpa_status pal_queue_aims(palpa_world *world, double dt, pal_scene_test is_chosen)
 {
-    PAL_TRY(pal_stage(world, &world->staged_aims, world->body_count * sizeof(rigid_aim)));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_aims, world->body_count * sizeof(rigid_aim)));
     rigid_aim *aims = world->staged_aims.bytes;
     size_t count = 0;
     for (size_t i = 0; i < world->body_count; i++) {
@@ -207,7 +207,7 @@ palpa_status pal_queue_reports(palpa_world *world, unsigned state)
         any |= world->bodies[i]->type == PALPA_RIGID;
     if (!any)
         return PALPA_OK;
-    PAL_TRY(pal_stage(world, &world->staged_reports, size));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_reports, size));
     PAL_TRY(pal_reserve(world->context, &world->reports, size));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_report_rigids, world->body_count,
                        PAL_BUFFER(world->facts), PAL_BUFFER(world->states[state]),

@@ -98,7 +98,8 @@ palpa_status pal_lay_out(palpa_world *world)
     PAL_TRY(pal_close_gaps(world));
     const size_t slices = world->shared.vertices.count, size = slices * sizeof(state_slice);
     PAL_TRY(upload_facts(world));
-    PAL_TRY(pal_stage(world, &world->staged_scenes, world->scene_count * sizeof(scene_state)));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_scenes,
+                                world->scene_count * sizeof(scene_state)));
     PAL_TRY(pal_reserve(context, &world->scene_states, world->scene_count * sizeof(scene_state)));
     for (unsigned i = PAL_OTHER; i < PAL_STATES; i++)
         PAL_TRY(pal_reserve_filled(context, &world->states[i], size, 0));

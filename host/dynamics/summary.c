@@ -9,7 +9,7 @@ palpa_status pal_queue_summary(palpa_world *world, bool with_stiffness)
 {
     const size_t batches = pal_slot_count(world) / VERTEX_BATCH;
     const size_t size = batches * sizeof(vertex_summary);
-    PAL_TRY(pal_stage(world, &world->staged_summaries, size));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_summaries, size));
     PAL_TRY(pal_reserve(world->context, &world->summaries, size));
     if (with_stiffness)
         PAL_TRY(pal_queue_stiffness(world, false));

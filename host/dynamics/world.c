@@ -134,7 +134,7 @@ palpa_status palpa_read_world_stats(const palpa_world *world, palpa_world_stats 
     return PALPA_OK;
 }
 
-palpa_status pal_stage(palpa_world *world, pal_staging *staging, size_t size)
+palpa_status pal_reserve_staging(palpa_world *world, pal_staging *staging, size_t size)
 {
     if (size <= staging->size)
         return PALPA_OK;

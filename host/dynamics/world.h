@@ -317,7 +317,7 @@ struct palpa_world {
     palpa_world_stats stats;
 };
 
-palpa_status pal_stage(palpa_world *world, pal_staging *staging, size_t size);
+palpa_status pal_reserve_staging(palpa_world *world, pal_staging *staging, size_t size);
 
 palpa_status pal_make_room(palpa_context *context, pal_shared *array, size_t count,
                            size_t item_size);

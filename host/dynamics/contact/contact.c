@@ -38,7 +38,7 @@ palpa_status pal_queue_impulses(palpa_world *world)
     const pal_pairs *pairs = &world->pairs;
     const size_t words = pairs->pair_count / WORD_PAIRS;
     PAL_TRY(pal_widen_ledgers(world));
-    PAL_TRY(pal_stage(world, &world->staged_sums, words * sizeof(word_sums)));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_sums, words * sizeof(word_sums)));
     PAL_TRY(PAL_LAUNCH(world->context, &pal_sum_impulses, words, PAL_BUFFER(pairs->words),
                        PAL_BUFFER(pairs->contacts), PAL_BUFFER(pairs->sums),
                        PAL_BUFFER(world->scene_states)));

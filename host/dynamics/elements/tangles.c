@@ -23,7 +23,7 @@ static palpa_status summarise_tets(palpa_world *world, pal_bodies all)
         count += batch_count(all.bodies[i]);
     const size_t size = count * sizeof(tet_summary);
     _Static_assert(sizeof(tet_summary) >= sizeof(uint32_t[2]), "batches are staged in their place");
-    PAL_TRY(pal_stage(world, &world->staged_summaries, size));
+    PAL_TRY(pal_reserve_staging(world, &world->staged_summaries, size));
     uint32_t(*batch)[2] = world->staged_summaries.bytes;
     for (size_t i = 0; i < all.count; i++) {
         const uint32_t first = all.bodies[i]->soft.elements.first,
