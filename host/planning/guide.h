@@ -2,9 +2,9 @@
 #ifndef PAL_PLANNING_GUIDE_H
 #define PAL_PLANNING_GUIDE_H
 
+#include "geometry/panels.h"
 #include "palpa/guide.h"
 #include "palpa/mesh.h"
-#include "planning/guide_tree.h"
 #include "planning/watch.h"
 
 /* What a distance is measured to. Each takes in those before it. */

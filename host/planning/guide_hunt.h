@@ -2,8 +2,8 @@
 #ifndef PAL_PLANNING_GUIDE_HUNT_H
 #define PAL_PLANNING_GUIDE_HUNT_H
 
+#include "geometry/queue.h"
 #include "planning/guide_cells.h"
-#include "planning/queue.h"
 
 typedef struct pal_hunt {
     const palpa_guide *guide;

@@ -1,8 +1,8 @@
 #include "planning/roadmap.h"
 
+#include "geometry/queue.h"
 #include "geometry/sets.h"
 #include "meshing/room.h"
-#include "planning/queue.h"
 #include "runtime/error.h"
 
 /* Of the robot's reach: nodes that are nearer to each other are one. */

@@ -21,6 +21,10 @@ typedef struct palpa_skin_def {
      * for this. The default, 0, is a quarter of the body's volume over its area. */
     double thickness;
     palpa_array thicknesses; /* in its place: one for each vertex */
+    /* No layer fits under a triangle without area, or a vertex round which the surface folds over.
+     * Such vertices are moved towards their neighbours; default true. If false, they are refused.
+     */
+    bool mends;
 
     /* The bones are the links of a skeleton, or else segments. With neither, there is one bone. */
     const palpa_robot *skeleton; /* only read during the call */
@@ -66,6 +70,8 @@ typedef struct palpa_skin_info {
     const uint32_t *nodes;    /* for each of those: its node, or PALPA_NO_NODE */
     const uint32_t *sources;  /* for each triangle: the caller's */
     size_t thinned_count;     /* of nodes at which the skin is thinner than was asked */
+    size_t mended_count;      /* of nodes that were moved */
+    double largest_mend;      /* m */
 
     /* PALPA_NODE_BONES for each node and the vertex under it, heaviest first. The weights sum to
      * 1. A place that is not needed has the first bone and a weight of 0. */

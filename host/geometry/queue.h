@@ -1,6 +1,6 @@
 /* Numbers that wait in a binary heap, the lowest key first. */
-#ifndef PAL_PLANNING_QUEUE_H
-#define PAL_PLANNING_QUEUE_H
+#ifndef PAL_GEOMETRY_QUEUE_H
+#define PAL_GEOMETRY_QUEUE_H
 
 #include "palpa/status.h"
 

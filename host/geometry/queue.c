@@ -1,13 +1,15 @@
-#include "planning/queue.h"
+#include "geometry/queue.h"
 
-#include "meshing/room.h"
+#include "geometry/list.h"
 #include "runtime/error.h"
 
 palpa_status pal_enqueue(pal_queue *queue, uint32_t number, double key, palpa_error *error)
 {
-    if (!PAL_FIND_ROOM(queue->items, queue->room, queue->count + 1))
+    struct pal_queued *items =
+        pal_widen_list(queue->items, &queue->room, queue->count + 1, sizeof *items);
+    if (!items)
         return PAL_NO_MEMORY(error);
-    struct pal_queued *items = queue->items;
+    queue->items = items;
     size_t i = queue->count++;
     for (; i > 0 && items[(i - 1) / 2].key > key; i = (i - 1) / 2)
         items[i] = items[(i - 1) / 2];

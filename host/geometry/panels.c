@@ -1,4 +1,4 @@
-#include "planning/guide_tree.h"
+#include "geometry/panels.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-/* Triangles in a tree of boxes on the host, in float64. A guide asks one question at a time, and
- * each follows from the answer before, so a launch for each would cost more than the work. */
-#ifndef PAL_PLANNING_GUIDE_TREE_H
-#define PAL_PLANNING_GUIDE_TREE_H
+/* Triangles in a tree of boxes on the host, in float64. It serves what has no device, and what asks
+ * one question at a time, where a launch for each would cost more than the work. */
+#ifndef PAL_GEOMETRY_PANELS_H
+#define PAL_GEOMETRY_PANELS_H
 
 #include "geometry/list.h"
 #include "geometry/vector.h"
