@@ -20,4 +20,12 @@ palpa_status pal_relax_solid(pal_field field, const uint32_t cells[3], palpa_mes
 /* How far from `from` to `to` the field, which has opposite signs there, is zero: 0 to 1. */
 double pal_find_crossing(pal_field field, dvec from, dvec to);
 
+/* The lesser of a and b, with the crease between them rounded where they differ by under `width`.
+ */
+static inline double pal_blend_min(double a, double b, double width)
+{
+    const double overlap = width - fabs(a - b), least = a < b ? a : b;
+    return overlap > 0 ? least - overlap * overlap / (4 * width) : least;
+}
+
 #endif

@@ -185,14 +185,6 @@ static double ellipsoid_field(dvec p, dvec centre, dvec radii)
     return ball_field((dvec){d.x / radii.x, d.y / radii.y, d.z / radii.z});
 }
 
-/* The lesser of a and b, with the crease between them rounded where they differ by under `width`.
- */
-static double blend_min(double a, double b, double width)
-{
-    const double overlap = width - fabs(a - b), least = a < b ? a : b;
-    return overlap > 0 ? least - overlap * overlap / (4 * width) : least;
-}
-
 /* A tall lobe at -x and a low one that sweeps back at +x, cut flat at z = -1. */
 static double organ_field(dvec p)
 {
@@ -200,7 +192,7 @@ static double organ_field(dvec p)
                                          (dvec){-0.35, 0.06, -0.45}, (dvec){0.63, 0.98, 1.44});
     const double left = ellipsoid_field((dvec){p.x, p.y - 0.42 * p.x, p.z + 0.55 * p.x},
                                         (dvec){0.3, 0.02, -0.3}, (dvec){0.7, 0.66, 0.98});
-    return -blend_min(-blend_min(right, left, 0.22), 0.6 * (p.z + 1), 0.36);
+    return -pal_blend_min(-pal_blend_min(right, left, 0.22), 0.6 * (p.z + 1), 0.36);
 }
 
 /* Spaces a side's points by equal angles as seen from the centre, and not by equal lengths. */

@@ -46,9 +46,9 @@ static uint32_t *join_rings(uint32_t *corners, uint32_t first, uint32_t second, 
  * is whole, so that the tyre rolls smoothly. */
 static double groove(double across, double blocks)
 {
-    const double side = fabs(across), phase = blocks + 0.9 * side + (across < 0 ? 0.5 : 0);
+    const double side = fabs(across), phase = blocks + 0.6 * side + (across < 0 ? 0.5 : 0);
     const double along = 1 - pal_ease((fabs(side - 0.27) - 0.03) / 0.1);
-    const double slanted = 1 - pal_ease((fabs(phase - floor(phase) - 0.5) - 0.06) / 0.18);
+    const double slanted = 1 - pal_ease((fabs(phase - floor(phase) - 0.5) - 0.04) / 0.24);
     return fmax(along, slanted * pal_ease((side - 0.2) / 0.1));
 }
 

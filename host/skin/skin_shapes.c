@@ -19,7 +19,7 @@ static const struct figure {
                {"tyre", pal_make_tyre, 27000, 100, 2000000, 0.6, 0.04},
                {"head", pal_make_head, 40002, 100, 2000000, 0.25, 0.04},
                {"snake", pal_make_snake, 3102, 100, 2000000, 1.6, 0.008},
-               {"runner", pal_make_runner, 2755, 1000, 100000, 1.2, 0.012}};
+               {"runner", pal_make_runner, 2755, 1000, 30000, 1.2, 0.012}};
 
 palpa_skin_shape_def palpa_default_skin_shape_def(palpa_skin_shape shape)
 {

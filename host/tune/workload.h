@@ -39,6 +39,7 @@ extern const pal_workload pal_tet_field_workload;
 extern const pal_workload pal_acceleration_workload;
 extern const pal_workload pal_display_workload;
 extern const pal_workload pal_render_workload;
+extern const pal_workload pal_baker_workload;
 
 /* Both lists end with NULL, and so does each table. */
 extern const pal_workload *const pal_workloads[];
