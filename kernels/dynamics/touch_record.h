@@ -12,8 +12,8 @@
 typedef struct pal_touch_contact {
     uint kind;
     uint surfaces[2];
-    uint triangle;    /* the face's number in its surface, or PALPA_NO_TRIANGLE */
     uint vertices[4]; /* each numbered within its side's surface */
+    uint triangle;    /* the face's number in its surface, or PALPA_NO_TRIANGLE */
     float weights[4];
     float normal[3];    /* of unit length, from side 1 towards side 0 */
     float thickness;    /* the query's, or less for parts of a skin that are that near at rest */

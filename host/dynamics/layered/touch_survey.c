@@ -1,0 +1,141 @@
+/* What a skin's tests against itself need to know of its shape at rest. */
+#include <stdlib.h>
+
+#include "dynamics/layered/touch_pool.h"
+#include "geometry/list.h"
+#include "geometry/vector.h"
+
+static int by_size(const void *first, const void *second)
+{
+    const float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+/* About as far as most triangles are from the nearest that they do not touch. It goes by the small
+ * ones, so that few pairs are nearer. Spoils the clearances. */
+static float greatest_clearance(pal_touch_mesh *m)
+{
+    for (size_t t = 0; t < m->triangle_count; t++) {
+        double longest = 0;
+        for (size_t k = 0; k < 3; k++)
+            longest = fmax(longest,
+                           dvec_length(dvec_sub(dvec_at(m->points, m->triangles[3 * t + k]),
+                                                dvec_at(m->points, m->triangles[3 * t + (k + 1) % 3]))));
+        m->clearances[t] = (float)longest;
+    }
+    qsort(m->clearances, m->triangle_count, sizeof *m->clearances, by_size);
+    return 0.7F * m->clearances[m->triangle_count / 16];
+}
+
+static palpa_status find_clearances(palpa_context *context, pal_touch_mesh *m)
+{
+    const float most = greatest_clearance(m);
+    palpa_hierarchy *tree = NULL;
+    palpa_pairs near = {0};
+    PAL_TRY(palpa_create_hierarchy(context, palpa_doubles(m->points, m->point_count),
+                                   palpa_indices(m->triangles, m->triangle_count), &tree));
+    const palpa_status status = palpa_find_self_pairs(tree, most, &near);
+    palpa_destroy_hierarchy(tree);
+
+    for (size_t t = 0; t < m->triangle_count; t++)
+        m->clearances[t] = most;
+    for (size_t i = 0; i < near.count; i++) {
+        const palpa_pair pair = near.pairs[i];
+        m->clearances[pair.first] = fminf(m->clearances[pair.first], pair.distance);
+        m->clearances[pair.second] = fminf(m->clearances[pair.second], pair.distance);
+    }
+    palpa_free_pairs(&near);
+
+    /* Less what rounding may do to those distances, and to the points that a bone carries. */
+    double size = 0;
+    for (size_t v = 0; v < m->point_count; v++)
+        size = fmax(size, dvec_largest(dvec_at(m->points, v)));
+    for (size_t t = 0; t < m->triangle_count; t++)
+        m->clearances[t] = (float)fmax(0.999 * m->clearances[t] - 0x1p-17 * size, 0);
+    return status;
+}
+
+static bool has(const uint32_t *triangle, uint32_t v)
+{
+    return triangle[0] == v || triangle[1] == v || triangle[2] == v;
+}
+
+static bool are_strangers(const uint32_t *a, const uint32_t *b)
+{
+    return !has(a, b[0]) && !has(a, b[1]) && !has(a, b[2]);
+}
+
+/* Whether a triangle with the edge from p to q, or with the vertex if they are one, shares no
+ * vertex with `other`. */
+static bool has_stranger(const pal_touch_mesh *m, uint32_t p, uint32_t q, const uint32_t *other)
+{
+    for (uint32_t i = m->corners.first[p]; i < m->corners.first[p + 1]; i++) {
+        const uint32_t *triangle = m->triangles + m->corners.items[i] / 3 * (size_t)3;
+        if (has(triangle, q) && are_strangers(triangle, other))
+            return true;
+    }
+    return false;
+}
+
+static bool are_orphan_edges(const pal_touch_mesh *m, uint32_t p, uint32_t q, uint32_t r,
+                             uint32_t s)
+{
+    if (p == r || p == s || q == r || q == s)
+        return false;
+    for (uint32_t i = m->corners.first[r]; i < m->corners.first[r + 1]; i++) {
+        const uint32_t *triangle = m->triangles + m->corners.items[i] / 3 * (size_t)3;
+        if (has(triangle, s) && !has(triangle, p) && !has(triangle, q) &&
+            has_stranger(m, p, q, triangle))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t orphans_of(const pal_touch_mesh *m, const uint32_t *a, const uint32_t *b)
+{
+    uint32_t bits = 0;
+    for (unsigned i = 0; i < 3; i++) {
+        bits |= (uint32_t)(!has(b, a[i]) && !has_stranger(m, a[i], a[i], b)) << i;
+        bits |= (uint32_t)(!has(a, b[i]) && !has_stranger(m, b[i], b[i], a)) << (3 + i);
+        for (unsigned j = 0; j < 3; j++)
+            bits |= (uint32_t)are_orphan_edges(m, a[i], a[(i + 1) % 3], b[j], b[(j + 1) % 3])
+                    << (6 + 3 * i + j);
+    }
+    return bits;
+}
+
+/* The search skips triangles that share a vertex. Nearly every pair of their features is also in
+ * two triangles that do not; the rest are the orphans of Tang and others, "Interactive continuous
+ * collision detection between deformable models using connectivity-based culling". */
+static palpa_status find_orphans(pal_touch_mesh *m, palpa_error *error)
+{
+    size_t room = 0;
+    for (size_t v = 0; v < m->point_count; v++)
+        for (uint32_t i = m->corners.first[v]; i < m->corners.first[v + 1]; i++)
+            for (uint32_t j = m->corners.first[v]; j < i; j++) {
+                const uint32_t a = m->corners.items[j] / 3, b = m->corners.items[i] / 3;
+                const uint32_t bits =
+                    orphans_of(m, m->triangles + 3 * (size_t)a, m->triangles + 3 * (size_t)b);
+                if (!bits)
+                    continue;
+                uint32_t *orphans = pal_widen_list(m->orphans, &room, m->orphan_count + 1,
+                                                   PAL_PAIR_WORDS * sizeof *orphans);
+                if (!orphans)
+                    return PAL_NO_MEMORY(error);
+                m->orphans = orphans;
+                orphans += PAL_PAIR_WORDS * m->orphan_count++;
+                orphans[0] = a, orphans[1] = b, orphans[2] = bits, orphans[3] = 0;
+            }
+    return PALPA_OK;
+}
+
+palpa_status pal_survey_skin(palpa_context *context, pal_touch_mesh *mesh)
+{
+    if (mesh->triangle_count == 0)
+        return PALPA_OK;
+    mesh->clearances = malloc(mesh->triangle_count * sizeof *mesh->clearances);
+    if (!mesh->clearances)
+        return PAL_NO_MEMORY(pal_error(context));
+    PAL_TRY(find_clearances(context, mesh));
+    return find_orphans(mesh, pal_error(context));
+}

@@ -1,0 +1,256 @@
+/* The last stage: measures each pair of features as far along its move as it is free. */
+#define lowest_bit lowest_of_64_bits /* features.h has one for 32 */
+#include "dynamics/touch_lists.h"
+#undef lowest_bit
+
+#include "dynamics/features.h"
+
+/* The values of palpa_features, and PALPA_NO_TRIANGLE. */
+enum {
+    VERTEX_FACE,
+    EDGE_EDGE
+};
+#define NO_FACE 0xffffffffU
+
+/* The sines by which the surface round a tip or an edge may rise towards the other side: on the
+ * side that stands out, and on the side that it presses into. */
+#define PROUD_RISE 0.05f
+#define PRESSED_RISE 0.5f
+
+/* A tip or an edge needs a contact if it stands out between nodes by this part of the thickness. */
+#define LEAST_SAG 0.25f
+
+typedef struct couple {
+    bool edges;
+    uint vertices[4]; /* in the pool */
+    uint slots[2];
+    uint wings[2][2]; /* of each edge: the third corners of its two triangles */
+    uint triangle;
+} couple;
+
+static inline uint part_of(uint4 a, uint k)
+{
+    return k % 3 == 0 ? a.x : k % 3 == 1 ? a.y : a.z;
+}
+
+/* In an order that does not depend on which triangles gave the features. The first of two slots
+ * is a skin's. `wings` has for each slot the vertex across each edge, and the triangle's number. */
+static inline couple couple_of(uint4 item, __global const uint4 *slots, __global const uint4 *wings)
+{
+    const uint feature = item.z;
+    couple c = {feature >= FIRST_EDGES};
+    if (!c.edges) {
+        c.slots[0] = feature < 3 ? item.x : item.y, c.slots[1] = feature < 3 ? item.y : item.x;
+        c.vertices[0] = part_of(slots[c.slots[0]], feature);
+        for (uint k = 0; k < 3; k++)
+            c.vertices[k + 1] = part_of(slots[c.slots[1]], k);
+        c.triangle = wings[c.slots[1]].w;
+        return c;
+    }
+    const uint4 pair[2] = {slots[item.x], slots[item.y]};
+    const uint edge[2] = {feature / 3 - 2, feature % 3};
+    const uint swapped = min(part_of(pair[1], edge[1]), part_of(pair[1], edge[1] + 1)) <
+                         min(part_of(pair[0], edge[0]), part_of(pair[0], edge[0] + 1));
+    for (uint side = 0; side < 2; side++) {
+        const uint i = side ^ swapped;
+        const uint p = part_of(pair[i], edge[i]), q = part_of(pair[i], edge[i] + 1);
+        c.vertices[2 * side] = min(p, q), c.vertices[2 * side + 1] = max(p, q);
+        c.slots[side] = i ? item.y : item.x;
+        c.wings[side][0] = part_of(pair[i], edge[i] + 2);
+        c.wings[side][1] = part_of(wings[c.slots[side]], edge[i]);
+    }
+    c.triangle = NO_FACE;
+    return c;
+}
+
+/* `stride` is in points. */
+static inline polygon polygon_in(__global const float4 *points, size_t stride, const couple *c)
+{
+    return differences(load_points(points + stride * c->vertices[0]),
+                       load_points(points + stride * c->vertices[1]),
+                       load_points(points + stride * c->vertices[2]),
+                       load_points(points + stride * c->vertices[3]), c->edges);
+}
+
+/* From vertex a to vertex b, at a time. */
+static inline vec3 way_between(__global const float4 *places, uint a, uint b, float t)
+{
+    const float4 from = places[2 * (size_t)b] - places[2 * (size_t)a];
+    const float4 to = places[2 * (size_t)b + 1] - places[2 * (size_t)a + 1];
+    const float4 way = from + (to - from) * t;
+    return make3(way.x, way.y, way.z);
+}
+
+/* How the surface round a feature rises along a direction. */
+typedef struct relief {
+    float steepest, sum, widths, count;
+} relief;
+
+static inline void survey(relief *r, vec3 way, vec3 towards)
+{
+    const float width = length3(way), sine = divide(dot3(way, towards), width + 0x1p-60f);
+    r->steepest = greater(r->steepest, sine);
+    r->sum += sine, r->widths += width, r->count += 1.0f;
+}
+
+/* Whether it would press far into a side of that length, whose ends lay on the surface. Where the
+ * surface is the finer, it is taken to curve on as it does here. */
+static inline bool stands_out(relief r, float length, float thickness)
+{
+    const float fall = divide(-r.sum, r.count);
+    const float widths = divide(0.5f * length * r.count, r.widths + 0x1p-60f);
+    return r.steepest <= PROUD_RISE &&
+           0.5f * length * fall * greater(widths, 1.0f) > LEAST_SAG * thickness;
+}
+
+static inline bool is_needed_edge(const couple *c, __global const float4 *places, gap g, float t,
+                                  float thickness, bool of_skins)
+{
+    relief r[2] = {{-1.0f}, {-1.0f}};
+    float lengths[2];
+    for (uint side = 0; side < 2; side++) {
+        const uint p = c->vertices[2 * side];
+        const vec3 edge = way_between(places, p, c->vertices[2 * side + 1], t);
+        const vec3 along = direction3(edge);
+        lengths[side] = dot3(edge, along);
+        for (uint k = 0; k < 2; k++) {
+            const vec3 way = way_between(places, p, c->wings[side][k], t);
+            survey(r + side, along3(way, along, -dot3(way, along)),
+                   scale3(g.normal, side ? 1.0f : -1.0f));
+        }
+        /* The rim of an open surface stands out, whichever way it is met. */
+        if (c->wings[side][0] == c->wings[side][1])
+            r[side].sum -= 2.0f;
+    }
+    return (r[0].steepest <= PRESSED_RISE && stands_out(r[1], lengths[0], thickness)) ||
+           (of_skins && r[1].steepest <= PRESSED_RISE && stands_out(r[0], lengths[1], thickness));
+}
+
+static inline bool is_needed_tip(const couple *c, __global const float4 *places,
+                                 __global const uint *first_neighbour,
+                                 __global const uint *neighbours, gap g, float t, float thickness)
+{
+    const uint tip = c->vertices[0];
+    relief r = {-1.0f};
+    for (uint i = first_neighbour[tip]; i < first_neighbour[tip + 1] && r.steepest <= PROUD_RISE; i++)
+        survey(&r, way_between(places, tip, neighbours[i], t), scale3(g.normal, -1.0f));
+    const float length = greater(length3(way_between(places, c->vertices[1], c->vertices[2], t)),
+                                 length3(way_between(places, c->vertices[1], c->vertices[3], t)));
+    return r.count == 0.0f || stands_out(r, length, thickness);
+}
+
+static inline void put3(float *to, vec3 a)
+{
+    to[0] = flush(a.x, 0x1p-60f), to[1] = flush(a.y, 0x1p-60f), to[2] = flush(a.z, 0x1p-60f);
+}
+
+/* A side's point, at the start or at the end. */
+static inline vec3 point_of(const couple *c, const float *weights, uint side,
+                            __global const float4 *places)
+{
+    const uint first = side ? 1 + c->edges : 0, end = side ? 4 : 1 + c->edges;
+    const vec3 base = load_points(places + 2 * (size_t)c->vertices[first]);
+    vec3 offset = zero3();
+    for (uint k = first + 1; k < end; k++)
+        offset = along3(offset, sub3(load_points(places + 2 * (size_t)c->vertices[k]), base),
+                        magnitude(weights[k]));
+    return add3(base, offset);
+}
+
+#define HELD_WORDS (8 * PAL_WORDS(pal_touch_doubt))
+
+typedef union finding {
+    pal_touch_near near;
+    pal_touch_doubt doubt;
+    uint words[PAL_WORDS(pal_touch_doubt)];
+} finding;
+
+static inline void send_words(const uint *held, uint count, pal_pass pass, __global uint *counts,
+                              __global uint *to)
+{
+    const uint at = claim_or_flag(pass, counts, count);
+    for (uint k = 0; k < count && at != NO_ROOM; k += 4)
+        vstore4(vload4(0, held + k), 0, to + at + k);
+}
+
+__kernel void measure_touches(range all, pal_touch_query q, __global uint *counts,
+                              __global const uint4 *from, __global uint *to,
+                              __global const uint4 *slots, __global const float4 *places,
+                              __global const uint4 *wings, __global const float4 *rests,
+                              __global const pal_touch_bone *bones,
+                              __global const uint *first_neighbour, __global const uint *neighbours)
+{
+    const uint words = q.guards ? PAL_WORDS(pal_touch_doubt) : PAL_WORDS(pal_touch_near);
+    uint held[HELD_WORDS], count = 0;
+    for (share turn = share_of(all, q.pass, counts, 1); turn.next < turn.end;
+         turn.next += turn.step) {
+        const couple c = couple_of(from[turn.next], slots, wings);
+        __global const pal_touch_bone *owners[2] = {bones + (uint)rests[c.vertices[0]].w,
+                                                    bones + (uint)rests[c.vertices[3]].w};
+        const bool skins[2] = {c.vertices[0] < q.skin_vertices, c.vertices[3] < q.skin_vertices};
+        float thickness = q.thickness, reach = q.pass.distance;
+        if (owners[0]->surface == owners[1]->surface) {
+            const float at_rest = root(nearest_in(polygon_in(rests, 1, &c), c.edges).squared);
+            thickness = lesser(thickness, PAL_TOUCH_OWN_THICKNESS * at_rest);
+            reach = q.guards ? reach * divide(thickness, q.thickness)
+                             : lesser(reach, PAL_TOUCH_OWN_REACH * at_rest);
+        }
+
+        const polygon start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
+        const polygon change = change_of(start, end);
+        const float least =
+            q.guards ? 1.001f * reach
+                     : RESTING_LEEWAY * lesser(thickness, root(nearest_in(start, c.edges).squared));
+        const float t = free_share_of(start, change, c.edges, least);
+        if (q.guards && t == 1.0f)
+            continue;
+        const polygon x = move_polygon(start, change, t);
+        const float rounding = 0x1p-22f * largest3(extent_of(x));
+        const gap g = measure_gap(x, c.edges, rounding);
+        if (!q.guards &&
+            ((t == 1.0f && g.distance > reach) ||
+             (c.edges ? !g.is_inner || !is_needed_edge(&c, places, g, t, thickness, skins[1])
+                      : !skins[0] && !is_needed_tip(&c, places, first_neighbour, neighbours, g, t,
+                                                    thickness))))
+            continue;
+
+        finding found = {.doubt = {{c.edges ? EDGE_EDGE : VERTEX_FACE,
+                                    {owners[0]->surface, owners[1]->surface},
+                                    .triangle = c.triangle}}};
+        pal_touch_contact *contact = &found.near.contact;
+        for (uint k = 0; k < 4; k++) {
+            contact->vertices[k] = c.vertices[k] - owners[k > c.edges]->first_vertex;
+            contact->weights[k] = flush(weight_of(g, c.edges, k), 0x1p-40f);
+        }
+        put3(contact->normal, g.normal);
+        contact->thickness = thickness, contact->time = t, contact->distance = g.distance;
+        contact->gap = flush(dot3(g.normal, point_in(start, g)), 0x1p-60f);
+        contact->end_gap = flush(dot3(g.normal, point_in(end, g)), 0x1p-60f);
+        const vec3 anchor = point_of(&c, contact->weights, 1, places);
+        const vec3 travel = sub3(point_of(&c, contact->weights, 1, places + 1), anchor);
+        put3(contact->point, along3(anchor, travel, t));
+        if (!skins[1])
+            put3(contact->carried, travel);
+        else if (!skins[0])
+            put3(contact->carried, sub3(point_of(&c, contact->weights, 0, places + 1),
+                                        point_of(&c, contact->weights, 0, places)));
+        if (q.guards) {
+            for (uint k = 0; k < 8; k++)
+                vstore3(places[2 * (size_t)c.vertices[k / 2] + k % 2].xyz, 0,
+                        found.doubt.points[k / 2][k % 2]);
+            found.doubt.clearance = reach;
+        } else {
+            put3(found.near.anchor, anchor);
+            found.near.is_inner = g.is_inner;
+        }
+
+        for (uint k = 0; k < words; k += 4)
+            vstore4(vload4(0, found.words + k), 0, held + count + k);
+        count += words;
+        if (count + words > HELD_WORDS) {
+            send_words(held, count, q.pass, counts, to);
+            count = 0;
+        }
+    }
+    send_words(held, count, q.pass, counts, to);
+}
