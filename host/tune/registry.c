@@ -12,6 +12,7 @@
 #include "dynamics/elements/kernels.h"
 #include "dynamics/implicit/kernels.h"
 #include "dynamics/kernels.h"
+#include "dynamics/layered/touch_pool.h"
 #include "field/field.h"
 #include "field/tet_field.h"
 #include "render/renderer.h"
@@ -37,6 +38,7 @@ const pal_kernel *const *const pal_kernel_tables[] = {
     pal_element_kernels,
     pal_dynamics_kernels,
     pal_contact_kernels,
+    pal_touch_kernels,
     pal_display_kernels,
     pal_render_kernels,
     pal_baker_kernels,
@@ -65,6 +67,7 @@ const pal_workload *const pal_workloads[] = {
     &pal_tet_field_workload,
     &pal_dynamics_workload,
     &pal_implicit_workload,
+    &pal_touch_workload,
     &pal_display_workload,
     &pal_render_workload,
     &pal_baker_workload,

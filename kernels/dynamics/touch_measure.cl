@@ -20,13 +20,13 @@ enum {
 /* A tip or an edge needs a contact if it stands out between nodes by this part of the thickness. */
 #define LEAST_SAG 0.25f
 
-typedef struct couple {
+typedef struct meeting {
     bool edges;
     uint vertices[4]; /* in the pool */
     uint slots[2];
     uint wings[2][2]; /* of each edge: the third corners of its two triangles */
     uint triangle;
-} couple;
+} meeting;
 
 static inline uint part_of(uint4 a, uint k)
 {
@@ -35,10 +35,10 @@ static inline uint part_of(uint4 a, uint k)
 
 /* In an order that does not depend on which triangles gave the features. The first of two slots
  * is a skin's. `wings` has for each slot the vertex across each edge, and the triangle's number. */
-static inline couple couple_of(uint4 item, __global const uint4 *slots, __global const uint4 *wings)
+static inline meeting meeting_of(uint4 item, __global const uint4 *slots, __global const uint4 *wings)
 {
     const uint feature = item.z;
-    couple c = {feature >= FIRST_EDGES};
+    meeting c = {feature >= FIRST_EDGES};
     if (!c.edges) {
         c.slots[0] = feature < 3 ? item.x : item.y, c.slots[1] = feature < 3 ? item.y : item.x;
         c.vertices[0] = part_of(slots[c.slots[0]], feature);
@@ -64,7 +64,7 @@ static inline couple couple_of(uint4 item, __global const uint4 *slots, __global
 }
 
 /* `stride` is in points. */
-static inline polygon polygon_in(__global const float4 *points, size_t stride, const couple *c)
+static inline polygon polygon_in(__global const float4 *points, size_t stride, const meeting *c)
 {
     return differences(load_points(points + stride * c->vertices[0]),
                        load_points(points + stride * c->vertices[1]),
@@ -73,7 +73,7 @@ static inline polygon polygon_in(__global const float4 *points, size_t stride, c
 }
 
 /* From vertex a to vertex b, at a time. */
-static inline vec3 way_between(__global const float4 *places, uint a, uint b, float t)
+static inline vec3 way_at(__global const float4 *places, uint a, uint b, float t)
 {
     const float4 from = places[2 * (size_t)b] - places[2 * (size_t)a];
     const float4 to = places[2 * (size_t)b + 1] - places[2 * (size_t)a + 1];
@@ -103,18 +103,18 @@ static inline bool stands_out(relief r, float length, float thickness)
            0.5f * length * fall * greater(widths, 1.0f) > LEAST_SAG * thickness;
 }
 
-static inline bool is_needed_edge(const couple *c, __global const float4 *places, gap g, float t,
+static inline bool is_needed_edge(const meeting *c, __global const float4 *places, gap g, float t,
                                   float thickness, bool of_skins)
 {
     relief r[2] = {{-1.0f}, {-1.0f}};
     float lengths[2];
     for (uint side = 0; side < 2; side++) {
         const uint p = c->vertices[2 * side];
-        const vec3 edge = way_between(places, p, c->vertices[2 * side + 1], t);
+        const vec3 edge = way_at(places, p, c->vertices[2 * side + 1], t);
         const vec3 along = direction3(edge);
         lengths[side] = dot3(edge, along);
         for (uint k = 0; k < 2; k++) {
-            const vec3 way = way_between(places, p, c->wings[side][k], t);
+            const vec3 way = way_at(places, p, c->wings[side][k], t);
             survey(r + side, along3(way, along, -dot3(way, along)),
                    scale3(g.normal, side ? 1.0f : -1.0f));
         }
@@ -126,16 +126,16 @@ static inline bool is_needed_edge(const couple *c, __global const float4 *places
            (of_skins && r[1].steepest <= PRESSED_RISE && stands_out(r[0], lengths[1], thickness));
 }
 
-static inline bool is_needed_tip(const couple *c, __global const float4 *places,
+static inline bool is_needed_tip(const meeting *c, __global const float4 *places,
                                  __global const uint *first_neighbour,
                                  __global const uint *neighbours, gap g, float t, float thickness)
 {
     const uint tip = c->vertices[0];
     relief r = {-1.0f};
     for (uint i = first_neighbour[tip]; i < first_neighbour[tip + 1] && r.steepest <= PROUD_RISE; i++)
-        survey(&r, way_between(places, tip, neighbours[i], t), scale3(g.normal, -1.0f));
-    const float length = greater(length3(way_between(places, c->vertices[1], c->vertices[2], t)),
-                                 length3(way_between(places, c->vertices[1], c->vertices[3], t)));
+        survey(&r, way_at(places, tip, neighbours[i], t), scale3(g.normal, -1.0f));
+    const float length = greater(length3(way_at(places, c->vertices[1], c->vertices[2], t)),
+                                 length3(way_at(places, c->vertices[1], c->vertices[3], t)));
     return r.count == 0.0f || stands_out(r, length, thickness);
 }
 
@@ -145,7 +145,7 @@ static inline void put3(float *to, vec3 a)
 }
 
 /* A side's point, at the start or at the end. */
-static inline vec3 point_of(const couple *c, const float *weights, uint side,
+static inline vec3 point_of(const meeting *c, const float *weights, uint side,
                             __global const float4 *places)
 {
     const uint first = side ? 1 + c->edges : 0, end = side ? 4 : 1 + c->edges;
@@ -184,7 +184,7 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
     uint held[HELD_WORDS], count = 0;
     for (share turn = share_of(all, q.pass, counts, 1); turn.next < turn.end;
          turn.next += turn.step) {
-        const couple c = couple_of(from[turn.next], slots, wings);
+        const meeting c = meeting_of(from[turn.next], slots, wings);
         __global const pal_touch_bone *owners[2] = {bones + (uint)rests[c.vertices[0]].w,
                                                     bones + (uint)rests[c.vertices[3]].w};
         const bool skins[2] = {c.vertices[0] < q.skin_vertices, c.vertices[3] < q.skin_vertices};

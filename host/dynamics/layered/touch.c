@@ -133,9 +133,14 @@ palpa_status pal_guard_touches(pal_touch *touch, pal_touch_move move, float thic
     PAL_TRY(pal_search_touches(touch, move, thickness, clearance, true));
     PAL_TRY(sort_findings(touch, sizeof(pal_touch_doubt), &count));
     const pal_touch_doubt *all = (const pal_touch_doubt *)touch->findings;
-    for (size_t i = 0; i < count; i++)
-        if ((i == 0 || pal_order_touches(all + i - 1, all + i) != 0) && time_of(all + i) <= 1)
-            touch->contacts[kept++] = all[i].contact;
+    for (size_t i = 0; i < count; i++) {
+        const bool repeats = i > 0 && pal_order_touches(all + i - 1, all + i) == 0;
+        const double time = repeats ? INFINITY : time_of(all + i);
+        if (time > 1)
+            continue;
+        touch->contacts[kept] = all[i].contact;
+        touch->contacts[kept++].time = (float)(time * (1 - 0x1p-23));
+    }
     *found = (pal_touch_contacts){touch->contacts, kept};
     return PALPA_OK;
 }
