@@ -11,3 +11,6 @@ foreach(benchmark IN LISTS benchmarks)
     add_executable(bench_${name} ${benchmark})
     target_link_libraries(bench_${name} PRIVATE palpa_bench_support)
 endforeach()
+
+# The one that times an internal part, and so has its own copy of the core.
+target_link_libraries(bench_touch PRIVATE palpa_objects)

@@ -30,7 +30,8 @@ static palpa_status run_job(palpa_context *context, job *j, uint32_t side, uint6
     if (!j->sheet.vertices || !j->sheet.triangles || !j->places)
         return PAL_NO_MEMORY(pal_error(context));
     pal_touch_surface surfaces[2] = {{PAL_TOUCH_SKIN, j->sheet.vertices, j->sheet.triangles,
-                                      j->sheet.vertex_count, j->sheet.triangle_count, .self = true}};
+                                      j->sheet.vertex_count, j->sheet.triangle_count,
+                                      .self = true}};
     surfaces[1] = surfaces[0];
     surfaces[1].role = PAL_TOUCH_OBSTACLE;
     PAL_TRY(pal_create_touch(context, surfaces, 2, &j->touch));

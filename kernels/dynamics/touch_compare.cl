@@ -99,12 +99,13 @@ typedef struct image {
 INLINED void project(image *to, __global const uint4 *slots, __global const float4 *places,
                      const view *v, const axes *a, float reach)
 {
-    FOR_EACH_PART (k) {
+    FOR_EACH_PART(k)
+    {
         const slots_of s = slots_from(slots + LANES * k);
         const prism p = prism_in(v, sweep_at(places, &s));
         const weld w = numbers_of(&s);
-        const real fat = pick((w.tag & (uint)PAL_TOUCH_USED) != 0U, reach + rounding_of(&p),
-                              (real)-INFINITY);
+        const real fat =
+            pick((w.tag & (uint)PAL_TOUCH_USED) != 0U, reach + rounding_of(&p), (real)-INFINITY);
 #pragma unroll
         for (int x = 0; x < AXES; x++) {
             real low = dot3(p.corners[0], a->along[x]), high = low;
@@ -149,7 +150,8 @@ typedef struct normals {
 
 INLINED void find_normals(normals *to, __global const uint4 *slots, __global const float4 *places)
 {
-    FOR_EACH_PART (k) {
+    FOR_EACH_PART(k)
+    {
         const slots_of s = slots_from(slots + LANES * k);
         const triangle f = triangle_at(places, &s);
         const vec3 n = direction3(cross3(sub3(f.b, f.a), sub3(f.c, f.a)));
@@ -161,7 +163,8 @@ INLINED void find_normals(normals *to, __global const uint4 *slots, __global con
 INLINED bool find_facing(row *facing, const normals *a, const normals *b)
 {
     bool any_do = false;
-    FOR_EACH_PART (k) {
+    FOR_EACH_PART(k)
+    {
         const vec3 n = make3(a->x.parts[k], a->y.parts[k], a->z.parts[k]);
         whole bits = 0;
 #pragma unroll 4
@@ -177,7 +180,8 @@ INLINED bool find_facing(row *facing, const normals *a, const normals *b)
 /* The pairs of features that two triangles of different surfaces answer for. */
 static inline uint owned_features(uint first, uint second)
 {
-    const uint edges = second >> 3 & 7, each = (first >> 3 & 1) | (first >> 1 & 8) | (first << 1 & 64);
+    const uint edges = second >> 3 & 7,
+               each = (first >> 3 & 1) | (first >> 1 & 8) | (first << 1 & 64);
     return (first & 7) | (second & 7) << 3 | each * edges << 6;
 }
 
@@ -228,7 +232,8 @@ __kernel IN_LANES void compare_touch_regions(range all, pal_touch_query q, __glo
                         0.5005f * q.pass.distance);
             drawn = true;
 
-            FOR_EACH_PART (k) {
+            FOR_EACH_PART(k)
+            {
                 whole_array bits = {overlaps(images, k, images + 1, same)};
                 if (must_face)
                     bits.all &= facing.wholes[k];
@@ -253,10 +258,10 @@ __kernel IN_LANES void compare_touch_regions(range all, pal_touch_query q, __glo
 
 /* What is known of a corner, against another triangle, for the whole move. */
 enum {
-    BEYOND = 1,    /* a bit for each axis: it is beyond the triangle */
-    BEHIND = 16,   /* it is behind the plane */
-    CLEAR = 31,    /* any of those */
-    WITHIN = 32    /* a bit for each edge: it is on the inner side */
+    BEYOND = 1,  /* a bit for each axis: it is beyond the triangle */
+    BEHIND = 16, /* it is behind the plane */
+    CLEAR = 31,  /* any of those */
+    WITHIN = 32  /* a bit for each edge: it is on the inner side */
 };
 
 INLINED void place_corners(whole *codes, const prism *f, const prism *g, real reach)
@@ -277,7 +282,8 @@ INLINED void place_corners(whole *codes, const prism *f, const prism *g, real re
         }
 #pragma unroll
         for (int k = 0; k < 3; k++) {
-            const real from = dot3(g->corners[k], a.along[x]), to = dot3(g->corners[k + 3], a.along[x]);
+            const real from = dot3(g->corners[k], a.along[x]),
+                       to = dot3(g->corners[k + 3], a.along[x]);
             codes[k] |= bits_if(lesser(from - high[0], to - high[1]) > 0.0f, BEYOND << x) |
                         bits_if(greater(from - low[0], to - low[1]) < 0.0f, BEHIND << x);
         }

@@ -17,7 +17,8 @@ enum {
 enum {
     PAL_TOUCH_NO_LIST,  /* what the first stage reads */
     PAL_TOUCH_GROUPS,   /* two groups */
-    PAL_TOUCH_REGIONS,  /* a patch, a group, a bit for each patch of that, and if they are one skin */
+    PAL_TOUCH_REGIONS,  /* a patch, a group, a bit for each patch of that, and if they are one skin
+                         */
     PAL_TOUCH_PAIRS,    /* two slots, and a bit for each pair of features that is wanted */
     PAL_TOUCH_FEATURES, /* two slots, and a pair of features as dynamics/features.h numbers them */
     PAL_TOUCH_FINDINGS,
@@ -62,7 +63,8 @@ typedef struct pal_touch_query {
     uint skin_vertices, group_count, surface_count;
 } pal_touch_query;
 
-/* Two parts of one skin reach for, and keep, no more than these shares of their distance at rest. */
+/* Two parts of one skin reach for, and keep, no more than these shares of their distance at rest.
+ */
 #define PAL_TOUCH_OWN_REACH 0.5f
 #define PAL_TOUCH_OWN_THICKNESS 0.25f
 

@@ -20,12 +20,13 @@ enum {
 /* A tip or an edge needs a contact if it stands out between nodes by this part of the thickness. */
 #define LEAST_SAG 0.25f
 
+#define MOST_STEPS 4 /* from a face to a nearer one */
+
 typedef struct meeting {
     bool edges;
     uint vertices[4]; /* in the pool */
     uint slots[2];
     uint wings[2][2]; /* of each edge: the third corners of its two triangles */
-    uint triangle;
 } meeting;
 
 static inline uint part_of(uint4 a, uint k)
@@ -35,7 +36,8 @@ static inline uint part_of(uint4 a, uint k)
 
 /* In an order that does not depend on which triangles gave the features. The first of two slots
  * is a skin's. `wings` has for each slot the vertex across each edge, and the triangle's number. */
-static inline meeting meeting_of(uint4 item, __global const uint4 *slots, __global const uint4 *wings)
+static inline meeting meeting_of(uint4 item, __global const uint4 *slots,
+                                 __global const uint4 *wings)
 {
     const uint feature = item.z;
     meeting c = {feature >= FIRST_EDGES};
@@ -44,7 +46,6 @@ static inline meeting meeting_of(uint4 item, __global const uint4 *slots, __glob
         c.vertices[0] = part_of(slots[c.slots[0]], feature);
         for (uint k = 0; k < 3; k++)
             c.vertices[k + 1] = part_of(slots[c.slots[1]], k);
-        c.triangle = wings[c.slots[1]].w;
         return c;
     }
     const uint4 pair[2] = {slots[item.x], slots[item.y]};
@@ -59,7 +60,6 @@ static inline meeting meeting_of(uint4 item, __global const uint4 *slots, __glob
         c.wings[side][0] = part_of(pair[i], edge[i] + 2);
         c.wings[side][1] = part_of(wings[c.slots[side]], edge[i]);
     }
-    c.triangle = NO_FACE;
     return c;
 }
 
@@ -70,6 +70,11 @@ static inline polygon polygon_in(__global const float4 *points, size_t stride, c
                        load_points(points + stride * c->vertices[1]),
                        load_points(points + stride * c->vertices[2]),
                        load_points(points + stride * c->vertices[3]), c->edges);
+}
+
+static inline gap gap_in(polygon x, bool edges)
+{
+    return measure_gap(x, edges, 0x1p-22f * largest3(extent_of(x)));
 }
 
 /* From vertex a to vertex b, at a time. */
@@ -126,14 +131,51 @@ static inline bool is_needed_edge(const meeting *c, __global const float4 *place
            (of_skins && r[1].steepest <= PRESSED_RISE && stands_out(r[0], lengths[1], thickness));
 }
 
-static inline bool is_needed_tip(const meeting *c, __global const float4 *places,
-                                 __global const uint *first_neighbour,
-                                 __global const uint *neighbours, gap g, float t, float thickness)
+/* The slots round each vertex. */
+typedef struct fans_of {
+    __global const uint *first, *items;
+    __global const uint4 *slots;
+} fans_of;
+
+/* A vertex that arrives askew comes near the rim of a face while it is over another. This goes
+ * on to the face that is nearest at that time, since the rim's direction would catch it. */
+static inline void leave_rim(meeting *c, gap *g, fans_of fans, __global const float4 *places,
+                             float t)
+{
+    const uint v = c->vertices[0];
+    for (uint step = 0, was = NO_FACE; step < MOST_STEPS && !g->is_inner && was != c->slots[1];
+         step++) {
+        const uint corner = c->vertices[1.0f - g->s - g->t >= greater(g->s, g->t) ? 1
+                                        : g->s > g->t                             ? 2
+                                                                                  : 3];
+        was = c->slots[1];
+        for (uint i = fans.first[corner]; i < fans.first[corner + 1] && !g->is_inner; i++) {
+            const uint4 f = fans.slots[fans.items[i]];
+            if (fans.items[i] == was || f.x == v || f.y == v || f.z == v)
+                continue;
+            const vec3 last = way_at(places, f.z, v, t);
+            const gap next = gap_in(
+                (polygon){way_at(places, f.x, v, t), way_at(places, f.y, v, t), last, last}, false);
+            if (next.distance < g->distance * (1.0f - 0x1p-16f)) {
+                *g = next;
+                c->slots[1] = fans.items[i];
+                c->vertices[1] = f.x, c->vertices[2] = f.y, c->vertices[3] = f.z;
+            }
+        }
+    }
+}
+
+static inline bool is_needed_tip(const meeting *c, __global const float4 *places, fans_of fans,
+                                 gap g, float t, float thickness)
 {
     const uint tip = c->vertices[0];
     relief r = {-1.0f};
-    for (uint i = first_neighbour[tip]; i < first_neighbour[tip + 1] && r.steepest <= PROUD_RISE; i++)
-        survey(&r, way_at(places, tip, neighbours[i], t), scale3(g.normal, -1.0f));
+    for (uint i = 3 * fans.first[tip]; i < 3 * fans.first[tip + 1] && r.steepest <= PROUD_RISE;
+         i++) {
+        const uint other = part_of(fans.slots[fans.items[i / 3]], i);
+        if (other != tip)
+            survey(&r, way_at(places, tip, other, t), scale3(g.normal, -1.0f));
+    }
     const float length = greater(length3(way_at(places, c->vertices[1], c->vertices[2], t)),
                                  length3(way_at(places, c->vertices[1], c->vertices[3], t)));
     return r.count == 0.0f || stands_out(r, length, thickness);
@@ -178,13 +220,14 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
                               __global const uint4 *slots, __global const float4 *places,
                               __global const uint4 *wings, __global const float4 *rests,
                               __global const pal_touch_bone *bones,
-                              __global const uint *first_neighbour, __global const uint *neighbours)
+                              __global const uint *first_in_fan, __global const uint *in_fans)
 {
+    const fans_of fans = {first_in_fan, in_fans, slots};
     const uint words = q.guards ? PAL_WORDS(pal_touch_doubt) : PAL_WORDS(pal_touch_near);
     uint held[HELD_WORDS], count = 0;
     for (share turn = share_of(all, q.pass, counts, 1); turn.next < turn.end;
          turn.next += turn.step) {
-        const meeting c = meeting_of(from[turn.next], slots, wings);
+        meeting c = meeting_of(from[turn.next], slots, wings);
         __global const pal_touch_bone *owners[2] = {bones + (uint)rests[c.vertices[0]].w,
                                                     bones + (uint)rests[c.vertices[3]].w};
         const bool skins[2] = {c.vertices[0] < q.skin_vertices, c.vertices[3] < q.skin_vertices};
@@ -196,7 +239,7 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
                              : lesser(reach, PAL_TOUCH_OWN_REACH * at_rest);
         }
 
-        const polygon start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
+        polygon start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
         const polygon change = change_of(start, end);
         const float least =
             q.guards ? 1.001f * reach
@@ -204,19 +247,20 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
         const float t = free_share_of(start, change, c.edges, least);
         if (q.guards && t == 1.0f)
             continue;
-        const polygon x = move_polygon(start, change, t);
-        const float rounding = 0x1p-22f * largest3(extent_of(x));
-        const gap g = measure_gap(x, c.edges, rounding);
+        gap g = gap_in(move_polygon(start, change, t), c.edges);
+        if (!q.guards && !c.edges && !g.is_inner && t < 1.0f) {
+            leave_rim(&c, &g, fans, places, t);
+            start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
+        }
         if (!q.guards &&
             ((t == 1.0f && g.distance > reach) ||
              (c.edges ? !g.is_inner || !is_needed_edge(&c, places, g, t, thickness, skins[1])
-                      : !skins[0] && !is_needed_tip(&c, places, first_neighbour, neighbours, g, t,
-                                                    thickness))))
+                      : !skins[0] && !is_needed_tip(&c, places, fans, g, t, thickness))))
             continue;
 
         finding found = {.doubt = {{c.edges ? EDGE_EDGE : VERTEX_FACE,
                                     {owners[0]->surface, owners[1]->surface},
-                                    .triangle = c.triangle}}};
+                                    .triangle = c.edges ? NO_FACE : wings[c.slots[1]].w}}};
         pal_touch_contact *contact = &found.near.contact;
         for (uint k = 0; k < 4; k++) {
             contact->vertices[k] = c.vertices[k] - owners[k > c.edges]->first_vertex;

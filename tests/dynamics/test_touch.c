@@ -1,4 +1,5 @@
-/* Collision for layered bodies: the guard against brute force, and contacts against closed forms. */
+/* Collision for layered bodies: the guard against brute force, and contacts against closed forms.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,10 +53,9 @@ static part *add_part(scene *s, pal_touch_role role, const double *points, size_
     p->triangles = calloc(3 * triangle_count + 1, sizeof *triangles);
     memcpy(p->triangles, triangles, 3 * triangle_count * sizeof *triangles);
     p->bones = calloc(point_count + 1, sizeof *p->bones);
-    p->surface = (pal_touch_surface){role,           p->at[REST],
-                                     p->triangles,   point_count,
-                                     triangle_count, .first_node = s->nodes + 3,
-                                     p->bones,       .self = true};
+    p->surface = (pal_touch_surface){role,        p->at[REST],    p->triangles,
+                                     point_count, triangle_count, .first_node = s->nodes + 3,
+                                     p->bones,    .self = true};
     s->nodes += role == PAL_TOUCH_SKIN ? point_count + 3 : 0;
     return p;
 }
@@ -70,7 +70,8 @@ static part *add_shape(scene *s, pal_touch_role role, palpa_shape shape, uint32_
     palpa_mesh mesh;
     ck_assert_int_eq(palpa_make_shape(&def, &mesh, NULL), PALPA_OK);
     ck_assert_int_eq(palpa_place_mesh(&mesh, scale, pose, NULL), PALPA_OK);
-    part *p = add_part(s, role, mesh.vertices, mesh.vertex_count, mesh.triangles, mesh.triangle_count);
+    part *p =
+        add_part(s, role, mesh.vertices, mesh.vertex_count, mesh.triangles, mesh.triangle_count);
     palpa_free_mesh(&mesh);
     return p;
 }
@@ -82,9 +83,9 @@ static part *add_ball(scene *s, uint32_t cells, double x, double y, double z)
 
 static part *add_needle(scene *s, pal_touch_role role, dvec tip)
 {
-    const double points[] = {tip.x,         tip.y, tip.z,         tip.x + 0.002, tip.y,
-                             tip.z - 1,     tip.x, tip.y + 0.002, tip.z - 1,     tip.x - 0.002,
-                             tip.y - 0.002, tip.z - 1};
+    const double points[] = {tip.x,     tip.y,         tip.z,         tip.x + 0.002,
+                             tip.y,     tip.z - 1,     tip.x,         tip.y + 0.002,
+                             tip.z - 1, tip.x - 0.002, tip.y - 0.002, tip.z - 1};
     const uint32_t triangles[] = {0, 1, 2, 0, 2, 3, 0, 3, 1};
     return add_part(s, role, points, 4, triangles, 3);
 }
@@ -112,7 +113,8 @@ static void upload(scene *s)
     for (int when = 0; when < 2; when++) {
         for (const part *p = s->parts; p < s->parts + s->count; p++)
             for (size_t v = 0; p->surface.role == PAL_TOUCH_SKIN && v < p->surface.point_count; v++)
-                memcpy(nodes + 4 * (p->surface.first_node + v), p->at[when] + 3 * v, 3 * sizeof *nodes);
+                memcpy(nodes + 4 * (p->surface.first_node + v), p->at[when] + 3 * v,
+                       3 * sizeof *nodes);
         ASSERT_OK(test_context(), pal_upload(test_context(), when ? &s->move.end : &s->move.start,
                                              (4 * s->nodes + 1) * sizeof *nodes, nodes));
     }
@@ -242,8 +244,8 @@ static void check_surfaces(check *c, uint32_t i, uint32_t j)
     for (uint32_t v = 0; v < a->surface.point_count; v++)
         for (uint32_t t = 0; t < b->surface.triangle_count; t++) {
             const uint32_t *f = b->triangles + 3 * (size_t)t;
-            check_pair(c, (pal_touch_contact){PALPA_VERTEX_FACE, {i, j}, {v, f[0], f[1], f[2]},
-                                              .triangle = t});
+            check_pair(c, (pal_touch_contact){
+                              PALPA_VERTEX_FACE, {i, j}, {v, f[0], f[1], f[2]}, .triangle = t});
         }
     if (i > j)
         return;
@@ -252,7 +254,9 @@ static void check_surfaces(check *c, uint32_t i, uint32_t j)
     for (const uint32_t *e = first; e < first + 2 * counts[0]; e += 2)
         for (const uint32_t *f = second; f < second + 2 * counts[1]; f += 2)
             if (i < j || e[0] < f[0])
-                check_pair(c, (pal_touch_contact){PALPA_EDGE_EDGE, {i, j}, {e[0], e[1], f[0], f[1]},
+                check_pair(c, (pal_touch_contact){PALPA_EDGE_EDGE,
+                                                  {i, j},
+                                                  {e[0], e[1], f[0], f[1]},
                                                   .triangle = PALPA_NO_TRIANGLE});
     free(first);
     free(second);
@@ -363,12 +367,14 @@ START_TEST(guard_matches_brute_force_on_a_posed_skin)
         /* A few vertices slide within the surface, to beyond their neighbours or nearly. */
         for (int i = 0; i < 6; i++) {
             const uint32_t *f = p->triangles + 3 * (random_bits(&seed) % p->surface.triangle_count);
-            const dvec across = dvec_scale(dvec_add(point_of(p, 1, f[1]), point_of(p, 1, f[2])), 0.5);
+            const dvec across =
+                dvec_scale(dvec_add(point_of(p, 1, f[1]), point_of(p, 1, f[2])), 0.5);
             const dvec way = dvec_scale(dvec_sub(across, point_of(p, 1, f[0])), 0.7 + 0.2 * i);
             put_point(p, 1, f[0], dvec_add(point_of(p, 1, f[0]), way));
         }
         const palpa_pose wrong = random_pose(&seed, 1, 1);
-        pal_pose_touch(s.touch, 0, (palpa_pose[]){start, start}, (palpa_pose[]){end, k % 2 ? wrong : end});
+        pal_pose_touch(s.touch, 0, (palpa_pose[]){start, start},
+                       (palpa_pose[]){end, k % 2 ? wrong : end});
         total += check_guard(&s, THICKNESS / 8);
     }
     ck_assert_uint_gt(total, 10);
@@ -428,7 +434,8 @@ END_TEST
 START_TEST(a_node_in_a_corner_gets_three_contacts)
 {
     scene s = {0};
-    const part *box = add_shape(&s, PAL_TOUCH_SKIN, PALPA_BOX, 1, 0.2, palpa_pose_at(0.395, 0.395, 0.395));
+    const part *box =
+        add_shape(&s, PAL_TOUCH_SKIN, PALPA_BOX, 1, 0.2, palpa_pose_at(0.395, 0.395, 0.395));
     add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 5, 1, palpa_pose_at(0, 0, 0));
     const pal_touch_contacts found = find(&s);
     dvec sum = {0};
@@ -492,7 +499,8 @@ START_TEST(contacts_alone_keep_a_ball_out)
         add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 1, 2,
                   (palpa_pose){{0, 0, -2.1}, {pal_cos(PAL_PI / 8), pal_sin(PAL_PI / 8), 0, 0}});
     for (int k = 0; k < 3 && _i == 1; k++)
-        add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 2, 2, palpa_pose_at(0.7 + 0.3 * k, 0, -1.9 + 0.15 * k));
+        add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 2, 2,
+                  palpa_pose_at(0.7 + 0.3 * k, 0, -1.9 + 0.15 * k));
     if (_i == 2)
         add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SPHERE, 20, 1.5, palpa_pose_at(0, 0, 0));
     if (_i > 2)
@@ -509,7 +517,8 @@ START_TEST(contacts_alone_keep_a_ball_out)
             }
             found = find(&s);
             for (size_t i = 0; i < found.count; i++)
-                ck_assert_double_eq_tol(found.contacts[i].gap, gap_of(&s, found.contacts + i, 0), 1e-5);
+                ck_assert_double_eq_tol(found.contacts[i].gap, gap_of(&s, found.contacts + i, 0),
+                                        1e-5);
             obey(&s, found);
             stopped += step == 29 && found.count > 0;
             ck_assert_uint_eq(guard(&s, 0).count, 0);
@@ -552,7 +561,8 @@ START_TEST(groups_and_empty_surfaces_give_no_contacts)
     add_part(&s, PAL_TOUCH_SKIN, (double[3]){0}, 0, (uint32_t[3]){0}, 0);
     add_ball(&s, 2, 0, 0, 0.502)->surface.groups = 2;
     add_part(&s, PAL_TOUCH_DEFORMING, (double[3]){0}, 1, (uint32_t[3]){0}, 0);
-    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 1, 4, palpa_pose_at(0.1, 0, 0))->surface.ignores = 6;
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 1, 4, palpa_pose_at(0.1, 0, 0))
+        ->surface.ignores = 6;
     ck_assert_uint_eq(find(&s).count, 0);
     pal_switch_touch(s.touch, 3, 1, true);
     ck_assert_uint_eq(find(&s).count, 1);
@@ -574,14 +584,17 @@ START_TEST(bad_input_is_refused)
     ck_assert_uint_eq(guard(&s, 0).count, 0);
     ck_assert_int_eq(pal_guard_touches(s.touch, s.move, 1, 2, &found), PALPA_INVALID_ARGUMENT);
     ck_assert_int_eq(pal_find_touches(s.touch, s.move, 0, 1, &found), PALPA_INVALID_ARGUMENT);
-    ck_assert_int_eq(pal_find_touches(s.touch, (pal_touch_move){0}, 1, 1, &found), PALPA_INVALID_ARGUMENT);
+    ck_assert_int_eq(pal_find_touches(s.touch, (pal_touch_move){0}, 1, 1, &found),
+                     PALPA_INVALID_ARGUMENT);
 
     pal_touch *refused = NULL;
     ball->bones[1] = 1;
-    ck_assert_int_eq(pal_create_touch(context, &ball->surface, 1, &refused), PALPA_INVALID_ARGUMENT);
+    ck_assert_int_eq(pal_create_touch(context, &ball->surface, 1, &refused),
+                     PALPA_INVALID_ARGUMENT);
     ASSERT_CONTAINS(palpa_context_message(context), "vertex 1 has bone 1");
     ball->triangles[4] = 999;
-    ck_assert_int_eq(pal_create_touch(context, &ball->surface, 1, &refused), PALPA_INVALID_ARGUMENT);
+    ck_assert_int_eq(pal_create_touch(context, &ball->surface, 1, &refused),
+                     PALPA_INVALID_ARGUMENT);
     ASSERT_CONTAINS(palpa_context_message(context), "triangle 1 uses vertex 999");
     close_scene(&s);
 }

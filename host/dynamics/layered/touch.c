@@ -47,6 +47,12 @@ static bool have_one_vertex(const pal_touch_contact *a, const pal_touch_contact 
            a->surfaces[0] == b->surfaces[0] && a->vertices[0] == b->vertices[0];
 }
 
+/* Features can be found more than once, and at different times. */
+static int by_all(const void *first, const void *second)
+{
+    return pal_compare_keys(first, second, PAL_WORDS(pal_touch_near));
+}
+
 static int by_arrival(const void *first, const void *second)
 {
     const pal_touch_contact *a = first, *b = second;
@@ -54,7 +60,7 @@ static int by_arrival(const void *first, const void *second)
         return a->time < b->time ? -1 : 1;
     if (a->distance != b->distance)
         return a->distance < b->distance ? -1 : 1;
-    return pal_order_touches(a, b);
+    return by_all(a, b);
 }
 
 /* Whether keeping to the first's plane keeps a vertex from the second's point too. */
@@ -82,7 +88,7 @@ static size_t keep_planes(pal_touch_near *all, size_t count)
         if (!is_shielded)
             all[kept++] = all[i];
     }
-    qsort(all, kept, sizeof *all, pal_order_touches);
+    qsort(all, kept, sizeof *all, by_all);
     return kept;
 }
 
@@ -147,8 +153,10 @@ palpa_status pal_guard_touches(pal_touch *touch, pal_touch_move move, float thic
 
 palpa_contact pal_touch_as_contact(const pal_touch_contact *touch)
 {
-    palpa_contact c = {touch->kind, {touch->surfaces[0], touch->surfaces[1]},
-                       .triangle = touch->triangle, .gap = touch->distance};
+    palpa_contact c = {touch->kind,
+                       {touch->surfaces[0], touch->surfaces[1]},
+                       .triangle = touch->triangle,
+                       .gap = touch->distance};
     const int first_count = touch->kind == PALPA_EDGE_EDGE ? 2 : 1;
     for (int k = 0; k < 4; k++)
         c.vertices[0][k] = c.vertices[1][k] = PALPA_NO_VERTEX;

@@ -74,7 +74,8 @@ palpa_status pal_find_touches(pal_touch *touch, pal_touch_move move, float thick
 /* Every vertex and face, and every two edges, that hit during the move, as palpa/impact.h defines
  * it with `clearance` as its thickness. If there is none, the move crosses nothing. Each is
  * measured at its hit, and asks for `thickness`, of which `clearance` should be a small part, such
- * as an eighth; both shrink for parts of a skin that are near at rest. Any part of the move short of the least `time` is free. Waits. */
+ * as an eighth; both shrink for parts of a skin that are near at rest. Any part of the move short
+ * of the least `time` is free. Waits. */
 palpa_status pal_guard_touches(pal_touch *touch, pal_touch_move move, float thickness,
                                float clearance, pal_touch_contacts *found);
 

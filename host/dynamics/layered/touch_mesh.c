@@ -51,7 +51,8 @@ static bool is_flat(const pal_touch_mesh *m, size_t corner)
     const dvec edge = dvec_sub(dvec_at(m->points, triangle[(corner + 1) % 3]), p);
     const dvec own = dvec_sub(dvec_at(m->points, triangle[(corner + 2) % 3]), p);
     const dvec other = dvec_sub(dvec_at(m->points, m->across[corner]), p);
-    const dvec a = dvec_direction(dvec_cross(edge, own)), b = dvec_direction(dvec_cross(other, edge));
+    const dvec a = dvec_direction(dvec_cross(edge, own)),
+               b = dvec_direction(dvec_cross(other, edge));
     return dvec_dot(a, b) > 0.5 && dvec_length(dvec_cross(a, b)) < FLAT;
 }
 
@@ -94,8 +95,6 @@ palpa_status pal_make_touch_mesh(palpa_context *context, const pal_touch_surface
     PAL_TRY(copy_surface(surface, mesh, error));
     PAL_TRY(pal_list_corners(mesh->triangles, mesh->triangle_count, 3, mesh->point_count,
                              &mesh->corners, error));
-    PAL_TRY(pal_list_neighbours(mesh->triangles, 3, &mesh->corners, mesh->point_count,
-                                &mesh->neighbours, error));
     PAL_TRY(find_across(mesh, error));
     PAL_TRY(make_tags(mesh, surface->role == PAL_TOUCH_OBSTACLE, error));
     PAL_TRY(pal_order_patches(mesh, is_skin ? surface->bones : NULL, error));
@@ -109,6 +108,5 @@ void pal_free_touch_mesh(pal_touch_mesh *mesh)
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     pal_free_lists(&mesh->corners);
-    pal_free_lists(&mesh->neighbours);
     *mesh = (pal_touch_mesh){0};
 }

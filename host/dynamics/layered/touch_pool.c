@@ -15,9 +15,9 @@ enum {
 
 /* What is uploaded once. */
 typedef struct tables {
-    size_t vertex_count, neighbour_count, orphan_count;
+    size_t vertex_count, corner_count, orphan_count;
     float *rests;
-    uint32_t *slots, *wings, *first_neighbour, *neighbours, *orphans;
+    uint32_t *slots, *wings, *first_in_fan, *fans, *orphans;
     pal_touch_proxies *patches, *groups;
 } tables;
 
@@ -34,12 +34,13 @@ static palpa_status check_surface(palpa_context *context, const pal_touch_surfac
                               k / 3, PALPA_MAX_COORDINATE);
     for (size_t k = 0; k < 3 * s->triangle_count; k++)
         if (s->triangles[k] >= s->point_count)
-            return PAL_REFUSE(context, "surface %zu: triangle %zu uses vertex %u, but there are %zu",
-                              i, k / 3, s->triangles[k], s->point_count);
+            return PAL_REFUSE(context,
+                              "surface %zu: triangle %zu uses vertex %u, but there are %zu", i,
+                              k / 3, s->triangles[k], s->point_count);
     for (size_t v = 0; s->role == PAL_TOUCH_SKIN && s->bones && v < s->point_count; v++)
         if (s->bones[v] >= bones_of(s))
-            return PAL_REFUSE(context, "surface %zu: vertex %zu has bone %u, but there are %zu", i, v,
-                              s->bones[v], bones_of(s));
+            return PAL_REFUSE(context, "surface %zu: vertex %zu has bone %u, but there are %zu", i,
+                              v, s->bones[v], bones_of(s));
     return PALPA_OK;
 }
 
@@ -79,10 +80,11 @@ static void lay_out(pal_touch *touch, const pal_touch_surface *surfaces,
             touch->ranks[i] = rank++;
             *m = (pal_touch_member){.role = s->role, .is_stale = true};
             m->vertices = take(&t->vertex_count, s->point_count);
-            m->groups = take(&touch->group_count, (meshes[i].slot_count + GROUP_SLOTS - 1) / GROUP_SLOTS);
+            m->groups =
+                take(&touch->group_count, (meshes[i].slot_count + GROUP_SLOTS - 1) / GROUP_SLOTS);
             m->bones = take(&touch->bone_count, bones_of(s));
             m->orphans = take(&t->orphan_count, meshes[i].orphan_count);
-            t->neighbour_count += meshes[i].neighbours.first[s->point_count];
+            t->corner_count += 3 * s->triangle_count;
             if (skins && s->first_node + s->point_count > touch->node_count)
                 touch->node_count = s->first_node + s->point_count;
         }
@@ -93,18 +95,13 @@ static void lay_out(pal_touch *touch, const pal_touch_surface *surfaces,
     }
 }
 
-static void fill_vertices(const pal_touch_member *m, const pal_touch_surface *s,
-                          const pal_touch_mesh *mesh, tables *t)
+static void fill_vertices(const pal_touch_member *m, const pal_touch_surface *s, tables *t)
 {
     const bool has_bones = s->role == PAL_TOUCH_SKIN && s->bones;
     for (size_t i = 0; i < s->point_count; i++) {
         const size_t v = m->vertices.first + i;
         memcpy(t->rests + 4 * v, s->points + 3 * i, 3 * sizeof(float));
         t->rests[4 * v + 3] = (float)(m->bones.first + (has_bones ? s->bones[i] : 0));
-        uint32_t next = t->first_neighbour[v];
-        for (uint32_t k = mesh->neighbours.first[i]; k < mesh->neighbours.first[i + 1]; k++)
-            t->neighbours[next++] = (uint32_t)m->vertices.first + mesh->neighbours.items[k];
-        t->first_neighbour[v + 1] = next;
     }
 }
 
@@ -142,6 +139,17 @@ static void fill_slots(const pal_touch_member *m, size_t rank, const pal_touch_m
         if (is_used)
             slot_of[triangle] = (uint32_t)slot;
     }
+}
+
+/* Lists the slots round each vertex, and those of the orphans. */
+static void fill_lists(const pal_touch_member *m, const pal_touch_mesh *mesh,
+                       const uint32_t *slot_of, tables *t)
+{
+    uint32_t *first = t->first_in_fan + m->vertices.first;
+    for (size_t v = 1; v <= mesh->point_count; v++)
+        first[v] = first[0] + mesh->corners.first[v];
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
+        t->fans[first[0] + i] = slot_of[mesh->corners.items[i] / 3];
     for (size_t i = 0; i < PAL_PAIR_WORDS * mesh->orphan_count; i++)
         t->orphans[PAL_PAIR_WORDS * m->orphans.first + i] =
             i % PAL_PAIR_WORDS < 2 ? slot_of[mesh->orphans[i]] : mesh->orphans[i];
@@ -206,8 +214,9 @@ static palpa_status fill_member(const pal_touch *touch, size_t rank, const pal_t
     uint32_t *slot_of = calloc(s->triangle_count + 1, sizeof *slot_of);
     if (!slot_of)
         return PAL_NO_MEMORY(pal_error(touch->context));
-    fill_vertices(touch->members + rank, s, mesh, t);
+    fill_vertices(touch->members + rank, s, t);
     fill_slots(touch->members + rank, rank, mesh, slot_of, t);
+    fill_lists(touch->members + rank, mesh, slot_of, t);
     free(slot_of);
     return PALPA_OK;
 }
@@ -228,13 +237,13 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
     t->rests = calloc(vertices, quad);
     t->slots = calloc(slots, quad);
     t->wings = calloc(slots, quad);
-    t->first_neighbour = calloc(vertices, sizeof(uint32_t));
-    t->neighbours = calloc(t->neighbour_count + 1, sizeof(uint32_t));
+    t->first_in_fan = calloc(vertices, sizeof(uint32_t));
+    t->fans = calloc(t->corner_count + 1, sizeof(uint32_t));
     t->orphans = calloc(t->orphan_count + 1, quad);
     t->patches = make_proxies(touch->group_count + 1);
     t->groups = make_proxies(blocks);
     if (!touch->bones || !touch->tested || !t->rests || !t->slots || !t->wings ||
-        !t->first_neighbour || !t->neighbours || !t->orphans || !t->patches || !t->groups)
+        !t->first_in_fan || !t->fans || !t->orphans || !t->patches || !t->groups)
         return PAL_NO_MEMORY(pal_error(context));
 
     for (size_t i = 0; i < touch->count; i++)
@@ -253,8 +262,8 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
         {&touch->device.rests, vertices * quad, t->rests},
         {&touch->device.slots, slots * quad, t->slots},
         {&touch->device.wings, slots * quad, t->wings},
-        {&touch->device.first_neighbour, vertices * sizeof(uint32_t), t->first_neighbour},
-        {&touch->device.neighbours, (t->neighbour_count + 1) * sizeof(uint32_t), t->neighbours},
+        {&touch->device.first_in_fan, vertices * sizeof(uint32_t), t->first_in_fan},
+        {&touch->device.fans, (t->corner_count + 1) * sizeof(uint32_t), t->fans},
         {&touch->device.orphans, (t->orphan_count + 1) * quad, t->orphans},
         {&touch->device.patches, (touch->group_count + 1) * sizeof *t->patches, t->patches},
         {&touch->device.groups, blocks * sizeof *t->groups, t->groups},
@@ -264,8 +273,9 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
         {&touch->device.strays, 2 * (touch->skin_vertices + 1) * quad, NULL},
         {&touch->device.counts, sizeof touch->counts, NULL}};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
-        PAL_TRY(buffers[i].from ? pal_upload(context, buffers[i].to, buffers[i].size, buffers[i].from)
-                                : pal_reserve(context, buffers[i].to, buffers[i].size));
+        PAL_TRY(buffers[i].from
+                    ? pal_upload(context, buffers[i].to, buffers[i].size, buffers[i].from)
+                    : pal_reserve(context, buffers[i].to, buffers[i].size));
     return PALPA_OK;
 }
 
@@ -286,8 +296,8 @@ palpa_status pal_create_touch(palpa_context *context, const pal_touch_surface *s
                                     : PAL_NO_MEMORY(pal_error(context));
     for (size_t i = 0; meshes && i < count; i++)
         pal_free_touch_mesh(meshes + i);
-    void *arrays[] = {meshes,       t.rests,   t.slots,   t.wings, t.first_neighbour,
-                      t.neighbours, t.orphans, t.patches, t.groups};
+    void *arrays[] = {meshes, t.rests,   t.slots,   t.wings, t.first_in_fan,
+                      t.fans, t.orphans, t.patches, t.groups};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     if (status == PALPA_OK)

@@ -12,7 +12,7 @@ typedef struct pal_touch_mesh {
     size_t point_count, triangle_count;
     double *points;
     uint32_t *triangles; /* a rigid obstacle's are welded */
-    pal_lists corners, neighbours;
+    pal_lists corners;
     uint32_t *across;  /* for each corner: the vertex across the edge from it to the next */
     uint16_t *tags;    /* for each triangle */
     uint32_t *order;   /* for each slot: its triangle, or PALPA_NO_TRIANGLE */
@@ -62,7 +62,7 @@ struct pal_touch {
 
     struct {
         pal_buffer bones, tested, rests, places, strays, slots, wings, patches, groups;
-        pal_buffer first_neighbour, neighbours, orphans, counts;
+        pal_buffer first_in_fan, fans, orphans, counts;
         pal_buffer lists[PAL_TOUCH_FINDINGS + 1];
     } device;
 

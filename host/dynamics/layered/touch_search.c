@@ -30,9 +30,9 @@ static const pal_kernel choose_kernel = {"choose_touch_features", pal_touch_comp
 static const pal_kernel measure_kernel = {"measure_touches", pal_touch_measure_program,
                                           "sbbbbbbbbbb", PAL_SCALAR, QUERY};
 
-const pal_kernel *const pal_touch_kernels[] = {&place_kernel,   &fit_kernel,     &groups_kernel,
-                                               &patches_kernel, &compare_kernel, &choose_kernel,
-                                               &measure_kernel, NULL};
+const pal_kernel *const pal_touch_kernels[] = {
+    &place_kernel,   &fit_kernel,    &groups_kernel,  &patches_kernel,
+    &compare_kernel, &choose_kernel, &measure_kernel, NULL};
 
 static palpa_status check_move(const pal_touch *t, pal_touch_move move)
 {
@@ -43,8 +43,9 @@ static palpa_status check_move(const pal_touch *t, pal_touch_move move)
         const pal_touch_member *m = t->members + rank;
         for (size_t i = 0; m->places && m->is_stale && i < 8 * m->vertices.count; i++)
             if (!(fabsf(m->places[i]) <= PALPA_MAX_COORDINATE))
-                return PAL_REFUSE(t->context, "vertex %zu of an obstacle is not finite, or is beyond %g",
-                                  i / 8, PALPA_MAX_COORDINATE);
+                return PAL_REFUSE(t->context,
+                                  "vertex %zu of an obstacle is not finite, or is beyond %g", i / 8,
+                                  PALPA_MAX_COORDINATE);
     }
     return PALPA_OK;
 }
@@ -77,7 +78,8 @@ static palpa_status fit_stale(pal_touch *t, pal_touch_move move)
         PAL_TRY(pal_queue_write(t->context, t->device.bones, 0, t->bone_count * sizeof *t->bones,
                                 t->bones));
     if (t->tested_is_stale)
-        PAL_TRY(pal_queue_write(t->context, t->device.tested, 0, t->skin_count * t->count, t->tested));
+        PAL_TRY(
+            pal_queue_write(t->context, t->device.tested, 0, t->skin_count * t->count, t->tested));
     const pal_touch_member *end = t->members + t->count;
     for (const pal_touch_member *first = t->members; first < end; first++) {
         if (!first->is_stale)
@@ -135,12 +137,12 @@ static palpa_status queue_stages(pal_touch *t, pal_touch_query q)
             PAL_TRY(run_stage(t, &choose_kernel, orphans.count, q, t->device.orphans));
     }
     count = turn_to(t, &q, PAL_TOUCH_FEATURES);
-    return PAL_LAUNCH(t->context, &measure_kernel, count, PAL_STRUCT(q), PAL_BUFFER(t->device.counts),
-                      PAL_BUFFER(lists[PAL_TOUCH_FEATURES]), PAL_BUFFER(lists[PAL_TOUCH_FINDINGS]),
-                      PAL_BUFFER(t->device.slots), PAL_BUFFER(t->device.places),
-                      PAL_BUFFER(t->device.wings), PAL_BUFFER(t->device.rests),
-                      PAL_BUFFER(t->device.bones), PAL_BUFFER(t->device.first_neighbour),
-                      PAL_BUFFER(t->device.neighbours));
+    return PAL_LAUNCH(t->context, &measure_kernel, count, PAL_STRUCT(q),
+                      PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_FEATURES]),
+                      PAL_BUFFER(lists[PAL_TOUCH_FINDINGS]), PAL_BUFFER(t->device.slots),
+                      PAL_BUFFER(t->device.places), PAL_BUFFER(t->device.wings),
+                      PAL_BUFFER(t->device.rests), PAL_BUFFER(t->device.bones),
+                      PAL_BUFFER(t->device.first_in_fan), PAL_BUFFER(t->device.fans));
 }
 
 /* Queues the reading of so many uints of the findings. */
@@ -164,8 +166,10 @@ static palpa_status try_once(pal_touch *t, pal_touch_move move, pal_touch_query 
     PAL_TRY(fetch(t, t->expected[q.guards]));
     PAL_TRY(pal_read(t->context, t->device.counts, 0, sizeof t->counts, t->counts));
     if (t->counts[PAL_TOUCH_NOT_FINITE])
-        return PAL_REFUSE(t->context, "a skin or an obstacle has a place that is not finite, or is "
-                                      "beyond %g", PALPA_MAX_COORDINATE);
+        return PAL_REFUSE(t->context,
+                          "a skin or an obstacle has a place that is not finite, or is "
+                          "beyond %g",
+                          PALPA_MAX_COORDINATE);
     t->bones_are_stale = t->tested_is_stale = false;
     for (size_t rank = t->skin_count; rank < t->count; rank++)
         t->members[rank].is_stale = false;
@@ -213,9 +217,12 @@ palpa_status pal_search_touches(pal_touch *touch, pal_touch_move move, float thi
     PAL_TRY(check_move(touch, move));
     if (touch->skin_groups == 0)
         return PALPA_OK;
-    const pal_touch_query q = {{.distance = distance},         thickness,
-                               guards,                         (uint32_t)touch->skin_vertices,
-                               (uint32_t)touch->group_count,   (uint32_t)touch->count};
+    const pal_touch_query q = {{.distance = distance},
+                               thickness,
+                               guards,
+                               (uint32_t)touch->skin_vertices,
+                               (uint32_t)touch->group_count,
+                               (uint32_t)touch->count};
     const palpa_status status = search(touch, move, q);
     if (status != PALPA_OK) { /* queued copies may still use the host's arrays */
         const palpa_error cause = *pal_error(touch->context);

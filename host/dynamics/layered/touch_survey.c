@@ -18,9 +18,10 @@ static float greatest_clearance(pal_touch_mesh *m)
     for (size_t t = 0; t < m->triangle_count; t++) {
         double longest = 0;
         for (size_t k = 0; k < 3; k++)
-            longest = fmax(longest,
-                           dvec_length(dvec_sub(dvec_at(m->points, m->triangles[3 * t + k]),
-                                                dvec_at(m->points, m->triangles[3 * t + (k + 1) % 3]))));
+            longest =
+                fmax(longest,
+                     dvec_length(dvec_sub(dvec_at(m->points, m->triangles[3 * t + k]),
+                                          dvec_at(m->points, m->triangles[3 * t + (k + 1) % 3]))));
         m->clearances[t] = (float)longest;
     }
     qsort(m->clearances, m->triangle_count, sizeof *m->clearances, by_size);
