@@ -125,6 +125,12 @@ typedef struct pal_undo {
     double speeds[6];
 } pal_undo;
 
+/* What a body carries besides itself: it adds force - inertia acceleration. */
+typedef struct pal_burden {
+    sym6 inertia;
+    vec6 force;
+} pal_burden;
+
 struct palpa_linkage {
     const palpa_robot *robot;
     palpa_linkage_def def;
@@ -148,6 +154,7 @@ struct palpa_linkage {
     pal_freedom *freedoms;
     uint32_t body_count, freedom_count;
     bool is_built, is_placed, is_weighed;
+    const pal_burden *burdens; /* one for each body, or NULL; not for adaptive linkages */
 
     pal_link_row *rows;
     size_t row_count, row_capacity, joint_row_count;
@@ -171,6 +178,9 @@ static inline double pal_joint_coordinate(const palpa_linkage *linkage, const pa
 /* linkage_tree.c */
 
 void pal_plant_assembly_tree(palpa_linkage *linkage);
+
+/* Adds mass to a segment, in its own frame. Only before the first step. */
+void pal_add_segment_mass(palpa_linkage *linkage, uint32_t segment, rigid_inertia more);
 
 /* For a joint and its mimics. It leaves their speeds alone. */
 void pal_set_joint_active(palpa_linkage *linkage, uint32_t segment, bool is_active);
@@ -248,6 +258,13 @@ palpa_status pal_check_linkage_dt(double dt, palpa_error *error);
 /* Its loads and efforts. */
 palpa_status pal_check_linkage_forces(const palpa_linkage *linkage,
                                       const palpa_linkage_input *input, palpa_error *error);
+
+/* The three parts of a step with all joints active, for input that has been checked: finding the
+ * accelerations, keeping their forces for the next step, and moving. */
+palpa_status pal_solve_linkage(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
+                               palpa_error *error);
+void pal_keep_linkage_forces(palpa_linkage *linkage, const palpa_linkage_input *input);
+void pal_move_linkage(palpa_linkage *linkage, double dt);
 
 /* Adds to v each acceleration times dt. */
 void pal_speed_up_hybrid(palpa_linkage *linkage, double dt);

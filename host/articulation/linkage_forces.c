@@ -176,6 +176,8 @@ void pal_load_hybrid(palpa_linkage *linkage, double dt, const palpa_linkage_inpu
             freedom->armature = armature + drag;
         }
     }
+    for (uint32_t b = 0; linkage->burdens && b < linkage->body_count; b++)
+        linkage->bodies[b].force = add6(linkage->bodies[b].force, linkage->burdens[b].force);
     add_loads(linkage, input->loads, input->load_count);
     if (input->efforts)
         add_efforts(linkage, input->efforts);

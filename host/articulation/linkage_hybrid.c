@@ -60,6 +60,9 @@ void pal_begin_factoring(palpa_linkage *linkage)
 {
     for (uint32_t b = 0; b < linkage->body_count; b++)
         linkage->bodies[b].articulated = whole_rigid(linkage->bodies[b].inertia);
+    for (uint32_t b = 0; linkage->burdens && b < linkage->body_count; b++)
+        linkage->bodies[b].articulated =
+            add_sym6(linkage->bodies[b].articulated, linkage->burdens[b].inertia);
     for (uint32_t f = 0; f < linkage->freedom_count; f++)
         linkage->freedoms[f].pivot = linkage->freedoms[f].armature;
 }

@@ -54,6 +54,16 @@ void pal_save_linkage(palpa_linkage *linkage, double *numbers)
     }
 }
 
+bool pal_moves_all_joints(const palpa_robot *robot, const double *numbers)
+{
+    const double *head = numbers + head_of(robot);
+    for (size_t s = 0; s < robot->segment_count; s++)
+        if (robot->segments[s].type != PALPA_FIXED_JOINT &&
+            head[HEAD_COUNT + LIMB_COUNT * s + ACTIVE] != 1)
+            return false;
+    return head[BY_HAND] == 0;
+}
+
 static bool is_count(double number, double most)
 {
     return number >= 0 && number <= most && number == floor(number);

@@ -10,6 +10,9 @@ size_t pal_linkage_state_count(const palpa_robot *robot);
 
 void pal_save_linkage(palpa_linkage *linkage, double *numbers);
 
+/* Whether no joint is frozen in a saved state, and none was chosen by hand. */
+bool pal_moves_all_joints(const palpa_robot *robot, const double *numbers);
+
 /* Refuses numbers that no linkage of its robot could have saved, and then changes nothing. */
 palpa_status pal_restore_linkage(palpa_linkage *linkage, const double *numbers, palpa_error *error);
 

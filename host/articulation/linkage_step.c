@@ -144,10 +144,20 @@ static palpa_status find_accelerations(palpa_linkage *linkage, double dt,
     return PALPA_OK;
 }
 
+palpa_status pal_solve_linkage(palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
+                               palpa_error *error)
+{
+    PAL_TRY(pal_reserve_rows(linkage, input->contact_count, error));
+    return find_accelerations(linkage, dt, input, &linkage->report, error);
+}
+
 /* What the next step starts from: the rows' forces, and the pull at each joint. */
-static void keep_forces(palpa_linkage *linkage, const palpa_linkage_input *input)
+void pal_keep_linkage_forces(palpa_linkage *linkage, const palpa_linkage_input *input)
 {
     pal_rigid_body *bodies = linkage->bodies;
+    for (uint32_t b = 0; linkage->burdens && b < linkage->body_count; b++)
+        bodies[b].force =
+            sub6(bodies[b].force, apply_sym6(linkage->burdens[b].inertia, bodies[b].acceleration));
     for (size_t r = 3 * input->contact_count; r < linkage->row_count; r++)
         *linkage->rows[r].memory = linkage->rows[r].applied;
     for (size_t c = 0; c < input->contact_count; c++) {
@@ -208,6 +218,16 @@ static void move_joint(palpa_linkage *linkage, const pal_limb *limb, double dt)
     }
 }
 
+void pal_move_linkage(palpa_linkage *linkage, double dt)
+{
+    pal_speed_up_hybrid(linkage, dt);
+    for (uint32_t b = 0; b < linkage->body_count; b++) {
+        const pal_limb *limb = &linkage->limbs[linkage->bodies[b].segment];
+        if (limb->is_active && limb->segment->leader == linkage->bodies[b].segment)
+            move_joint(linkage, limb, dt);
+    }
+}
+
 /* Whether frozen joints may be why the contacts cannot be met. */
 static bool is_jammed(const palpa_linkage *linkage, double dt, const palpa_linkage_input *input,
                       const palpa_linkage_report *report)
@@ -261,13 +281,8 @@ static palpa_status step(palpa_linkage *linkage, double dt, const palpa_linkage_
         return status;
     }
     linkage->report = report;
-    keep_forces(linkage, input);
-    pal_speed_up_hybrid(linkage, dt);
-    for (uint32_t b = 0; b < linkage->body_count; b++) {
-        const pal_limb *limb = &linkage->limbs[linkage->bodies[b].segment];
-        if (limb->is_active && limb->segment->leader == linkage->bodies[b].segment)
-            move_joint(linkage, limb, dt);
-    }
+    pal_keep_linkage_forces(linkage, input);
+    pal_move_linkage(linkage, dt);
     return PALPA_OK;
 }
 

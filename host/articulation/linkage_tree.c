@@ -103,6 +103,15 @@ void pal_plant_assembly_tree(palpa_linkage *linkage)
     nodes[nodes[0].far].above = 0;
 }
 
+void pal_add_segment_mass(palpa_linkage *linkage, uint32_t segment, rigid_inertia more)
+{
+    pal_limb *limb = &linkage->limbs[segment];
+    limb->mass = mass_of(add_rigid(inertia_of(limb->mass), more, zero3()));
+    limb->stout_mass = mass_of(add_rigid(inertia_of(limb->stout_mass), more, zero3()));
+    linkage->nodes[linkage->count + segment].inertia = inertia_of(limb->mass);
+    linkage->is_built = false;
+}
+
 void pal_touch_joint(palpa_linkage *linkage, uint32_t segment)
 {
     pal_assembly *nodes = linkage->nodes;

@@ -84,7 +84,8 @@ palpa_status pal_restore_layer(pal_layer *layer, const void *bytes);
 
 /* Triangles that go where they are told. The arrays are only read while the stage is made. */
 typedef struct pal_obstacle {
-    const double *vertices; /* in its own coordinates; or, if it deforms, in the world at any time */
+    const double
+        *vertices; /* in its own coordinates; or, if it deforms, in the world at any time */
     const uint32_t *triangles;
     size_t vertex_count, triangle_count;
     bool deforms;
@@ -118,7 +119,8 @@ typedef struct pal_node_force {
 typedef struct pal_node_tie {
     uint32_t node;
     double stiffness; /* N/m; above 0 */
-    double anchor[3];
+    double anchor[3],
+        velocity[3]; /* where it is at the end of the advance, and how it goes there */
     double force[3]; /* gets the mean over the advance */
 } pal_node_tie;
 
