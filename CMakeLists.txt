@@ -26,7 +26,8 @@ include(cmake/dependencies.cmake)
 include(cmake/embedded.cmake)
 
 # The core's objects are a target of their own, so that tests can reach what it does not export.
-file(GLOB core_sources CONFIGURE_DEPENDS host/*/*.c host/dynamics/*/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS host/*/*.c host/dynamics/*/*.c
+                                          host/dynamics/*/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/host/(io|cli)/[^/]*$")
 add_library(palpa_objects OBJECT ${core_sources} ${embedded_sources})
 # Lets GCC take the spherical hash's selects in lanes, as Clang does anyway. No result changes.

@@ -6,6 +6,7 @@
 #include "dynamics/choice.h"
 #include "dynamics/drive.h"
 #include "dynamics/elements/tangles.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
 #include "runtime/array.h"
@@ -19,6 +20,10 @@ static palpa_status get_positions(pal_bodies peers, double *positions)
 {
     const palpa_body *model = peers.bodies[0];
     const size_t count = model->vertex_count;
+    for (size_t i = 0; i < peers.count && model->layered; i++)
+        pal_get_layered_positions(peers.bodies[i], positions + 3 * i * count);
+    if (model->layered)
+        return PALPA_OK;
     state_slice *states = NULL;
     const palpa_status status =
         pal_is_posed(model) ? PALPA_OK : pal_fetch_states(model->world, peers, PAL_NOW, &states);
@@ -75,6 +80,10 @@ static void spread_motion(const palpa_body *body, const double motion[6], double
 static palpa_status get_velocities(pal_bodies peers, double *velocities)
 {
     const palpa_body *model = peers.bodies[0];
+    for (size_t i = 0; i < peers.count && model->layered; i++)
+        pal_get_layered_velocities(peers.bodies[i], velocities + 3 * i * model->vertex_count);
+    if (model->layered)
+        return PALPA_OK;
     if (!pal_is_posed(model))
         return pal_fetch_velocities(peers, velocities);
     double *motions = calloc(peers.count, sizeof(double[6]));
@@ -321,6 +330,8 @@ static palpa_status measure(palpa_body *body, double *vectors, palpa_body_state 
     PAL_TRY(get_velocities((pal_bodies){&body, 1}, vectors));
     for (size_t v = 0; v < body->vertex_count; v++)
         state->max_speed = fmax(state->max_speed, dvec_length(dvec_at(vectors, v)));
+    if (body->layered)
+        pal_measure_layered(body, state);
     if (pal_is_posed(body))
         return measure_motion(body, state);
     return body->tet_count ? pal_measure_tets(body, state) : PALPA_OK;

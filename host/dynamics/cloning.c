@@ -7,6 +7,7 @@
 #include "dynamics/display.h"
 #include "dynamics/drive.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"
@@ -46,6 +47,7 @@ static bool duplicate_arrays(palpa_body *body)
     OWN(elements->densities, cells);
     OWN(elements->sources, elements->count + hinges);
     OWN(elements->supports, soft->slot_count);
+    whole &= pal_duplicate_layered(body);
     pal_share_display(body);
     soft->bins = NULL;
     soft->is_binned = false;

@@ -4,6 +4,7 @@
 
 #include "dynamics/choice.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/state.h"
 #include "palpa/batch.h"
 #include "runtime/float_mode.h"
@@ -25,6 +26,8 @@ static void clear_padding(const palpa_body *body, state_slice *state)
 
 static uint64_t hash_body(const palpa_body *body, state_slice *state, uint64_t hash)
 {
+    if (body->layered)
+        return pal_hash_layered(body, hash);
     if (pal_is_posed(body) && !pal_is_movable(body))
         return XXH3_64bits_withSeed(&body->pose, sizeof body->pose, hash);
     const dvec origin = pal_frame_origin(&body->soft);

@@ -53,7 +53,7 @@ static body_span constants_for(const palpa_body *body, double substep)
                       .viscosity = pal_narrow(soft->viscosity),
                       .damping = pal_narrow(soft->damping),
                       .thickness = (float)(body->thickness / world->unit),
-                      .has_forces = soft->forces != NULL,
+                      .has_forces = soft->forces || body->layered,
                       .scene = body->scene};
     pal_put_floats(span.gravity, 1, dvec_scale(dvec_at(world->def.gravity, 0), 1 / world->unit));
     const double kicks[2] = {substep, (soft->now.last_substep + substep) / 2};
@@ -61,6 +61,8 @@ static body_span constants_for(const palpa_body *body, double substep)
         span.gain[i] = (float)pal_kick_gain(soft, kicks[i]);
         span.loss[i] = pal_narrow(soft->damping * pal_kick_gain(soft, kicks[i]));
     }
+    if (body->layered) /* whose layer has the weight */
+        span.gravity[0] = span.gravity[1] = span.gravity[2] = 0;
     if (body->rigid.drive) /* which gives it its weight and its drag */
         span.damping = span.loss[0] = span.loss[1] = span.gravity[0] = span.gravity[1] =
             span.gravity[2] = 0;
@@ -79,7 +81,7 @@ static palpa_status queue_constants(palpa_world *world, pal_scene_test is_chosen
         const pal_scene *scene = pal_scene_of(body);
         spans[i] = constants_for(body, levels ? 0 : scene->span.substep);
         spans[i].ends = !levels && is_chosen(scene) && pal_may_end(world, scene);
-        spans[i].idle = !levels && !is_chosen(scene);
+        spans[i].idle = body->is_asleep || (!levels && !is_chosen(scene));
     }
     PAL_TRY(pal_queue_drives(world));
     return pal_queue_write(world->context, world->body_spans, 0, size, spans);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "dynamics/kernels.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/motion.h"
 #include "dynamics/state.h"
 #include "runtime/array.h"
@@ -22,7 +23,6 @@ typedef palpa_status (*selection_use)(palpa_body *body, selection chosen);
 static palpa_status copy_selection(palpa_body *body, palpa_array indices,
                                    const palpa_array *vectors, selection *chosen)
 {
-    PAL_TRY(pal_require_type(body, PALPA_SOFT));
     palpa_context *context = body->world->context;
     if (vectors && vectors->count != indices.count)
         return PAL_REFUSE_BODY(body, "there are %zu indices but %zu vectors", indices.count,
@@ -33,9 +33,15 @@ static palpa_status copy_selection(palpa_body *body, palpa_array indices,
     return vectors ? pal_copy_reals(context, *vectors, 3, body->name, &chosen->vectors) : PALPA_OK;
 }
 
+static palpa_status set_layered_forces(palpa_body *body, selection chosen)
+{
+    return pal_set_layered_forces(body, chosen.count, chosen.indices, chosen.vectors);
+}
+
 static palpa_status with_selection(palpa_body *body, palpa_array indices,
                                    const palpa_array *vectors, selection_use use)
 {
+    PAL_TRY(pal_require_type(body, use == set_layered_forces ? PALPA_LAYERED : PALPA_SOFT));
     const fenv_t callers = pal_enter_default_mode();
     selection chosen = {0};
     palpa_status status = copy_selection(body, indices, vectors, &chosen);
@@ -348,7 +354,8 @@ static palpa_status set_forces(palpa_body *body, selection chosen)
 
 palpa_status palpa_set_forces(palpa_body *body, palpa_array indices, palpa_array forces)
 {
-    return with_selection(body, indices, &forces, set_forces);
+    return with_selection(body, indices, &forces,
+                          body && body->layered ? set_layered_forces : set_forces);
 }
 
 /* Returns the count of edits. */

@@ -6,6 +6,7 @@
 #include "dynamics/contact/pairs.h"
 #include "dynamics/drive.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/parts.h"
 #include "dynamics/ties/store.h"
 
@@ -91,6 +92,8 @@ static void leave_scene(palpa_body *body)
         after->rank--;
     drop_contacts(&scene->held, body->rank);
     pal_drop_touches(scene);
+    pal_drop_troupe(scene);
+    pal_note_sleep(scene);
 }
 
 palpa_status palpa_remove_body(palpa_body *body)

@@ -8,6 +8,7 @@
 #include "dynamics/contact/solid_body.h"
 #include "dynamics/drive.h"
 #include "dynamics/inertia.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/state.h"
 #include "palpa/mesh.h"
@@ -22,6 +23,27 @@ palpa_rigid_body_def palpa_default_rigid_body_def(void)
                                   .pose = palpa_pose_at(0, 0, 0),
                                   .friction = 0.3,
                                   .density = 1000};
+}
+
+palpa_status pal_measure_surface(palpa_body *body, double *points)
+{
+    pal_rigid *rigid = &body->rigid;
+    const palpa_mesh mesh = {.vertices = points,
+                             .triangles = body->triangles,
+                             .vertex_count = body->vertex_count,
+                             .triangle_count = body->triangle_count};
+    palpa_mesh_measures measures;
+    PAL_TRY(palpa_measure_mesh(&mesh, &measures, pal_error(body->world->context)));
+    rigid->min = dvec_at(measures.min, 0);
+    rigid->max = dvec_at(measures.max, 0);
+    rigid->centre = dvec_scale(dvec_add(rigid->min, rigid->max), 0.5);
+    rigid->volume = measures.volume;
+    body->soft.size = dvec_length(dvec_sub(rigid->max, rigid->min));
+    body->soft.area = measures.area;
+    /* As if its triangles were equal and even. */
+    body->soft.mean_edge =
+        fmin(1.52 * sqrt(measures.area / (double)body->triangle_count), body->soft.size);
+    return PALPA_OK;
 }
 
 static palpa_status take_mesh(palpa_body *body, const palpa_rigid_body_def *def)
@@ -45,25 +67,11 @@ static palpa_status take_mesh(palpa_body *body, const palpa_rigid_body_def *def)
                              &body->triangles));
     body->triangle_count = def->triangles.count;
 
-    palpa_mesh mesh = {.vertices = rigid->points,
-                       .triangles = body->triangles,
-                       .vertex_count = body->vertex_count,
-                       .triangle_count = body->triangle_count};
+    rigid->target = def->pose;
+    palpa_mesh mesh = {.vertices = rigid->points, .vertex_count = body->vertex_count};
     if (!pal_is_posed(body))
         PAL_TRY(palpa_place_mesh(&mesh, 1, def->pose, pal_error(context)));
-    palpa_mesh_measures measures;
-    PAL_TRY(palpa_measure_mesh(&mesh, &measures, pal_error(context)));
-    rigid->min = dvec_at(measures.min, 0);
-    rigid->max = dvec_at(measures.max, 0);
-    rigid->centre = dvec_scale(dvec_add(rigid->min, rigid->max), 0.5);
-    rigid->volume = measures.volume;
-    rigid->target = def->pose;
-    body->soft.size = dvec_length(dvec_sub(rigid->max, rigid->min));
-    body->soft.area = measures.area;
-    /* As if its triangles were equal and even. */
-    body->soft.mean_edge =
-        fmin(1.52 * sqrt(measures.area / (double)body->triangle_count), body->soft.size);
-    return PALPA_OK;
+    return pal_measure_surface(body, rigid->points);
 }
 
 static palpa_status check_motion(const palpa_body *body, dvec velocity, dvec spin)
@@ -179,8 +187,38 @@ static palpa_status build_posed(palpa_body *body, const palpa_rigid_body_def *de
                    : PALPA_OK;
 }
 
-/* Each of its vertices is a pin. They count as having mass only so that summaries see them. */
-static palpa_status build_animated(palpa_body *body, vertex_slice *slices, size_t slot_count)
+/* They count as having mass only so that summaries see them. */
+static palpa_status append_nodes(palpa_body *body, pal_pin pin, vertex_slice *slices,
+                                 size_t slot_count)
+{
+    palpa_world *world = body->world;
+    pal_soft *soft = &body->soft;
+    soft->slots = malloc(body->vertex_count * sizeof *soft->slots);
+    soft->pins = malloc(body->vertex_count * sizeof *soft->pins);
+    if (!slices || !soft->slots || !soft->pins)
+        return PAL_NO_MEMORY(pal_error(world->context));
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        soft->slots[v] = (uint32_t)(pal_slot_count(world) + v);
+        soft->pins[v] = (uint8_t)pin;
+        slices[v / SLICE].mass[v % SLICE] = 1;
+        pal_put_floats(&slices[v / SLICE].rest[0][v % SLICE], SLICE,
+                       dvec_scale(dvec_sub(dvec_at(soft->rest, v), soft->origin), 1 / world->unit));
+    }
+    PAL_TRY(append_slots(body, slices, slot_count));
+    return pal_append_faces(body);
+}
+
+palpa_status pal_append_nodes(palpa_body *body, pal_pin pin)
+{
+    const size_t slot_count = pal_blocks(body->vertex_count, VERTEX_BATCH) * VERTEX_BATCH;
+    vertex_slice *slices = calloc(slot_count / SLICE, sizeof *slices);
+    const palpa_status status = append_nodes(body, pin, slices, slot_count);
+    free(slices);
+    return status;
+}
+
+/* Each of its vertices is a pin. */
+static palpa_status build_animated(palpa_body *body)
 {
     palpa_world *world = body->world;
     pal_soft *soft = &body->soft;
@@ -192,19 +230,7 @@ static palpa_status build_animated(palpa_body *body, vertex_slice *slices, size_
     soft->rest = body->rigid.points;
     body->rigid.points = NULL;
     soft->origin = body->rigid.centre;
-    soft->slots = malloc(body->vertex_count * sizeof *soft->slots);
-    soft->pins = malloc(body->vertex_count * sizeof *soft->pins);
-    if (!slices || !soft->slots || !soft->pins)
-        return PAL_NO_MEMORY(pal_error(world->context));
-    for (size_t v = 0; v < body->vertex_count; v++) {
-        soft->slots[v] = (uint32_t)(pal_slot_count(world) + v);
-        soft->pins[v] = PAL_HELD;
-        slices[v / SLICE].mass[v % SLICE] = 1;
-        pal_put_floats(&slices[v / SLICE].rest[0][v % SLICE], SLICE,
-                       dvec_scale(dvec_sub(dvec_at(soft->rest, v), soft->origin), 1 / world->unit));
-    }
-    PAL_TRY(append_slots(body, slices, slot_count));
-    return pal_append_faces(body);
+    return pal_append_nodes(body, PAL_HELD);
 }
 
 static palpa_status make(palpa_world *world, const void *given, palpa_body **made)
@@ -218,13 +244,7 @@ static palpa_status make(palpa_world *world, const void *given, palpa_body **mad
     /* Contact is measured in floats about the centre: this is some 16 times their rounding. */
     if (!pal_is_movable(body))
         body->thickness = fmax(body->thickness, 0x1p-21 * body->soft.size);
-    if (pal_is_posed(body))
-        return build_posed(body, def);
-    const size_t slot_count = pal_blocks(body->vertex_count, VERTEX_BATCH) * VERTEX_BATCH;
-    vertex_slice *slices = calloc(slot_count / SLICE, sizeof *slices);
-    const palpa_status status = build_animated(body, slices, slot_count);
-    free(slices);
-    return status;
+    return pal_is_posed(body) ? build_posed(body, def) : build_animated(body);
 }
 
 palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigid_body_def *def,
@@ -235,6 +255,8 @@ palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigid_body_def
 
 palpa_status palpa_move_body(palpa_body *body, palpa_pose pose)
 {
+    if (body && body->layered)
+        return pal_move_layered(body, pose);
     PAL_TRY(pal_require_type(body, PALPA_KINEMATIC));
     PAL_TRY(pal_check_pose(pose, body->name, pal_error(body->world->context)));
     body->rigid.target = pose;
@@ -284,6 +306,7 @@ palpa_status palpa_place_body(palpa_body *body, palpa_pose pose, const double ve
     dvec_put(motion, 0, velocity ? dvec_at(velocity, 0) : (dvec){0});
     dvec_put(motion, 1, spin ? dvec_at(spin, 0) : (dvec){0});
     const fenv_t callers = pal_enter_default_mode();
-    return pal_leave_default_mode(&callers,
-                                  pal_place_bodies(body, (pal_bodies){&body, 1}, &pose, motion));
+    return pal_leave_default_mode(
+        &callers, body->layered ? pal_place_layered(body, pose, motion)
+                                : pal_place_bodies(body, (pal_bodies){&body, 1}, &pose, motion));
 }

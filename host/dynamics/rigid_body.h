@@ -4,6 +4,12 @@
 
 #include "dynamics/world.h"
 
+/* Sets the body's box, size, area and volume from its triangles, with their vertices there. */
+palpa_status pal_measure_surface(palpa_body *body, double *points);
+
+/* Appends a slot for each vertex of its rest shape, which no force moves yet, and its faces. */
+palpa_status pal_append_nodes(palpa_body *body, pal_pin pin);
+
 /* Uploads a posed body's points, each drawn in along its normal by the `inset` of its status. */
 palpa_status pal_upload_points(palpa_body *body);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/removal.h"
 #include "dynamics/rigid_motion.h"
 #include "dynamics/ties/store.h"
@@ -40,6 +41,8 @@ palpa_status pal_blame_scene(palpa_world *world, pal_scene *scene, palpa_status 
 void pal_join_scene(palpa_body *body)
 {
     pal_scene *scene = pal_scene_of(body);
+    pal_drop_troupe(scene);
+    scene->has_shells |= body->layered && !body->is_asleep;
     body->rank = pal_body_count(scene);
     *(scene->last ? &scene->last->next : &scene->first) = body;
     scene->last = body;
@@ -98,6 +101,7 @@ palpa_status pal_lay_out(palpa_world *world)
     PAL_TRY(pal_close_gaps(world));
     const size_t slices = world->shared.vertices.count, size = slices * sizeof(state_slice);
     PAL_TRY(upload_facts(world));
+    PAL_TRY(pal_park_shells(world));
     PAL_TRY(pal_reserve_staging(world, &world->staged_scenes,
                                 world->scene_count * sizeof(scene_state)));
     PAL_TRY(pal_reserve(context, &world->scene_states, world->scene_count * sizeof(scene_state)));

@@ -13,7 +13,8 @@ palpa_status pal_copy_states(palpa_world *world, unsigned to, unsigned from,
         const pal_part part = body->parts[PAL_VERTICES];
         if (!is_chosen(pal_scene_of(body)))
             continue;
-        pal_plan_copy(&copies, part.first, part.first, part.count, sizeof(state_slice), NULL);
+        if (!body->is_asleep)
+            pal_plan_copy(&copies, part.first, part.first, part.count, sizeof(state_slice), NULL);
         pal_soft_status *statuses[PAL_STATES] = {
             &body->soft.now, &body->soft.now, &body->soft.at_span_start, &body->soft.at_step_start};
         *statuses[to] = *statuses[from];
@@ -31,7 +32,7 @@ palpa_status pal_follow_body(palpa_body *body)
     const dvec drift =
         dvec_sub(pal_is_posed(body) ? pal_transform_point(&placement, body->rigid.centre) : middle,
                  pal_frame_origin(soft));
-    if (dvec_length(drift) < 0.35 * soft->size)
+    if (dvec_length(drift) < 0.35 * soft->size || body->is_asleep)
         return PALPA_OK;
     float step[3];
     pal_put_floats(step, 1, dvec_scale(drift, 1 / world->unit));

@@ -11,6 +11,7 @@
 #include "dynamics/jointed/jointed.h"
 #include "dynamics/jointed/keeping.h"
 #include "dynamics/kernels.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
 #include "dynamics/rigid_motion.h"
@@ -70,6 +71,7 @@ static palpa_status prepare(palpa_world *world, double dt)
     }
     if (!parted)
         PAL_TRY(pal_part_bodies(world, dt));
+    PAL_TRY(pal_recall_shells(world));
     /* Only now, since parting goes back to the checkpoint whenever any scene has an overlap. */
     for (size_t i = 0; i < world->body_count; i++)
         if (!pal_scene_of(world->bodies[i])->parted)
@@ -111,6 +113,7 @@ static void end_step(pal_scene *scene, double dt)
     }
     FOR_EACH_JOINTED (jointed, scene)
         pal_land_orders(pal_orders_of(jointed));
+    pal_land_layered(scene);
     pal_age_overlaps(scene, dt);
     pal_close_ledger(scene, dt);
     pal_land_pins(scene);
@@ -118,13 +121,15 @@ static void end_step(pal_scene *scene, double dt)
     scene->time += scene->first && scene->first->world->implicit.settles ? 0 : dt;
 }
 
-/* Scenes that have no jointed body take their whole step in the first. */
+/* Scenes that have no proxy and no shell take their whole step in the first. */
 static palpa_status take_interval(palpa_world *world, pal_interval interval)
 {
     PAL_TRY(pal_lead_proxies(world, interval));
+    PAL_TRY(pal_lead_shells(world, interval));
     PAL_TRY(pal_step_explicitly(world, interval.step));
     PAL_TRY(pal_step_implicitly(world, interval.step));
     PAL_TRY(pal_heed_proxies(world, interval));
+    PAL_TRY(pal_heed_shells(world, interval));
     const palpa_progress progress = world->def.progress;
     if (interval.end < interval.step && progress.report &&
         !progress.report(progress.user, interval.end / interval.step))
@@ -147,6 +152,7 @@ static palpa_status step(palpa_world *world, double dt)
     for (uint64_t i = 0; i < count; i++)
         PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count),
                                                     dt * ((double)(i + 1) / (double)count), dt}));
+    pal_check_sleep(world);
     stats->other_ms += pal_now_ms() - began -
                        (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
     return PALPA_OK;
@@ -163,6 +169,7 @@ static void undo_failures(palpa_world *world)
         pal_undo_insets(scene);
         pal_restore_overlaps(scene);
         pal_restore_jointed(scene);
+        pal_restore_layered(scene);
         pal_forget_contacts(world, scene);
         scene->caution = scene->caution_at_start;
         scene->substep = scene->substep_at_start;
@@ -213,6 +220,7 @@ static palpa_status advance(palpa_world *world, double dt)
     FOR_EACH_SCENE (scene, world) {
         PAL_TRY(pal_keep_overlaps(world, scene));
         PAL_TRY(pal_keep_jointed(scene));
+        PAL_TRY(pal_keep_layered(scene));
         scene->status = PALPA_OK;
         scene->caution_at_start = scene->caution;
         scene->substep_at_start = scene->substep;
@@ -222,6 +230,7 @@ static palpa_status advance(palpa_world *world, double dt)
     world->levelled = false;
     if (world->unit == 0)
         return conclude(world, dt, PALPA_OK);
+    PAL_TRY(pal_choose_shells(world, dt));
     PAL_TRY(pal_lay_out(world));
     PAL_TRY(pal_copy_states(world, PAL_AT_STEP_START, PAL_NOW, is_any));
     palpa_status status = prepare(world, dt);
@@ -266,6 +275,11 @@ palpa_status palpa_settle_world(palpa_world *world)
             return PAL_REFUSE_JOINTED(scene->jointed, "%s",
                                       "a world that has a jointed body cannot be settled; step it "
                                       "until it is still, or settle it before adding the body");
+    for (size_t i = 0; i < world->body_count; i++)
+        if (world->bodies[i]->layered && !world->bodies[i]->is_removed)
+            return PAL_REFUSE_BODY(world->bodies[i], "%s",
+                                   "a world that has a layered body cannot be settled; step it "
+                                   "until it is still, or settle it before adding the body");
     const fenv_t callers = pal_enter_default_mode();
     world->implicit.settles = true;
     const palpa_status status = advance(world, 1);

@@ -20,8 +20,9 @@ palpa_status pal_queue_summary(palpa_world *world, bool with_stiffness)
     return pal_queue_read(world->context, world->summaries, 0, size, world->staged_summaries.bytes);
 }
 
-static void take_body_summary(pal_soft *soft, const vertex_summary *summaries)
+static void take_body_summary(palpa_body *body, const vertex_summary *summaries)
 {
+    pal_soft *soft = &body->soft;
     dvec min = pal_get_floats(summaries->min, 1), max = pal_get_floats(summaries->max, 1),
          moment = {0};
     dvec slowest = pal_get_floats(summaries->slowest, 1),
@@ -43,7 +44,8 @@ static void take_body_summary(pal_soft *soft, const vertex_summary *summaries)
     pal_soft_status *now = &soft->now;
     now->min = dvec_add(origin, dvec_scale(min, soft->unit));
     now->max = dvec_add(origin, dvec_scale(max, soft->unit));
-    now->centre = dvec_add(origin, dvec_scale(moment, soft->unit / mass));
+    if (!body->layered) /* whose shell has none of its mass */
+        now->centre = dvec_add(origin, dvec_scale(moment, soft->unit / mass));
     now->slowest = dvec_scale(slowest, soft->unit);
     now->fastest = dvec_scale(fastest, soft->unit);
     now->stable_substep = pal_stable_substep(soft, frequency);
@@ -57,8 +59,8 @@ void pal_take_summary(palpa_world *world)
         pal_soft *soft = &world->bodies[i]->soft;
         if (world->bodies[i]->type == PALPA_RIGID)
             pal_take_report(world->bodies[i]);
-        else if (!pal_is_posed(world->bodies[i]))
-            take_body_summary(soft, summaries + soft->first_slot / VERTEX_BATCH);
+        else if (!pal_is_posed(world->bodies[i]) && !world->bodies[i]->is_asleep)
+            take_body_summary(world->bodies[i], summaries + soft->first_slot / VERTEX_BATCH);
     }
     world->summarised = true;
     world->levelled = false;

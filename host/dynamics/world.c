@@ -11,6 +11,7 @@
 #include "dynamics/elements/matrix.h"
 #include "dynamics/implicit/implicit.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "runtime/array.h"
@@ -69,6 +70,7 @@ void pal_free_body(palpa_body *body)
     if (!body)
         return;
     pal_free_hash(body);
+    pal_free_layered(body->layered);
     pal_free_elements(&body->soft.elements);
     free(body->rigid.points);
     free(body->soft.rest);
@@ -89,6 +91,8 @@ void palpa_destroy_world(palpa_world *world)
     if (!world)
         return;
     palpa_finish(world->context);
+    FOR_EACH_SCENE (scene, world)
+        pal_drop_troupe(scene);
     for (size_t i = 0; i < world->body_count; i++)
         pal_free_body(world->bodies[i]);
     free(world->bodies);
@@ -212,13 +216,15 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type)
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
-    if (body->type == type || (type == PALPA_SOFT && pal_is_soft(body)))
+    if (body->type == type || (type == PALPA_SOFT && pal_has_elements(body)))
         return PALPA_OK;
-    return PAL_REFUSE_BODY(body, "this call needs %s body",
+    return PAL_REFUSE_BODY(body, "this call needs %s body%s",
                            type == PALPA_SOFT       ? "a soft"
                            : type == PALPA_RIGID    ? "a free rigid"
+                           : type == PALPA_LAYERED  ? "a layered"
                            : type == PALPA_ANIMATED ? "an animated"
-                                                    : "a kinematic");
+                                                    : "a kinematic",
+                           body->layered ? ", and it is a layered one" : "");
 }
 
 void pal_name_body(const palpa_world *world, const char *name, char shown[128])

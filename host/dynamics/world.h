@@ -44,6 +44,8 @@ typedef enum pal_pin {
 } pal_pin;
 
 typedef struct pal_display pal_display;
+typedef struct pal_layered pal_layered;
+typedef struct pal_troupe pal_troupe;
 
 /* Every body has one, for its slots, its frame and its status. Most of the rest needs elements. */
 typedef struct pal_soft {
@@ -137,6 +139,8 @@ struct palpa_body {
     pal_part parts[PAL_SHARED_ARRAYS];
     pal_soft soft;
     pal_rigid rigid;
+    pal_layered *layered; /* NULL unless it is one: see dynamics/layered/world/layered.h */
+    bool is_asleep;       /* whether its shell takes no part */
 };
 
 typedef struct pal_bodies {
@@ -205,6 +209,8 @@ typedef struct pal_scene {
     pal_held_list held; /* its contacts, if it has no couples */
     pal_bonds bonds;
     palpa_jointed_body *jointed; /* the first of them */
+    pal_troupe *troupe;          /* NULL until its layered bodies are stepped */
+    bool has_shells;             /* that are awake */
 
     /* Of the step under way, or the last. */
     pal_caution caution_at_start;
@@ -368,9 +374,15 @@ palpa_status pal_require_type(const palpa_body *body, palpa_body_type type);
 #define PAL_REFUSE_BODY(body, format, ...)                                                         \
     PAL_REFUSE((body)->world->context, "%s: " format, (body)->name, __VA_ARGS__)
 
-static inline bool pal_is_soft(const palpa_body *body)
+static inline bool pal_has_elements(const palpa_body *body)
 {
     return body->type == PALPA_SOFT || body->type == PALPA_CLOTH;
+}
+
+/* Whether its vertices have masses. */
+static inline bool pal_is_soft(const palpa_body *body)
+{
+    return pal_has_elements(body) || body->type == PALPA_LAYERED;
 }
 
 static inline bool pal_is_posed(const palpa_body *body)
@@ -381,7 +393,7 @@ static inline bool pal_is_posed(const palpa_body *body)
 /* By forces. */
 static inline bool pal_is_movable(const palpa_body *body)
 {
-    return pal_is_soft(body) || body->type == PALPA_RIGID;
+    return (pal_is_soft(body) && !body->is_asleep) || body->type == PALPA_RIGID;
 }
 
 /* Whether it stands for a moving segment of a jointed body. */

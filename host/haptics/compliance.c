@@ -82,7 +82,8 @@ static palpa_status check_query(const pal_tangent *tangent, const pal_compliance
         return PAL_REFUSE(context, "a compliance has at most %d vertices, but %zu were given",
                           PAL_MAX_NODES, query->node_count);
     for (const pal_soft_vertex *n = query->nodes; n && n < query->nodes + query->node_count; n++) {
-        PAL_TRY(pal_require_type(n->body, PALPA_SOFT));
+        PAL_TRY(
+            pal_require_type(n->body, n->body && n->body->layered ? PALPA_LAYERED : PALPA_SOFT));
         if (n->body->world != tangent->world || n->body->scene != tangent->scene ||
             n->vertex >= n->body->vertex_count)
             return PAL_REFUSE_BODY(n->body, "scene %u has no vertex %u of it", tangent->scene,

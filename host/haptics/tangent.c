@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "dynamics/elements/matrix.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/state.h"
 #include "haptics/holds.h"
 
@@ -41,7 +42,7 @@ uint64_t pal_hash_settings(const pal_tangent *tangent, const pal_compliance_quer
     FOR_EACH_MOVABLE (body, tangent) {
         const pal_soft *soft = &body->soft;
         const double material[5] = {soft->shear, soft->elements.poisson, soft->density,
-                                    soft->damping, soft->viscosity};
+                                    body->layered ? 0 : soft->damping, soft->viscosity};
         hash = XXH3_64bits_withSeed(material, sizeof material, hash);
     }
     FOR_EACH_ITEM (pal_link, link, tangent->world->scenes[tangent->scene].bonds.links)
@@ -103,7 +104,9 @@ static double choose_unit(const pal_tangent *tangent, double horizon)
     double most = 0;
     FOR_EACH_MOVABLE (body, tangent) {
         const pal_soft *soft = &body->soft;
-        if (pal_is_soft(body))
+        if (body->layered)
+            most = fmax(most, pal_skin_stiffness(body, 0));
+        else if (pal_is_soft(body))
             most = fmax(most, soft->mass / soft->slot_count * inertia_of(soft, horizon) +
                                   shear_of(soft, horizon) *
                                       (body->tet_count ? soft->mean_edge : soft->elements.sheet));
@@ -199,7 +202,8 @@ static palpa_status start_soft(pal_tangent *tangent, palpa_body *body, double ho
         pal_sparse_row *row = tangent->matrix.rows + node;
         row->place = pal_get_position(soft, state, v);
         for (size_t k = 0; k < 3; k++)
-            row->sum[k][k] = scale * soft->masses[v];
+            row->sum[k][k] = body->layered ? pal_skin_stiffness(body, v) / tangent->unit
+                                           : scale * soft->masses[v];
     }
     free(state);
     return status;

@@ -156,7 +156,7 @@ static body_search plan_body(const palpa_body *body, const crowd *all, bool at_r
         search.radius = (float)(body->rigid.radius / world->unit);
         pal_put_floats(search.extent, 1, pal_rigid_extent(body));
     }
-    if (all->finest == INFINITY) /* nothing can touch, and the region is empty */
+    if (all->finest == INFINITY || body->is_asleep) /* nothing can touch, and the region is empty */
         search.least_radius = BOUNDLESS;
     pal_put_floats(search.drift, 1,
                    dvec_scale(scene->is_implicit && !at_rest
@@ -251,7 +251,9 @@ static double plan_scene(palpa_world *world, pal_scene *scene, bool at_rest, bod
         pal_put_floats(
             search->place, 1,
             dvec_scale(dvec_sub(pal_frame_origin(&body->soft), middle), 1 / world->unit));
-        pal_put_floats(search->half_region, 1, dvec_scale(half, 1.001 / world->unit));
+        pal_put_floats(search->half_region, 1,
+                       body->is_asleep ? (dvec){-1, -1, -1}
+                                       : dvec_scale(half, 1.001 / world->unit));
     }
     return is_empty ? 0 : dvec_largest(half);
 }

@@ -57,7 +57,7 @@ typedef struct workspace {
 /* Cloth has no inside, and goes away from the other body, or else up. */
 static dvec inward_of(const touch *t, dvec point, dvec normal)
 {
-    if (t->body->tet_count > 0)
+    if (t->body->tet_count > 0 || t->body->layered)
         return dvec_scale(normal, -1);
     const pal_soft_status *other = &t->other->soft.now;
     const double away =

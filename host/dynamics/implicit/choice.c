@@ -54,10 +54,10 @@ static bool wants_implicit(const palpa_world *world, const pal_scene *scene)
     bool has_soft = false, has_rigid = false, has_loose = false;
     double stable = INFINITY;
     FOR_EACH_BODY (body, scene) {
-        has_soft |= pal_is_soft(body);
+        has_soft |= pal_has_elements(body);
         has_rigid |= body->type == PALPA_RIGID;
         has_loose |= body->type == PALPA_RIGID && !body->rigid.drive;
-        if (pal_is_soft(body))
+        if (pal_has_elements(body))
             stable = fmin(stable, body->soft.now.stable_substep);
     }
     if (!has_soft && !has_rigid)
@@ -88,7 +88,7 @@ static palpa_status put_velocities(palpa_body *body, const double *velocities)
 /* How many numbers of velocity a body needs levelled, since leapfrog has left them behind. */
 static size_t lagging_numbers(const palpa_body *body)
 {
-    if (!pal_scene_of(body)->is_implicit || !pal_is_movable(body) ||
+    if (!pal_scene_of(body)->is_implicit || !pal_is_movable(body) || body->layered ||
         body->soft.now.last_substep == 0)
         return 0;
     return body->type == PALPA_RIGID ? 6 : 3 * body->vertex_count;

@@ -65,7 +65,8 @@ static bool is_sluggish(const pal_scene *scene, double substep)
 {
     bool sluggish = false;
     FOR_EACH_BODY (body, scene)
-        sluggish |= body->soft.viscosity > substep / 8 || body->soft.damping * substep > 0.25;
+        sluggish |= !body->layered &&
+                    (body->soft.viscosity > substep / 8 || body->soft.damping * substep > 0.25);
     return sluggish;
 }
 
@@ -110,7 +111,7 @@ static void take_measures(const palpa_world *world, const pal_scene *scene, pal_
         substep->size = fmin(substep->size, body->soft.size / world->unit);
         substep->thickness = fmin(substep->thickness, body->thickness / world->unit);
         substep->is_inelastic |= is_inelastic(body, substep->length);
-        if (pal_is_soft(body))
+        if (pal_has_elements(body))
             substep->lasting =
                 fmin(substep->lasting, lasting_move(&body->soft, substep->length) / world->unit);
     }
@@ -130,7 +131,7 @@ void pal_begin_attempts(palpa_world *world, const pal_scene *scene, double dt)
     for (uint32_t p = solve->first_part; p < solve->end_part; p++) {
         const palpa_body *body = world->bodies[linear->own_parts[p].body];
         linear->own_states[p].has_coarse =
-            pal_is_soft(body) && length > COARSE_FROM * body->soft.now.stable_substep;
+            pal_has_elements(body) && length > COARSE_FROM * body->soft.now.stable_substep;
     }
 }
 

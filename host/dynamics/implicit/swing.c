@@ -15,7 +15,7 @@ static bool follows_swings(const palpa_world *world, const pal_scene *scene)
 {
     bool has_soft = false;
     FOR_EACH_BODY (body, scene)
-        has_soft |= pal_is_soft(body);
+        has_soft |= pal_has_elements(body);
     return has_soft && world->def.budget == 0 && !world->implicit.settles &&
            !pal_has_crushing_weight(scene);
 }

@@ -31,8 +31,7 @@
 /* For the first half of that, dampers are so many times as strong, and take up the impact. */
 #define SHOCK 8.0
 
-/* s. Steps are divided equally into intervals that are no longer. */
-static double usual_interval(const palpa_world *world)
+double pal_usual_interval(const palpa_world *world)
 {
     return fmin(0.4 * world->def.max_substep, LONGEST_INTERVAL);
 }
@@ -40,9 +39,21 @@ static double usual_interval(const palpa_world *world)
 double pal_interval_count(const palpa_world *world, double dt)
 {
     FOR_EACH_SCENE (scene, world)
-        if (scene->jointed)
-            return fmax(ceil(dt / usual_interval(world) * (1 - 1e-9)), 1);
+        if (scene->jointed || scene->has_shells)
+            return fmax(ceil(dt / pal_usual_interval(world) * (1 - 1e-9)), 1);
     return 1;
+}
+
+double pal_least_sag(const palpa_world *world)
+{
+    return LEAST_SAG * pal_usual_interval(world) * pal_usual_interval(world);
+}
+
+void pal_begin_interval(pal_scene *scene, pal_interval interval)
+{
+    scene->span = (pal_span){.start = interval.start};
+    scene->until = interval.end;
+    scene->is_stepping = true;
 }
 
 double pal_coupled_mass(const palpa_robot *robot, uint32_t segment)
@@ -78,7 +89,7 @@ pal_bearing pal_bearing_of(const palpa_jointed_body *jointed, const palpa_link_m
 
 static pal_spring spring_of(const palpa_body *body, const pal_mount *mount)
 {
-    const double usual = usual_interval(body->world),
+    const double usual = pal_usual_interval(body->world),
                  damping = mount->gear * body->soft.mass / usual;
     const double youth = fmin(fmax(2 - 2 * mount->age / IMPACT, 0), 1);
     return (pal_spring){damping / usual, damping * (1 + youth * (SHOCK - 1)), INFINITY};
@@ -89,7 +100,7 @@ static double inertia_of(const palpa_body *body, const pal_mount *mount, double 
 {
     const pal_spring spring = spring_of(body, mount);
     return (spring.stiffness * length + spring.damping) * length +
-           body->soft.mass * length / usual_interval(body->world);
+           body->soft.mass * length / pal_usual_interval(body->world);
 }
 
 /* Four points round the centre hold the segment as its springs do. */
@@ -119,7 +130,7 @@ static palpa_status list_ties(palpa_jointed_body *jointed, uint32_t s, pal_beari
 static dvec force_of(const palpa_world *world, const pal_mount *mount, size_t k, double length)
 {
     return dvec_add(mount->borne[k],
-                    dvec_scale(mount->owed[k], 1 / fmax(length, 0.5 * usual_interval(world))));
+                    dvec_scale(mount->owed[k], 1 / fmax(length, 0.5 * pal_usual_interval(world))));
 }
 
 static palpa_status list_pushes(palpa_jointed_body *jointed, double length)
@@ -214,9 +225,7 @@ palpa_status pal_lead_proxies(palpa_world *world, pal_interval interval)
     FOR_EACH_SCENE (scene, world) {
         if (!is_coupled(scene))
             continue;
-        scene->span = (pal_span){.start = interval.start};
-        scene->until = interval.end;
-        scene->is_stepping = true;
+        pal_begin_interval(scene, interval);
         PAL_TRY(pal_rank_bodies(world, scene));
         FOR_EACH_JOINTED (jointed, scene)
             PAL_TRY(blame(jointed, interval, lead(jointed, interval)));
@@ -297,13 +306,13 @@ static void note_debt(const palpa_jointed_body *jointed, uint32_t s, const dvec 
 static void shift_gear(const palpa_jointed_body *jointed, uint32_t s, pal_mount *mount)
 {
     const palpa_body *body = jointed->bodies[s];
-    const double usual = usual_interval(body->world), lever = lever_of(body);
+    const double usual = pal_usual_interval(body->world), lever = lever_of(body);
     const pal_bearing at = pal_bearing_of(jointed, jointed->after, s);
     const double load = dvec_length(mount->borne[0]) + dvec_length(mount->borne[1]) / lever;
     const double power = dvec_dot(mount->borne[0], dvec_sub(mount->pace[0], at.velocity)) +
                          dvec_dot(mount->borne[1], dvec_sub(mount->pace[1], at.spin));
     const pal_spring spring = spring_of(body, mount);
-    const double allowed = fmax(body->thickness, LEAST_SAG * usual * usual),
+    const double allowed = fmax(body->thickness, pal_least_sag(body->world)),
                  slip = load > 0 ? power / load : 0;
     const double strain = (load - spring.damping * slip) / (spring.stiffness * allowed);
     const double change = strain > 1 ? fmin(fmax(1 + slip * usual / allowed, 1.05), 1.5)

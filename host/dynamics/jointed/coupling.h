@@ -12,7 +12,16 @@ typedef struct pal_interval {
     double start, end, step;
 } pal_interval;
 
-/* In a step of `dt`; 1 if the world has no jointed body. */
+/* s. Steps are divided equally into intervals that are no longer. */
+double pal_usual_interval(const palpa_world *world);
+
+/* m: springs that stretch by less are not stiffened. */
+double pal_least_sag(const palpa_world *world);
+
+/* Has the scene's integrator take it. */
+void pal_begin_interval(pal_scene *scene, pal_interval interval);
+
+/* In a step of `dt`; 1 if the world has no jointed body, and no shell that is awake. */
 double pal_interval_count(const palpa_world *world, double dt);
 
 /* Before and after the device's part of an interval. Either may fail scenes. */

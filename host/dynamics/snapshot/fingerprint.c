@@ -47,9 +47,9 @@ palpa_status pal_fingerprint_body(palpa_body *body)
                      3 * body->vertex_count);
     pal_code_words(&codec, body->triangles, 3 * body->triangle_count);
     double rigid[] = {body->friction, body->soft.mass, body->soft.damping, body->rigid.cell};
-    if (pal_is_soft(body))
+    if (pal_has_elements(body))
         write_elements(&codec, body);
-    else
+    else if (!body->layered)
         pal_code_doubles(&codec, rigid, PAL_LENGTH(rigid));
     return digest(body->world, &codec, &body->fingerprint);
 }

@@ -5,6 +5,7 @@
 
 #include "collision/records.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/scenes.h"
 #include "dynamics/snapshot/fingerprint.h"
 #include "dynamics/state.h"
@@ -34,7 +35,7 @@ palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_
         FOR_EACH_BODY (body, scene) {
             PAL_TRY(pal_fingerprint_body(body));
             list->materials[i].size = sizeof(palpa_material);
-            if (pal_is_soft(body))
+            if (pal_has_elements(body))
                 PAL_TRY(palpa_read_material(body, list->materials + i));
             list->bodies[i++] = *body;
             states += body->soft.slot_count / SLICE;
@@ -69,7 +70,7 @@ palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene
     return PALPA_OK;
 }
 
-static void code_pose(pal_codec *codec, palpa_pose *pose)
+void pal_code_pose(pal_codec *codec, palpa_pose *pose)
 {
     palpa_error unused;
     pal_code_doubles(codec, pose->position, 3);
@@ -115,11 +116,13 @@ static void code_pins(pal_codec *codec, palpa_body *body)
     pal_code_flag(codec, &soft->pins_move);
     soft->targets = code_vectors(codec, soft->targets, count);
     soft->forces = code_vectors(codec, soft->forces, count);
-    pal_code_check(codec, !soft->forces || pal_is_soft(body), "an animated body has forces");
+    pal_code_check(codec, !soft->forces || pal_has_elements(body),
+                   "a body has forces that it cannot have");
     for (size_t v = 0; v < count && soft->pins && !pal_has_failed(codec); v++)
         pal_code_check(codec,
                        soft->pins[v] <= (soft->targets ? PAL_COASTING : PAL_HELD) &&
-                           (soft->pins[v] != PAL_UNPINNED || pal_is_soft(body)),
+                           (soft->pins[v] != PAL_UNPINNED || pal_is_soft(body)) &&
+                           (soft->pins[v] == PAL_UNPINNED || !body->layered),
                        "a pin is of no known kind");
 }
 
@@ -151,8 +154,8 @@ static void code_elements(pal_codec *codec, palpa_body *body, palpa_material *ma
 static void code_posed(pal_codec *codec, palpa_body *body, state_slice *state)
 {
     pal_code_vector(codec, &body->soft.origin);
-    code_pose(codec, &body->pose);
-    code_pose(codec, &body->rigid.target);
+    pal_code_pose(codec, &body->pose);
+    pal_code_pose(codec, &body->rigid.target);
     pal_code_vector(codec, &body->rigid.last_velocity);
     pal_code_vector(codec, &body->rigid.last_spin);
     pal_code_doubles(codec, &body->soft.now.inset, 1);
@@ -192,11 +195,12 @@ static void code_body(pal_codec *codec, palpa_body *body, palpa_material *materi
         code_posed(codec, body, state);
         return;
     }
-    for (size_t v = 0; v < body->vertex_count; v++)
+    /* A shell is written anew for each step. */
+    for (size_t v = 0; v < body->vertex_count && !body->layered; v++)
         if (soft->slots[v] != PAL_NO_SLOT)
             code_slot(codec, state, soft->slots[v] - soft->first_slot);
     code_pins(codec, body);
-    if (pal_is_soft(body))
+    if (pal_has_elements(body))
         code_elements(codec, body, material);
 }
 
@@ -265,6 +269,7 @@ void pal_code_record(pal_codec *codec, const palpa_world *world, const pal_scene
     code_contacts(codec, &record->scene.held, count);
     pal_code_bonds(codec, scene, &record->scene.bonds);
     pal_code_jointed(codec, scene);
+    pal_code_layered(codec, scene);
 }
 
 void pal_free_record(pal_record *record, size_t body_count)

@@ -33,6 +33,8 @@ void pal_end_records(pal_record_list *list);
  * whose are not those of the scene. */
 palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene *scene);
 
+void pal_code_pose(pal_codec *codec, palpa_pose *pose);
+
 /* The rest. `scene` is the world's own. Call pal_free_record() after reading, however that went. */
 void pal_code_record(pal_codec *codec, const palpa_world *world, const pal_scene *scene,
                      pal_record *record);

@@ -5,6 +5,7 @@
 #include "dynamics/contact/held.h"
 #include "dynamics/elements/tangles.h"
 #include "dynamics/jointed/keeping.h"
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/pins.h"
 #include "dynamics/rigid_body.h"
 #include "dynamics/rigid_motion.h"
@@ -115,7 +116,7 @@ static palpa_status remake(palpa_body *body, const palpa_body *old, const palpa_
                            bool *remade)
 {
     palpa_material own = {.size = sizeof own};
-    if (!pal_is_soft(body))
+    if (!pal_has_elements(body))
         return PALPA_OK;
     PAL_TRY(palpa_read_material(body, &own));
     given = given ? given : &own;
@@ -178,6 +179,7 @@ static void take_scenes(restoring *r)
         read->held = (pal_held_list){0};
         pal_adopt_bonds(world, scene, &read->bonds);
         pal_restore_jointed(scene);
+        pal_restore_layered(scene);
         scene->status = PALPA_OK;
     }
     if (r->chosen.count == world->scene_count && r->saved.count == world->scene_count) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/shape.h"
 #include "dynamics/ties/store.h"
 #include "geometry/topology.h"
@@ -267,6 +268,8 @@ palpa_status palpa_read_contacts(palpa_world *world, const palpa_body *body,
             status = read_couple(&r, world->pairs.couples + i);
         forget_couple(&r);
     }
+    if (status == PALPA_OK)
+        status = pal_list_layered_contacts(world, body, other, &r.found);
     if (status == PALPA_OK) {
         free(found->contacts);
         *found = (palpa_body_contacts){r.found.items, r.found.count};

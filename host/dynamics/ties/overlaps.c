@@ -153,7 +153,7 @@ palpa_status pal_note_overlap(palpa_body *body, palpa_body *other)
 static bool may_be_nested(const palpa_body *inner, const palpa_body *outer)
 {
     const pal_soft_status *in = &inner->soft.now, *out = &outer->soft.now;
-    if (inner == outer || pal_are_kin(inner, outer) || !pal_is_movable(outer) ||
+    if (inner == outer || inner->is_asleep || pal_are_kin(inner, outer) || !pal_is_movable(outer) ||
         !pal_has_inside(outer) ||
         !pal_is_in_box(dvec_scale(dvec_add(in->min, in->max), 0.5), out->min, out->max, 0) ||
         inner->soft.size > 2 * outer->soft.size)

@@ -57,7 +57,8 @@ static palpa_status weigh(lump *l)
     palpa_body *body = l->body;
     palpa_body_state s = {.size = sizeof s};
     PAL_TRY(palpa_read_body_state(body, &s));
-    l->is_free = pal_is_movable(body) && !body->rigid.jointed && s.pinned_count == 0;
+    l->is_free =
+        pal_is_movable(body) && !body->rigid.jointed && !body->layered && s.pinned_count == 0;
     l->mass = s.mass;
     l->centre = dvec_at(s.center, 0);
     l->velocity = dvec_at(s.velocity, 0);

@@ -1,6 +1,7 @@
 /* Tying, untying, and ignoring. */
 #include <stdlib.h>
 
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/store.h"
 #include "runtime/array.h"
@@ -158,6 +159,8 @@ static palpa_status make_tie(palpa_body *body, palpa_body *other, const palpa_ti
                              tying *work)
 {
     PAL_TRY(check_def(body, def));
+    if (body->layered || other->layered)
+        PAL_TRY(pal_wake_shells(pal_scene_of(body)));
     if (!pal_is_movable(body) && !pal_is_movable(other))
         return PAL_REFUSE_BODY(body, "forces can move neither it nor %s, so a tie cannot hold them",
                                other->name);

@@ -1,0 +1,222 @@
+/* When the shells of a scene are awake. They wake and sleep together, since one that is pushed must
+ * meet the others. */
+#include "dynamics/jointed/jointed.h"
+#include "dynamics/layered/world/hooks.h"
+#include "dynamics/layered/world/shell.h"
+#include "dynamics/scenes.h"
+#include "dynamics/summary.h"
+#include "dynamics/ties/bonds.h"
+
+/* Of the smaller body's size: room for what no velocity foretells. */
+#define SPARE 0.25
+
+/* Shells go back to sleep only at so many times the distance that woke them. */
+#define RELUCTANCE 1.5
+
+typedef struct box {
+    dvec min, max;
+} box;
+
+static box joined(box a, box b)
+{
+    return (box){dvec_min(a.min, b.min), dvec_max(a.max, b.max)};
+}
+
+static double distance_between(box a, box b)
+{
+    return dvec_length(
+        dvec_max(dvec_max(dvec_sub(a.min, b.max), dvec_sub(b.min, a.max)), (dvec){0}));
+}
+
+static box box_of_points(const double *points, size_t count)
+{
+    box all = {dvec_at(points, 0), dvec_at(points, 0)};
+    for (size_t v = 1; v < count; v++)
+        all = joined(all, (box){dvec_at(points, v), dvec_at(points, v)});
+    return all;
+}
+
+static box box_of_layer(const palpa_body *body)
+{
+    pal_read_layer(body->layered->layer, body->layered->points, NULL, NULL);
+    return box_of_points(body->layered->points, body->vertex_count);
+}
+
+static box box_at(const palpa_body *body, palpa_pose pose)
+{
+    const pal_transform placement = pal_pose_transform(pose);
+    const dvec min = body->rigid.min, max = body->rigid.max;
+    box placed;
+    pal_transform_box(&placement, (double[]){min.x, min.y, min.z}, (double[]){max.x, max.y, max.z},
+                      &placed.min, &placed.max);
+    return placed;
+}
+
+/* Of a body that only shells meet. A field's covers its move. */
+static box box_of(const palpa_body *body, const pal_soft_status *status)
+{
+    return pal_is_movable(body)
+               ? (box){status->min, status->max}
+               : joined(box_at(body, body->pose), box_at(body, body->rigid.target));
+}
+
+static double way_between(palpa_pose from, palpa_pose to, double radius)
+{
+    return dvec_length(dvec_sub(dvec_at(to.position, 0), dvec_at(from.position, 0))) +
+           radius * dvec_length(pal_turn_between(from, to));
+}
+
+static double way_of_layer(const palpa_body *body, double dt)
+{
+    const pal_layered *layered = body->layered;
+    pal_read_layer(layered->layer, NULL, layered->points, NULL);
+    const box speeds = box_of_points(layered->points, body->vertex_count);
+    double force = 0;
+    FOR_EACH_ITEM (pal_node_force, applied, layered->now.forces)
+        force += dvec_length(dvec_at(applied->force, 0));
+    return (dvec_length(dvec_max(speeds.max, dvec_scale(speeds.min, -1))) +
+            force / body->soft.mass * dt) *
+               dt +
+           way_between(layered->now.from, layered->now.to, body->soft.size);
+}
+
+/* m: about how far any point of the body goes by itself in a step. */
+static double way_of(const palpa_body *body, double dt)
+{
+    const pal_soft *soft = &body->soft;
+    if (body->layered)
+        return way_of_layer(body, dt);
+    if (pal_is_posed(body) && !pal_is_movable(body))
+        return way_between(body->pose, body->rigid.target,
+                           body->rigid.radius + dvec_length(body->rigid.centre));
+    double way = dt * dvec_length(dvec_max(soft->now.fastest, dvec_scale(soft->now.slowest, -1))),
+           force = 0;
+    for (size_t v = 0; v < body->vertex_count && soft->forces; v++)
+        force += dvec_length(dvec_at(soft->forces, v)) * soft->mass_unit * soft->unit;
+    for (size_t v = 0; v < body->vertex_count && soft->pins_move; v++) {
+        const box target = {dvec_at(soft->targets, v), dvec_at(soft->targets, v)};
+        if (soft->pins[v] == PAL_AIMED)
+            way = fmax(way, distance_between(target, (box){soft->now.min, soft->now.max}));
+    }
+    return way + (force > 0 ? force / soft->mass * dt * dt : 0);
+}
+
+static bool only_shell_meets(const palpa_body *body, const palpa_body *other)
+{
+    return !other->layered && !pal_is_obstacle(other) && !pal_are_exempt(body, other);
+}
+
+static bool has_partners(const pal_scene *scene)
+{
+    FOR_EACH_LAYERED(body, scene)
+    FOR_EACH_BODY (other, scene)
+        if (only_shell_meets(body, other))
+            return true;
+    return false;
+}
+
+/* Ties act on shells, and a tool may be anywhere by its next tick. */
+static bool must_stay_awake(const pal_scene *scene)
+{
+    bool must = false;
+    FOR_EACH_ITEM (pal_link, link, scene->bonds.links)
+        must |= link->kind != PAL_IGNORED && (link->sides[0]->layered || link->sides[1]->layered);
+    FOR_EACH_BODY (body, scene)
+        must |= (body->layered && body->layered->now.is_wary) || body->rigid.follows_handle ||
+                (body->rigid.drive && !body->rigid.jointed);
+    return must;
+}
+
+/* Anything may strike anything else, which then goes twice as fast. */
+static bool may_be_reached(const pal_scene *scene, double dt)
+{
+    double way = 0;
+    FOR_EACH_BODY (body, scene)
+        way = fmax(way, way_of(body, dt));
+    way = 3 * way + dvec_length(dvec_at(scene->first->world->def.gravity, 0)) * dt * dt;
+    bool may = false;
+    FOR_EACH_LAYERED(body, scene)
+    {
+        const box own = box_of_layer(body);
+        body->layered->slept_min = own.min, body->layered->slept_max = own.max;
+        FOR_EACH_BODY (other, scene) {
+            const double spare = SPARE * fmin(body->soft.size, other->soft.size) + body->thickness +
+                                 other->thickness + other->rigid.cell +
+                                 (other->rigid.jointed ? SPARE * other->rigid.jointed->size : 0);
+            may |= only_shell_meets(body, other) &&
+                   distance_between(own, box_of(other, &other->soft.now)) <=
+                       (way + spare) * (scene->has_shells ? RELUCTANCE : 1);
+        }
+    }
+    return may;
+}
+
+static palpa_status set_shells(pal_scene *scene, bool wanted)
+{
+    FOR_EACH_LAYERED(body, scene)
+    {
+        if (wanted && body->is_asleep)
+            pal_moor_shell(body);
+        body->layered->now.is_awake = wanted;
+    }
+    pal_note_sleep(scene);
+    FOR_EACH_LAYERED(body, scene)
+    PAL_TRY(wanted ? pal_rest_shell(body) : PALPA_OK);
+    return PALPA_OK;
+}
+
+palpa_status pal_wake_shells(pal_scene *scene)
+{
+    return set_shells(scene, true);
+}
+
+static palpa_status choose(palpa_world *world, pal_scene *scene, double dt)
+{
+    bool any = false;
+    FOR_EACH_LAYERED(body, scene)
+    {
+        any = true;
+        if (!scene->parted)
+            pal_unseat_layer(body->layered->layer);
+    }
+    if (!any)
+        return PALPA_OK;
+    const bool must = must_stay_awake(scene), may = !must && has_partners(scene);
+    if (may) {
+        PAL_TRY(pal_lay_out(world));
+        PAL_TRY(pal_summarise(world));
+    }
+    return set_shells(scene, must || (may && may_be_reached(scene, dt)));
+}
+
+palpa_status pal_choose_shells(palpa_world *world, double dt)
+{
+    FOR_EACH_SCENE (scene, world)
+        PAL_TRY(choose(world, scene, dt));
+    return PALPA_OK;
+}
+
+static void check_sleep(pal_scene *scene, palpa_body *body)
+{
+    pal_layered *layered = body->layered;
+    const box own = joined((box){layered->slept_min, layered->slept_max}, box_of_layer(body));
+    FOR_EACH_BODY (other, scene) {
+        if (!only_shell_meets(body, other) ||
+            distance_between(own, joined(box_of(other, &other->soft.at_step_start),
+                                         box_of(other, &other->soft.now))) > other->rigid.cell)
+            continue;
+        layered->kept.is_wary = true;
+        PAL_FAIL_SCENE(scene,
+                       "at %.6g s, %s and %s came together from afar, much faster than either had "
+                       "been going; take the step again, and it will allow for that",
+                       scene->time, body->name, other->name);
+    }
+}
+
+void pal_check_sleep(palpa_world *world)
+{
+    FOR_EACH_SCENE (scene, world)
+        if (!scene->has_shells && scene->status == PALPA_OK && has_partners(scene))
+            FOR_EACH_LAYERED(body, scene)
+    check_sleep(scene, body);
+}
