@@ -45,6 +45,29 @@ static double *copy_of(const double *numbers, size_t count)
     return copy ? memcpy(copy, numbers, count * sizeof *copy) : NULL;
 }
 
+/* Each node is taken to stand on a column of skin that cannot bulge. */
+static void measure_skin(pal_layered *layered, const palpa_skin_info *skin)
+{
+    const pal_layer_def *def = &layered->def;
+    const double *points = skin->layer.vertices;
+    const double confined = (1 - def->poisson) / ((1 + def->poisson) * (1 - 2 * def->poisson));
+    for (size_t t = 0; t < skin->triangle_count; t++) {
+        const uint32_t *corners = skin->surface.triangles + 3 * t;
+        const dvec first = dvec_at(points, corners[0]);
+        const double area = dvec_length(dvec_cross(dvec_sub(dvec_at(points, corners[1]), first),
+                                                   dvec_sub(dvec_at(points, corners[2]), first))) / 2;
+        for (size_t k = 0; k < 3; k++)
+            layered->stiffnesses[corners[k]] += (def->youngs ? def->youngs[t] : def->young) * area / 3;
+    }
+    for (size_t v = 0; v < skin->node_count; v++) {
+        const double depth =
+            dvec_length(dvec_sub(dvec_at(points, v), dvec_at(points, skin->node_count + v)));
+        layered->stiffnesses[v] *= confined / depth;
+        layered->depth += depth / (double)skin->node_count;
+        layered->skin_mass += pal_describe_layer(layered->layer)->masses[v];
+    }
+}
+
 palpa_status pal_new_layered(palpa_context *context, const pal_layer_def *def, const double *q,
                              pal_layered **layered)
 {
@@ -60,19 +83,17 @@ palpa_status pal_new_layered(palpa_context *context, const pal_layer_def *def, c
     made->start_q = copy_of(q, robot->coordinate_count);
     made->points = calloc(info->node_count, sizeof(double[3]));
     made->numbers = calloc(robot->coordinate_count + robot->speed_count + 1, sizeof(double));
+    made->stiffnesses = calloc(info->node_count, sizeof(double));
     made->aims = calloc(info->node_count, sizeof *made->aims);
     made->ties = calloc(info->node_count, sizeof *made->ties);
     made->bones = calloc(info->bone_count, sizeof *made->bones);
     made->loads = calloc(info->bone_count, sizeof *made->loads);
-    made->inertias = calloc(info->bone_count, sizeof *made->inertias);
+    made->burdens = calloc(info->bone_count, sizeof *made->burdens);
     if (!made->def.youngs != !def->youngs || !made->start_q != !q || !made->points ||
-        !made->numbers || !made->aims || !made->ties || !made->bones || !made->loads ||
-        !made->inertias || !make_state(made, &made->now) || !make_state(made, &made->kept))
+        !made->numbers || !made->aims || !made->stiffnesses || !made->ties || !made->bones || !made->loads ||
+        !made->burdens || !make_state(made, &made->now) || !make_state(made, &made->kept))
         return PAL_NO_MEMORY(pal_error(context));
-    for (size_t v = 0; v < info->node_count; v++) {
-        made->skin_mass += info->masses[v];
-        made->depth += pal_depth_at(skin, v) / (double)info->node_count;
-    }
+    measure_skin(made, skin);
     return PALPA_OK;
 }
 
@@ -88,11 +109,11 @@ void pal_free_layered(pal_layered *layered)
                      layered->start_q,
                      layered->points,
                      layered->numbers,
-                     layered->aims,
+                     layered->aims, layered->stiffnesses,
                      layered->ties,
                      layered->bones,
                      layered->loads,
-                     layered->inertias,
+                     layered->burdens,
                      layered};
     for (size_t i = 0; i < PAL_LENGTH(owned); i++)
         free(owned[i]);
@@ -237,9 +258,10 @@ static void code_shell(pal_codec *codec, const palpa_body *body, pal_layered_sta
     for (pal_mooring *m = state->moorings; m < state->moorings + body->vertex_count; m++) {
         pal_code_vector(codec, &m->place);
         pal_code_vector(codec, &m->pace);
+        pal_code_vector(codec, &m->slack);
         pal_code_vector(codec, &m->pull);
         pal_code_doubles(codec, &m->gear, 1);
-        pal_code_check(codec, m->gear >= 1 && dvec_largest(m->place) <= PALPA_MAX_COORDINATE,
+        pal_code_check(codec, m->gear > 0 && dvec_largest(m->place) <= PALPA_MAX_COORDINATE,
                        "a layered body's surface is out of range");
     }
     for (size_t b = 0; b < pal_bone_count(body->layered); b++) {

@@ -13,8 +13,9 @@
 /* A vertex of the shell, and the spring that holds it to its node. */
 typedef struct pal_mooring {
     dvec place, pace;
+    dvec slack; /* from the node to where the spring is at rest */
     dvec pull;   /* N, on the node: the mean over the last interval */
-    double gear; /* 1, or so many times as the spring has been stiffened */
+    double gear; /* what the spring is in proportion to */
 } pal_mooring;
 
 /* What a bone has yet to get of what the shell was given. */
@@ -36,9 +37,15 @@ typedef struct pal_layered_state {
 
 /* A node's part in the interval under way. */
 typedef struct pal_aim {
-    dvec slack; /* from the node to the goal of its vertex */
-    dvec goal;
+    dvec offset; /* from the node to the goal of its vertex */
+    dvec goal, impulse;
 } pal_aim;
+
+/* Likewise a bone's, in kg. */
+typedef struct pal_burden {
+    double springs; /* what those that pull come to */
+    double mass;    /* the body's, shared out as its skin's is */
+} pal_burden;
 
 struct pal_layered {
     pal_layer *layer;
@@ -46,6 +53,7 @@ struct pal_layered {
     double *start_q;   /* NULL for the neutral ones */
     double depth;      /* m: the mean, of the skin */
     double skin_mass;
+    double *stiffnesses; /* N/m, for each node */
     pal_layered_state now, kept;
     dvec centre;               /* of mass, at the end of the interval under way */
     dvec slept_min, slept_max; /* its box at the start of a step in which it sleeps near others */
@@ -57,7 +65,7 @@ struct pal_layered {
     pal_node_tie *ties;
     palpa_link_motion *bones;
     palpa_link_load *loads;
-    double (*inertias)[2]; /* for each bone */
+    pal_burden *burdens;
     palpa_baker *baker;    /* NULL until it is needed */
 };
 
@@ -70,13 +78,6 @@ struct pal_layered {
 static inline const palpa_skin_info *pal_skin_of(const palpa_body *body)
 {
     return palpa_describe_skin(body->layered->def.skin);
-}
-
-/* m: of the skin under a node. */
-static inline double pal_depth_at(const palpa_skin_info *skin, size_t node)
-{
-    return dvec_length(dvec_sub(dvec_at(skin->layer.vertices, node),
-                                dvec_at(skin->layer.vertices, skin->node_count + node)));
 }
 
 static inline size_t pal_bone_count(const pal_layered *layered)

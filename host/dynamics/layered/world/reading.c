@@ -53,14 +53,9 @@ void pal_measure_layered(palpa_body *body, palpa_body_state *state)
                             dvec_at(layered->points, t[1]), dvec_at(layered->points, t[2]));
 }
 
-/* As a column of skin that cannot bulge. */
 double pal_skin_stiffness(const palpa_body *body, size_t node)
 {
-    const pal_layer_def *def = &body->layered->def;
-    const double area = body->soft.area * pal_describe_layer(body->layered->layer)->masses[node] /
-                        body->layered->skin_mass;
-    return def->young * (1 - def->poisson) / ((1 + def->poisson) * (1 - 2 * def->poisson)) * area /
-           pal_depth_at(pal_skin_of(body), node);
+    return body->layered->stiffnesses[node];
 }
 
 palpa_status palpa_read_bone_motion(palpa_body *body, uint32_t bone, palpa_link_motion *motion)

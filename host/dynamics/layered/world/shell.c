@@ -18,19 +18,28 @@
 /* The drag, times the interval. */
 #define DRAG 32.0
 
-/* Of the stretch beyond what is allowed, an interval takes back this share. More would throw back
- * whatever has struck the shell. */
-#define CREEP 0.125
+/* A spring that nothing pushes waits in this gear, unless that is firmer than its skin. */
+#define READY_GEAR 16.0
 
+/* In an interval, a gear rises by at most this factor, or falls by this share. */
 #define FASTEST_SHIFT 4.0
-#define HIGHEST_GEAR 0x1p24
+#define FADING 0.03
 
-/* Springs may come to this share of their bones' mass before the bones are paid more slowly, since
- * that would feed any ringing. */
+/* No spring is more than so many times as firm as the skin under it. */
+#define FIRMEST 8.0
+
+/* Of its slack, what a spring takes in during an interval. Under a load that is work from nowhere,
+ * and so it is slow. */
+#define LOADED_CREEP 0.005
+#define FREE_CREEP 0.5
+
+/* Of the greatest impulse on a vertex. One that gets less passes it straight to its bone, since the
+ * implicit solver spreads a little over all. */
+#define FAINT 0.01
+
+/* Springs that pull may come to this share of their bone's mass. To make up for any more would feed
+ * ringing, so that part of an impulse is dropped, and the springs seem to have a little mass. */
 #define AFFORDABLE 0.5
-
-/* Of a debt, in each interval. Under a lasting load, springs then seem to have a little mass. */
-#define FORGIVEN 0.01
 
 /* kg: what the node's spring comes to over a usual interval, in the lowest gear. */
 static double least_inertia(const palpa_body *body, size_t v)
@@ -46,10 +55,26 @@ static double dashpot_of(const palpa_body *body, size_t v)
            pal_usual_interval(body->world);
 }
 
-/* m: springs are geared up until they stretch by no more. */
-static double allowed_stretch(const palpa_body *body)
+static double part_of(const palpa_body *body, double length)
 {
-    return fmax(body->thickness, fmin(pal_least_sag(body->world), 0.1 * body->layered->depth));
+    return fmin(length / pal_usual_interval(body->world), 1);
+}
+
+/* The gear in which a spring is as firm as the skin under it. */
+static double skin_gear(const palpa_body *body, size_t v)
+{
+    const pal_layered *layered = body->layered;
+    const double usual = pal_usual_interval(body->world);
+    return (pal_describe_layer(layered->layer)->masses[v] +
+            layered->stiffnesses[v] * usual * usual) /
+           least_inertia(body, v);
+}
+
+/* A node that has no tie moves as if nothing were in its way. Its vertex would then strike like a
+ * hammer, if that were any firmer than the skin. */
+static double ready_gear(const palpa_body *body, size_t v)
+{
+    return fmin(skin_gear(body, v), READY_GEAR);
 }
 
 static bool pulls(const pal_mooring *mooring)
@@ -67,7 +92,7 @@ void pal_moor_shell(palpa_body *body)
     pal_layered *layered = body->layered;
     pal_read_layer(layered->layer, layered->points, NULL, NULL);
     for (size_t v = 0; v < body->vertex_count; v++)
-        layered->now.moorings[v] = (pal_mooring){dvec_at(layered->points, v), .gear = 1};
+        layered->now.moorings[v] = (pal_mooring){dvec_at(layered->points, v), .gear = ready_gear(body, v)};
     for (size_t b = 0; b < pal_bone_count(layered); b++)
         layered->now.debts[b] = (pal_debt){0};
     body->soft.now.offset = dvec_sub(body->soft.now.centre, body->soft.origin);
@@ -195,35 +220,37 @@ palpa_status pal_recall_shells(palpa_world *world)
     return PALPA_OK;
 }
 
-/* A short interval pays only its share, so that the force stays as small. */
-static size_t list_payments(palpa_body *body, double length)
+static void weigh_pulls(palpa_body *body)
 {
     pal_layered *layered = body->layered;
     const palpa_skin_info *skin = pal_skin_of(body);
-    const size_t bones = pal_bone_count(layered);
-    const double part = fmin(length / pal_usual_interval(body->world), 1);
-    double(*sums)[2] = layered->inertias; /* of the springs that pull, and of the bone */
-    for (size_t b = 0; b < bones; b++)
-        sums[b][0] = sums[b][1] = 0;
+    for (size_t b = 0; b < pal_bone_count(layered); b++)
+        layered->burdens[b] = (pal_burden){0};
     for (size_t v = 0; v < body->vertex_count; v++) {
         const pal_mooring *mooring = layered->now.moorings + v;
-        sums[bone_of(skin, v)][0] += pulls(mooring) ? mooring->gear * least_inertia(body, v) : 0;
-        sums[bone_of(skin, v)][1] += least_inertia(body, v) / LIGHTNESS;
+        pal_burden *burden = layered->burdens + bone_of(skin, v);
+        burden->springs += pulls(mooring) ? mooring->gear * least_inertia(body, v) : 0;
+        burden->mass += least_inertia(body, v) / LIGHTNESS;
     }
+}
+
+/* A short interval pays only its part, so that the force stays as small. */
+static size_t list_payments(palpa_body *body, double length)
+{
+    pal_layered *layered = body->layered;
+    const double part = part_of(body, length);
     pal_read_layer_bones(layered->layer, layered->bones);
     size_t count = 0;
-    for (uint32_t b = 0; b < bones; b++) {
+    for (uint32_t b = 0; b < pal_bone_count(layered); b++) {
         pal_debt *debt = layered->now.debts + b;
         if (dvec_largest(debt->impulse) + dvec_largest(debt->moment) == 0)
             continue;
-        const double share =
-            part * AFFORDABLE * sums[b][1] / fmax(sums[b][0], AFFORDABLE * sums[b][1]);
         palpa_link_load *load = layered->loads + count++;
         load->link = b;
         dvec_put(load->point, 0, dvec_at(layered->bones[b].pose.position, 0));
-        dvec_put(load->force, 0, dvec_scale(debt->impulse, share / length));
-        dvec_put(load->torque, 0, dvec_scale(debt->moment, share / length));
-        const double left = (1 - share) * (1 - part * FORGIVEN);
+        dvec_put(load->force, 0, dvec_scale(debt->impulse, part / length));
+        dvec_put(load->torque, 0, dvec_scale(debt->moment, part / length));
+        const double left = part < 1 - 1e-9 ? 1 - part : 0;
         *debt = (pal_debt){dvec_scale(debt->impulse, left), dvec_scale(debt->moment, left)};
     }
     return count;
@@ -232,25 +259,24 @@ static size_t list_payments(palpa_body *body, double length)
 void pal_list_pulls(palpa_body *body, double length, pal_layer_input *input)
 {
     pal_layered *layered = body->layered;
-    const double allowed = allowed_stretch(body),
-                 part = fmin(length / pal_usual_interval(body->world), 1);
+    const double part = part_of(body, length);
     pal_read_layer(layered->layer, layered->points, NULL, NULL);
     input->ties = layered->ties;
     input->tie_count = 0;
     for (uint32_t v = 0; v < body->vertex_count; v++) {
         const pal_mooring *mooring = layered->now.moorings + v;
         const dvec gap = dvec_sub(mooring->place, dvec_at(layered->points, v));
-        const double stretch = dvec_length(gap);
-        const double taken = stretch > allowed ? CREEP + (1 - CREEP) * allowed / stretch : 1;
-        const dvec slack = layered->aims[v].slack = dvec_scale(gap, 1 - part * taken);
+        const dvec offset = layered->aims[v].offset =
+            dvec_add(dvec_scale(gap, 1 - part), dvec_scale(mooring->slack, part));
         if (!pulls(mooring))
             continue;
         pal_node_tie *tie = layered->ties + input->tie_count++;
         *tie = (pal_node_tie){.node = v, .stiffness = dashpot_of(body, v) / length};
         dvec_put(tie->anchor, 0,
-                 dvec_sub(dvec_add(mooring->place, dvec_scale(mooring->pace, length)), slack));
+                 dvec_sub(dvec_add(mooring->place, dvec_scale(mooring->pace, length)), offset));
         dvec_put(tie->velocity, 0, mooring->pace);
     }
+    weigh_pulls(body);
     input->loads = layered->loads;
     input->load_count = list_payments(body, length);
 }
@@ -260,20 +286,55 @@ palpa_status pal_send_shell(palpa_body *body, double length)
     pal_layered *layered = body->layered;
     pal_read_layer(layered->layer, layered->points, NULL, NULL);
     for (size_t v = 0; v < body->vertex_count; v++)
-        layered->aims[v].goal = dvec_add(dvec_at(layered->points, v), layered->aims[v].slack);
+        layered->aims[v].goal = dvec_add(dvec_at(layered->points, v), layered->aims[v].offset);
     return upload_shell(body, length);
 }
 
-/* A vertex that is about to be touched starts in a gear near that of its neighbours. */
-static void share_gears(palpa_body *body)
+/* m: springs are geared up until they stretch by no more. The more that they burden their bone, the
+ * farther they may. */
+static double allowed_stretch(const palpa_body *body, const pal_burden *burden)
 {
-    pal_mooring *moorings = body->layered->now.moorings;
-    for (size_t i = 0; i < 3 * body->triangle_count; i++) {
-        const pal_mooring *from = moorings + body->triangles[i];
-        pal_mooring *to = moorings + body->triangles[i % 3 == 2 ? i - 2 : i + 1];
-        if (pulls(from) && !pulls(to))
-            to->gear = fmax(to->gear, 0.5 * from->gear);
+    const double light = 0.2 * AFFORDABLE * burden->mass;
+    return fmax(body->thickness, fmin(pal_least_sag(body->world) * (1 + burden->springs / light),
+                                      0.2 * body->layered->depth));
+}
+
+/* A spring that stiffens lets out slack, so that its force stays and it gains no energy. */
+static void shift_gear(palpa_body *body, size_t v, const pal_burden *burden, double part)
+{
+    pal_mooring *mooring = body->layered->now.moorings + v;
+    if (!pulls(mooring)) {
+        mooring->gear = fmax(fmin(mooring->gear * (1 - part * FADING), skin_gear(body, v)), ready_gear(body, v));
+        mooring->slack = dvec_scale(mooring->slack, 1 - part * FREE_CREEP);
+        return;
     }
+    const double strain = dvec_length(dvec_sub(mooring->place, body->layered->aims[v].goal)) /
+                          (part * allowed_stretch(body, burden));
+    const double change = strain > 1 ? fmin(strain, FASTEST_SHIFT) : strain < 0.25 ? 1 - FADING : 1;
+    const double gear = fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1),
+                             FIRMEST * skin_gear(body, v));
+    const dvec stretch =
+        dvec_sub(dvec_sub(mooring->place, dvec_at(body->layered->points, v)), mooring->slack);
+    mooring->slack = dvec_add(dvec_scale(mooring->slack, 1 - part * LOADED_CREEP),
+                              dvec_scale(stretch, fmax(1 - mooring->gear / gear, 0)));
+    mooring->gear = gear;
+}
+
+/* Returns the greatest. */
+static double find_impulses(const palpa_body *body, const state_slice *state)
+{
+    double most = 0;
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        pal_aim *aim = body->layered->aims + v;
+        const dvec shortfall = dvec_sub(pal_get_position(&body->soft, state, v), aim->goal),
+                   way = dvec_sub(aim->goal, body->layered->now.moorings[v].place);
+        /* Less than this is the rounding of a vertex that nothing has touched. */
+        const double least = 4e-6 * dvec_length(way) + 1e-10 * body->soft.size;
+        aim->impulse =
+            dvec_scale(shortfall, dvec_length(shortfall) > least ? dashpot_of(body, v) : 0);
+        most = fmax(most, dvec_length(aim->impulse));
+    }
+    return most;
 }
 
 /* Returns the greatest distance of a vertex from its node. */
@@ -281,38 +342,31 @@ static double settle_moorings(palpa_body *body, double length, const state_slice
 {
     pal_layered *layered = body->layered;
     const palpa_skin_info *skin = pal_skin_of(body);
-    const double allowed = allowed_stretch(body),
-                 part = fmin(length / pal_usual_interval(body->world), 1);
+    const double faint = FAINT * find_impulses(body, state);
     const pal_node_tie *tie = layered->ties;
     double farthest = 0;
     pal_read_layer_bones(layered->layer, layered->bones);
     for (size_t v = 0; v < body->vertex_count; v++) {
         pal_mooring *mooring = layered->now.moorings + v;
-        const dvec place = pal_get_position(&body->soft, state, v), goal = layered->aims[v].goal,
-                   node = dvec_at(layered->points, v);
-        /* Less than this is the rounding of a vertex that nothing has touched. */
-        const double least =
-            4e-6 * dvec_length(dvec_sub(goal, mooring->place)) + 1e-10 * body->soft.size;
-        const dvec shortfall = dvec_sub(place, goal);
-        const double miss = dvec_length(shortfall);
-        const dvec impulse = dvec_scale(shortfall, miss > least ? dashpot_of(body, v) : 0);
-        const dvec missed = pulls(mooring)
-                                ? dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length))
-                                : impulse;
+        const dvec place = pal_get_position(&body->soft, state, v),
+                   node = dvec_at(layered->points, v), impulse = layered->aims[v].impulse;
+        const dvec missed =
+            pulls(mooring) ? dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length))
+                           : impulse;
         pal_debt *debt = layered->now.debts + bone_of(skin, v);
         const dvec arm = dvec_sub(node, dvec_at(layered->bones[bone_of(skin, v)].pose.position, 0));
-        debt->impulse = dvec_add(debt->impulse, missed);
-        debt->moment = dvec_add(debt->moment, dvec_cross(arm, missed));
+        const pal_burden *burden = layered->burdens + bone_of(skin, v);
+        const double most = AFFORDABLE * burden->mass;
+        const dvec owed = dvec_scale(missed, most / fmax(burden->springs, most));
+        debt->impulse = dvec_add(debt->impulse, owed);
+        debt->moment = dvec_add(debt->moment, dvec_cross(arm, owed));
 
-        const double strain = miss / (part * allowed);
-        const double change = strain > 1 ? fmin(strain, FASTEST_SHIFT) : strain < 0.25 ? 0.9 : 1;
-        *mooring =
-            (pal_mooring){place, dvec_scale(dvec_sub(place, mooring->place), 1 / length),
-                          dvec_scale(impulse, 1 / length),
-                          fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1), HIGHEST_GEAR)};
+        mooring->pace = dvec_scale(dvec_sub(place, mooring->place), 1 / length);
+        mooring->place = place;
+        mooring->pull = dvec_scale(impulse, dvec_length(impulse) > faint ? 1 / length : 0);
+        shift_gear(body, v, burden, part_of(body, length));
         farthest = fmax(farthest, dvec_length(dvec_sub(place, node)));
     }
-    share_gears(body);
     return farthest;
 }
 

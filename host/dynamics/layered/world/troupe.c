@@ -179,15 +179,15 @@ static palpa_status enter_impulses(pal_scene *scene, const passage *p)
             *centre = dvec_at(pose.position, 0);
         }
     }
-    for (const pal_stage_pair *pair = report->pairs;
-         pair && pair < report->pairs + report->pair_count; pair++) {
+    for (const pal_stage_pair *met = report->pairs;
+         met && met < report->pairs + report->pair_count; met++) {
         const pal_couple c = {
-            .sides = {troupe->bodies[pair->surfaces[0]], troupe->bodies[pair->surfaces[1]]}};
-        const dvec impulse = dvec_at(pair->impulse, 0),
+            .sides = {troupe->bodies[met->surfaces[0]], troupe->bodies[met->surfaces[1]]}};
+        const dvec impulse = dvec_at(met->impulse, 0),
                    lever =
                        dvec_sub(dvec_at(report->origin, 0), pal_frame_origin(&c.sides[0]->soft));
         pal_add_couple_impulse(&c, impulse,
-                               dvec_add(dvec_at(pair->moment, 0), dvec_cross(lever, impulse)));
+                               dvec_add(dvec_at(met->moment, 0), dvec_cross(lever, impulse)));
     }
     for (size_t i = 0; i < troupe->layer_count; i++)
         troupe->bodies[i]->soft.now.centre = troupe->bodies[i]->layered->centre;
