@@ -359,7 +359,7 @@ START_TEST(bad_calls_are_refused_with_their_cause)
     ASSERT_BAD_DEF(def.friction = -1, "friction");
     ASSERT_BAD_DEF(def.q = numbers, "no skeleton");
     ASSERT_BAD_DEF(def.youngs = palpa_doubles(numbers, 2), "triangles");
-    ASSERT_BAD_DEF(def.young_texture = palpa_doubles(numbers, 2), "columns");
+    ASSERT_BAD_DEF(def.young_texture = palpa_doubles(numbers, 2), "whole rows");
     ASSERT_BAD_DEF(def.velocity[0] = INFINITY, "velocity");
     ASSERT_BAD_DEF(def.pose.rotation[0] = 0, "rotation");
     ASSERT_INVALID(palpa_pin_vertices(y.ball, palpa_indices((uint32_t[]){0}, 1)), "layered");
@@ -406,7 +406,7 @@ START_TEST(a_blow_from_afar_is_never_missed)
     palpa_world *world = world_under(0, 0, 0);
     palpa_body *const bodies[2] = {
         add_layered(world, snake_at(0, 0, 0)),
-        add_block(world, PALPA_RIGID, (dvec){-0.25, 0.07, -0.02}, (dvec){-0.15, 0.09, 0.06}, 0, 0)};
+        add_block(world, PALPA_RIGID, (dvec){-0.4, -0.1, -0.02}, (dvec){-0.2, -0.07, 0.06}, 0, 0)};
     OK(palpa_set_layered_motor(bodies[0], 2,
                                &(palpa_motor){.mode = PALPA_MOTOR_VELOCITY, .target = {15}}));
     OK(palpa_set_layered_motor(bodies[0], 1, &(palpa_motor){.mode = PALPA_MOTOR_POSITION}));
