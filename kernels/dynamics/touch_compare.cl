@@ -39,14 +39,6 @@ INLINED slots_of slots_from(__global const uint4 *slots)
     return s;
 }
 
-INLINED weld numbers_of(const slots_of *s)
-{
-#define SLOT_AS_FLOATS(k) as_float4(s->lane[k])
-    const quad q = QUAD_FROM_LANES(SLOT_AS_FLOATS);
-    const weld w = {{real_bits(q.a), real_bits(q.b), real_bits(q.c)}, real_bits(q.d)};
-    return w;
-}
-
 /* `places` points at the starts, or at the ends. */
 INLINED triangle triangle_at(__global const float4 *places, const slots_of *s)
 {
@@ -83,9 +75,8 @@ INLINED real rounding_of(const prism *p)
 
 typedef union row {
     real parts[PAL_TOUCH_WIDTH / LANES];
-    whole wholes[PAL_TOUCH_WIDTH / LANES];
     float each[PAL_TOUCH_WIDTH];
-    uint numbers[PAL_TOUCH_WIDTH];
+    float16 all;
 } row;
 
 #define FOR_EACH_PART(k) _Pragma("unroll 1") for (uint k = 0; k < PAL_TOUCH_WIDTH / LANES; k++)
@@ -93,7 +84,6 @@ typedef union row {
 /* A patch's triangles over the whole move: the range of each along each axis. */
 typedef struct image {
     row low[AXES], high[AXES];
-    row vertices[3];
 } image;
 
 INLINED void project(image *to, __global const uint4 *slots, __global const float4 *places,
@@ -103,9 +93,7 @@ INLINED void project(image *to, __global const uint4 *slots, __global const floa
     {
         const slots_of s = slots_from(slots + LANES * k);
         const prism p = prism_in(v, sweep_at(places, &s));
-        const weld w = numbers_of(&s);
-        const real fat =
-            pick((w.tag & (uint)PAL_TOUCH_USED) != 0U, reach + rounding_of(&p), (real)-INFINITY);
+        const real fat = reach + rounding_of(&p);
 #pragma unroll
         for (int x = 0; x < AXES; x++) {
             real low = dot3(p.corners[0], a->along[x]), high = low;
@@ -116,36 +104,50 @@ INLINED void project(image *to, __global const uint4 *slots, __global const floa
             }
             to->low[x].parts[k] = low - fat, to->high[x].parts[k] = high + fat;
         }
-#pragma unroll
-        for (int c = 0; c < 3; c++)
-            to->vertices[c].wholes[k] = w.twin[c];
     }
 }
 
-/* Bit j of a lane: whether its triangle of `a` overlaps triangle j of `b`. */
-INLINED whole overlaps(const image *a, uint k, const image *b, bool same)
+/* The ranges of one triangle, or of a whole patch. */
+typedef struct outline {
+    float low[AXES], high[AXES];
+} outline;
+
+INLINED outline outline_at(const image *a, uint j)
 {
-    whole bits = 0;
-#pragma unroll 1
-    for (uint j = 0; j < PAL_TOUCH_WIDTH; j++) {
-        real gap = -INFINITY;
+    outline o;
 #pragma unroll
-        for (int x = 0; x < AXES; x++)
-            gap = greater(gap, greater(a->low[x].parts[k] - b->high[x].each[j],
-                                       b->low[x].each[j] - a->high[x].parts[k]));
-        whole unlike = 1;
-#pragma unroll
-        for (int c = 0; c < 9 && same; c++) {
-            const whole differs = a->vertices[c / 3].wholes[k] ^ b->vertices[c % 3].numbers[j];
-            unlike = differs < unlike ? differs : unlike;
-        }
-        bits |= gap <= 0.0f ? unlike << j : (whole)0;
-    }
-    return bits;
+    for (int x = 0; x < AXES; x++)
+        o.low[x] = a->low[x].each[j], o.high[x] = a->high[x].each[j];
+    return o;
 }
 
+INLINED float least_in(float16 a)
+{
+    return FOLD_8(LESSER, LESSER(a.lo, a.hi));
+}
+
+INLINED outline outline_of(const image *a)
+{
+    outline o;
+#pragma unroll
+    for (int x = 0; x < AXES; x++)
+        o.low[x] = least_in(a->low[x].all), o.high[x] = -least_in(-a->high[x].all);
+    return o;
+}
+
+INLINED mask overlaps(const image *a, uint k, outline b)
+{
+    real gaps[AXES];
+#pragma unroll
+    for (int x = 0; x < AXES; x++)
+        gaps[x] = greater(a->low[x].parts[k] - b.high[x], b.low[x] - a->high[x].parts[k]);
+    return greater(greater(gaps[0], gaps[1]), greater(gaps[2], gaps[3])) <= 0.0f;
+}
+
+/* Of a patch's triangles at the start, with the box that holds them all. */
 typedef struct normals {
-    row x, y, z;
+    row parts[3];
+    float low[3], high[3];
 } normals;
 
 INLINED void find_normals(normals *to, __global const uint4 *slots, __global const float4 *places)
@@ -154,27 +156,46 @@ INLINED void find_normals(normals *to, __global const uint4 *slots, __global con
     {
         const slots_of s = slots_from(slots + LANES * k);
         const triangle f = triangle_at(places, &s);
-        const vec3 n = direction3(cross3(sub3(f.b, f.a), sub3(f.c, f.a)));
-        to->x.parts[k] = n.x, to->y.parts[k] = n.y, to->z.parts[k] = n.z;
+        const vec3 across = cross3(sub3(f.b, f.a), sub3(f.c, f.a));
+        const vec3 n = scale3(across, unit_scale(largest3(across)));
+        const real by = divide((real)1.0f, root(dot3(n, n) + 0x1p-40f));
+        to->parts[0].parts[k] = n.x * by, to->parts[1].parts[k] = n.y * by,
+        to->parts[2].parts[k] = n.z * by;
     }
 }
 
-/* Sets bits as overlaps() does, for triangles that face each other. Returns whether any do. */
-INLINED bool find_facing(row *facing, const normals *a, const normals *b)
+/* A bit for each triangle of `b` that may face one of `a`. */
+INLINED uint may_face(const normals *a, const normals *b)
 {
-    bool any_do = false;
+    whole bits = 0;
     FOR_EACH_PART(k)
     {
-        const vec3 n = make3(a->x.parts[k], a->y.parts[k], a->z.parts[k]);
-        whole bits = 0;
-#pragma unroll 4
-        for (uint j = 0; j < PAL_TOUCH_WIDTH; j++)
-            bits |= bits_if(dot3(n, spread3(b->x.each[j], b->y.each[j], b->z.each[j])) < FACING,
-                            1U << j);
-        facing->wholes[k] = bits;
-        any_do |= any_lane(bits != 0U);
+        real least = 0.0f;
+#pragma unroll
+        for (int x = 0; x < 3; x++)
+            least += lesser(b->parts[x].parts[k] * a->low[x], b->parts[x].parts[k] * a->high[x]);
+        bits |= bits_if(least < FACING, 1U << LANES * k) << LANE_NUMBERS;
     }
-    return any_do;
+    return bits_of_all(bits);
+}
+
+/* For each slot of a patch, the slots of an earlier one that it skips; or null. */
+static inline __global const ushort *
+skipped_by(uint patch, uint back, __global const uint *first_kin, __global const pal_touch_kin *kin)
+{
+    __global const ushort *found = 0;
+    for (uint i = first_kin[patch]; i < first_kin[patch + 1]; i++)
+        found = kin[i].back == back ? kin[i].shared : found;
+    return found;
+}
+
+INLINED whole load_shorts(__global const ushort *from)
+{
+#if LANES == 1
+    return from[0];
+#else
+    return JOIN(convert_uint, LANES)(JOIN(vload, LANES)(0, from));
+#endif
 }
 
 /* The pairs of features that two triangles of different surfaces answer for. */
@@ -190,7 +211,9 @@ static inline uint owned_features(uint first, uint second)
 __kernel IN_LANES void compare_touch_regions(range all, pal_touch_query q, __global uint *counts,
                                              __global const uint4 *from, __global uint4 *to,
                                              __global const uint4 *slots,
-                                             __global const float4 *places)
+                                             __global const float4 *places,
+                                             __global const uint *first_kin,
+                                             __global const pal_touch_kin *kin)
 {
     const uint tag_shift = q.guards ? 0 : PAL_TOUCH_PROUD_SHIFT;
     outbox box;
@@ -201,19 +224,26 @@ __kernel IN_LANES void compare_touch_regions(range all, pal_touch_query q, __glo
         const uint own = PAL_TOUCH_WIDTH * region.x;
         const bool same = region.w, must_face = same && !q.guards;
         normals own_normals, other_normals;
-        if (must_face)
+        if (must_face) {
             find_normals(&own_normals, slots + own, places);
+#pragma unroll
+            for (int x = 0; x < 3; x++)
+                own_normals.low[x] = least_in(own_normals.parts[x].all),
+                own_normals.high[x] = -least_in(-own_normals.parts[x].all);
+        }
 
         view v;
         axes a;
         image images[2];
+        outline own_outline;
         bool drawn = false;
         for (uint met = region.z; met; met &= met - 1) {
             const uint other = PAL_TOUCH_WIDTH * (PAL_TOUCH_WIDTH * region.y + lowest_bit(met));
-            row facing;
+            uint rows = (1U << PAL_TOUCH_WIDTH) - 1;
             if (must_face) {
                 find_normals(&other_normals, slots + other, places);
-                if (!find_facing(&facing, &own_normals, &other_normals))
+                rows = may_face(&own_normals, &other_normals);
+                if (!rows)
                     continue;
             }
             if (!drawn) {
@@ -227,26 +257,44 @@ __kernel IN_LANES void compare_touch_regions(range all, pal_touch_query q, __glo
                 a = axes_of(&p);
             }
 #pragma unroll 1
-            for (uint side = drawn; side < 2; side++)
+            for (uint side = drawn; side < (other == own ? 1 : 2); side++)
                 project(images + side, slots + (side ? other : own), places, &v, &a,
                         0.5005f * q.pass.distance);
+            if (!drawn)
+                own_outline = outline_of(images);
             drawn = true;
 
+            const image *others = images + (other != own);
+            whole near = 0;
+            FOR_EACH_PART(k)
+            near |= bits_if(overlaps(others, k, own_outline), 1U << LANES * k) << LANE_NUMBERS;
+            rows &= bits_of_all(near);
+            __global const ushort *skipped =
+                same ? skipped_by(region.x, (own - other) / PAL_TOUCH_WIDTH, first_kin, kin) : 0;
             FOR_EACH_PART(k)
             {
-                whole_array bits = {overlaps(images, k, images + 1, same)};
-                if (must_face)
-                    bits.all &= facing.wholes[k];
-                if (other == own)
-                    bits.all &= ((whole)(1U << LANES * k) << LANE_NUMBERS) - 1U;
+                whole_array bits = {0};
+                for (uint left = rows; left; left &= left - 1) {
+                    const uint j = lowest_bit(left);
+                    bits.all |= bits_if(overlaps(images, k, outline_at(others, j)), 1U << j);
+                }
+                if (skipped)
+                    bits.all &= ~load_shorts(skipped + LANES * k);
                 if (!any_lane(bits.all != 0U))
                     continue;
                 for (uint i = 0; i < LANES; i++)
                     for (uint left = bits.lane[i]; left; left &= left - 1) {
                         const uint first = other + lowest_bit(left), second = own + LANES * k + i;
-                        const uint wanted = same ? PAL_TOUCH_ALL_FEATURES
-                                                 : owned_features(slots[first].w >> tag_shift,
-                                                                  slots[second].w >> tag_shift);
+                        const uint tags[2] = {slots[first].w, slots[second].w};
+                        const uint j = first - other, m = second - own;
+                        float cosine = 0.0f;
+                        for (int x = 0; x < 3 && must_face; x++)
+                            cosine += own_normals.parts[x].each[m] * other_normals.parts[x].each[j];
+                        const uint wanted =
+                            !(tags[0] & tags[1] & PAL_TOUCH_USED) ? 0
+                            : !same ? owned_features(tags[0] >> tag_shift, tags[1] >> tag_shift)
+                            : q.guards || cosine < FACING ? PAL_TOUCH_ALL_FEATURES
+                                                          : 0;
                         if (wanted)
                             post(&box, (uint4)(first, second, wanted, 0), q.pass, counts, to);
                     }

@@ -10,7 +10,8 @@
 #include "dynamics/touch_record.h"
 
 enum {
-    PAL_TOUCH_WIDTH = 16
+    PAL_TOUCH_WIDTH = 16,
+    PAL_TOUCH_STRETCH = 32 /* blocks of sixteen groups that one work-item meets a block with */
 };
 
 /* The counts of a search: of the uints in each list, and then what went wrong. */
@@ -47,6 +48,12 @@ typedef struct pal_touch_proxies {
     float surface[PAL_TOUCH_WIDTH]; /* its place in the pool, or -1 for a spare proxy */
 } pal_touch_proxies;
 
+/* A patch of a skin, and one that is not after it and shares a vertex with it. */
+typedef struct pal_touch_kin {
+    ushort shared[PAL_TOUCH_WIDTH]; /* for each slot, a bit for each of the other's that it skips */
+    uint back;                      /* how many patches earlier the other is */
+} pal_touch_kin;
+
 /* An obstacle has one. A vertex at rest is x, y, z and its bone. */
 typedef struct pal_touch_bone {
     float frames[2][4][4]; /* at the start and the end: where x, y and z point, and the origin */
@@ -60,8 +67,13 @@ typedef struct pal_touch_query {
     pal_pass pass; /* its distance is the reach, or the guard's clearance */
     float thickness;
     uint guards;
-    uint skin_vertices, group_count, surface_count;
+    uint skin_vertices, skin_groups, group_count, surface_count;
 } pal_touch_query;
+
+static inline uint pal_touch_stretches(pal_touch_query q)
+{
+    return (q.group_count - 1) / (PAL_TOUCH_WIDTH * PAL_TOUCH_STRETCH) + 1;
+}
 
 /* Two parts of one skin reach for, and keep, no more than these shares of their distance at rest.
  */

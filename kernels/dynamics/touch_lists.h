@@ -14,6 +14,24 @@ static inline uint claim_or_flag(pal_pass pass, __global uint *counts, uint word
     return at < pass.room_out ? at : NO_ROOM;
 }
 
+/* The bits that any lane has. */
+static inline uint bits_of_all(whole bits)
+{
+#if LANES == 1
+    return bits;
+#else
+#if LANES == 16
+    const uint4 four = bits.s0123 | bits.s4567 | bits.s89ab | bits.scdef;
+#elif LANES == 8
+    const uint4 four = bits.lo | bits.hi;
+#else
+    const uint4 four = bits;
+#endif
+    const uint2 two = four.lo | four.hi;
+    return two.x | two.y;
+#endif
+}
+
 /* Items that are yet to be written, since cores wait on each other's atomics. */
 #define OUTBOX_ROOM (LANES == 1 ? 8 : 128)
 

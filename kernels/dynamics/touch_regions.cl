@@ -4,17 +4,31 @@
 
 #define ROW_OF(rows, row, k) load_real(rows[row] + (k))
 
-/* Whether proxy j of `a` and each of those of `b` from k on may come within the distance. */
-INLINED mask boxes_may_meet(__global const pal_touch_proxies *a, uint j,
-                            __global const pal_touch_proxies *b, uint k, float distance)
+/* The rows of one proxy's boxes. */
+typedef struct hull {
+    float sides[12];
+} hull;
+
+INLINED hull hull_of(__global const pal_touch_proxies *a, uint j)
+{
+    hull h;
+#pragma unroll
+    for (int i = 0; i < 12; i++)
+        h.sides[i] = a->boxes[i][j];
+    return h;
+}
+
+/* Whether it may come within the distance of each proxy of `b` from k on. */
+INLINED mask boxes_may_meet(const hull *a, __global const pal_touch_proxies *b, uint k,
+                            float distance)
 {
     real gap = -INFINITY;
 #pragma unroll
     for (int x = 0; x < 3; x++) {
-        const real above = lesser(a->boxes[x][j] - ROW_OF(b->boxes, x + 3, k),
-                                  a->boxes[x + 6][j] - ROW_OF(b->boxes, x + 9, k));
-        const real below = lesser(ROW_OF(b->boxes, x, k) - a->boxes[x + 3][j],
-                                  ROW_OF(b->boxes, x + 6, k) - a->boxes[x + 9][j]);
+        const real above = lesser(a->sides[x] - ROW_OF(b->boxes, x + 3, k),
+                                  a->sides[x + 6] - ROW_OF(b->boxes, x + 9, k));
+        const real below = lesser(ROW_OF(b->boxes, x, k) - a->sides[x + 3],
+                                  ROW_OF(b->boxes, x + 6, k) - a->sides[x + 9]);
         gap = greater(gap, greater(above, below));
     }
     return (gap <= 1.001f * distance + 0x1p-100f) & (load_real(b->surface + k) >= 0.0f);
@@ -46,22 +60,29 @@ INLINED mask are_calm(__global const pal_touch_proxies *a, uint j,
 INLINED uint proxies_met(__global const pal_touch_proxies *a, uint j,
                          __global const pal_touch_proxies *b, float distance)
 {
-    whole_array bits = {0};
+    const hull own = hull_of(a, j);
+    whole bits = 0;
     for (uint k = 0; k < PAL_TOUCH_WIDTH; k += LANES) {
-        mask met = boxes_may_meet(a, j, b, k, distance);
+        mask met = boxes_may_meet(&own, b, k, distance);
         if (a->bone[j] >= 0.0f && any_lane(met))
             met &= are_calm(a, j, b, k, distance) == 0;
-        bits.all |= bits_if(met, 1U << k) << LANE_NUMBERS;
+        bits |= bits_if(met, 1U << k) << LANE_NUMBERS;
     }
-#if LANES == 16
-    return FOLD_8(EITHER, bits.all.lo | bits.all.hi);
-#else
-    return FOLD_LANES(EITHER, bits.all);
-#endif
+    return bits_of_all(bits);
 }
 
-/* One element is a group of a skin, which meets those that are not before it. `tested` has a row
- * for each skin, with a flag for each surface. */
+INLINED hull hull_of_all(__global const pal_touch_proxies *a, uint count)
+{
+    hull h = hull_of(a, 0);
+    for (uint j = 1; j < count; j++)
+#pragma unroll
+        for (int i = 0; i < 12; i++)
+            h.sides[i] = (a->boxes[i][j] < h.sides[i]) == (i % 6 < 3) ? a->boxes[i][j] : h.sides[i];
+    return h;
+}
+
+/* One element is a block of sixteen groups of skins, and a stretch of blocks. A group meets those
+ * that are not before it. `tested` has a row for each skin, with a flag for each surface. */
 __kernel IN_LANES void pair_touch_groups(range all, pal_touch_query q, __global uint *counts,
                                          __global uint4 *to,
                                          __global const pal_touch_proxies *groups,
@@ -71,15 +92,26 @@ __kernel IN_LANES void pair_touch_groups(range all, pal_touch_query q, __global 
     box.count = 0;
     for (share turn = share_of(all, q.pass, counts, 1);
          turn.next < turn.end && !counts[PAL_TOUCH_NOT_FINITE]; turn.next += turn.step) {
-        const uint g = turn.next, j = g % PAL_TOUCH_WIDTH;
-        __global const pal_touch_proxies *own = groups + g / PAL_TOUCH_WIDTH;
-        __global const uchar *flags = tested + (size_t)own->surface[j] * q.surface_count;
-        for (uint first = g - j; first < q.group_count; first += PAL_TOUCH_WIDTH) {
-            __global const pal_touch_proxies *others = groups + first / PAL_TOUCH_WIDTH;
-            for (uint met = proxies_met(own, j, others, q.pass.distance); met; met &= met - 1) {
-                const uint k = lowest_bit(met);
-                if (first + k >= g && flags[(uint)others->surface[k]])
-                    post(&box, (uint4)(g, first + k, 0, 0), q.pass, counts, to);
+        const uint block = turn.next / pal_touch_stretches(q), first = PAL_TOUCH_WIDTH * block;
+        const uint start = turn.next % pal_touch_stretches(q) * PAL_TOUCH_STRETCH;
+        const uint end = min(start + PAL_TOUCH_STRETCH, (q.group_count - 1) / PAL_TOUCH_WIDTH + 1);
+        const uint count = min(q.skin_groups - first, (uint)PAL_TOUCH_WIDTH);
+        __global const pal_touch_proxies *own = groups + block;
+        const hull whole_block = hull_of_all(own, count);
+        for (uint b = max(start, block); b < end; b++) {
+            whole bits = 0;
+            for (uint k = 0; k < PAL_TOUCH_WIDTH; k += LANES)
+                bits |=
+                    bits_if(boxes_may_meet(&whole_block, groups + b, k, q.pass.distance), 1U << k)
+                    << LANE_NUMBERS;
+            for (uint near = bits_of_all(bits); near; near &= near - 1) {
+                const uint j = lowest_bit(near), other = PAL_TOUCH_WIDTH * b + j;
+                __global const uchar *flags = tested + (uint)groups[b].surface[j];
+                uint met = proxies_met(groups + b, j, own, q.pass.distance);
+                for (met &= (1U << min(count, other - first + 1)) - 1; met; met &= met - 1)
+                    if (flags[(size_t)own->surface[lowest_bit(met)] * q.surface_count])
+                        post(&box, (uint4)(first + lowest_bit(met), other, 0, 0), q.pass, counts,
+                             to);
             }
         }
     }

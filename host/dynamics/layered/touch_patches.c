@@ -80,7 +80,7 @@ palpa_status pal_order_patches(pal_touch_mesh *mesh, const uint32_t *bones, palp
         mesh->slot_count += whole_patches(alike);
     }
 
-    mesh->order = malloc((mesh->slot_count + 1) * sizeof *mesh->order);
+    mesh->order = calloc(mesh->slot_count + 1, sizeof *mesh->order);
     for (size_t first = 0, alike = 0, slot = 0; mesh->order && first < count; first += alike) {
         alike = count_alike(items + first, count - first);
         split(items + first, alike);
@@ -88,5 +88,11 @@ palpa_status pal_order_patches(pal_touch_mesh *mesh, const uint32_t *bones, palp
             mesh->order[slot++] = i < alike ? items[first + i].triangle : PALPA_NO_TRIANGLE;
     }
     free(items);
-    return mesh->order ? PALPA_OK : PAL_NO_MEMORY(error);
+    mesh->slots = calloc(count + 1, sizeof *mesh->slots);
+    if (!mesh->order || !mesh->slots)
+        return PAL_NO_MEMORY(error);
+    for (size_t slot = 0; slot < mesh->slot_count; slot++)
+        if (mesh->order[slot] != PALPA_NO_TRIANGLE)
+            mesh->slots[mesh->order[slot]] = (uint32_t)slot;
+    return PALPA_OK;
 }

@@ -15,9 +15,10 @@ enum {
 
 /* What is uploaded once. */
 typedef struct tables {
-    size_t vertex_count, corner_count, orphan_count;
+    size_t vertex_count, corner_count, orphan_count, kin_count;
     float *rests;
-    uint32_t *slots, *wings, *first_in_fan, *fans, *orphans;
+    uint32_t *slots, *wings, *first_in_fan, *fans, *orphans, *first_kin;
+    pal_touch_kin *kin;
     pal_touch_proxies *patches, *groups;
 } tables;
 
@@ -84,6 +85,7 @@ static void lay_out(pal_touch *touch, const pal_touch_surface *surfaces,
                 take(&touch->group_count, (meshes[i].slot_count + GROUP_SLOTS - 1) / GROUP_SLOTS);
             m->bones = take(&touch->bone_count, bones_of(s));
             m->orphans = take(&t->orphan_count, meshes[i].orphan_count);
+            t->kin_count += meshes[i].kin_count;
             t->corner_count += 3 * s->triangle_count;
             if (skins && s->first_node + s->point_count > touch->node_count)
                 touch->node_count = s->first_node + s->point_count;
@@ -116,9 +118,8 @@ static void cover(pal_touch_proxies *all, size_t index, size_t rank, float bone,
     p->clearance[k] = is_first ? clearance : fminf(p->clearance[k], clearance);
 }
 
-/* `slot_of` has room for a number for each triangle. */
 static void fill_slots(const pal_touch_member *m, size_t rank, const pal_touch_mesh *mesh,
-                       uint32_t *slot_of, tables *t)
+                       tables *t)
 {
     const bool is_skin = m->role == PAL_TOUCH_SKIN;
     for (size_t i = 0; i < mesh->slot_count; i++) {
@@ -136,23 +137,29 @@ static void fill_slots(const pal_touch_member *m, size_t rank, const pal_touch_m
         }
         t->slots[4 * slot + 3] = is_used ? mesh->tags[triangle] : 0;
         t->wings[4 * slot + 3] = (uint32_t)triangle;
-        if (is_used)
-            slot_of[triangle] = (uint32_t)slot;
     }
 }
 
-/* Lists the slots round each vertex, and those of the orphans. */
-static void fill_lists(const pal_touch_member *m, const pal_touch_mesh *mesh,
-                       const uint32_t *slot_of, tables *t)
+/* Adds the slots round each vertex, the orphans, and the kin of each patch. */
+static void fill_lists(const pal_touch_member *m, const pal_touch_mesh *mesh, tables *t)
 {
+    const uint32_t first_slot = (uint32_t)(GROUP_SLOTS * m->groups.first);
     uint32_t *first = t->first_in_fan + m->vertices.first;
     for (size_t v = 1; v <= mesh->point_count; v++)
         first[v] = first[0] + mesh->corners.first[v];
     for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
-        t->fans[first[0] + i] = slot_of[mesh->corners.items[i] / 3];
+        t->fans[first[0] + i] = first_slot + mesh->slots[mesh->corners.items[i] / 3];
+    if (!mesh->kin_count)
+        return;
+
     for (size_t i = 0; i < PAL_PAIR_WORDS * mesh->orphan_count; i++)
         t->orphans[PAL_PAIR_WORDS * m->orphans.first + i] =
-            i % PAL_PAIR_WORDS < 2 ? slot_of[mesh->orphans[i]] : mesh->orphans[i];
+            mesh->orphans[i] + (i % PAL_PAIR_WORDS < 2 ? first_slot : 0);
+    first = t->first_kin + WIDTH * m->groups.first;
+    const size_t patches = mesh->slot_count / WIDTH;
+    for (size_t i = 1; i <= WIDTH * m->groups.count; i++)
+        first[i] = first[0] + mesh->first_kin[i < patches ? i : patches];
+    memcpy(t->kin + first[0], mesh->kin, mesh->kin_count * sizeof *t->kin);
 }
 
 static void put_frame(float columns[4][4], palpa_pose pose)
@@ -208,19 +215,6 @@ static pal_touch_proxies *make_proxies(size_t count)
     return all;
 }
 
-static palpa_status fill_member(const pal_touch *touch, size_t rank, const pal_touch_surface *s,
-                                const pal_touch_mesh *mesh, tables *t)
-{
-    uint32_t *slot_of = calloc(s->triangle_count + 1, sizeof *slot_of);
-    if (!slot_of)
-        return PAL_NO_MEMORY(pal_error(touch->context));
-    fill_vertices(touch->members + rank, s, t);
-    fill_slots(touch->members + rank, rank, mesh, slot_of, t);
-    fill_lists(touch->members + rank, mesh, slot_of, t);
-    free(slot_of);
-    return PALPA_OK;
-}
-
 static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
                           pal_touch_mesh *meshes, tables *t)
 {
@@ -240,17 +234,22 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
     t->first_in_fan = calloc(vertices, sizeof(uint32_t));
     t->fans = calloc(t->corner_count + 1, sizeof(uint32_t));
     t->orphans = calloc(t->orphan_count + 1, quad);
+    t->first_kin = calloc(WIDTH * touch->skin_groups + 1, sizeof(uint32_t));
+    t->kin = calloc(t->kin_count + 1, sizeof *t->kin);
     t->patches = make_proxies(touch->group_count + 1);
     t->groups = make_proxies(blocks);
     if (!touch->bones || !touch->tested || !t->rests || !t->slots || !t->wings ||
-        !t->first_in_fan || !t->fans || !t->orphans || !t->patches || !t->groups)
+        !t->first_in_fan || !t->fans || !t->orphans || !t->first_kin || !t->kin || !t->patches ||
+        !t->groups)
         return PAL_NO_MEMORY(pal_error(context));
 
     for (size_t i = 0; i < touch->count; i++)
         PAL_TRY(start_member(touch, surfaces, i));
     for (size_t rank = 0; rank < touch->count; rank++) {
         const size_t i = touch->bones[touch->members[rank].bones.first].surface;
-        PAL_TRY(fill_member(touch, rank, surfaces + i, meshes + i, t));
+        fill_vertices(touch->members + rank, surfaces + i, t);
+        fill_slots(touch->members + rank, rank, meshes + i, t);
+        fill_lists(touch->members + rank, meshes + i, t);
     }
     touch->bones_are_stale = touch->tested_is_stale = true;
 
@@ -265,6 +264,9 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
         {&touch->device.first_in_fan, vertices * sizeof(uint32_t), t->first_in_fan},
         {&touch->device.fans, (t->corner_count + 1) * sizeof(uint32_t), t->fans},
         {&touch->device.orphans, (t->orphan_count + 1) * quad, t->orphans},
+        {&touch->device.first_kin, (WIDTH * touch->skin_groups + 1) * sizeof(uint32_t),
+         t->first_kin},
+        {&touch->device.kin, (t->kin_count + 1) * sizeof *t->kin, t->kin},
         {&touch->device.patches, (touch->group_count + 1) * sizeof *t->patches, t->patches},
         {&touch->device.groups, blocks * sizeof *t->groups, t->groups},
         {&touch->device.bones, (touch->bone_count + 1) * sizeof *touch->bones, NULL},
@@ -296,8 +298,8 @@ palpa_status pal_create_touch(palpa_context *context, const pal_touch_surface *s
                                     : PAL_NO_MEMORY(pal_error(context));
     for (size_t i = 0; meshes && i < count; i++)
         pal_free_touch_mesh(meshes + i);
-    void *arrays[] = {meshes, t.rests,   t.slots,   t.wings, t.first_in_fan,
-                      t.fans, t.orphans, t.patches, t.groups};
+    void *arrays[] = {meshes,    t.rests,   t.slots,  t.wings,     t.first_in_fan, t.fans,
+                      t.orphans, t.patches, t.groups, t.first_kin, t.kin};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     if (status == PALPA_OK)

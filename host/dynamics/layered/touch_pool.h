@@ -16,11 +16,15 @@ typedef struct pal_touch_mesh {
     uint32_t *across;  /* for each corner: the vertex across the edge from it to the next */
     uint16_t *tags;    /* for each triangle */
     uint32_t *order;   /* for each slot: its triangle, or PALPA_NO_TRIANGLE */
+    uint32_t *slots;   /* for each triangle */
     size_t slot_count; /* whole patches */
     /* For a skin. */
     float *clearances; /* for each triangle */
-    /* Two triangles that share a vertex, a bit for each pair of their features that no two others
-     * have, and 0. */
+    pal_touch_kin *kin;
+    uint32_t *first_kin; /* for each patch, and the end */
+    size_t kin_count;
+    /* The slots of two triangles that share a vertex, a bit for each pair of their features that no
+     * two others have, and 0. */
     uint32_t *orphans;
     size_t orphan_count;
 } pal_touch_mesh;
@@ -30,10 +34,10 @@ palpa_status pal_make_touch_mesh(palpa_context *context, const pal_touch_surface
                                  pal_touch_mesh *mesh);
 void pal_free_touch_mesh(pal_touch_mesh *mesh);
 
-/* Sets the order, once the points and triangles are there. `bones` may be NULL. */
+/* Sets the order and the slots, once the points and triangles are there. `bones` may be NULL. */
 palpa_status pal_order_patches(pal_touch_mesh *mesh, const uint32_t *bones, palpa_error *error);
 
-/* Sets the clearances and the orphans, once the corners are there too. */
+/* Sets what is for a skin, once those and the corners are there. */
 palpa_status pal_survey_skin(palpa_context *context, pal_touch_mesh *mesh);
 
 typedef struct pal_touch_span {
@@ -62,7 +66,7 @@ struct pal_touch {
 
     struct {
         pal_buffer bones, tested, rests, places, strays, slots, wings, patches, groups;
-        pal_buffer first_in_fan, fans, orphans, counts;
+        pal_buffer first_in_fan, fans, first_kin, kin, orphans, counts;
         pal_buffer lists[PAL_TOUCH_FINDINGS + 1];
     } device;
 

@@ -24,7 +24,7 @@ static const pal_kernel groups_kernel = {"pair_touch_groups", pal_touch_regions_
 static const pal_kernel patches_kernel = {"pair_touch_patches", pal_touch_regions_program, "sbbbb",
                                           PAL_IN_LANES, QUERY};
 static const pal_kernel compare_kernel = {"compare_touch_regions", pal_touch_compare_program,
-                                          "sbbbbb", PAL_IN_LANES, QUERY};
+                                          "sbbbbbbb", PAL_IN_LANES, QUERY};
 static const pal_kernel choose_kernel = {"choose_touch_features", pal_touch_compare_program,
                                          "sbbbbb", PAL_IN_LANES, QUERY};
 static const pal_kernel measure_kernel = {"measure_touches", pal_touch_measure_program,
@@ -106,35 +106,41 @@ static size_t turn_to(const pal_touch *t, pal_touch_query *q, uint32_t stage)
     return q->pass.room_in / PAL_PAIR_WORDS;
 }
 
-static palpa_status run_stage(pal_touch *t, const pal_kernel *kernel, size_t count,
-                              pal_touch_query q, pal_buffer from)
+static palpa_status choose_features(pal_touch *t, size_t count, pal_touch_query q, pal_buffer from)
 {
-    return PAL_LAUNCH(t->context, kernel, count, PAL_STRUCT(q), PAL_BUFFER(t->device.counts),
-                      PAL_BUFFER(from), PAL_BUFFER(t->device.lists[q.pass.stage + 1]),
-                      PAL_BUFFER(t->device.slots), PAL_BUFFER(t->device.places));
+    return PAL_LAUNCH(t->context, &choose_kernel, count, PAL_STRUCT(q),
+                      PAL_BUFFER(t->device.counts), PAL_BUFFER(from),
+                      PAL_BUFFER(t->device.lists[PAL_TOUCH_FEATURES]), PAL_BUFFER(t->device.slots),
+                      PAL_BUFFER(t->device.places));
 }
 
 static palpa_status queue_stages(pal_touch *t, pal_touch_query q)
 {
     const pal_buffer *lists = t->device.lists;
     turn_to(t, &q, PAL_TOUCH_NO_LIST);
-    q.pass.count = (uint32_t)t->skin_groups;
-    PAL_TRY(PAL_LAUNCH(t->context, &groups_kernel, t->skin_groups * PAL_TOUCH_WIDTH, PAL_STRUCT(q),
-                       PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_GROUPS]),
-                       PAL_BUFFER(t->device.groups), PAL_BUFFER(t->device.tested)));
+    q.pass.count = (uint32_t)((t->skin_groups + PAL_TOUCH_WIDTH - 1) / PAL_TOUCH_WIDTH *
+                              pal_touch_stretches(q));
+    PAL_TRY(PAL_LAUNCH(t->context, &groups_kernel, (size_t)q.pass.count * PAL_TOUCH_WIDTH,
+                       PAL_STRUCT(q), PAL_BUFFER(t->device.counts),
+                       PAL_BUFFER(lists[PAL_TOUCH_GROUPS]), PAL_BUFFER(t->device.groups),
+                       PAL_BUFFER(t->device.tested)));
     size_t count = turn_to(t, &q, PAL_TOUCH_GROUPS);
     PAL_TRY(PAL_LAUNCH(t->context, &patches_kernel, count, PAL_STRUCT(q),
                        PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_GROUPS]),
                        PAL_BUFFER(lists[PAL_TOUCH_REGIONS]), PAL_BUFFER(t->device.patches)));
     count = turn_to(t, &q, PAL_TOUCH_REGIONS);
-    PAL_TRY(run_stage(t, &compare_kernel, count, q, lists[PAL_TOUCH_REGIONS]));
+    PAL_TRY(PAL_LAUNCH(t->context, &compare_kernel, count, PAL_STRUCT(q),
+                       PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_REGIONS]),
+                       PAL_BUFFER(lists[PAL_TOUCH_PAIRS]), PAL_BUFFER(t->device.slots),
+                       PAL_BUFFER(t->device.places), PAL_BUFFER(t->device.first_kin),
+                       PAL_BUFFER(t->device.kin)));
     count = turn_to(t, &q, PAL_TOUCH_PAIRS);
-    PAL_TRY(run_stage(t, &choose_kernel, count, q, lists[PAL_TOUCH_PAIRS]));
+    PAL_TRY(choose_features(t, count, q, lists[PAL_TOUCH_PAIRS]));
     for (size_t rank = 0; rank < t->skin_count && q.guards; rank++) {
         const pal_touch_span orphans = t->members[rank].orphans;
         q.pass.first = (uint32_t)orphans.first, q.pass.count = (uint32_t)orphans.count;
         if (t->tested[rank * t->count + rank])
-            PAL_TRY(run_stage(t, &choose_kernel, orphans.count, q, t->device.orphans));
+            PAL_TRY(choose_features(t, orphans.count, q, t->device.orphans));
     }
     count = turn_to(t, &q, PAL_TOUCH_FEATURES);
     return PAL_LAUNCH(t->context, &measure_kernel, count, PAL_STRUCT(q),
@@ -221,6 +227,7 @@ palpa_status pal_search_touches(pal_touch *touch, pal_touch_move move, float thi
                                thickness,
                                guards,
                                (uint32_t)touch->skin_vertices,
+                               (uint32_t)touch->skin_groups,
                                (uint32_t)touch->group_count,
                                (uint32_t)touch->count};
     const palpa_status status = search(touch, move, q);

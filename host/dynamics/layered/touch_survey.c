@@ -125,8 +125,47 @@ static palpa_status find_orphans(pal_touch_mesh *m, palpa_error *error)
                     return PAL_NO_MEMORY(error);
                 m->orphans = orphans;
                 orphans += PAL_PAIR_WORDS * m->orphan_count++;
-                orphans[0] = a, orphans[1] = b, orphans[2] = bits, orphans[3] = 0;
+                orphans[0] = m->slots[a], orphans[1] = m->slots[b], orphans[2] = bits,
+                orphans[3] = 0;
             }
+    return PALPA_OK;
+}
+
+/* Has the search skip a pair of slots, of which the first is in the latest patch. */
+static palpa_status skip(pal_touch_mesh *m, size_t *room, size_t slot, size_t other,
+                         palpa_error *error)
+{
+    const size_t patch = slot / PAL_TOUCH_WIDTH;
+    if (other / PAL_TOUCH_WIDTH > patch)
+        return PALPA_OK;
+    const uint32_t back = (uint32_t)(patch - other / PAL_TOUCH_WIDTH);
+    size_t at = m->first_kin[patch];
+    while (at < m->kin_count && m->kin[at].back != back)
+        at++;
+    if (at == m->kin_count) {
+        pal_touch_kin *kin = pal_widen_list(m->kin, room, at + 1, sizeof *kin);
+        if (!kin)
+            return PAL_NO_MEMORY(error);
+        m->kin = kin;
+        m->kin[m->kin_count++] = (pal_touch_kin){.back = back};
+    }
+    /* Within a patch, each pair counts once. */
+    const unsigned later = back ? 0 : ~0U << slot % PAL_TOUCH_WIDTH;
+    m->kin[at].shared[slot % PAL_TOUCH_WIDTH] |= (ushort)(1U << other % PAL_TOUCH_WIDTH | later);
+    return PALPA_OK;
+}
+
+static palpa_status find_kin(pal_touch_mesh *m, palpa_error *error)
+{
+    size_t room = 0;
+    for (size_t slot = 0; slot < m->slot_count; slot++) {
+        for (size_t k = 0; k < 3 && m->order[slot] != PALPA_NO_TRIANGLE; k++) {
+            const uint32_t v = m->triangles[3 * (size_t)m->order[slot] + k];
+            for (uint32_t i = m->corners.first[v]; i < m->corners.first[v + 1]; i++)
+                PAL_TRY(skip(m, &room, slot, m->slots[m->corners.items[i] / 3], error));
+        }
+        m->first_kin[slot / PAL_TOUCH_WIDTH + 1] = (uint32_t)m->kin_count;
+    }
     return PALPA_OK;
 }
 
@@ -135,8 +174,10 @@ palpa_status pal_survey_skin(palpa_context *context, pal_touch_mesh *mesh)
     if (mesh->triangle_count == 0)
         return PALPA_OK;
     mesh->clearances = malloc(mesh->triangle_count * sizeof *mesh->clearances);
-    if (!mesh->clearances)
+    mesh->first_kin = calloc(mesh->slot_count / PAL_TOUCH_WIDTH + 1, sizeof *mesh->first_kin);
+    if (!mesh->clearances || !mesh->first_kin)
         return PAL_NO_MEMORY(pal_error(context));
     PAL_TRY(find_clearances(context, mesh));
+    PAL_TRY(find_kin(mesh, pal_error(context)));
     return find_orphans(mesh, pal_error(context));
 }
