@@ -85,9 +85,9 @@ palpa_status pal_make_levels(const double *vertices, size_t vertex_count, const 
                              palpa_error *error)
 {
     *levels = (pal_levels){0};
-    if (finest > PAL_MAX_LEVELS)
+    if (finest > PAL_MAX_FINEST)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT, "levels is %u, but must be at most %d",
-                        finest, PAL_MAX_LEVELS);
+                        finest, PAL_MAX_FINEST);
     if (triangle_count > MAX_TRIANGLES >> 2 * finest || vertex_count > MAX_TRIANGLES)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "%u levels take %zu triangles past the limit of %zu", finest,

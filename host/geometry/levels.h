@@ -17,7 +17,7 @@
 
 #include "palpa/status.h"
 
-#define PAL_MAX_LEVELS 10
+#define PAL_MAX_FINEST 10
 
 typedef struct pal_level {
     uint32_t *triangles; /* 3 indices each */
@@ -27,14 +27,14 @@ typedef struct pal_level {
 typedef struct pal_levels {
     uint32_t finest; /* at[0] to at[finest] are filled */
     /* Level 0 has the given triangles in their order, each turned so that bc is its longest edge. */
-    pal_level at[PAL_MAX_LEVELS + 1];
+    pal_level at[PAL_MAX_FINEST + 1];
     /* For each vertex of the finest level, the two ends of the edge that it splits, which are of
      * earlier levels. A given vertex has itself twice. */
     uint32_t *ends;
 } pal_levels;
 
 /* The indices must be below vertex_count. Any number of triangles may share an edge. Refuses more
- * than PAL_MAX_LEVELS, or more than 2^28 triangles at the finest. Leaves *levels empty on failure. */
+ * than PAL_MAX_FINEST, or more than 2^28 triangles at the finest. Leaves *levels empty on failure. */
 palpa_status pal_make_levels(const double *vertices, size_t vertex_count, const uint32_t *triangles,
                              size_t triangle_count, uint32_t finest, pal_levels *levels,
                              palpa_error *error);

@@ -39,9 +39,9 @@ static palpa_status make_levels(palpa_body *body, uint32_t levels, const palpa_s
                                 pal_finest *finest)
 {
     palpa_context *context = body->world->context;
-    if (levels > PAL_MAX_LEVELS)
+    if (levels > PAL_MAX_FINEST)
         return PAL_REFUSE_BODY(body, "levels is %u, but must be at most %d", levels,
-                               PAL_MAX_LEVELS);
+                               PAL_MAX_FINEST);
     if (def->tets.count > (PAL_MAX_ELEMENTS / 4) >> 2 * levels)
         return PAL_REFUSE_BODY(body, "%u levels take its %zu triangles past the limit of %u", levels,
                                def->tets.count, PAL_MAX_ELEMENTS / 4);
