@@ -40,7 +40,7 @@ static inline meeting meeting_of(uint4 item, __global const uint4 *slots,
                                  __global const uint4 *wings)
 {
     const uint feature = item.z;
-    meeting c = {feature >= FIRST_EDGES};
+    meeting c = {.edges = feature >= FIRST_EDGES};
     if (!c.edges) {
         c.slots[0] = feature < 3 ? item.x : item.y, c.slots[1] = feature < 3 ? item.y : item.x;
         c.vertices[0] = part_of(slots[c.slots[0]], feature);
@@ -111,7 +111,7 @@ static inline bool stands_out(relief r, float length, float thickness)
 static inline bool is_needed_edge(const meeting *c, __global const float4 *places, gap g, float t,
                                   float thickness, bool of_skins)
 {
-    relief r[2] = {{-1.0f}, {-1.0f}};
+    relief r[2] = {{.steepest = -1.0f}, {.steepest = -1.0f}};
     float lengths[2];
     for (uint side = 0; side < 2; side++) {
         const uint p = c->vertices[2 * side];
@@ -169,7 +169,7 @@ static inline bool is_needed_tip(const meeting *c, __global const float4 *places
                                  gap g, float t, float thickness)
 {
     const uint tip = c->vertices[0];
-    relief r = {-1.0f};
+    relief r = {.steepest = -1.0f};
     for (uint i = 3 * fans.first[tip]; i < 3 * fans.first[tip + 1] && r.steepest <= PROUD_RISE;
          i++) {
         const uint other = part_of(fans.slots[fans.items[i / 3]], i);
@@ -258,7 +258,7 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
                       : !skins[0] && !is_needed_tip(&c, places, fans, g, t, thickness))))
             continue;
 
-        finding found = {.doubt = {{c.edges ? EDGE_EDGE : VERTEX_FACE,
+        finding found = {.doubt = {.contact = {c.edges ? EDGE_EDGE : VERTEX_FACE,
                                     {owners[0]->surface, owners[1]->surface},
                                     .triangle = c.edges ? NO_FACE : wings[c.slots[1]].w}}};
         pal_touch_contact *contact = &found.near.contact;
