@@ -1,12 +1,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "geometry/vector.h"
+#include "palpa/layered.h"
 #include "simulate.h"
 
 static const char *const type_names[] = {
-    [PALPA_SOFT] = "soft",         [PALPA_STATIC] = "static", [PALPA_KINEMATIC] = "kinematic",
-    [PALPA_CLOTH] = "cloth",       [PALPA_RIGID] = "rigid",   [PALPA_JOINTED] = "articulated",
-    [PALPA_ANIMATED] = "kinematic"};
+    [PALPA_SOFT] = "soft",          [PALPA_STATIC] = "static",  [PALPA_KINEMATIC] = "kinematic",
+    [PALPA_CLOTH] = "cloth",        [PALPA_RIGID] = "rigid",    [PALPA_JOINTED] = "articulated",
+    [PALPA_ANIMATED] = "kinematic", [PALPA_LAYERED] = "layered"};
 
 static cli_code read_state(const cli_call *call, const palpa_scene *scene, const char *name,
                            palpa_body_state *state)
@@ -28,7 +30,11 @@ static cli_code report_joints(const palpa_scene *scene, const char *name, json_t
     double *q = calloc(info->coordinate_count + 1, sizeof *q);
     if (!q)
         return cli_report(CLI_FAILED, "out of host memory");
-    palpa_read_jointed_state(palpa_scene_jointed_body(scene, name), q, NULL);
+    palpa_jointed_body *jointed = palpa_scene_jointed_body(scene, name);
+    if (jointed)
+        palpa_read_jointed_state(jointed, q, NULL);
+    else
+        palpa_read_layered_joints(palpa_scene_body(scene, name), q, NULL);
     json_t *joints = json_object();
     for (size_t l = 0; l < info->def.link_count; l++) {
         const palpa_joint_def *joint = &info->def.links[l].joint;
@@ -52,6 +58,52 @@ static cli_code report_joints(const palpa_scene *scene, const char *name, json_t
     return CLI_DONE;
 }
 
+static void introduce_skin(const palpa_body *body, double mass)
+{
+    const palpa_skin_info *skin = palpa_describe_skin(palpa_body_skin(body));
+    fprintf(stderr, "mass %.4g kg, %zu tets under %zu points, on ", mass, skin->layer.tet_count,
+            skin->node_count);
+    if (skin->bone_count == 1)
+        fputs("a rigid core\n", stderr);
+    else
+        fprintf(stderr, "%zu bones\n", skin->bone_count);
+    if (skin->thinned_count > 0)
+        fprintf(stderr,
+                "  at %zu points the body is too thin or too curved for its layer, which is "
+                "thinner there\n",
+                skin->thinned_count);
+}
+
+static cli_code report_skin(const cli_call *call, palpa_body *body, json_t *report)
+{
+    const palpa_skin_info *skin = palpa_describe_skin(palpa_body_skin(body));
+    double *shifts = calloc(3 * skin->node_count, sizeof *shifts), most = 0;
+    if (!shifts)
+        return cli_report(CLI_FAILED, "out of host memory");
+    const palpa_status status =
+        palpa_read_skin_displacements(body, palpa_doubles(shifts, skin->node_count));
+    for (size_t v = 0; v < skin->node_count; v++)
+        most = fmax(most, dvec_length(dvec_at(shifts, v)));
+    free(shifts);
+    CLI_TRY(cli_check_in(call, status));
+    json_object_update_new(report,
+                           json_pack("{sI sI sI sf}", "points", (json_int_t)skin->node_count,
+                                     "tets", (json_int_t)skin->layer.tet_count, "bones",
+                                     (json_int_t)skin->bone_count, "max_skin_displacement", most));
+    cli_print(call, "  skin displaced by up to %.3g m\n", most);
+    return CLI_DONE;
+}
+
+static void report_cloth(const cli_call *call, const palpa_body_state *state, json_t *report)
+{
+    json_object_update_new(report,
+                           json_pack("{sI sI}", "triangles", (json_int_t)state->triangle_count,
+                                     "active_triangles", (json_int_t)state->active_triangle_count));
+    if (state->active_triangle_count < state->triangle_count)
+        cli_print(call, "  %zu active triangles, for %zu at the finest level\n",
+                  state->active_triangle_count, state->triangle_count);
+}
+
 cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
 {
     const char *name;
@@ -68,6 +120,8 @@ cli_code cli_introduce_bodies(const cli_call *call, const palpa_scene *scene)
             fprintf(stderr, "mass %.4g kg, %zu joints, %zu triangles\n", s.mass,
                     palpa_describe_robot(palpa_scene_robot(scene, name))->joint_count,
                     s.triangle_count);
+        else if (s.type == PALPA_LAYERED)
+            introduce_skin(palpa_scene_body(scene, name), s.mass);
         else if (s.type == PALPA_RIGID)
             fprintf(stderr, "mass %.4g kg, %zu triangles\n", s.mass, s.triangle_count);
         else
@@ -91,9 +145,9 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
                                   cli_json_vector(wrench.force), "torque",
                                   cli_json_vector(wrench.torque)));
     const double *q = s.pose.rotation;
-    if (s.type == PALPA_JOINTED)
+    if (s.type != PALPA_ANIMATED && palpa_scene_robot(scene, name))
         CLI_TRY(report_joints(scene, name, json_object_get(bodies, name)));
-    if (s.type == PALPA_RIGID || s.type == PALPA_JOINTED)
+    if (s.type == PALPA_RIGID || s.type == PALPA_JOINTED || s.type == PALPA_LAYERED)
         json_object_update_new(json_object_get(bodies, name),
                                json_pack("{so s[ffff] so so}", "position",
                                          cli_json_vector(s.pose.position), "rotation", q[0], q[1],
@@ -106,7 +160,11 @@ static cli_code report_body(const cli_call *call, const palpa_scene *scene, cons
     if (s.type == PALPA_SOFT)
         cli_print(call, "  volume %.4g m^3, fastest vertex %.3g m/s, %zu inverted tets\n", s.volume,
                   s.max_speed, s.inverted_tets);
-    return CLI_DONE;
+    if (s.type == PALPA_CLOTH)
+        report_cloth(call, &s, json_object_get(bodies, name));
+    return s.type == PALPA_LAYERED
+               ? report_skin(call, palpa_scene_body(scene, name), json_object_get(bodies, name))
+               : CLI_DONE;
 }
 
 static void report_solver(cli_call *call, const palpa_world_stats *stats)

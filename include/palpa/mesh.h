@@ -31,6 +31,11 @@ PALPA_API palpa_status palpa_find_boundary(palpa_mesh *mesh, palpa_error *error)
 PALPA_API palpa_status palpa_place_mesh(palpa_mesh *mesh, double scale, palpa_pose pose,
                                         palpa_error *error);
 
+/* Splits each triangle in four so many times, and numbers the result as a cloth with those `levels`
+ * does. Free it with palpa_free_mesh(). On failure it is empty. */
+PALPA_API palpa_status palpa_subdivide_mesh(const palpa_mesh *mesh, uint32_t levels,
+                                            palpa_mesh *finest, palpa_error *error);
+
 PALPA_API palpa_status palpa_measure_mesh(const palpa_mesh *mesh, palpa_mesh_measures *measures,
                                           palpa_error *error);
 

@@ -67,7 +67,8 @@ PALPA_API palpa_world *palpa_scene_world(const palpa_scene *scene);
 PALPA_API palpa_body *palpa_scene_body(const palpa_scene *scene, const char *name);
 
 /* An articulated body is no palpa_body, and has these instead. They are NULL for any other. The
- * robot lives as long as the scene, and needs no start. */
+ * robot lives as long as the scene, and needs no start. A layered body's skeleton is a robot too.
+ */
 PALPA_API palpa_jointed_body *palpa_scene_jointed_body(const palpa_scene *scene, const char *name);
 PALPA_API const palpa_robot *palpa_scene_robot(const palpa_scene *scene, const char *name);
 
@@ -77,7 +78,8 @@ PALPA_API palpa_wrench palpa_scene_wrench(const palpa_scene *scene, const char *
 
 /* Writes one run of a scene into a folder: NAME_0000.vtu onwards for each body, scene.pvd and
  * forces.csv, and with pictures frame_0000.png onwards and forces.png. Display meshes go into
- * display/NAME_0000.vtu onwards, display.pvd and the pictures. */
+ * display/NAME_0000.vtu onwards, display.pvd and the pictures. A layered body's uvs, weights, bones
+ * and displacement textures go into atlas/. */
 typedef struct palpa_recording palpa_recording;
 
 typedef enum palpa_frame_format {

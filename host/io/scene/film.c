@@ -12,11 +12,12 @@
 #define HEADROOM 0.2
 
 struct pal_film {
-    FILE *reel; /* each frame's bodies: a soft one's positions, a moving rigid one's pose */
+    FILE *reel; /* each frame's bodies: a soft one's positions and any tints, a moving rigid one's
+                   pose */
     size_t frame_bytes;
     bool has_free;
     dvec min, max;    /* of the free bodies over all frames; with none, of all bodies */
-    double *farthest; /* each body's largest displacement */
+    double *farthest; /* each body's largest displacement, or tint */
     palpa_model **models;
     palpa_renderer *renderer;
     palpa_picture picture;
@@ -29,7 +30,7 @@ static bool has_poses(const pal_scene_body *body)
 
 static bool has_positions(const pal_scene_body *body)
 {
-    return pal_deforms(body) || body->robot || body->type == PALPA_ANIMATED;
+    return pal_is_elastic(body) || body->robot || body->type == PALPA_ANIMATED;
 }
 
 static size_t reel_bytes(const pal_scene_body *body)
@@ -37,6 +38,11 @@ static size_t reel_bytes(const pal_scene_body *body)
     if (has_positions(body))
         return 3 * pal_shown(body)->mesh.vertex_count * sizeof(double);
     return has_poses(body) ? sizeof(palpa_pose) : 0;
+}
+
+static size_t tint_count(const pal_scene_body *body)
+{
+    return pal_has_tints(body) ? body->mesh.vertex_count : 0;
 }
 
 static palpa_status fail_reel(const palpa_recording *recording, palpa_error *error)
@@ -61,7 +67,8 @@ palpa_status pal_create_film(palpa_recording *recording, palpa_error *error)
         return PAL_NO_MEMORY(error);
     for (size_t b = 0; b < scene->body_count; b++) {
         film->has_free |= pal_is_free(&scene->bodies[b]);
-        film->frame_bytes += reel_bytes(&scene->bodies[b]);
+        film->frame_bytes +=
+            reel_bytes(&scene->bodies[b]) + tint_count(&scene->bodies[b]) * sizeof(double);
     }
 
     /* In the output folder, which must have room for the frames anyway. */
@@ -102,7 +109,9 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
         film->min = dvec_min(film->min, dvec_at(recording->positions, v));
         film->max = dvec_max(film->max, dvec_at(recording->positions, v));
         film->farthest[body] =
-            fmax(film->farthest[body], dvec_length(dvec_at(recording->displacements, v)));
+            fmax(film->farthest[body], pal_has_tints(source)
+                                           ? recording->tints[v]
+                                           : dvec_length(dvec_at(recording->displacements, v)));
     }
 
     palpa_body_state state = {.size = sizeof state};
@@ -113,7 +122,9 @@ palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_
     /* The seek writes over what a frame that failed has left. */
     if ((body == 0 &&
          fseeko(film->reel, (off_t)(recording->frame_count * film->frame_bytes), SEEK_SET) != 0) ||
-        fwrite(data, 1, reel_bytes(source), film->reel) != reel_bytes(source))
+        fwrite(data, 1, reel_bytes(source), film->reel) != reel_bytes(source) ||
+        fwrite(recording->tints, sizeof(double), tint_count(source), film->reel) !=
+            tint_count(source))
         return fail_reel(recording, error);
     return PALPA_OK;
 }
@@ -128,7 +139,7 @@ static palpa_color colour_of(const palpa_scene *scene, size_t body)
                                    {0.6, 0.44, 0.68}};
     size_t rank = 0;
     for (size_t i = 0; i < body; i++)
-        rank += pal_deforms(&scene->bodies[i]);
+        rank += pal_is_elastic(&scene->bodies[i]);
     return colours[rank % (sizeof colours / sizeof *colours)];
 }
 
@@ -139,7 +150,7 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
     palpa_model_def def = palpa_default_model_def();
     def.vertices = palpa_doubles(source->start, count);
     def.triangles = palpa_indices(source->mesh.triangles, source->mesh.triangle_count);
-    if (pal_deforms(source)) {
+    if (pal_is_elastic(source)) {
         def.color = colour_of(recording->scene, body);
         def.gloss = 0.7;
         def.crease_angle = 1.1;
@@ -160,7 +171,8 @@ static palpa_status add_model(const palpa_recording *recording, size_t body)
     return palpa_add_model(recording->film->renderer, &def, &recording->film->models[body]);
 }
 
-/* Colour shows a pinned body's displacement; that of a free one is mostly its flight. */
+/* Colour shows tints, or else a pinned body's displacement; that of a free one is mostly its
+ * flight. */
 static palpa_status show_soft_body(const palpa_recording *recording, size_t body)
 {
     const pal_film *film = recording->film;
@@ -168,15 +180,18 @@ static palpa_status show_soft_body(const palpa_recording *recording, size_t body
     const size_t count = pal_shown(source)->mesh.vertex_count;
     const double *start = pal_shown(source)->start;
     PAL_TRY(palpa_deform_model(film->models[body], palpa_doubles(recording->positions, count)));
+    const double size = dvec_length(dvec_sub(dvec_at(source->max, 0), dvec_at(source->min, 0)));
+    if (pal_has_tints(source))
+        return palpa_paint_model(film->models[body], palpa_doubles(recording->tints, count), 0,
+                                 source->skin ? fmax(film->farthest[body] / 2, 1e-4 * size)
+                                              : source->levels.count);
     if (source->pin_count == 0)
         return PALPA_OK;
     for (size_t v = 0; v < count; v++)
         recording->displacements[v] =
             dvec_length(dvec_sub(dvec_at(recording->positions, v), dvec_at(start, v)));
-    const double barely =
-        0.01 * dvec_length(dvec_sub(dvec_at(source->max, 0), dvec_at(source->min, 0)));
     return palpa_paint_model(film->models[body], palpa_doubles(recording->displacements, count), 0,
-                             fmax(film->farthest[body], barely));
+                             fmax(film->farthest[body], 0.01 * size));
 }
 
 /* Reads into the recording's positions, or into `pose`. Take each body of each frame in turn. */
@@ -187,7 +202,8 @@ static palpa_status play_body(const palpa_recording *recording, size_t frame, si
     const pal_scene_body *source = &recording->scene->bodies[body];
     void *data = has_positions(source) ? (void *)recording->positions : pose;
     if ((frame == 0 && body == 0 && fseeko(reel, 0, SEEK_SET) != 0) ||
-        fread(data, 1, reel_bytes(source), reel) != reel_bytes(source))
+        fread(data, 1, reel_bytes(source), reel) != reel_bytes(source) ||
+        fread(recording->tints, sizeof(double), tint_count(source), reel) != tint_count(source))
         return fail_reel(recording, error);
     return PALPA_OK;
 }

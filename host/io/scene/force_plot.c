@@ -14,7 +14,7 @@ enum {
 static size_t choose_bodies(const palpa_scene *scene, size_t chosen[MAX_LINES])
 {
     const palpa_body_type wanted[] = {PALPA_KINEMATIC, PALPA_JOINTED, PALPA_ANIMATED, PALPA_SOFT,
-                                      PALPA_CLOTH,     PALPA_RIGID,   PALPA_STATIC};
+                                      PALPA_LAYERED,   PALPA_CLOTH,   PALPA_RIGID,    PALPA_STATIC};
     size_t count = 0;
     for (size_t i = 0; i < PAL_LENGTH(wanted) && count == 0; i++)
         for (size_t b = 0; b < scene->body_count && count < MAX_LINES; b++)

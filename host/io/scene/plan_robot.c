@@ -50,7 +50,7 @@ static palpa_status find_ends(palpa_scene_plan *plan, const pal_scene_body *body
     if (!plan->start || !plan->goal)
         return PAL_NO_MEMORY(error);
     if (body->robot)
-        memcpy(plan->start, body->path.targets, width * sizeof *plan->start);
+        memcpy(plan->start, body->start_q, width * sizeof *plan->start);
     else
         palpa_neutral_coordinates(plan->robot, plan->start);
     memcpy(plan->goal, plan->question->q ? plan->question->q : plan->start,

@@ -46,7 +46,9 @@ static void remove_keys(json_t *object, const char *const *keys)
 static void make_kinematic(script *s, json_t *body, double friction)
 {
     remove_keys(body, (const char *[]){"mass", "spin", "self_contact", "tet_size", "display", "pin",
-                                       "forces", "regions", "preloaded", "contact_method", NULL});
+                                       "forces", "regions", "preloaded", "contact_method", "levels",
+                                       "adaptive", "tolerance", "layer", "uvs", "atlas_resolution",
+                                       "motors", NULL});
     put(s, body, "type", json_string("kinematic"));
     put(s, body, "material", json_pack("{sf}", "friction", friction));
 }
@@ -110,7 +112,7 @@ static palpa_status direct_body(script *s, size_t index, palpa_error *error)
     if (source->robot && !is_mover)
         return PAL_FAIL(error, PALPA_INVALID_ARGUMENT,
                         "\"%s\" is held, and a playback cannot carry a robot", source->name);
-    remove_keys(body, (const char *[]){"velocity", "q", "active", "haptics", NULL});
+    remove_keys(body, (const char *[]){"velocity", "q", "gait", "active", "haptics", NULL});
     if (!is_mover || !s->has_motors)
         make_kinematic(s, body, source->material.friction);
     if (!source->robot || pal_floats(source->robot)) /* its path is in the world */
@@ -156,7 +158,7 @@ static void recast_couples(script *s)
 /* So that the scene's files are found from any folder. */
 static palpa_status anchor_files(script *s, json_t *owner, palpa_error *error)
 {
-    static const char *const keys[] = {"mesh", "display", "urdf", "srdf"};
+    static const char *const keys[] = {"mesh", "display", "urdf", "srdf", "weights", "uvs", "file"};
     for (size_t k = 0; k < PAL_LENGTH(keys); k++) {
         const pal_value value = {
             .json = json_object_get(owner, keys[k]), .key = "", .error = error};
@@ -182,6 +184,8 @@ static palpa_status write_script(script *s, palpa_error *error)
     for (size_t b = 0; s->recording && b < json_array_size(bodies); b++) {
         const json_t *keys = json_object_get(json_array_get(bodies, b), "path");
         PAL_TRY(anchor_files(s, json_array_get(bodies, b), error));
+        const json_t *material = json_object_get(json_array_get(bodies, b), "material");
+        PAL_TRY(anchor_files(s, json_object_get(material, "young_map"), error));
         for (size_t i = 0; i < json_array_size(keys); i++)
             PAL_TRY(anchor_files(s, json_array_get(keys, i), error));
     }

@@ -123,7 +123,7 @@ static double longest_side(const pal_scene_body *body)
 static bool seems_in_millimetres(const pal_scene_body *body, double longest_soft)
 {
     const double longest = longest_side(body);
-    return longest > largest_likely_body && !body->robot &&
+    return longest > largest_likely_body && (!body->robot || body->skin) &&
            (pal_is_free(body) || (body->mesh_path && body->scale == 1 && longest_soft > 0 &&
                                   longest > 30 * longest_soft));
 }
@@ -273,6 +273,12 @@ void palpa_destroy_scene(palpa_scene *scene)
         free(body->mesh_path);
         free(body->course);
         free_path(&body->path);
+        free(body->robot_path);
+        free(body->weights_path);
+        free(body->start_q);
+        free(body->gait.waves);
+        palpa_free_mesh(&body->levels.coarsest);
+        palpa_destroy_skin(body->skin);
         palpa_destroy_robot(body->robot);
         pal_free_shape(body);
         if (body->display) {

@@ -5,8 +5,6 @@
 #include "io/scene/scene.h"
 #include "io/scene/value.h"
 
-#define PAL_NOT_SUPPORTED "is not supported by this version of palpa"
-
 /* Takes over the document, whose files are found from the folder of `path`. */
 palpa_status pal_read_document(const char *path, json_t *document, palpa_scene **scene,
                                palpa_error *error);
@@ -33,6 +31,13 @@ palpa_status pal_read_mesh_keys(const pal_value *value, const palpa_scene *scene
 /* Reads an articulated body's robot, pose and path, and places it. */
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body);
+
+/* Its parts, which a layered body shares. pal_read_base() leaves *floats alone with no `base`. */
+bool pal_names_robot(const pal_value *owner);
+palpa_status pal_read_base(const pal_value *owner, bool *floats);
+palpa_status pal_read_robot_model(const pal_value *owner, const palpa_scene *scene,
+                                  pal_scene_body *body);
+palpa_status pal_read_robot_motion(const pal_value *value, pal_scene_body *body);
 
 /* Leaves alone the joints that the owner's `q` does not name. */
 palpa_status pal_read_coordinates(const pal_value *owner, const palpa_robot *robot, double *q);
@@ -67,12 +72,18 @@ palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body);
 /* Reads its `regions`, and gives each element its material. */
 palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body);
 
+/* Makes room in `region_values`, unless there is some. The moduli come first. */
+palpa_status pal_reserve_regions(pal_scene_body *body, palpa_error *error);
+
 /* The file that `value` names, as the body's mesh. */
 palpa_status pal_read_mesh_file(const pal_value *value, const char *scene_path,
                                 pal_scene_body *body);
 
 /* Finds where the mesh's vertices start. */
 palpa_status pal_place_body(const pal_value *value, pal_scene_body *body);
+
+/* Sets `min` and `max` from those. */
+void pal_find_bounds(pal_scene_body *body);
 
 /* Reads `tet_size` and `display`, once the shape has been. */
 palpa_status pal_read_surface_keys(const pal_value *value, const char *scene_path,

@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "geometry/vector.h"
-#include "io/scene/read.h"
+#include "io/scene/layered.h"
+#include "io/scene/levels.h"
 #include "io/text.h"
 
 enum {
@@ -27,6 +28,10 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"capsule", NULL},
                                     {"room", NULL},
                                     {"course", NULL},
+                                    {"tyre", NULL},
+                                    {"head", NULL},
+                                    {"snake", NULL},
+                                    {"runner", NULL},
                                     {"cells", NULL},
                                     {"tet_size", NULL},
                                     {"display", NULL},
@@ -54,6 +59,16 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"active", NULL},
                                     {"base", NULL},
                                     {"q", NULL},
+                                    {"gait", NULL},
+                                    {"motors", NULL},
+                                    {"layer", NULL},
+                                    {"skeleton", NULL},
+                                    {"weights", NULL},
+                                    {"uvs", NULL},
+                                    {"atlas_resolution", NULL},
+                                    {"levels", NULL},
+                                    {"adaptive", NULL},
+                                    {"tolerance", NULL},
                                     {"model", IN_MATERIAL},
                                     {"young", IN_MATERIAL},
                                     {"poisson", IN_MATERIAL},
@@ -63,32 +78,35 @@ static const pal_key body_keys[] = {{"name", NULL},
                                     {"friction", IN_MATERIAL},
                                     {"thickness", IN_MATERIAL},
                                     {"bending", IN_MATERIAL},
+                                    {"core_density", IN_MATERIAL},
+                                    {"young_map", IN_MATERIAL},
                                     {"attachments", BESIDE_BODIES},
                                     {"ignore", BESIDE_BODIES},
                                     {"plan", BESIDE_BODIES},
-                                    {"layer", PAL_NOT_SUPPORTED},
-                                    {"levels", PAL_NOT_SUPPORTED},
                                     {0}};
 
-#define OTHER_TYPE                                                                                 \
-    PAL_NOT_SUPPORTED ", which has soft, cloth, rigid, articulated, static and kinematic bodies"
-
 enum {
-    ARTICULATED = PALPA_RIGID + 1 /* among the types */
+    ARTICULATED = PALPA_RIGID + 1, /* among the types */
+    LAYERED
 };
 
-static const pal_key types[] = {[PALPA_SOFT] = {"soft", NULL},
-                                [PALPA_STATIC] = {"static", NULL},
-                                [PALPA_KINEMATIC] = {"kinematic", NULL},
-                                [PALPA_CLOTH] = {"cloth", NULL},
-                                [PALPA_RIGID] = {"rigid", NULL},
-                                [ARTICULATED] = {"articulated", NULL},
-                                {"layered", OTHER_TYPE},
-                                {0}};
+static const pal_key types[] = {
+    [PALPA_SOFT] = {"soft", NULL},           [PALPA_STATIC] = {"static", NULL},
+    [PALPA_KINEMATIC] = {"kinematic", NULL}, [PALPA_CLOTH] = {"cloth", NULL},
+    [PALPA_RIGID] = {"rigid", NULL},         [ARTICULATED] = {"articulated", NULL},
+    [LAYERED] = {"layered", NULL},           {0}};
+
+static const char *name_of(palpa_body_type type)
+{
+    return types[type == PALPA_JOINTED   ? ARTICULATED
+                 : type == PALPA_LAYERED ? LAYERED
+                                         : (int)type]
+        .name;
+}
 
 static const char *type_of(const pal_scene_body *body)
 {
-    return types[body->type == PALPA_JOINTED ? (int)ARTICULATED : (int)body->type].name;
+    return name_of(body->type);
 }
 
 static palpa_status read_name(const pal_value *value, const palpa_scene *scene,
@@ -111,7 +129,7 @@ static palpa_status allow_only_for(const pal_value *object, const char *key, pal
     const pal_value value = pal_member(object, key);
     if (value.json && body->type != owner)
         return PAL_REFUSE(&value, "only a %s body takes this key, and this one is %s",
-                          types[owner].name, type_of(body));
+                          name_of(owner), type_of(body));
     return PALPA_OK;
 }
 
@@ -125,10 +143,50 @@ static palpa_status allow_if_deforming(const pal_value *object, const char *key,
     return PALPA_OK;
 }
 
+static palpa_status allow_if_elastic(const pal_value *object, const char *key,
+                                     const pal_scene_body *body)
+{
+    const pal_value value = pal_member(object, key);
+    if (value.json && !pal_is_elastic(body))
+        return PAL_REFUSE(
+            &value,
+            "only a soft body, a cloth or a layered body takes this key, and this one is %s",
+            type_of(body));
+    return PALPA_OK;
+}
+
+static palpa_status refuse_keys_of_others(const pal_value *owner, const pal_scene_body *body)
+{
+    static const struct {
+        const char *key;
+        palpa_body_type type;
+    } owned[] = {{"tet_size", PALPA_SOFT},    {"display", PALPA_SOFT},
+                 {"levels", PALPA_CLOTH},     {"adaptive", PALPA_CLOTH},
+                 {"tolerance", PALPA_CLOTH},  {"layer", PALPA_LAYERED},
+                 {"skeleton", PALPA_LAYERED}, {"weights", PALPA_LAYERED},
+                 {"uvs", PALPA_LAYERED},      {"atlas_resolution", PALPA_LAYERED}};
+    for (size_t i = 0; i < PAL_LENGTH(owned); i++)
+        PAL_TRY(allow_only_for(owner, owned[i].key, owned[i].type, body));
+    PAL_TRY(allow_if_deforming(owner, "pin", body));
+    PAL_TRY(allow_if_elastic(owner, "forces", body));
+    return allow_if_elastic(owner, "regions", body);
+}
+
 static void use_default_material(pal_scene_body *body)
 {
     const palpa_cloth_def cloth = palpa_default_cloth_def();
     body->material = palpa_default_soft_body_def();
+    if (body->type == PALPA_LAYERED) {
+        const palpa_layered_def layered = palpa_default_layered_def();
+        body->material.young = layered.young;
+        body->material.poisson = layered.poisson;
+        body->material.density = layered.density;
+        body->material.damping = layered.damping;
+        body->material.viscosity = layered.viscosity;
+        body->material.friction = layered.friction;
+        body->material.self_contact = layered.self_contact;
+        body->core_density = layered.core_density;
+    }
     if (body->type != PALPA_CLOTH)
         return;
     body->material.young = cloth.young;
@@ -147,7 +205,7 @@ static palpa_status read_preloaded(const pal_value *owner, pal_scene_body *body)
 static palpa_status read_self_contact(const pal_value *owner, pal_scene_body *body)
 {
     if (body->type != PALPA_JOINTED)
-        PAL_TRY(allow_if_deforming(owner, "self_contact", body));
+        PAL_TRY(allow_if_elastic(owner, "self_contact", body));
     return pal_read_flag(owner, "self_contact", &body->material.self_contact);
 }
 
@@ -155,7 +213,8 @@ static palpa_status read_mass_and_spin(const pal_value *owner, pal_scene_body *b
 {
     const pal_value mass = pal_member(owner, "mass"), material = pal_member(owner, "material");
     PAL_TRY(allow_only_for(owner, "mass", PALPA_RIGID, body));
-    PAL_TRY(allow_only_for(owner, "spin", PALPA_RIGID, body));
+    if (body->type != PALPA_LAYERED)
+        PAL_TRY(allow_only_for(owner, "spin", PALPA_RIGID, body));
     if (mass.json && pal_member(&material, "density").json)
         return PAL_REFUSE(&mass, "the body's density already sets its mass; give one or the other");
     PAL_TRY(pal_read_number(owner, "mass", PAL_POSITIVE, &body->mass));
@@ -164,12 +223,12 @@ static palpa_status read_mass_and_spin(const pal_value *owner, pal_scene_body *b
 
 static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
 {
-    static const pal_key keys[] = {{"friction", NULL},        {"model", NULL},
-                                   {"young", NULL},           {"poisson", NULL},
-                                   {"density", NULL},         {"damping", NULL},
-                                   {"viscosity", NULL},       {"thickness", NULL},
-                                   {"bending", NULL},         {"preloaded", BESIDE_MATERIAL},
-                                   {"mass", BESIDE_MATERIAL}, {0}};
+    static const pal_key keys[] = {
+        {"friction", NULL},         {"model", NULL},           {"young", NULL},
+        {"poisson", NULL},          {"density", NULL},         {"damping", NULL},
+        {"viscosity", NULL},        {"thickness", NULL},       {"bending", NULL},
+        {"core_density", NULL},     {"young_map", NULL},       {"preloaded", BESIDE_MATERIAL},
+        {"layer", BESIDE_MATERIAL}, {"mass", BESIDE_MATERIAL}, {0}};
     static const pal_key models[] = {[PALPA_SPRINGS] = {"springs", NULL},
                                      [PALPA_COROTATED] = {"corotated", NULL},
                                      [PALPA_NEO_HOOKEAN] = {"neo_hookean", NULL},
@@ -180,14 +239,19 @@ static palpa_status read_material(const pal_value *owner, pal_scene_body *body)
         return PALPA_OK;
     PAL_TRY(pal_check_keys(&value, keys));
     PAL_TRY(allow_only_for(&value, "model", PALPA_SOFT, body));
+    if (body->type == PALPA_LAYERED && pal_member(&value, "thickness").json)
+        return PAL_REFUSE(&value, "the thickness of a skin is the body's \"layer\"");
+    PAL_TRY(allow_only_for(&value, "core_density", PALPA_LAYERED, body));
+    PAL_TRY(allow_only_for(&value, "young_map", PALPA_LAYERED, body));
     PAL_TRY(allow_only_for(&value, "thickness", PALPA_CLOTH, body));
     PAL_TRY(allow_only_for(&value, "bending", PALPA_CLOTH, body));
     for (const pal_key *key = keys + 1; key->name; key++)
         if (!(strcmp(key->name, "density") == 0 && pal_is_free(body)) &&
             !(strcmp(key->name, "damping") == 0 && body->type == PALPA_RIGID))
-            PAL_TRY(allow_if_deforming(&value, key->name, body));
+            PAL_TRY(allow_if_elastic(&value, key->name, body));
     PAL_TRY(pal_read_number(&value, "thickness", PAL_POSITIVE, &body->thickness));
     PAL_TRY(pal_read_number(&value, "bending", PAL_NOT_NEGATIVE, &body->bending));
+    PAL_TRY(pal_read_number(&value, "core_density", PAL_POSITIVE, &body->core_density));
     size_t index = def->model;
     if (model.json)
         PAL_TRY(pal_read_choice(&model, "model", models, &index));
@@ -238,7 +302,12 @@ palpa_status pal_place_body(const pal_value *value, pal_scene_body *body)
     memcpy(body->start, body->mesh.vertices, 3 * count * sizeof *body->start);
     palpa_mesh placed = {.vertices = body->start, .vertex_count = count};
     PAL_TRY(pal_at_value(value, palpa_place_mesh(&placed, body->scale, body->pose, value->error)));
+    pal_find_bounds(body);
+    return PALPA_OK;
+}
 
+void pal_find_bounds(pal_scene_body *body)
+{
     dvec min = {INFINITY, INFINITY, INFINITY}, max = dvec_scale(min, -1);
     for (size_t i = 0; i < 3 * body->mesh.triangle_count; i++) {
         min = dvec_min(min, dvec_at(body->start, body->mesh.triangles[i]));
@@ -246,10 +315,9 @@ palpa_status pal_place_body(const pal_value *value, pal_scene_body *body)
     }
     dvec_put(body->min, 0, min);
     dvec_put(body->max, 0, max);
-    return PALPA_OK;
 }
 
-static bool names_robot(const pal_value *owner)
+bool pal_names_robot(const pal_value *owner)
 {
     return pal_member(owner, "urdf").json || pal_member(owner, "chain").json ||
            pal_member(owner, "arm").json;
@@ -257,7 +325,8 @@ static bool names_robot(const pal_value *owner)
 
 static palpa_status refuse_robot_keys(const pal_value *owner, const pal_scene_body *body)
 {
-    static const char *const keys[] = {"urdf", "srdf", "chain", "arm", "active", "base", "q"};
+    static const char *const keys[] = {"urdf", "srdf", "chain", "arm",   "active",
+                                       "base", "q",    "gait",  "motors"};
     for (size_t i = 0; i < PAL_LENGTH(keys); i++) {
         const pal_value value = pal_member(owner, keys[i]);
         if (value.json)
@@ -269,23 +338,20 @@ static palpa_status refuse_robot_keys(const pal_value *owner, const pal_scene_bo
 
 palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal_scene_body *body)
 {
-    /* A type that is not supported explains more than the keys that come with it. */
     const pal_value type = pal_member(value, "type");
     size_t index = 0;
     if (type.json)
         PAL_TRY(pal_read_choice(&type, "type", types, &index));
-    body->type = index == ARTICULATED ? PALPA_JOINTED : (palpa_body_type)index;
+    body->type = index == ARTICULATED ? PALPA_JOINTED
+                 : index == LAYERED   ? PALPA_LAYERED
+                                      : (palpa_body_type)index;
     PAL_TRY(pal_check_keys(value, body_keys));
     PAL_TRY(pal_require(value, "type"));
     PAL_TRY(read_name(value, scene, body));
-    PAL_TRY(allow_if_deforming(value, "pin", body));
-    PAL_TRY(allow_if_deforming(value, "forces", body));
-    PAL_TRY(allow_if_deforming(value, "regions", body));
-    PAL_TRY(allow_only_for(value, "tet_size", PALPA_SOFT, body));
-    PAL_TRY(allow_only_for(value, "display", PALPA_SOFT, body));
+    PAL_TRY(refuse_keys_of_others(value, body));
     const bool is_robot =
-        body->type == PALPA_JOINTED || (body->type == PALPA_KINEMATIC && names_robot(value));
-    PAL_TRY(is_robot ? PALPA_OK : refuse_robot_keys(value, body));
+        body->type == PALPA_JOINTED || (body->type == PALPA_KINEMATIC && pal_names_robot(value));
+    PAL_TRY(is_robot || body->type == PALPA_LAYERED ? PALPA_OK : refuse_robot_keys(value, body));
 
     body->scale = 1;
     use_default_material(body);
@@ -298,6 +364,8 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(read_preloaded(value, body));
     PAL_TRY(read_self_contact(value, body));
     PAL_TRY(read_mass_and_spin(value, body));
+    if (body->type == PALPA_LAYERED)
+        return pal_read_layered(value, scene, body);
     if (is_robot)
         return pal_read_robot_keys(value, scene, body);
     if (pal_has_mesh_keys(value))
@@ -307,5 +375,7 @@ palpa_status pal_read_body(const pal_value *value, const palpa_scene *scene, pal
     PAL_TRY(pal_place_body(value, body));
     PAL_TRY(pal_read_surface_keys(value, scene->path, body));
     PAL_TRY(pal_read_regions(value, body));
+    if (body->type == PALPA_CLOTH)
+        PAL_TRY(pal_read_levels(value, body));
     return pal_deforms(body) ? pal_read_selections(value, body) : PALPA_OK;
 }

@@ -145,6 +145,11 @@ palpa_status pal_read_selections(const pal_value *value, pal_scene_body *body)
 static const pal_key region_settings[] = {
     {"young", NULL}, {"poisson", NULL}, {"density", NULL}, {0}};
 
+static const pal_key skin_settings[] = {{"young", NULL},
+                                        {"poisson", "is the same all over a skin"},
+                                        {"density", "is the same all over a skin"},
+                                        {0}};
+
 /* Sets one of them in each element whose centre is in the box. */
 static palpa_status fill_region(const pal_value *box, pal_scene_body *body, size_t setting,
                                 double number)
@@ -182,7 +187,7 @@ static palpa_status read_region(const pal_value *box, pal_scene_body *body)
     PAL_TRY(pal_check_keys(box, keys));
     PAL_TRY(pal_require(box, "material"));
     const pal_value material = pal_member(box, "material");
-    PAL_TRY(pal_check_keys(&material, region_settings));
+    PAL_TRY(pal_check_keys(&material, body->skin ? skin_settings : region_settings));
     for (size_t k = 0; region_settings[k].name; k++) {
         double number = NAN;
         PAL_TRY(pal_read_number(&material, region_settings[k].name,
@@ -193,6 +198,13 @@ static palpa_status read_region(const pal_value *box, pal_scene_body *body)
     return PALPA_OK;
 }
 
+palpa_status pal_reserve_regions(pal_scene_body *body, palpa_error *error)
+{
+    if (!body->region_values)
+        body->region_values = calloc(pal_cells_of(body).count + 1, 3 * sizeof(double));
+    return body->region_values ? PALPA_OK : PAL_NO_MEMORY(error);
+}
+
 palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body)
 {
     const pal_value list = pal_member(value, "regions");
@@ -200,9 +212,7 @@ palpa_status pal_read_regions(const pal_value *value, pal_scene_body *body)
         return PALPA_OK;
     if (!json_is_array(list.json))
         return PAL_EXPECT(&list, "a list of boxes, in [ ]");
-    body->region_values = calloc(pal_cells_of(body).count + 1, 3 * sizeof(double));
-    if (!body->region_values)
-        return PAL_NO_MEMORY(value->error);
+    PAL_TRY(pal_reserve_regions(body, value->error));
     for (size_t i = 0; i < json_array_size(list.json); i++) {
         const pal_value box = pal_item(&list, i);
         PAL_TRY(read_region(&box, body));

@@ -38,8 +38,9 @@ static palpa_status check_body(const pal_value *name, const pal_value *owner,
 {
     const pal_question *question = scene->question;
     const pal_scene_body *body = &scene->bodies[question->body];
-    if (body->type == PALPA_CLOTH)
-        return PAL_REFUSE(name, "a cloth cannot be planned for; any other body can");
+    if (body->type == PALPA_CLOTH || body->type == PALPA_LAYERED)
+        return PAL_REFUSE(name, "a %s cannot be planned for, though it may be an obstacle",
+                          body->skin ? "layered body" : "cloth");
     if (pal_member(owner, "pin").json)
         return PAL_REFUSE(name, "the body has a \"pin\", but must be free to go");
     if (question->mover != PALPA_SOFT_MOVER && question->mover != PALPA_SNAKE_MOVER)
@@ -66,7 +67,7 @@ static palpa_status read_robot_goal(const pal_value *goal, const pal_scene_body 
     question->q = malloc(width * sizeof *question->q);
     if (!question->q)
         return PAL_NO_MEMORY(goal->error);
-    memcpy(question->q, body->path.targets, width * sizeof *question->q);
+    memcpy(question->q, body->start_q, width * sizeof *question->q);
     if (q.json && (link.json || (has_pose && !pal_floats(body->robot))))
         return PAL_REFUSE(goal, "has both \"q\" and a link's pose, but needs one or the other");
     if (q.json || (pal_floats(body->robot) && !link.json))

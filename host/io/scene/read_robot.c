@@ -21,15 +21,19 @@ static palpa_status read_urdf(const pal_value *owner, const palpa_scene *scene, 
     palpa_robot_file_def def = palpa_default_robot_file_def();
     char *srdf_path = NULL;
     PAL_TRY(
-        pal_read_path(&urdf, scene->path, "the path of a URDF file, in quotes", &body->mesh_path));
+        pal_read_path(&urdf, scene->path, "the path of a URDF file, in quotes", &body->robot_path));
     if (srdf.json)
         PAL_TRY(
             pal_read_path(&srdf, scene->path, "the path of an SRDF file, in quotes", &srdf_path));
     def.srdf = srdf_path;
     def.floats = floats;
-    def.density = pal_member(&material, "density").json ? body->material.density : 0;
+    if (body->type == PALPA_LAYERED)
+        def.density = body->core_density;
+    else if (pal_member(&material, "density").json)
+        def.density = body->material.density;
     def.warnings = (palpa_warnings){keep_warning, scene->warnings};
-    const palpa_status status = palpa_read_robot(body->mesh_path, &def, &body->robot, owner->error);
+    const palpa_status status =
+        palpa_read_robot(body->robot_path, &def, &body->robot, owner->error);
     free(srdf_path);
     return pal_at_value(&urdf, status);
 }
@@ -69,23 +73,33 @@ static palpa_status read_chain(const pal_value *value, palpa_robot_shape_def *de
     return PALPA_OK;
 }
 
-static palpa_status read_model(const pal_value *owner, const palpa_scene *scene,
-                               pal_scene_body *body)
+palpa_status pal_read_base(const pal_value *owner, bool *floats)
 {
     static const pal_key bases[] = {{"fixed", NULL}, {"floating", NULL}, {0}};
-    const pal_value base = pal_member(owner, "base"), srdf = pal_member(owner, "srdf"),
-                    chain = pal_member(owner, "chain"), arm = pal_member(owner, "arm"),
-                    material = pal_member(owner, "material"),
+    const pal_value base = pal_member(owner, "base");
+    size_t index = *floats;
+    if (base.json)
+        PAL_TRY(pal_read_choice(&base, "base", bases, &index));
+    *floats = index;
+    return PALPA_OK;
+}
+
+palpa_status pal_read_robot_model(const pal_value *owner, const palpa_scene *scene,
+                                  pal_scene_body *body)
+{
+    const pal_value srdf = pal_member(owner, "srdf"), chain = pal_member(owner, "chain"),
+                    arm = pal_member(owner, "arm"), material = pal_member(owner, "material"),
                     density = pal_member(&material, "density");
     const bool has_urdf = pal_member(owner, "urdf").json != NULL;
-    size_t floats = 0;
-    if (base.json)
-        PAL_TRY(pal_read_choice(&base, "base", bases, &floats));
+    const bool is_layered = body->type == PALPA_LAYERED;
+    bool floats = is_layered;
+    PAL_TRY(pal_read_base(owner, &floats));
     if (has_urdf + (chain.json != NULL) + (arm.json != NULL) != 1)
-        return PAL_REFUSE(owner, "an articulated body needs exactly one of urdf, chain and arm");
+        return PAL_REFUSE(owner, "%s needs exactly one of urdf, chain and arm",
+                          is_layered ? "a skeleton" : "an articulated body");
     if (has_urdf)
         return read_urdf(owner, scene, floats, body);
-    if (srdf.json || density.json)
+    if (srdf.json || (density.json && !is_layered))
         return PAL_REFUSE(srdf.json ? &srdf : &density, "only a body with a urdf takes this key");
     palpa_robot_shape_def def = palpa_default_robot_shape_def(arm.json ? PALPA_ARM : PALPA_CHAIN);
     def.floats = floats;
@@ -200,7 +214,6 @@ static palpa_status read_targets(const pal_value *owner, pal_scene_body *body)
     const size_t count = json_array_size(list.json),
                  width = palpa_describe_robot(body->robot)->coordinate_count;
     pal_path *path = &body->path;
-    body->has_motors = list.json != NULL;
     if (list.json && count == 0)
         return PAL_EXPECT(&list, "a list of at least one key, each with a \"time\"");
     path->times = calloc(count + 1, sizeof *path->times);
@@ -223,6 +236,45 @@ static palpa_status read_targets(const pal_value *owner, pal_scene_body *body)
     return PALPA_OK;
 }
 
+static palpa_status read_motors(const pal_value *owner, pal_scene_body *body)
+{
+    static const pal_key keys[] = {{"stiffness", NULL}, {"damping", NULL}, {0}};
+    const pal_value value = pal_member(owner, "motors");
+    body->motor.mode = PALPA_MOTOR_POSITION;
+    body->has_motors = value.json || pal_member(owner, "path").json || body->gait.count > 0;
+    if (!value.json)
+        return PALPA_OK;
+    if (body->type == PALPA_KINEMATIC)
+        return PAL_REFUSE(&value,
+                          "a kinematic robot goes exactly where it is told, with no motors");
+    PAL_TRY(pal_check_keys(&value, keys));
+    PAL_TRY(pal_read_number(&value, "stiffness", PAL_NOT_NEGATIVE, &body->motor.stiffness));
+    return pal_read_number(&value, "damping", PAL_NOT_NEGATIVE, &body->motor.damping);
+}
+
+palpa_status pal_read_robot_motion(const pal_value *value, pal_scene_body *body)
+{
+    body->pose = palpa_pose_at(0, 0, 0);
+    PAL_TRY(pal_read_pose(value, &body->pose));
+    PAL_TRY(pal_read_numbers(value, "velocity", 3, body->material.velocity));
+    const bool spins = dvec_length(dvec_at(body->spin, 0)) > 0,
+               moving = spins || dvec_length(dvec_at(body->material.velocity, 0)) > 0;
+    const pal_value velocity = pal_member(value, spins ? "spin" : "velocity");
+    if (moving && body->type == PALPA_KINEMATIC)
+        return PAL_REFUSE(&velocity, "a kinematic robot moves only along its \"path\"");
+    if (moving && !pal_floats(body->robot))
+        return PAL_REFUSE(&velocity, "the base is fixed; give the body \"base\": \"floating\"");
+    PAL_TRY(read_targets(value, body));
+    PAL_TRY(pal_read_gait(value, body->robot, &body->gait));
+    PAL_TRY(read_motors(value, body));
+    body->start_q =
+        calloc(palpa_describe_robot(body->robot)->coordinate_count + 1, sizeof *body->start_q);
+    if (!body->start_q)
+        return PAL_NO_MEMORY(value->error);
+    pal_find_targets(body, 0, body->start_q);
+    return PALPA_OK;
+}
+
 palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scene,
                                  pal_scene_body *body)
 {
@@ -234,22 +286,14 @@ palpa_status pal_read_robot_keys(const pal_value *value, const palpa_scene *scen
             return PAL_REFUSE(&other, "an articulated body has its shape and its size from its "
                                       "urdf, chain or arm");
     }
-    const pal_value active = pal_member(value, "active"), velocity = pal_member(value, "velocity");
+    const pal_value active = pal_member(value, "active");
     if (active.json)
         PAL_TRY(read_count(&active, &body->active));
-    body->pose = palpa_pose_at(0, 0, 0);
-    PAL_TRY(pal_read_pose(value, &body->pose));
-    PAL_TRY(pal_read_numbers(value, "velocity", 3, body->material.velocity));
-    PAL_TRY(read_model(value, scene, body));
-    const bool moving = dvec_length(dvec_at(body->material.velocity, 0)) > 0;
-    if (moving && body->type == PALPA_KINEMATIC)
-        return PAL_REFUSE(&velocity, "a kinematic robot moves only along its \"path\"");
-    if (moving && !pal_floats(body->robot))
-        return PAL_REFUSE(&velocity, "the base is fixed; give the body \"base\": \"floating\"");
+    PAL_TRY(pal_read_robot_model(value, scene, body));
+    PAL_TRY(pal_read_robot_motion(value, body));
     body->type = body->type == PALPA_KINEMATIC ? PALPA_ANIMATED : body->type;
-    PAL_TRY(read_targets(value, body));
     PAL_TRY(pal_at_value(
-        value, palpa_make_robot_mesh(body->robot, body->path.targets, &body->mesh, value->error)));
+        value, palpa_make_robot_mesh(body->robot, body->start_q, &body->mesh, value->error)));
     if (body->mesh.triangle_count == 0)
         return PAL_REFUSE(value, "no link of the robot has a surface");
     return pal_place_body(value, body);

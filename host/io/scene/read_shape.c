@@ -2,12 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/scene/read.h"
+#include "io/scene/layered.h"
 #include "palpa/mesh_file.h"
 #include "palpa/shapes.h"
 
 enum {
-    CLOTH_CELLS = 32 /* along a sheet of cloth, unless the scene says */
+    CLOTH_CELLS = 32,  /* along a sheet of cloth, unless the scene says */
+    COARSEST_CELLS = 8 /* or its levels make up the rest */
 };
 
 typedef struct shape_format {
@@ -37,12 +38,14 @@ enum {
     MESH = PAL_LENGTH(formats),
     ROOM,
     COURSE,
-    SHAPE_COUNT
+    FIRST_SKIN, /* the rest are as in palpa_skin_shape, from the tyre on */
+    SHAPE_COUNT = FIRST_SKIN + PALPA_RUNNER_SKIN - PALPA_TYRE_SKIN + 1
 };
 
 const char *pal_shape_key(size_t index)
 {
-    static const char *const others[] = {"mesh", "room", "course"};
+    static const char *const others[] = {"mesh", "room",  "course", "tyre",
+                                         "head", "snake", "runner"};
     return index < MESH ? formats[index].name : index < SHAPE_COUNT ? others[index - MESH] : NULL;
 }
 
@@ -110,9 +113,12 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
     PAL_TRY(read_cells(&value, format->axes, def.cells));
     PAL_TRY(read_cells(owner, format->axes, def.cells));
     const double longest = fmax(def.extent[0], def.extent[1]);
+    size_t levels = 0;
+    PAL_TRY(pal_read_count(owner, "levels", 0, &levels));
+    const double cells = fmax(ldexp(CLOTH_CELLS, -(int)fmin((double)levels, 8)), COARSEST_CELLS);
     if (body->type == PALPA_CLOTH && shape == PALPA_SHEET && def.cells[0] == 0 && longest > 0)
         for (size_t k = 0; k < 2; k++)
-            def.cells[k] = (uint32_t)fmax(round(CLOTH_CELLS * def.extent[k] / longest), 1);
+            def.cells[k] = (uint32_t)fmax(round(cells * def.extent[k] / longest), 1);
     return pal_at_value(owner, palpa_make_shape(&def, &body->mesh, owner->error));
 }
 
@@ -131,16 +137,23 @@ palpa_status pal_read_shape(const pal_value *value, const char *scene_path, pal_
     if (shape == SHAPE_COUNT)
         return PAL_REFUSE(value,
                           "has no shape; give it one of mesh, box, sphere, cylinder, capsule, "
-                          "sheet, organ, tool, shovel, socket, room or course");
+                          "sheet, organ, tool, shovel, socket, room, course, tyre, head, "
+                          "snake or runner");
     if (shape < MESH)
         return generate(value, (palpa_shape)shape, body);
     const pal_value given = pal_member(value, pal_shape_key(shape));
     if (json_object_get(value->json, "cells"))
-        return PAL_REFUSE(value, "only a generated shape takes \"cells\", and this body has a %s",
-                          given.key);
+        return shape >= FIRST_SKIN
+                   ? PAL_REFUSE(&given, "this shape takes \"points\", and no \"cells\"")
+                   : PAL_REFUSE(value,
+                                "only a generated shape takes \"cells\", and this body has a %s",
+                                given.key);
     if (shape == MESH)
         return pal_read_mesh_file(&given, scene_path, body);
-    if (pal_deforms(body))
+    if (shape >= FIRST_SKIN)
+        return pal_read_skin_shape(&given, (palpa_skin_shape)(PALPA_TYRE_SKIN + shape - FIRST_SKIN),
+                                   body);
+    if (pal_is_elastic(body))
         return PAL_REFUSE(&given, "this shape is only for a body that keeps it; make it static");
     return shape == ROOM ? pal_read_room(&given, body) : pal_read_course(&given, body);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "geometry/vector.h"
+#include "io/scene/levels.h"
 #include "palpa/display.h"
 #include "palpa/mesh_file.h"
 #include "runtime/file.h"
@@ -12,7 +14,7 @@ palpa_recording_def palpa_default_recording_def(void)
 }
 
 /* Whatever would leave the folder, hide the file or upset another file system becomes %XX. */
-pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body, size_t frame)
+pal_file_name pal_file_stem(const palpa_recording *recording, size_t body)
 {
     pal_file_name name;
     size_t length = 0;
@@ -22,6 +24,14 @@ pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body,
         else
             name.text[length++] = *at;
     }
+    name.text[length] = '\0';
+    return name;
+}
+
+pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body, size_t frame)
+{
+    pal_file_name name = pal_file_stem(recording, body);
+    const size_t length = strlen(name.text);
     snprintf(name.text + length, sizeof name.text - length, "_%04zu.%s", frame,
              recording->def.format == PALPA_FRAMES_PLY ? "ply" : "vtu");
     return name;
@@ -118,11 +128,12 @@ static palpa_status set_up(palpa_recording *recording, size_t frames, palpa_erro
     const size_t largest = pal_most_vertices(scene);
     recording->def.folder = strdup(recording->def.folder);
     recording->times = calloc(frames + 1, sizeof *recording->times);
-    recording->positions = calloc(9 * largest, sizeof *recording->positions);
+    recording->positions = calloc(10 * largest, sizeof *recording->positions);
     if (!recording->def.folder || !recording->times || !recording->positions)
         return PAL_NO_MEMORY(error);
     recording->displacements = recording->positions + 3 * largest;
     recording->velocities = recording->positions + 6 * largest;
+    recording->tints = recording->positions + 9 * largest;
 
     for (size_t b = 0; b < scene->body_count; b++) {
         PAL_TRY(protect_input(recording, scene->bodies[b].mesh_path, error));
@@ -165,6 +176,8 @@ static palpa_status record_start(palpa_recording *recording, palpa_error *error)
         calloc((scene->step_count + 1) * scene->body_count + 1, sizeof(palpa_wrench));
     if (!recording->wrenches)
         return PAL_NO_MEMORY(error);
+    for (size_t b = 0; b < scene->body_count; b++)
+        PAL_TRY(scene->bodies[b].skin ? pal_begin_atlas(recording, b, error) : PALPA_OK);
     if (recording->def.pictures)
         PAL_TRY(pal_create_film(recording, error));
     return palpa_record_frame(recording, error);
@@ -190,7 +203,7 @@ palpa_status palpa_begin_recording(palpa_scene *scene, const palpa_recording_def
 
 static palpa_status write_with_stresses(const palpa_recording *recording, size_t index,
                                         const char *path, const palpa_mesh *mesh,
-                                        palpa_error *error)
+                                        const double *levels, palpa_error *error)
 {
     const palpa_scene *scene = recording->scene;
     const size_t count = pal_cells_of(&scene->bodies[index]).count;
@@ -200,8 +213,10 @@ static palpa_status write_with_stresses(const palpa_recording *recording, size_t
     double *strains = stresses + 6 * count, *von_mises = strains + 6 * count;
     const palpa_vertex_values points[] = {{"displacement", recording->displacements, 3},
                                           {"velocity", recording->velocities, 3}};
-    const palpa_cell_values cells[] = {
-        {"stress", stresses, 6}, {"strain", strains, 6}, {"von_mises", von_mises, 1}};
+    const palpa_cell_values cells[] = {{"stress", stresses, 6},
+                                       {"strain", strains, 6},
+                                       {"von_mises", von_mises, 1},
+                                       {"level", levels, 1}};
     palpa_status status = pal_relay(
         scene->context,
         palpa_read_stresses(scene->running[index].body, palpa_doubles(stresses, count),
@@ -209,12 +224,37 @@ static palpa_status write_with_stresses(const palpa_recording *recording, size_t
         error);
     if (status == PALPA_OK)
         status = palpa_write_mesh_with_cell_values(path, mesh, points, PAL_LENGTH(points), cells,
-                                                   PAL_LENGTH(cells), error);
+                                                   PAL_LENGTH(cells) - !levels, error);
     free(stresses);
     return status;
 }
 
-static palpa_status write_body(const palpa_recording *recording, size_t index, palpa_error *error)
+/* Fills in what only some bodies have: a skin's displacements, or the levels of a cloth's
+ * triangles. The tints follow from those. */
+static palpa_status find_details(const palpa_recording *recording, size_t index, double *details,
+                                 palpa_error *error)
+{
+    const palpa_scene *scene = recording->scene;
+    const palpa_mesh *mesh = &scene->bodies[index].mesh;
+    double *tints = recording->tints;
+    if (scene->bodies[index].skin) {
+        PAL_TRY(pal_relay(scene->context,
+                          palpa_read_skin_displacements(scene->running[index].body,
+                                                        palpa_doubles(details, mesh->vertex_count)),
+                          error));
+        for (size_t v = 0; v < mesh->vertex_count; v++)
+            tints[v] = dvec_length(dvec_at(details, v));
+        return PALPA_OK;
+    }
+    PAL_TRY(pal_find_levels(scene, index, details, error));
+    memset(tints, 0, mesh->vertex_count * sizeof *tints);
+    for (size_t i = 0; i < 3 * mesh->triangle_count; i++)
+        tints[mesh->triangles[i]] = fmax(tints[mesh->triangles[i]], details[i / 3]);
+    return PALPA_OK;
+}
+
+static palpa_status write_frame(const palpa_recording *recording, size_t index,
+                                const double *details, palpa_error *error)
 {
     const palpa_scene *scene = recording->scene;
     const pal_scene_body *source = &scene->bodies[index];
@@ -233,12 +273,34 @@ static palpa_status write_body(const palpa_recording *recording, size_t index, p
     palpa_mesh mesh = source->mesh;
     mesh.vertices = recording->positions;
     const pal_file_path path = pal_mesh_frame_path(recording, index, recording->frame_count, false);
-    if (!pal_deforms(source) || recording->def.format == PALPA_FRAMES_PLY)
+    if (!pal_is_elastic(source) || recording->def.format == PALPA_FRAMES_PLY)
         return palpa_write_mesh(path.text, &mesh, error);
     PAL_TRY(pal_relay(scene->context,
                       palpa_read_velocities(body, palpa_doubles(recording->velocities, count)),
                       error));
-    return write_with_stresses(recording, index, path.text, &mesh, error);
+    if (!source->skin)
+        return write_with_stresses(recording, index, path.text, &mesh, details, error);
+    const palpa_vertex_values points[] = {{"displacement", recording->displacements, 3},
+                                          {"velocity", recording->velocities, 3},
+                                          {"skin_displacement", details, 3}};
+    return palpa_write_mesh_with_values(path.text, &mesh, points, PAL_LENGTH(points), error);
+}
+
+static palpa_status write_body(const palpa_recording *recording, size_t index, palpa_error *error)
+{
+    const pal_scene_body *source = &recording->scene->bodies[index];
+    if (!pal_has_tints(source))
+        return write_frame(recording, index, NULL, error);
+    double *details =
+        calloc(source->skin ? 3 * source->mesh.vertex_count : source->mesh.triangle_count,
+               sizeof *details);
+    palpa_status status =
+        details ? find_details(recording, index, details, error) : PAL_NO_MEMORY(error);
+    if (status == PALPA_OK)
+        status = write_frame(recording, index, details, error);
+    free(details);
+    PAL_TRY(status);
+    return source->skin ? pal_write_atlas_frame(recording, index, error) : PALPA_OK;
 }
 
 static palpa_status write_display(const palpa_recording *recording, size_t index,
@@ -301,6 +363,8 @@ palpa_status palpa_end_recording(palpa_recording *recording, palpa_error *error)
     if (!recording)
         return PALPA_OK;
     pal_remove_further_frames(recording);
+    for (size_t b = 0; b < recording->scene->body_count; b++)
+        pal_remove_further_atlases(recording, b);
     palpa_status status = pal_write_indexes(recording, error);
     if (status == PALPA_OK && recording->film)
         status = pal_plot_forces(recording, error);

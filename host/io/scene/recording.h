@@ -17,6 +17,7 @@ struct palpa_recording {
     double *times;                                  /* of each frame */
     palpa_wrench *wrenches;                         /* for each frame, of each body; or NULL */
     double *positions, *displacements, *velocities; /* room for the largest body's */
+    double *tints;                                  /* likewise, of a body that pal_has_tints() */
     pal_film *film;                                 /* NULL without pictures */
 };
 
@@ -39,11 +40,25 @@ void pal_remove_further_frames(const palpa_recording *recording);
 pal_file_path pal_mesh_frame_path(const palpa_recording *recording, size_t body, size_t frame,
                                   bool of_display);
 pal_file_name pal_mesh_frame_name(const palpa_recording *recording, size_t body, size_t frame);
+pal_file_name pal_file_stem(const palpa_recording *recording, size_t body);
 pal_file_name pal_picture_name(size_t frame);
 pal_file_path pal_in_folder(const palpa_recording *recording, const char *name);
 
 bool pal_is_same_file(const char *path, const char *other);
 bool pal_has_displays(const palpa_scene *scene);
+
+/* Whether pictures colour it by a number at each vertex that its positions do not tell: how far a
+ * skin is displaced on its bones, or an adaptive cloth's level. */
+static inline bool pal_has_tints(const pal_scene_body *body)
+{
+    return body->skin || (body->levels.count > 0 && body->levels.is_adaptive);
+}
+
+/* The folder atlas/, for a layered body: the files that last, and those of the present frame. */
+palpa_status pal_begin_atlas(const palpa_recording *recording, size_t body, palpa_error *error);
+palpa_status pal_write_atlas_frame(const palpa_recording *recording, size_t body,
+                                   palpa_error *error);
+void pal_remove_further_atlases(const palpa_recording *recording, size_t body);
 
 /* Of any one body or display mesh. */
 size_t pal_most_vertices(const palpa_scene *scene);
@@ -55,8 +70,8 @@ palpa_status pal_write_indexes(const palpa_recording *recording, palpa_error *er
 palpa_status pal_create_film(palpa_recording *recording, palpa_error *error);
 void pal_destroy_film(pal_film *film);
 
-/* Takes the positions and displacements of what is shown of the body from the recording. Give each
- * body in turn. */
+/* Takes the positions, displacements and tints of what is shown of the body from the recording.
+ * Give each body in turn. */
 palpa_status pal_film_body(const palpa_recording *recording, size_t body, palpa_error *error);
 
 palpa_status pal_draw_film(const palpa_recording *recording, palpa_error *error);

@@ -73,24 +73,37 @@ palpa_status pal_pose_robot(const palpa_robot *robot, palpa_pose pose, const dou
     return status;
 }
 
-palpa_status pal_aim_joints(const pal_scene_body *source, palpa_jointed_body *jointed, size_t key,
-                            double share)
+void pal_find_targets(const pal_scene_body *source, double time, double *q)
+{
+    const size_t width = palpa_describe_robot(source->robot)->coordinate_count;
+    size_t key = 0;
+    const double share = pal_share_at(&source->path, time, &key),
+                 *from = source->path.targets + key * width;
+    pal_blend_coordinates(source->robot, from, share > 0 ? from + width : from, share, q);
+    pal_add_gait(&source->gait, source->robot, time, q);
+}
+
+palpa_status pal_aim_joints(const pal_scene_body *source, palpa_context *context,
+                            const pal_running_body *running, double time, palpa_error *error)
 {
     const palpa_robot_info *info = palpa_describe_robot(source->robot);
-    const double *from = source->path.targets + key * info->coordinate_count,
-                 *to = share > 0 ? from + info->coordinate_count : from;
-    for (uint32_t l = 0; l < info->def.link_count; l++) {
+    double *q = calloc(info->coordinate_count + 1, sizeof *q);
+    if (!q)
+        return PAL_NO_MEMORY(error);
+    pal_find_targets(source, time, q);
+    palpa_status status = PALPA_OK;
+    for (uint32_t l = 0; l < info->def.link_count && status == PALPA_OK; l++) {
         const palpa_joint_type type = info->def.links[l].joint.type;
         const uint32_t first = info->first_coordinates[l];
         if (first == PALPA_NO_LINK || type == PALPA_FLOATING_JOINT)
             continue;
-        palpa_motor motor = {.mode = PALPA_MOTOR_POSITION,
-                             .target = {from[first] + share * (to[first] - from[first])}};
-        if (type == PALPA_BALL_JOINT)
-            blend_rotations(from + first, to + first, share, motor.target);
-        PAL_TRY(palpa_set_jointed_motor(jointed, l, &motor));
+        palpa_motor motor = source->motor;
+        memcpy(motor.target, q + first, (type == PALPA_BALL_JOINT ? 4 : 1) * sizeof *q);
+        status = running->jointed ? palpa_set_jointed_motor(running->jointed, l, &motor)
+                                  : palpa_set_layered_motor(running->body, l, &motor);
     }
-    return PALPA_OK;
+    free(q);
+    return pal_relay(context, status, error);
 }
 
 palpa_status pal_add_robot(const pal_scene_body *source, palpa_context *context, palpa_world *world,
@@ -108,15 +121,13 @@ palpa_status pal_add_robot(const pal_scene_body *source, palpa_context *context,
     palpa_jointed_def def = palpa_default_jointed_def();
     def.name = source->name;
     def.pose = source->pose;
-    def.q = source->path.targets;
+    def.q = source->start_q;
     def.v = v;
     def.active = source->active;
     def.friction = source->material.friction;
     def.contact_thickness = source->material.contact_thickness;
     def.self_contact = source->material.self_contact;
-    palpa_status status = palpa_add_jointed_body(world, source->robot, &def, jointed);
+    const palpa_status status = palpa_add_jointed_body(world, source->robot, &def, jointed);
     free(v);
-    if (status == PALPA_OK && source->has_motors)
-        status = pal_aim_joints(source, *jointed, 0, 0);
     return pal_relay(context, status, error);
 }

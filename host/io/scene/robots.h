@@ -26,8 +26,11 @@ palpa_status pal_pose_robot(const palpa_robot *robot, palpa_pose pose, const dou
 palpa_status pal_add_robot(const pal_scene_body *source, palpa_context *context, palpa_world *world,
                            palpa_jointed_body **jointed, palpa_error *error);
 
-/* Gives each motor its target, at this share of the way from a key of the path to the next. */
-palpa_status pal_aim_joints(const pal_scene_body *source, palpa_jointed_body *jointed, size_t key,
-                            double share);
+/* The coordinates that the body's path and gait ask for at that time. */
+void pal_find_targets(const pal_scene_body *source, double time, double *q);
+
+/* Gives those to the motors of an articulated or a layered body. */
+palpa_status pal_aim_joints(const pal_scene_body *source, palpa_context *context,
+                            const pal_running_body *running, double time, palpa_error *error);
 
 #endif

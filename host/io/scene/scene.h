@@ -5,11 +5,15 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "geometry/levels.h"
 #include "io/relay.h"
+#include "io/scene/gait.h"
 #include "palpa/course.h"
+#include "palpa/layered.h"
 #include "palpa/mesh.h"
 #include "palpa/render.h"
 #include "palpa/scene.h"
+#include "palpa/skin_shapes.h"
 #include "palpa/tie.h"
 #include "runtime/error.h"
 
@@ -21,6 +25,9 @@ typedef struct pal_path {
     size_t count;
 } pal_path;
 
+/* How far `time` is from the key before it, *key, to the next; 0 after the last. */
+double pal_share_at(const pal_path *path, double time, size_t *key);
+
 /* The vertices that start in a box, which are pinned or pushed. */
 typedef struct pal_selection {
     uint32_t *vertices;
@@ -29,20 +36,33 @@ typedef struct pal_selection {
     double force[3]; /* on all of them together */
 } pal_selection;
 
+/* Of a cloth. With a count above 0, the body's own mesh is the finest. */
+typedef struct pal_cloth_levels {
+    uint32_t count;
+    palpa_mesh coarsest;
+    size_t vertex_counts[PAL_MAX_LEVELS + 1];
+    bool is_adaptive;
+    double tolerance;
+} pal_cloth_levels;
+
 typedef struct pal_scene_body {
     const char *name;
     palpa_body_type type;
     char *mesh_path; /* NULL for a generated shape */
+    char *robot_path, *weights_path;
     palpa_mesh mesh; /* in its own coordinates */
     double scale;
     palpa_pose pose;
     double *start; /* the vertices in the world at time 0 */
     double min[3], max[3];
     palpa_soft_body_def material; /* a rigid body takes its friction and contact thickness */
-    double thickness, bending;    /* of cloth, which takes the rest from `material` too */
-    double *region_values;        /* what the arrays in `material` point to */
+    double thickness, bending;    /* of a cloth or a skin, which take the rest from `material` */
+    pal_cloth_levels levels;
+    palpa_skin *skin; /* of a layered body, whose mesh is its surface */
+    double core_density;
+    double *region_values; /* what the arrays in `material` point to */
     size_t field_resolution;
-    double mass, spin[3]; /* of a free rigid body */
+    double mass, spin[3]; /* of a free rigid body; a layered one has the spin too */
     pal_path path;
     pal_selection *pins, *forces;
     size_t pin_count, force_count;
@@ -52,9 +72,12 @@ typedef struct pal_scene_body {
     size_t jaws[2], jaw_count;
     bool has_device;
     palpa_course *course; /* its way in the world, with no mesh; NULL for any other shape */
-    palpa_robot *robot;   /* of an articulated body, as are the next two; or of an animated one */
+    palpa_robot *robot;   /* of an articulated, animated or layered body, as is the rest */
+    double *start_q;
+    pal_gait gait;
     size_t active;
     bool has_motors;
+    palpa_motor motor; /* what they all share */
 } pal_scene_body;
 
 /* Whether it is a surface that will be filled when the scene starts. */
@@ -113,13 +136,18 @@ static inline bool pal_deforms(const pal_scene_body *body)
     return body->type == PALPA_SOFT || body->type == PALPA_CLOTH;
 }
 
+static inline bool pal_is_elastic(const pal_scene_body *body)
+{
+    return pal_deforms(body) || body->type == PALPA_LAYERED;
+}
+
 /* By forces. */
 static inline bool pal_is_free(const pal_scene_body *body)
 {
-    return pal_deforms(body) || body->type == PALPA_RIGID || body->type == PALPA_JOINTED;
+    return pal_is_elastic(body) || body->type == PALPA_RIGID || body->type == PALPA_JOINTED;
 }
 
-/* The tets of a soft body, or the triangles of a cloth. */
+/* The tets of a soft body, or the triangles of a cloth or a skin. */
 typedef struct pal_cells {
     const uint32_t *corners;
     size_t count, width;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "geometry/vector.h"
-#include "io/scene/read.h"
+#include "io/scene/layered.h"
 #include "io/scene/robots.h"
 #include "palpa/display.h"
 #include "palpa/hierarchy.h"
@@ -40,11 +40,11 @@ static palpa_status apply_forces(const pal_scene_body *source, palpa_context *co
 static palpa_status add_cloth(const pal_scene_body *source, const palpa_soft_body_def *like,
                               palpa_world *world, palpa_body **body)
 {
+    const palpa_mesh *mesh = source->levels.count ? &source->levels.coarsest : &source->mesh;
     palpa_cloth_def def = {.size = sizeof def,
                            .name = like->name,
-                           .vertices = like->vertices,
-                           .triangles =
-                               palpa_indices(source->mesh.triangles, source->mesh.triangle_count),
+                           .vertices = palpa_doubles(mesh->vertices, mesh->vertex_count),
+                           .triangles = palpa_indices(mesh->triangles, mesh->triangle_count),
                            .scale = like->scale,
                            .pose = like->pose,
                            .thickness = source->thickness,
@@ -59,7 +59,10 @@ static palpa_status add_cloth(const pal_scene_body *source, const palpa_soft_bod
                            .self_contact = like->self_contact,
                            .youngs = like->youngs,
                            .poissons = like->poissons,
-                           .densities = like->densities};
+                           .densities = like->densities,
+                           .levels = source->levels.count,
+                           .adaptive = source->levels.is_adaptive,
+                           .tolerance = source->levels.tolerance};
     memcpy(def.velocity, like->velocity, sizeof def.velocity);
     return palpa_add_cloth(world, &def, body);
 }
@@ -137,6 +140,22 @@ static palpa_status add_rigid_body(const pal_scene_body *source, palpa_context *
     return PALPA_OK;
 }
 
+static palpa_status add_body(const pal_scene_body *source, palpa_context *context,
+                             palpa_world *world, pal_running_body *running, double *build_ms,
+                             palpa_error *error)
+{
+    if (source->type == PALPA_JOINTED)
+        return pal_add_robot(source, context, world, &running->jointed, error);
+    palpa_body **body = &running->body;
+    PAL_TRY(pal_relay(context,
+                      source->skin ? pal_add_layered(source, world, body)
+                      : pal_deforms(source)
+                          ? add_soft_body(source, world, body)
+                          : add_rigid_body(source, context, world, body, build_ms),
+                      error));
+    return apply_forces(source, context, *body, error);
+}
+
 static bool report_progress(void *user, double fraction)
 {
     const palpa_scene *scene = user;
@@ -154,17 +173,9 @@ static palpa_status build_world(palpa_scene *scene, palpa_context *context, palp
     PAL_TRY(pal_relay(context, palpa_create_world(context, &def, world), error));
     for (size_t i = 0; i < scene->body_count; i++) {
         const pal_scene_body *source = &scene->bodies[i];
-        palpa_body **body = &running[i].body;
-        if (source->type == PALPA_JOINTED) {
-            PAL_TRY(pal_add_robot(source, context, *world, &running[i].jointed, error));
-            continue;
-        }
-        PAL_TRY(pal_relay(context,
-                          pal_deforms(source)
-                              ? add_soft_body(source, *world, body)
-                              : add_rigid_body(source, context, *world, body, build_ms),
-                          error));
-        PAL_TRY(apply_forces(source, context, *body, error));
+        PAL_TRY(add_body(source, context, *world, running + i, build_ms, error));
+        if (source->has_motors && source->type != PALPA_ANIMATED)
+            PAL_TRY(pal_aim_joints(source, context, running + i, 0, error));
     }
     return pal_join_couples(scene, context, running, error);
 }

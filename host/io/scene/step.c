@@ -44,18 +44,21 @@ static double earlier_key(const pal_path *path, double after, double best)
 static double next_stop(const palpa_scene *scene, double end)
 {
     const double slack = pal_same_time(scene);
-    double stop = end;
+    double stop = end, stride = INFINITY;
     for (const pal_scene_body *body = scene->bodies; body < scene->bodies + scene->body_count;
          body++) {
         stop = earlier_key(&body->path, scene->now + slack, stop);
+        stride = fmin(stride, pal_gait_stride(&body->gait));
         for (size_t i = 0; i < body->pin_count; i++)
             stop = earlier_key(&body->pins[i].path, scene->now + slack, stop);
     }
+    const double strides = ceil((stop - scene->now - slack) / stride);
+    if (strides > 1)
+        return scene->now + (stop - scene->now) / strides;
     return stop < end - slack ? stop : end;
 }
 
-/* How far `time` is from the key before it, *key, to the next; 0 after the last. */
-static double share_at(const pal_path *path, double time, size_t *key)
+double pal_share_at(const pal_path *path, double time, size_t *key)
 {
     const size_t to = key_after(path, time), from = *key = to - 1;
     return to == path->count ? 0
@@ -65,34 +68,25 @@ static double share_at(const pal_path *path, double time, size_t *key)
 static palpa_pose pose_at(const pal_path *path, double time)
 {
     size_t key = 0;
-    const double share = share_at(path, time, &key);
+    const double share = pal_share_at(path, time, &key);
     return key + 1 == path->count
                ? path->poses[key]
                : palpa_blend_poses(path->poses[key], path->poses[key + 1], share);
-}
-
-static palpa_status move_body(const pal_scene_body *source, pal_running_body *running, double time)
-{
-    size_t key = 0;
-    const double share = share_at(&source->path, time, &key);
-    return source->robot ? pal_aim_joints(source, running->jointed, key, share)
-                         : palpa_move_body(running->body, pose_at(&source->path, time));
 }
 
 /* Fills in the vertices at `time`, which are followed by room for a robot's coordinates. */
 static palpa_status find_shape(const pal_scene_body *body, double time, double *vertices,
                                palpa_error *error)
 {
-    const size_t numbers = 3 * body->mesh.vertex_count,
-                 width =
-                     body->robot ? palpa_describe_robot(body->robot)->coordinate_count : numbers;
-    size_t key = 0;
-    const double share = share_at(&body->path, time, &key),
-                 *from = body->path.targets + key * width, *to = share > 0 ? from + width : from;
+    const size_t numbers = 3 * body->mesh.vertex_count;
     if (body->robot) {
-        pal_blend_coordinates(body->robot, from, to, share, vertices + numbers);
+        pal_find_targets(body, time, vertices + numbers);
         return pal_pose_robot(body->robot, body->pose, vertices + numbers, vertices, error);
     }
+    size_t key = 0;
+    const double share = pal_share_at(&body->path, time, &key),
+                 *from = body->path.targets + key * numbers,
+                 *to = share > 0 ? from + numbers : from;
     for (size_t i = 0; i < numbers; i++)
         vertices[i] = from[i] + share * (to[i] - from[i]);
     return PALPA_OK;
@@ -112,6 +106,18 @@ static palpa_status animate(const palpa_scene *scene, size_t index, palpa_error 
             palpa_move_vertices(scene->running[index].body, palpa_doubles(vertices, count)), error);
     free(vertices);
     return status;
+}
+
+static palpa_status move_body(const palpa_scene *scene, size_t index, palpa_error *error)
+{
+    const pal_scene_body *source = &scene->bodies[index];
+    const pal_running_body *running = &scene->running[index];
+    if (source->type == PALPA_ANIMATED)
+        return animate(scene, index, error);
+    if (source->robot)
+        return pal_aim_joints(source, scene->context, running, scene->next, error);
+    return pal_relay(scene->context,
+                     palpa_move_body(running->body, pose_at(&source->path, scene->next)), error);
 }
 
 /* A path that has ended has left its body where it stays. */
@@ -142,11 +148,8 @@ static palpa_status follow_paths(const palpa_scene *scene, palpa_error *error)
 {
     for (size_t b = 0; b < scene->body_count; b++) {
         const pal_scene_body *body = &scene->bodies[b];
-        if (is_under_way(&body->path, scene->now))
-            PAL_TRY(body->type == PALPA_ANIMATED
-                        ? animate(scene, b, error)
-                        : pal_relay(scene->context,
-                                    move_body(body, scene->running + b, scene->next), error));
+        if (is_under_way(&body->path, scene->now) || body->gait.count > 0)
+            PAL_TRY(move_body(scene, b, error));
         for (size_t i = 0; i < body->pin_count; i++)
             if (is_under_way(&body->pins[i].path, scene->now))
                 PAL_TRY(move_pins(scene, b, &body->pins[i], error));

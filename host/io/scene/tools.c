@@ -45,10 +45,11 @@ static palpa_status read_jaws(const pal_value *list, const palpa_scene *scene, p
         PAL_TRY(pal_check_keys(&jaw, keys));
         PAL_TRY(pal_read_body_name(&name, scene, &body->jaws[j]));
         const pal_scene_body *part = &scene->bodies[body->jaws[j]];
-        if (part == body || pal_deforms(part) || part->robot ||
+        if (part == body || pal_is_elastic(part) || part->robot ||
             (j == 1 && body->jaws[0] == body->jaws[1]))
             return PAL_REFUSE(
-                &name, "each jaw must be a body of its own, and not soft, cloth or articulated");
+                &name,
+                "each jaw must be a body of its own, and not soft, cloth, layered or articulated");
         PAL_TRY(pal_require(&jaw, "axis"));
         PAL_TRY(pal_read_numbers(&jaw, "hinge", 3, body->tool.jaws[j].hinge));
         PAL_TRY(pal_read_numbers(&jaw, "axis", 3, body->tool.jaws[j].axis));
@@ -79,7 +80,7 @@ static palpa_status read_tool(const pal_value *value, const palpa_scene *scene,
     *def = palpa_default_tool_def();
     if (!value->json)
         return PALPA_OK;
-    if (pal_deforms(body) || body->robot)
+    if (pal_is_elastic(body) || body->robot)
         return PAL_REFUSE(value, "only a rigid, static or kinematic body takes this key");
     PAL_TRY(pal_check_keys(value, keys));
     if (weight.json && !json_is_boolean(weight.json))
@@ -125,7 +126,7 @@ static palpa_status find_tool(const palpa_scene *scene, const char *name, pal_sc
     json_decref(value.json);
     PAL_TRY(as_argument(status));
     *body = &scene->bodies[index];
-    if (pal_deforms(*body) || (*body)->robot || (*body)->type == PALPA_ANIMATED)
+    if (pal_is_elastic(*body) || (*body)->robot || (*body)->type == PALPA_ANIMATED)
         return PAL_FAIL(
             error, PALPA_INVALID_ARGUMENT,
             "%s: the body \"%s\" deforms, but a tool must be rigid, static or kinematic",

@@ -164,7 +164,7 @@ static palpa_status find_word(const pal_value *place, const char *what, const ch
             return PAL_REFUSE(place, "the %s \"%s\" %s", what, word, words[*index].refusal);
         return PALPA_OK;
     }
-    char all[400] = "";
+    char all[600] = "";
     const char *nearest = words->name;
     for (const pal_key *known = words; known->name && !known->refusal; known++) {
         snprintf(all + strlen(all), sizeof all - strlen(all), "%s%s", *all ? ", " : "",
