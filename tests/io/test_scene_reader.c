@@ -53,7 +53,7 @@ static const struct {
     {WITH("'name': 'a\\u007fb', 'type': 'soft'"), "control characters"},
     {WITH("'name': 'a\\u009bb', 'type': 'soft'"), "control characters"},
     {WITH("'name': 'a', 'type': 'kinematik'"), "did you mean \"kinematic\"?"},
-    {WITH("'name': 'a', 'layer': 1, 'type': 'layered'"), "\"layered\" is not supported"},
+    {WITH("'name': 'a', 'layer': 1, 'type': 'layered'"), "has no shape"},
     {WITH("'name': 'a', 'type': 'soft'"), "has no shape"},
     {"{'bodies': [{" CUBE "}, {" CUBE "}]}", "bodies[1] (\"cube\").name: bodies[0] has this name"},
     {WITH(CUBE ", 'sphere': {}"), "both \"box\" and \"sphere\""},
