@@ -177,7 +177,7 @@ static void report_solver(cli_call *call, const palpa_world_stats *stats)
                       stats->solver_residual));
     cli_set(call, "unconverged_intervals", json_integer((json_int_t)stats->unconverged_intervals));
     cli_set(call, "contact_residual", json_real(stats->contact_residual));
-    if (stats->implicit_substeps > 0)
+    if (stats->newton_iterations > 0)
         cli_print(call,
                   "%" PRIu64 " of those were implicit, with %" PRIu64 " solves of %" PRIu64
                   " iterations in all\n",
