@@ -11,8 +11,8 @@ static palpa_status check_levels(const pal_value *owner, const pal_scene_body *b
     for (size_t i = 0; i < PAL_LENGTH(others) && !levels.json; i++)
         if (others[i].json)
             return PAL_REFUSE(others + i, "only a cloth with \"levels\" takes this key");
-    if (count > PAL_MAX_LEVELS)
-        return PAL_REFUSE(&levels, "is %zu, but the limit is %d", count, PAL_MAX_LEVELS);
+    if (count > PAL_MAX_FINEST)
+        return PAL_REFUSE(&levels, "is %zu, but the limit is %d", count, PAL_MAX_FINEST);
     const size_t finest = body->mesh.triangle_count << 2 * count;
     if (count > 0 && finest > PALPA_MAX_SHAPE_ELEMENTS)
         return PAL_REFUSE(&levels,

@@ -40,7 +40,7 @@ typedef struct pal_selection {
 typedef struct pal_cloth_levels {
     uint32_t count;
     palpa_mesh coarsest;
-    size_t vertex_counts[PAL_MAX_LEVELS + 1];
+    size_t vertex_counts[PAL_MAX_FINEST + 1];
     bool is_adaptive;
     double tolerance;
 } pal_cloth_levels;
