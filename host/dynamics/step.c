@@ -214,6 +214,20 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
                     (size_t)(first_failed - world->scenes), first_failed->failure.message);
 }
 
+/* Layers may have gone ahead by the time that it fails. */
+static palpa_status keep_checkpoint(palpa_world *world, double dt)
+{
+    palpa_status status = pal_choose_shells(world, dt);
+    if (status == PALPA_OK)
+        status = pal_lay_out(world);
+    if (status == PALPA_OK)
+        status = pal_copy_states(world, PAL_AT_STEP_START, PAL_NOW, is_any);
+    FOR_EACH_SCENE (scene, world)
+        if (status != PALPA_OK)
+            pal_restore_layered(scene);
+    return status;
+}
+
 /* Prepares, and steps if dt is above 0. Leaves a scene as it was if either fails for it. */
 static palpa_status advance(palpa_world *world, double dt)
 {
@@ -230,9 +244,7 @@ static palpa_status advance(palpa_world *world, double dt)
     world->levelled = false;
     if (world->unit == 0)
         return conclude(world, dt, PALPA_OK);
-    PAL_TRY(pal_choose_shells(world, dt));
-    PAL_TRY(pal_lay_out(world));
-    PAL_TRY(pal_copy_states(world, PAL_AT_STEP_START, PAL_NOW, is_any));
+    PAL_TRY(keep_checkpoint(world, dt));
     palpa_status status = prepare(world, dt);
     if (status == PALPA_OK && dt > 0)
         status = step(world, dt);

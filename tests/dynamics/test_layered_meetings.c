@@ -106,9 +106,8 @@ START_TEST(a_collision_keeps_momentum_and_gains_no_energy)
     ASSERT_WITHIN(dvec_add(own.linear, other.linear), before.linear, 0.03 * passed);
     ASSERT_WITHIN(dvec_add(own.angular, other.angular), before.angular,
                   0.03 * passed * BALL_RADIUS);
-    ck_assert_double_lt(passed * passed / masses[0] +
-                            dvec_dot(other.linear, other.linear) / masses[1],
-                        masses[1]);
+    ck_assert_double_lt(
+        passed * passed / masses[0] + dvec_dot(other.linear, other.linear) / masses[1], masses[1]);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -121,9 +120,9 @@ START_TEST(it_rests_on_what_lies_on_the_floor)
     palpa_world *world = world_under(0, 0, -G);
     palpa_layered_def def = _i < 3 ? calm_ball_at(top + BALL_RADIUS) : snake_at(0.2, 0, top);
     def.damping = 40;
-    palpa_body *const bodies[3] = {add_layered(world, def), add_floor(world, 1),
-                                   add_block(world, type, (dvec){-half, -0.06, 0.001},
-                                             (dvec){half, 0.06, 0.02}, 0.03, 100)};
+    palpa_body *const bodies[3] = {
+        add_layered(world, def), add_floor(world, 1),
+        add_block(world, type, (dvec){-half, -0.06, 0.001}, (dvec){half, 0.06, 0.02}, 0.03, 100)};
     run_uncrossed(world, bodies, 3, 25, STEP);
     ASSERT_NEAR(mean_lift(world, bodies, 0, 2, 8), weight_of(bodies[0]), 0.05);
     ASSERT_NEAR(mean_lift(world, bodies, 2, 1, 8), weight_of(bodies[0]) + weight_of(bodies[2]),

@@ -26,7 +26,8 @@ static yard open_yard(palpa_progress progress)
     y.ball = add_layered(y.world, ball_at(0, 0, BALL_RADIUS));
     y.floor = add_floor(y.world, 0.5);
     y.snake = add_layered(y.world, snake_at(0.2, 0.3, 0.001));
-    y.box = add_block(y.world, PALPA_RIGID, (dvec){-0.02, -0.02, 0}, (dvec){0.02, 0.02, 0.02}, 0, 0);
+    y.box =
+        add_block(y.world, PALPA_RIGID, (dvec){-0.02, -0.02, 0}, (dvec){0.02, 0.02, 0.02}, 0, 0);
     OK(palpa_place_body(y.box, palpa_pose_at(0, 0, 0.26), (double[]){0, 0, -1}, NULL));
     return y;
 }
@@ -37,9 +38,9 @@ static void play(const yard *y, int first, int from, int to)
     for (int step = from; step < to; step++) {
         for (size_t k = 0; k < palpa_batch_size(y->world); k++) {
             const double variant = 1 + first + (int)k;
-            OK(palpa_set_layered_motor(palpa_batch_body(y->snake, k), 2,
-                                       &(palpa_motor){.mode = PALPA_MOTOR_POSITION,
-                                                      .target = {0.005 * variant * step}}));
+            OK(palpa_set_layered_motor(
+                palpa_batch_body(y->snake, k), 2,
+                &(palpa_motor){.mode = PALPA_MOTOR_POSITION, .target = {0.005 * variant * step}}));
             if (step == 0)
                 OK(palpa_set_forces(palpa_batch_body(y->ball, k), palpa_indices((uint32_t[]){7}, 1),
                                     palpa_doubles((double[]){variant, 0, 0}, 1)));
@@ -127,8 +128,8 @@ END_TEST
 START_TEST(a_step_that_fails_leaves_all_as_it_was)
 {
     const yard y = open_yard((palpa_progress){0});
-    palpa_body *lid = add_block(y.world, PALPA_KINEMATIC, (dvec){0.3, -0.1, 0.05},
-                                (dvec){0.45, 0.1, 0.06}, 0, 0);
+    palpa_body *lid =
+        add_block(y.world, PALPA_KINEMATIC, (dvec){0.3, -0.1, 0.05}, (dvec){0.45, 0.1, 0.06}, 0, 0);
     add_block(y.world, PALPA_RIGID, (dvec){0.35, 0, 0.001}, (dvec){0.39, 0.04, 0.04}, 0, 0);
     play(&y, 0, 0, 11);
     const uint64_t before = world_hash(y.world);
@@ -144,8 +145,8 @@ START_TEST(a_far_body_has_the_bits_that_it_has_alone)
     double *positions = NULL;
     for (int with_ball = 0; with_ball < 2; with_ball++) {
         palpa_world *world = world_under(0, 0, -G);
-        palpa_body *block = add_block(world, PALPA_SOFT, (dvec){0.35, 0, 0.002},
-                                      (dvec){0.39, 0.04, 0.04}, 0.02, 5);
+        palpa_body *block =
+            add_block(world, PALPA_SOFT, (dvec){0.35, 0, 0.002}, (dvec){0.39, 0.04, 0.04}, 0.02, 5);
         add_floor(world, 0.5);
         palpa_body *ball = with_ball ? add_layered(world, ball_at(0, 0, BALL_RADIUS)) : NULL;
         run_for(world, 0.05, STEP);
@@ -252,7 +253,8 @@ static palpa_body *add_uneven_ball(palpa_world *world, bool by_texture)
 {
     palpa_layered_def def = ball_at(0, 0, 0);
     const palpa_skin_info *skin = palpa_describe_skin(def.skin);
-    const size_t count = by_texture ? (size_t)skin->resolution * skin->resolution : skin->triangle_count;
+    const size_t count =
+        by_texture ? (size_t)skin->resolution * skin->resolution : skin->triangle_count;
     double *youngs = calloc(count, sizeof *youngs), *at = calloc(skin->node_count, sizeof *at);
     for (size_t v = 0; v < skin->node_count; v++)
         at[v] = skin->surface.vertices[3 * v + 2] < 0 ? 1e7 : 1e5;
@@ -400,19 +402,32 @@ START_TEST(a_snapshot_of_another_material_is_refused)
 }
 END_TEST
 
-/* Nothing in its state foretells that a motor will swing the snake's tail into the box. */
-START_TEST(a_blow_from_afar_is_never_missed)
+/* Nothing in its state foretells that a motor will curl the snake into the box. */
+START_TEST(a_motor_strikes_a_box_from_afar)
 {
     palpa_world *world = world_under(0, 0, 0);
     palpa_body *const bodies[2] = {
         add_layered(world, snake_at(0, 0, 0)),
-        add_block(world, PALPA_RIGID, (dvec){-0.4, -0.1, -0.02}, (dvec){-0.2, -0.07, 0.06}, 0, 0)};
-    OK(palpa_set_layered_motor(bodies[0], 2,
-                               &(palpa_motor){.mode = PALPA_MOTOR_VELOCITY, .target = {15}}));
-    OK(palpa_set_layered_motor(bodies[0], 1, &(palpa_motor){.mode = PALPA_MOTOR_POSITION}));
-    OK(palpa_set_layered_motor(bodies[0], 3, &(palpa_motor){.mode = PALPA_MOTOR_POSITION}));
+        add_block(world, PALPA_RIGID, (dvec){-0.1, -0.065, -0.01}, (dvec){-0.02, -0.055, 0.03}, 0, 0)};
+    for (uint32_t link = 1; link < 4; link++)
+        OK(palpa_set_layered_motor(bodies[0], link,
+                                   &(palpa_motor){.mode = PALPA_MOTOR_POSITION, .target = {0.7}}));
     run_uncrossed(world, bodies, 2, 1, 0.1);
     ck_assert_double_gt(state_of(bodies[1]).max_speed, 0);
+    palpa_destroy_world(world);
+}
+END_TEST
+
+/* Nor that a plunger will go several times its size in a step. */
+START_TEST(a_blow_that_cannot_be_foreseen_is_not_missed)
+{
+    palpa_world *world = world_under(0, 0, 0);
+    palpa_body *ball = add_layered(world, ball_at(0, 0, 0));
+    palpa_jointed_body *press = add_robot(world, plunger(0), palpa_pose_at(0, 0, 0.4), NULL, 1);
+    aim_motor(press, 1, PALPA_MOTOR_POSITION, -0.35);
+    ASSERT_REFUSED(palpa_step_world(world, 0.2), PALPA_STEP_FAILED, "take the step again");
+    run_uncrossed(world, (palpa_body *[]){ball, palpa_link_body(press, 1)}, 2, 1, 0.2);
+    ck_assert_double_lt(state_of(ball).velocity[2], -0.5);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -425,7 +440,8 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_thrown_ball_reports_its_motion);
     tcase_add_loop_test(group, displacements_follow_the_stiffness_and_fill_the_texture, 0, 2);
     tcase_add_test(group, motors_reach_their_targets_and_joints_are_set_at_once);
-    tcase_add_test(group, a_blow_from_afar_is_never_missed);
+    tcase_add_test(group, a_motor_strikes_a_box_from_afar);
+    tcase_add_test(group, a_blow_that_cannot_be_foreseen_is_not_missed);
     tcase_add_test(group, bad_calls_are_refused_with_their_cause);
     tcase_add_test(group, a_snapshot_of_another_material_is_refused);
 }

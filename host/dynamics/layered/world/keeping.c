@@ -55,9 +55,11 @@ static void measure_skin(pal_layered *layered, const palpa_skin_info *skin)
         const uint32_t *corners = skin->surface.triangles + 3 * t;
         const dvec first = dvec_at(points, corners[0]);
         const double area = dvec_length(dvec_cross(dvec_sub(dvec_at(points, corners[1]), first),
-                                                   dvec_sub(dvec_at(points, corners[2]), first))) / 2;
+                                                   dvec_sub(dvec_at(points, corners[2]), first))) /
+                            2;
         for (size_t k = 0; k < 3; k++)
-            layered->stiffnesses[corners[k]] += (def->youngs ? def->youngs[t] : def->young) * area / 3;
+            layered->stiffnesses[corners[k]] +=
+                (def->youngs ? def->youngs[t] : def->young) * area / 3;
     }
     for (size_t v = 0; v < skin->node_count; v++) {
         const double depth =
@@ -90,8 +92,9 @@ palpa_status pal_new_layered(palpa_context *context, const pal_layer_def *def, c
     made->loads = calloc(info->bone_count, sizeof *made->loads);
     made->burdens = calloc(info->bone_count, sizeof *made->burdens);
     if (!made->def.youngs != !def->youngs || !made->start_q != !q || !made->points ||
-        !made->numbers || !made->aims || !made->stiffnesses || !made->ties || !made->bones || !made->loads ||
-        !made->burdens || !make_state(made, &made->now) || !make_state(made, &made->kept))
+        !made->numbers || !made->aims || !made->stiffnesses || !made->ties || !made->bones ||
+        !made->loads || !made->burdens || !make_state(made, &made->now) ||
+        !make_state(made, &made->kept))
         return PAL_NO_MEMORY(pal_error(context));
     measure_skin(made, skin);
     return PALPA_OK;
@@ -109,7 +112,8 @@ void pal_free_layered(pal_layered *layered)
                      layered->start_q,
                      layered->points,
                      layered->numbers,
-                     layered->aims, layered->stiffnesses,
+                     layered->aims,
+                     layered->stiffnesses,
                      layered->ties,
                      layered->bones,
                      layered->loads,
@@ -138,16 +142,15 @@ static palpa_status copy_state(palpa_world *world, const pal_layered *from, pal_
 
 palpa_status pal_keep_layered(const pal_scene *scene)
 {
-    FOR_EACH_LAYERED(body, scene)
-    PAL_TRY(copy_state(body->world, body->layered, &body->layered->kept));
+    FOR_EACH_LAYERED (body, scene)
+        PAL_TRY(copy_state(body->world, body->layered, &body->layered->kept));
     return PALPA_OK;
 }
 
 void pal_note_sleep(pal_scene *scene)
 {
     scene->has_shells = false;
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         const bool is_awake = body->layered->now.is_awake;
         body->world->laid_out &= body->is_asleep != is_awake;
         body->is_asleep = !is_awake;
@@ -159,8 +162,7 @@ void pal_note_sleep(pal_scene *scene)
 
 void pal_restore_layered(pal_scene *scene)
 {
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         pal_layered *layered = body->layered;
         const pal_layered_state given_up = layered->now;
         layered->now = layered->kept;
@@ -170,7 +172,7 @@ void pal_restore_layered(pal_scene *scene)
     }
     pal_note_sleep(scene);
     if (scene->troupe)
-        scene->troupe->has_report = false;
+        scene->troupe->has_report = scene->troupe->is_ahead = false;
 }
 
 bool pal_duplicate_layered(palpa_body *body)
@@ -272,8 +274,7 @@ static void code_shell(pal_codec *codec, const palpa_body *body, pal_layered_sta
 
 void pal_code_layered(pal_codec *codec, const pal_scene *scene)
 {
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         pal_layered *layered = body->layered;
         pal_layered_state *state = codec->reads ? &layered->kept : &layered->now;
         const uint64_t own = fingerprint_of(body);

@@ -13,7 +13,7 @@
 /* A vertex of the shell, and the spring that holds it to its node. */
 typedef struct pal_mooring {
     dvec place, pace;
-    dvec slack; /* from the node to where the spring is at rest */
+    dvec slack;  /* from the node to where the spring is at rest */
     dvec pull;   /* N, on the node: the mean over the last interval */
     double gear; /* what the spring is in proportion to */
 } pal_mooring;
@@ -56,7 +56,7 @@ struct pal_layered {
     double *stiffnesses; /* N/m, for each node */
     pal_layered_state now, kept;
     dvec centre;               /* of mass, at the end of the interval under way */
-    dvec slept_min, slept_max; /* its box at the start of a step in which it sleeps near others */
+    dvec swept_min, swept_max; /* its box over a step in which it sleeps, and has partners */
 
     /* Scratch. */
     double *points;  /* 3 for each node */
@@ -66,7 +66,7 @@ struct pal_layered {
     palpa_link_motion *bones;
     palpa_link_load *loads;
     pal_burden *burdens;
-    palpa_baker *baker;    /* NULL until it is needed */
+    palpa_baker *baker; /* NULL until it is needed */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
@@ -74,6 +74,13 @@ struct pal_layered {
     FOR_EACH_BODY (body, scene)                                                                    \
         if (body->layered)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool pal_has_layers(const pal_scene *scene)
+{
+    FOR_EACH_LAYERED (body, scene)
+        return true;
+    return false;
+}
 
 static inline const palpa_skin_info *pal_skin_of(const palpa_body *body)
 {

@@ -92,7 +92,8 @@ void pal_moor_shell(palpa_body *body)
     pal_layered *layered = body->layered;
     pal_read_layer(layered->layer, layered->points, NULL, NULL);
     for (size_t v = 0; v < body->vertex_count; v++)
-        layered->now.moorings[v] = (pal_mooring){dvec_at(layered->points, v), .gear = ready_gear(body, v)};
+        layered->now.moorings[v] =
+            (pal_mooring){dvec_at(layered->points, v), .gear = ready_gear(body, v)};
     for (size_t b = 0; b < pal_bone_count(layered); b++)
         layered->now.debts[b] = (pal_debt){0};
     body->soft.now.offset = dvec_sub(body->soft.now.centre, body->soft.origin);
@@ -215,8 +216,8 @@ palpa_status pal_recall_shells(palpa_world *world)
 {
     FOR_EACH_SCENE (scene, world)
         if (scene->has_shells && !scene->parted)
-            FOR_EACH_LAYERED(body, scene)
-    PAL_TRY(recall(body));
+            FOR_EACH_LAYERED (body, scene)
+                PAL_TRY(recall(body));
     return PALPA_OK;
 }
 
@@ -304,15 +305,16 @@ static void shift_gear(palpa_body *body, size_t v, const pal_burden *burden, dou
 {
     pal_mooring *mooring = body->layered->now.moorings + v;
     if (!pulls(mooring)) {
-        mooring->gear = fmax(fmin(mooring->gear * (1 - part * FADING), skin_gear(body, v)), ready_gear(body, v));
+        mooring->gear = fmax(fmin(mooring->gear * (1 - part * FADING), skin_gear(body, v)),
+                             ready_gear(body, v));
         mooring->slack = dvec_scale(mooring->slack, 1 - part * FREE_CREEP);
         return;
     }
     const double strain = dvec_length(dvec_sub(mooring->place, body->layered->aims[v].goal)) /
                           (part * allowed_stretch(body, burden));
     const double change = strain > 1 ? fmin(strain, FASTEST_SHIFT) : strain < 0.25 ? 1 - FADING : 1;
-    const double gear = fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1),
-                             FIRMEST * skin_gear(body, v));
+    const double gear =
+        fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1), FIRMEST * skin_gear(body, v));
     const dvec stretch =
         dvec_sub(dvec_sub(mooring->place, dvec_at(body->layered->points, v)), mooring->slack);
     mooring->slack = dvec_add(dvec_scale(mooring->slack, 1 - part * LOADED_CREEP),
@@ -350,9 +352,9 @@ static double settle_moorings(palpa_body *body, double length, const state_slice
         pal_mooring *mooring = layered->now.moorings + v;
         const dvec place = pal_get_position(&body->soft, state, v),
                    node = dvec_at(layered->points, v), impulse = layered->aims[v].impulse;
-        const dvec missed =
-            pulls(mooring) ? dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length))
-                           : impulse;
+        const dvec missed = pulls(mooring)
+                                ? dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length))
+                                : impulse;
         pal_debt *debt = layered->now.debts + bone_of(skin, v);
         const dvec arm = dvec_sub(node, dvec_at(layered->bones[bone_of(skin, v)].pose.position, 0));
         const pal_burden *burden = layered->burdens + bone_of(skin, v);

@@ -33,8 +33,7 @@ static palpa_status cast(pal_scene *scene, pal_layer **layers, pal_obstacle *obs
 {
     palpa_context *context = scene->first->world->context;
     pal_troupe *troupe = scene->troupe;
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         layers[troupe->layer_count++] = body->layered->layer;
         troupe->bodies[troupe->count++] = body;
     }
@@ -179,8 +178,8 @@ static palpa_status enter_impulses(pal_scene *scene, const passage *p)
             *centre = dvec_at(pose.position, 0);
         }
     }
-    for (const pal_stage_pair *met = report->pairs;
-         met && met < report->pairs + report->pair_count; met++) {
+    for (const pal_stage_pair *met = report->pairs; met && met < report->pairs + report->pair_count;
+         met++) {
         const pal_couple c = {
             .sides = {troupe->bodies[met->surfaces[0]], troupe->bodies[met->surfaces[1]]}};
         const dvec impulse = dvec_at(met->impulse, 0),
@@ -214,32 +213,58 @@ static palpa_status list_inputs(const pal_scene *scene, const passage *p, double
     return PALPA_OK;
 }
 
-static palpa_status lead(pal_scene *scene, pal_interval interval)
+static passage passage_of(const pal_scene *scene, pal_interval interval)
+{
+    return (passage){scene->troupe, {interval.start / interval.step, interval.end / interval.step}};
+}
+
+static palpa_status advance_layers(pal_scene *scene, pal_interval interval)
 {
     palpa_world *world = scene->first->world;
     if (interval.start == 0)
         PAL_TRY(begin_step(scene));
     pal_troupe *troupe = scene->troupe;
-    const double length = interval.end - interval.start, began = pal_now_ms();
-    passage p = {troupe, {interval.start / interval.step, interval.end / interval.step}};
-    pal_advance advance = {.dt = length,
+    const double began = pal_now_ms();
+    passage p = passage_of(scene, interval);
+    pal_advance advance = {.dt = interval.end - interval.start,
                            .longest_substep = world->def.max_substep,
                            .moves = troupe->moves,
                            .inputs = troupe->inputs,
                            .before_substep = pass_orders,
                            .caller = &p};
     dvec_put(advance.gravity, 0, dvec_at(world->def.gravity, 0));
-    PAL_TRY(list_inputs(scene, &p, length));
-    PAL_TRY(pal_advance_stage(troupe->stage, &advance));
+    troupe->has_report = false;
+    PAL_TRY(list_inputs(scene, &p, advance.dt));
+    const palpa_status status = pal_advance_stage(troupe->stage, &advance);
+    if (status != PALPA_OK && troupe->layer_count == 1)
+        return pal_name_layered(troupe->bodies[0], status);
+    PAL_TRY(status);
     const pal_stage_report *report = pal_report_stage(troupe->stage);
-    troupe->has_report = true;
     world->stats.integrate_ms += pal_now_ms() - began;
     world->stats.substeps += report->substeps + report->retries;
     world->stats.implicit_substeps += report->substeps + report->retries;
     world->stats.repeated_substeps += report->retries;
+    return PALPA_OK;
+}
+
+palpa_status pal_step_ahead(pal_scene *scene, double dt)
+{
+    PAL_TRY(advance_layers(scene, (pal_interval){0, dt, dt}));
+    scene->troupe->is_ahead = true;
+    return PALPA_OK;
+}
+
+static palpa_status lead(pal_scene *scene, pal_interval interval)
+{
+    if (!scene->troupe || !scene->troupe->is_ahead)
+        PAL_TRY(advance_layers(scene, interval));
+    pal_troupe *troupe = scene->troupe;
+    const passage p = passage_of(scene, interval);
+    troupe->is_ahead = false;
+    troupe->has_report = true;
     PAL_TRY(enter_impulses(scene, &p));
     for (size_t i = 0; i < troupe->layer_count && scene->has_shells; i++)
-        PAL_TRY(pal_send_shell(troupe->bodies[i], length));
+        PAL_TRY(pal_send_shell(troupe->bodies[i], interval.end - interval.start));
     return PALPA_OK;
 }
 
@@ -253,17 +278,10 @@ static palpa_status blame(pal_scene *scene, pal_interval interval, palpa_status 
     return PALPA_OK;
 }
 
-static bool has_layers(const pal_scene *scene)
-{
-    FOR_EACH_LAYERED(body, scene)
-    return true;
-    return false;
-}
-
 palpa_status pal_lead_shells(palpa_world *world, pal_interval interval)
 {
     FOR_EACH_SCENE (scene, world) {
-        if (scene->status != PALPA_OK || !has_layers(scene))
+        if (scene->status != PALPA_OK || !pal_has_layers(scene))
             continue;
         if (scene->has_shells) {
             pal_begin_interval(scene, interval);
@@ -280,16 +298,16 @@ palpa_status pal_heed_shells(palpa_world *world, pal_interval interval)
 {
     FOR_EACH_SCENE (scene, world)
         if (scene->has_shells)
-            FOR_EACH_LAYERED(body, scene)
-    if (scene->status == PALPA_OK)
-        PAL_TRY(blame(scene, interval, pal_settle_shell(body, interval.end - interval.start)));
+            FOR_EACH_LAYERED (body, scene)
+                if (scene->status == PALPA_OK)
+                    PAL_TRY(blame(scene, interval,
+                                  pal_settle_shell(body, interval.end - interval.start)));
     return PALPA_OK;
 }
 
 void pal_land_layered(const pal_scene *scene)
 {
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         pal_layered *layered = body->layered;
         layered->now.from = layered->now.to;
         layered->now.is_wary = false;

@@ -3,6 +3,7 @@
 #include "dynamics/jointed/jointed.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/layered/world/shell.h"
+#include "dynamics/layered/world/troupe.h"
 #include "dynamics/scenes.h"
 #include "dynamics/summary.h"
 #include "dynamics/ties/bonds.h"
@@ -108,10 +109,10 @@ static bool only_shell_meets(const palpa_body *body, const palpa_body *other)
 
 static bool has_partners(const pal_scene *scene)
 {
-    FOR_EACH_LAYERED(body, scene)
-    FOR_EACH_BODY (other, scene)
-        if (only_shell_meets(body, other))
-            return true;
+    FOR_EACH_LAYERED (body, scene)
+        FOR_EACH_BODY (other, scene)
+            if (only_shell_meets(body, other))
+                return true;
     return false;
 }
 
@@ -127,41 +128,47 @@ static bool must_stay_awake(const pal_scene *scene)
     return must;
 }
 
-/* Anything may strike anything else, which then goes twice as fast. */
-static bool may_be_reached(const pal_scene *scene, double dt)
+/* m. Anything may strike anything else, which then goes twice as fast. */
+static double reach_in(const pal_scene *scene, double dt)
 {
     double way = 0;
     FOR_EACH_BODY (body, scene)
         way = fmax(way, way_of(body, dt));
-    way = 3 * way + dvec_length(dvec_at(scene->first->world->def.gravity, 0)) * dt * dt;
-    bool may = false;
-    FOR_EACH_LAYERED(body, scene)
-    {
-        const box own = box_of_layer(body);
-        body->layered->slept_min = own.min, body->layered->slept_max = own.max;
+    return 3 * way + dvec_length(dvec_at(scene->first->world->def.gravity, 0)) * dt * dt;
+}
+
+/* Has each layered body's box take in where it is now, or with `anew` be only that. Returns whether
+ * any is within so many times the reach, and the spare room, of a partner. */
+static bool are_near(const pal_scene *scene, double reach, double times, bool anew)
+{
+    bool near = false;
+    FOR_EACH_LAYERED (body, scene) {
+        pal_layered *layered = body->layered;
+        box own = box_of_layer(body);
+        own = anew ? own : joined(own, (box){layered->swept_min, layered->swept_max});
+        layered->swept_min = own.min, layered->swept_max = own.max;
         FOR_EACH_BODY (other, scene) {
             const double spare = SPARE * fmin(body->soft.size, other->soft.size) + body->thickness +
                                  other->thickness + other->rigid.cell +
-                                 (other->rigid.jointed ? SPARE * other->rigid.jointed->size : 0);
-            may |= only_shell_meets(body, other) &&
-                   distance_between(own, box_of(other, &other->soft.now)) <=
-                       (way + spare) * (scene->has_shells ? RELUCTANCE : 1);
+                                 (other->rigid.jointed ? other->rigid.jointed->size : 0);
+            near |=
+                only_shell_meets(body, other) &&
+                distance_between(own, box_of(other, &other->soft.now)) <= (reach + spare) * times;
         }
     }
-    return may;
+    return near;
 }
 
 static palpa_status set_shells(pal_scene *scene, bool wanted)
 {
-    FOR_EACH_LAYERED(body, scene)
-    {
+    FOR_EACH_LAYERED (body, scene) {
         if (wanted && body->is_asleep)
             pal_moor_shell(body);
         body->layered->now.is_awake = wanted;
     }
     pal_note_sleep(scene);
-    FOR_EACH_LAYERED(body, scene)
-    PAL_TRY(wanted ? pal_rest_shell(body) : PALPA_OK);
+    FOR_EACH_LAYERED (body, scene)
+        PAL_TRY(wanted ? pal_rest_shell(body) : PALPA_OK);
     return PALPA_OK;
 }
 
@@ -170,23 +177,36 @@ palpa_status pal_wake_shells(pal_scene *scene)
     return set_shells(scene, true);
 }
 
+/* Motors can take a skeleton anywhere, so the layers take the step first. If that brings them near,
+ * or fails, they go back, and the shells wake. */
+static palpa_status try_sleeping(pal_scene *scene, double dt, double reach)
+{
+    FOR_EACH_LAYERED (body, scene)
+        pal_save_layer(body->layered->layer, body->layered->now.bytes);
+    if (pal_step_ahead(scene, dt) == PALPA_OK && !are_near(scene, reach, 1, false))
+        return PALPA_OK;
+    if (scene->troupe)
+        scene->troupe->is_ahead = false;
+    FOR_EACH_LAYERED (body, scene)
+        PAL_TRY(pal_restore_layer(body->layered->layer, body->layered->now.bytes));
+    return set_shells(scene, true);
+}
+
 static palpa_status choose(palpa_world *world, pal_scene *scene, double dt)
 {
-    bool any = false;
-    FOR_EACH_LAYERED(body, scene)
-    {
-        any = true;
+    if (!pal_has_layers(scene))
+        return PALPA_OK;
+    FOR_EACH_LAYERED (body, scene)
         if (!scene->parted)
             pal_unseat_layer(body->layered->layer);
-    }
-    if (!any)
-        return PALPA_OK;
-    const bool must = must_stay_awake(scene), may = !must && has_partners(scene);
-    if (may) {
-        PAL_TRY(pal_lay_out(world));
-        PAL_TRY(pal_summarise(world));
-    }
-    return set_shells(scene, must || (may && may_be_reached(scene, dt)));
+    const bool must = must_stay_awake(scene);
+    if (must || !has_partners(scene))
+        return set_shells(scene, must);
+    PAL_TRY(pal_lay_out(world));
+    PAL_TRY(pal_summarise(world));
+    const double reach = reach_in(scene, dt);
+    PAL_TRY(set_shells(scene, are_near(scene, reach, scene->has_shells ? RELUCTANCE : 1, true)));
+    return scene->has_shells || dt == 0 ? PALPA_OK : try_sleeping(scene, dt, reach);
 }
 
 palpa_status pal_choose_shells(palpa_world *world, double dt)
@@ -199,7 +219,7 @@ palpa_status pal_choose_shells(palpa_world *world, double dt)
 static void check_sleep(pal_scene *scene, palpa_body *body)
 {
     pal_layered *layered = body->layered;
-    const box own = joined((box){layered->slept_min, layered->slept_max}, box_of_layer(body));
+    const box own = {layered->swept_min, layered->swept_max};
     FOR_EACH_BODY (other, scene) {
         if (!only_shell_meets(body, other) ||
             distance_between(own, joined(box_of(other, &other->soft.at_step_start),
@@ -217,6 +237,6 @@ void pal_check_sleep(palpa_world *world)
 {
     FOR_EACH_SCENE (scene, world)
         if (!scene->has_shells && scene->status == PALPA_OK && has_partners(scene))
-            FOR_EACH_LAYERED(body, scene)
-    check_sleep(scene, body);
+            FOR_EACH_LAYERED (body, scene)
+                check_sleep(scene, body);
 }
