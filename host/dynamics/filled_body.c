@@ -57,6 +57,8 @@ palpa_status palpa_read_tets(palpa_body *body, palpa_array tets)
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
+    if (body->layered)
+        return PAL_REFUSE_BODY(body, "%s", "it is layered, so palpa_describe_skin() has its tets");
     return pal_deliver(body->world->context, palpa_indices(body->soft.tets, body->tet_count), tets,
                        4, body->name);
 }

@@ -109,6 +109,8 @@ palpa_status palpa_remove_body(palpa_body *body)
     pal_drop_bonds_of(body);
     leave_scene(body);
     body->is_removed = true;
+    pal_free_layered(body->layered); /* at once, since its skin may go next */
+    body->layered = NULL;
     world->shared.spring_count -= body->soft.spring_count;
     world->removed_size += pal_size_of_parts(world, body);
     world->laid_out = false;

@@ -288,7 +288,7 @@ palpa_status palpa_settle_world(palpa_world *world)
                                       "a world that has a jointed body cannot be settled; step it "
                                       "until it is still, or settle it before adding the body");
     for (size_t i = 0; i < world->body_count; i++)
-        if (world->bodies[i]->layered && !world->bodies[i]->is_removed)
+        if (world->bodies[i]->layered)
             return PAL_REFUSE_BODY(world->bodies[i], "%s",
                                    "a world that has a layered body cannot be settled; step it "
                                    "until it is still, or settle it before adding the body");

@@ -77,8 +77,7 @@ END_TEST
 
 static void add_cases(TCase *group)
 {
-    tcase_add_loop_test(group, nothing_crosses_and_no_energy_is_gained, 0,
-                        getenv("SEEDS") ? atoi(getenv("SEEDS")) : SEEDS);
+    tcase_add_loop_test(group, nothing_crosses_and_no_energy_is_gained, 0, SEEDS);
 }
 
 void add_tests(Suite *suite)

@@ -240,6 +240,28 @@ START_TEST(it_hangs_from_a_tie)
 }
 END_TEST
 
+START_TEST(kinematic_jaws_grasp_it_and_lift_it)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_body *ball = add_layered(world, calm_ball_at(0)), *jaws[2];
+    for (size_t k = 0; k < 2; k++) {
+        const double x = k ? BALL_RADIUS + 0.001 : -BALL_RADIUS - 0.011;
+        jaws[k] = add_block(world, PALPA_KINEMATIC, (dvec){x, -0.05, -0.05},
+                            (dvec){x + 0.01, 0.05, 0.05}, 0, 0);
+    }
+    palpa_tie grasp;
+    OK(palpa_grasp(jaws[0], jaws[1], &grasp));
+    ck_assert_uint_ne(grasp.number, 0);
+    for (int i = 1; i <= 30; i++) {
+        for (size_t k = 0; k < 2; k++)
+            OK(palpa_move_body(jaws[k], palpa_pose_at(0, 0, 0.001 * i)));
+        run_uncrossed(world, (palpa_body *[]){ball, jaws[0], jaws[1]}, 3, 1, STEP);
+    }
+    ck_assert_double_eq_tol(centre_of(ball).z, 0.03, 0.005);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 START_TEST(a_box_that_starts_in_it_is_eased_out)
 {
     palpa_world *world = world_under(0, 0, 0);
@@ -262,6 +284,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, a_robot_presses_it_with_its_motor_s_effort);
     tcase_add_test(group, a_free_body_finds_the_skin_nearly_as_firm_as_a_static_one_does);
     tcase_add_test(group, it_hangs_from_a_tie);
+    tcase_add_test(group, kinematic_jaws_grasp_it_and_lift_it);
     tcase_add_test(group, a_box_that_starts_in_it_is_eased_out);
 }
 

@@ -163,6 +163,26 @@ START_TEST(a_far_body_has_the_bits_that_it_has_alone)
 }
 END_TEST
 
+START_TEST(a_copy_in_another_scene_goes_its_own_way)
+{
+    const yard y = open_yard((palpa_progress){0});
+    OK(palpa_grow_batch(y.world, 0, 1));
+    OK(palpa_remove_body(palpa_batch_body(y.ball, 1)));
+    OK(palpa_remove_body(palpa_batch_body(y.box, 1)));
+    run_for(y.world, 11 * STEP, STEP);
+    OK(palpa_copy_to_batch(y.ball, NULL));
+    palpa_body *copy = palpa_batch_body(y.ball, 1);
+    double *points = positions_of(y.ball);
+    ck_assert_double_eq(distance_from(copy, points), 0);
+    OK(palpa_place_body(y.ball, palpa_pose_at(0, -0.3, 1), NULL, NULL));
+    run_for(y.world, 4 * STEP, STEP);
+    ck_assert_double_lt(distance_from(copy, points), 0.01);
+    ck_assert_double_gt(state_of(y.ball).min[2], 0.8);
+    free(points);
+    palpa_destroy_world(y.world);
+}
+END_TEST
+
 START_TEST(ignored_pairs_pass_through_each_other)
 {
     const yard y = open_yard((palpa_progress){0});
@@ -183,6 +203,7 @@ static void add_cases(TCase *group)
     tcase_add_loop_test(group, a_cancelled_step_leaves_all_as_it_was, 0, 2);
     tcase_add_test(group, a_step_that_fails_leaves_all_as_it_was);
     tcase_add_test(group, a_far_body_has_the_bits_that_it_has_alone);
+    tcase_add_test(group, a_copy_in_another_scene_goes_its_own_way);
     tcase_add_test(group, ignored_pairs_pass_through_each_other);
 }
 
@@ -375,6 +396,7 @@ START_TEST(bad_calls_are_refused_with_their_cause)
     ASSERT_INVALID(palpa_read_bone_motion(y.snake, 4, &(palpa_link_motion){0}), "no bone 4");
     ASSERT_INVALID(palpa_read_layered_momentum(y.box, numbers, NULL), "a layered body");
     ASSERT_INVALID(palpa_read_skin_displacements(y.ball, palpa_doubles(numbers, 1)), "body 0");
+    ASSERT_INVALID(palpa_read_tets(y.ball, palpa_doubles(numbers, 1)), "palpa_describe_skin");
     ASSERT_INVALID(palpa_settle_world(y.world), "settled");
     ck_assert_ptr_null(palpa_body_skin(y.box));
     play(&y, 0, 0, STEPS);
@@ -406,9 +428,9 @@ END_TEST
 START_TEST(a_motor_strikes_a_box_from_afar)
 {
     palpa_world *world = world_under(0, 0, 0);
-    palpa_body *const bodies[2] = {
-        add_layered(world, snake_at(0, 0, 0)),
-        add_block(world, PALPA_RIGID, (dvec){-0.1, -0.065, -0.01}, (dvec){-0.02, -0.055, 0.03}, 0, 0)};
+    palpa_body *const bodies[2] = {add_layered(world, snake_at(0, 0, 0)),
+                                   add_block(world, PALPA_RIGID, (dvec){-0.1, -0.065, -0.01},
+                                             (dvec){-0.02, -0.055, 0.03}, 0, 0)};
     for (uint32_t link = 1; link < 4; link++)
         OK(palpa_set_layered_motor(bodies[0], link,
                                    &(palpa_motor){.mode = PALPA_MOTOR_POSITION, .target = {0.7}}));

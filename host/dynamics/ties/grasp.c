@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/store.h"
 #include "geometry/angle.h"
@@ -253,5 +254,6 @@ palpa_status palpa_grasp(palpa_body *jaw, palpa_body *other_jaw, palpa_tie *gras
     PAL_TRY(pal_check_couple(jaw, other_jaw));
     if (!grasp)
         return PAL_REFUSE(jaw->world->context, "the place for the grasp is NULL");
+    PAL_TRY(pal_wake_shells(pal_scene_of(jaw)));
     return pal_grasp(&(pal_grasper){.jaws = {jaw, other_jaw}, .holder = jaw}, grasp);
 }

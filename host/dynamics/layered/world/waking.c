@@ -7,6 +7,7 @@
 #include "dynamics/scenes.h"
 #include "dynamics/summary.h"
 #include "dynamics/ties/bonds.h"
+#include "runtime/float_mode.h"
 
 /* Of the smaller body's size: room for what no velocity foretells. */
 #define SPARE 0.25
@@ -67,18 +68,18 @@ static double way_between(palpa_pose from, palpa_pose to, double radius)
            radius * dvec_length(pal_turn_between(from, to));
 }
 
+/* Roughly, since where it really goes is tried out. */
 static double way_of_layer(const palpa_body *body, double dt)
 {
     const pal_layered *layered = body->layered;
-    pal_read_layer(layered->layer, NULL, layered->points, NULL);
-    const box speeds = box_of_points(layered->points, body->vertex_count);
-    double force = 0;
-    FOR_EACH_ITEM (pal_node_force, applied, layered->now.forces)
-        force += dvec_length(dvec_at(applied->force, 0));
-    return (dvec_length(dvec_max(speeds.max, dvec_scale(speeds.min, -1))) +
-            force / body->soft.mass * dt) *
-               dt +
-           way_between(layered->now.from, layered->now.to, body->soft.size);
+    const size_t count = pal_bone_count(layered);
+    double speed = 0;
+    pal_read_layer_bones(layered->layer, layered->bones);
+    for (const palpa_link_motion *bone = layered->bones; bone < layered->bones + count; bone++)
+        speed = fmax(speed,
+                     dvec_length(dvec_at(bone->velocity, 0)) +
+                         dvec_length(dvec_at(bone->spin, 0)) * body->soft.size / 2 / (double)count);
+    return speed * dt;
 }
 
 /* m: about how far any point of the body goes by itself in a step. */
@@ -174,7 +175,8 @@ static palpa_status set_shells(pal_scene *scene, bool wanted)
 
 palpa_status pal_wake_shells(pal_scene *scene)
 {
-    return set_shells(scene, true);
+    const fenv_t callers = pal_enter_default_mode();
+    return pal_leave_default_mode(&callers, set_shells(scene, true));
 }
 
 /* Motors can take a skeleton anywhere, so the layers take the step first. If that brings them near,
