@@ -15,13 +15,20 @@ typedef struct axes {
     vec3 along[AXES];
 } axes;
 
+/* Of unit length at most, and of unit length unless it is next to nothing. */
+INLINED vec3 unit_of(vec3 a)
+{
+    const vec3 b = scale3(a, unit_scale(largest3(a)));
+    return scale3(b, divide((real)1.0f, root(dot3(b, b) + 0x1p-40f)));
+}
+
 INLINED axes axes_of(const prism *p)
 {
     axes a;
-    a.along[0] = direction3(cross3(mean_edge(p, 0), mean_edge(p, 1)));
+    a.along[0] = unit_of(cross3(mean_edge(p, 0), mean_edge(p, 1)));
 #pragma unroll
     for (int k = 0; k < 3; k++)
-        a.along[k + 1] = direction3(cross3(mean_edge(p, k), a.along[0]));
+        a.along[k + 1] = unit_of(cross3(mean_edge(p, k), a.along[0]));
     return a;
 }
 
@@ -156,11 +163,8 @@ INLINED void find_normals(normals *to, __global const uint4 *slots, __global con
     {
         const slots_of s = slots_from(slots + LANES * k);
         const triangle f = triangle_at(places, &s);
-        const vec3 across = cross3(sub3(f.b, f.a), sub3(f.c, f.a));
-        const vec3 n = scale3(across, unit_scale(largest3(across)));
-        const real by = divide((real)1.0f, root(dot3(n, n) + 0x1p-40f));
-        to->parts[0].parts[k] = n.x * by, to->parts[1].parts[k] = n.y * by,
-        to->parts[2].parts[k] = n.z * by;
+        const vec3 n = unit_of(cross3(sub3(f.b, f.a), sub3(f.c, f.a)));
+        to->parts[0].parts[k] = n.x, to->parts[1].parts[k] = n.y, to->parts[2].parts[k] = n.z;
     }
 }
 

@@ -22,6 +22,7 @@ enum {
                          */
     PAL_TOUCH_PAIRS,    /* two slots, and a bit for each pair of features that is wanted */
     PAL_TOUCH_FEATURES, /* two slots, and a pair of features as dynamics/features.h numbers them */
+    PAL_TOUCH_SIFTED,   /* the same, and whether they are known to stay clear */
     PAL_TOUCH_FINDINGS,
     PAL_TOUCH_OVERFLOW,
     PAL_TOUCH_NOT_FINITE,

@@ -165,6 +165,24 @@ static inline void leave_rim(meeting *c, gap *g, fans_of fans, __global const fl
     }
 }
 
+/* Whether, at the end, a face across the nearest part of the rim is nearer still. */
+static inline bool is_seam(const meeting *c, uint4 wings, __global const float4 *places, gap g)
+{
+    const vec3 weights = make3(g.t, 1.0f - g.s - g.t, g.s); /* of the corner that each edge lacks */
+    for (uint k = 0; k < 3; k++) {
+        if ((k == 0   ? weights.x
+             : k == 1 ? weights.y
+                      : weights.z) > 0x1p-20f ||
+            part_of(wings, k) == c->vertices[0])
+            continue;
+        const vec3 way =
+            along3(way_at(places, c->vertices[0], part_of(wings, k), 1.0f), g.normal, g.distance);
+        if (dot3(way, g.normal) > PROUD_RISE * length3(way))
+            return true;
+    }
+    return false;
+}
+
 static inline bool is_needed_tip(const meeting *c, __global const float4 *places, fans_of fans,
                                  gap g, float t, float thickness)
 {
@@ -241,15 +259,21 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
 
         polygon start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
         const polygon change = change_of(start, end);
-        const float least =
-            q.guards ? 1.001f * reach
-                     : RESTING_LEEWAY * lesser(thickness, root(nearest_in(start, c.edges).squared));
-        const float t = free_share_of(start, change, c.edges, least);
+        float t = 1.0f;
+        if (!from[turn.next].w)
+            t = free_share_of(
+                start, change, c.edges,
+                q.guards
+                    ? 1.001f * reach
+                    : RESTING_LEEWAY * lesser(thickness, root(nearest_in(start, c.edges).squared)));
         if (q.guards && t == 1.0f)
             continue;
         gap g = gap_in(move_polygon(start, change, t), c.edges);
-        if (!q.guards && !c.edges && !g.is_inner && t < 1.0f) {
-            leave_rim(&c, &g, fans, places, t);
+        if (!q.guards && !c.edges && !g.is_inner) {
+            if (t == 1.0f && is_seam(&c, wings[c.slots[1]], places, g))
+                continue;
+            if (t < 1.0f)
+                leave_rim(&c, &g, fans, places, t);
             start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
         }
         if (!q.guards &&
@@ -258,9 +282,10 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
                       : !skins[0] && !is_needed_tip(&c, places, fans, g, t, thickness))))
             continue;
 
-        finding found = {.doubt = {.contact = {c.edges ? EDGE_EDGE : VERTEX_FACE,
-                                    {owners[0]->surface, owners[1]->surface},
-                                    .triangle = c.edges ? NO_FACE : wings[c.slots[1]].w}}};
+        finding found = {
+            .doubt = {.contact = {c.edges ? EDGE_EDGE : VERTEX_FACE,
+                                  {owners[0]->surface, owners[1]->surface},
+                                  .triangle = c.edges ? NO_FACE : wings[c.slots[1]].w}}};
         pal_touch_contact *contact = &found.near.contact;
         for (uint k = 0; k < 4; k++) {
             contact->vertices[k] = c.vertices[k] - owners[k > c.edges]->first_vertex;

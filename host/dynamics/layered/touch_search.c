@@ -11,7 +11,7 @@ enum {
 };
 
 extern const pal_text pal_touch_fit_program[], pal_touch_regions_program[],
-    pal_touch_compare_program[], pal_touch_measure_program[];
+    pal_touch_compare_program[], pal_touch_sift_program[], pal_touch_measure_program[];
 
 #define QUERY sizeof(pal_touch_query)
 
@@ -27,12 +27,14 @@ static const pal_kernel compare_kernel = {"compare_touch_regions", pal_touch_com
                                           "sbbbbbbb", PAL_IN_LANES, QUERY};
 static const pal_kernel choose_kernel = {"choose_touch_features", pal_touch_compare_program,
                                          "sbbbbb", PAL_IN_LANES, QUERY};
+static const pal_kernel sift_kernel = {"sift_touches", pal_touch_sift_program, "sbbbbb",
+                                       PAL_IN_LANES, QUERY};
 static const pal_kernel measure_kernel = {"measure_touches", pal_touch_measure_program,
                                           "sbbbbbbbbbb", PAL_SCALAR, QUERY};
 
-const pal_kernel *const pal_touch_kernels[] = {
-    &place_kernel,   &fit_kernel,    &groups_kernel,  &patches_kernel,
-    &compare_kernel, &choose_kernel, &measure_kernel, NULL};
+const pal_kernel *const pal_touch_kernels[] = {&place_kernel,   &fit_kernel,     &groups_kernel,
+                                               &patches_kernel, &compare_kernel, &choose_kernel,
+                                               &sift_kernel,    &measure_kernel, NULL};
 
 static palpa_status check_move(const pal_touch *t, pal_touch_move move)
 {
@@ -106,12 +108,13 @@ static size_t turn_to(const pal_touch *t, pal_touch_query *q, uint32_t stage)
     return q->pass.room_in / PAL_PAIR_WORDS;
 }
 
-static palpa_status choose_features(pal_touch *t, size_t count, pal_touch_query q, pal_buffer from)
+/* For the stages that read slots and places alone. */
+static palpa_status run_stage(pal_touch *t, const pal_kernel *kernel, size_t count,
+                              pal_touch_query q, pal_buffer from)
 {
-    return PAL_LAUNCH(t->context, &choose_kernel, count, PAL_STRUCT(q),
-                      PAL_BUFFER(t->device.counts), PAL_BUFFER(from),
-                      PAL_BUFFER(t->device.lists[PAL_TOUCH_FEATURES]), PAL_BUFFER(t->device.slots),
-                      PAL_BUFFER(t->device.places));
+    return PAL_LAUNCH(t->context, kernel, count, PAL_STRUCT(q), PAL_BUFFER(t->device.counts),
+                      PAL_BUFFER(from), PAL_BUFFER(t->device.lists[q.pass.stage + 1]),
+                      PAL_BUFFER(t->device.slots), PAL_BUFFER(t->device.places));
 }
 
 static palpa_status queue_stages(pal_touch *t, pal_touch_query q)
@@ -135,16 +138,18 @@ static palpa_status queue_stages(pal_touch *t, pal_touch_query q)
                        PAL_BUFFER(t->device.places), PAL_BUFFER(t->device.first_kin),
                        PAL_BUFFER(t->device.kin)));
     count = turn_to(t, &q, PAL_TOUCH_PAIRS);
-    PAL_TRY(choose_features(t, count, q, lists[PAL_TOUCH_PAIRS]));
+    PAL_TRY(run_stage(t, &choose_kernel, count, q, lists[PAL_TOUCH_PAIRS]));
     for (size_t rank = 0; rank < t->skin_count && q.guards; rank++) {
         const pal_touch_span orphans = t->members[rank].orphans;
         q.pass.first = (uint32_t)orphans.first, q.pass.count = (uint32_t)orphans.count;
         if (t->tested[rank * t->count + rank])
-            PAL_TRY(choose_features(t, orphans.count, q, t->device.orphans));
+            PAL_TRY(run_stage(t, &choose_kernel, orphans.count, q, t->device.orphans));
     }
     count = turn_to(t, &q, PAL_TOUCH_FEATURES);
+    PAL_TRY(run_stage(t, &sift_kernel, count, q, lists[PAL_TOUCH_FEATURES]));
+    count = turn_to(t, &q, PAL_TOUCH_SIFTED);
     return PAL_LAUNCH(t->context, &measure_kernel, count, PAL_STRUCT(q),
-                      PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_FEATURES]),
+                      PAL_BUFFER(t->device.counts), PAL_BUFFER(lists[PAL_TOUCH_SIFTED]),
                       PAL_BUFFER(lists[PAL_TOUCH_FINDINGS]), PAL_BUFFER(t->device.slots),
                       PAL_BUFFER(t->device.places), PAL_BUFFER(t->device.wings),
                       PAL_BUFFER(t->device.rests), PAL_BUFFER(t->device.bones),

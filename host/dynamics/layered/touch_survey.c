@@ -66,13 +66,25 @@ static bool are_strangers(const uint32_t *a, const uint32_t *b)
     return !has(a, b[0]) && !has(a, b[1]) && !has(a, b[2]);
 }
 
+static uint32_t valence(const pal_touch_mesh *m, uint32_t v)
+{
+    return m->corners.first[v + 1] - m->corners.first[v];
+}
+
+/* The end of an edge that has the fewer triangles to look through. */
+static uint32_t plainer(const pal_touch_mesh *m, uint32_t p, uint32_t q)
+{
+    return valence(m, p) < valence(m, q) ? p : q;
+}
+
 /* Whether a triangle with the edge from p to q, or with the vertex if they are one, shares no
  * vertex with `other`. */
 static bool has_stranger(const pal_touch_mesh *m, uint32_t p, uint32_t q, const uint32_t *other)
 {
-    for (uint32_t i = m->corners.first[p]; i < m->corners.first[p + 1]; i++) {
+    const uint32_t v = plainer(m, p, q);
+    for (uint32_t i = m->corners.first[v]; i < m->corners.first[v + 1]; i++) {
         const uint32_t *triangle = m->triangles + m->corners.items[i] / 3 * (size_t)3;
-        if (has(triangle, q) && are_strangers(triangle, other))
+        if (has(triangle, p) && has(triangle, q) && are_strangers(triangle, other))
             return true;
     }
     return false;
@@ -83,9 +95,10 @@ static bool are_orphan_edges(const pal_touch_mesh *m, uint32_t p, uint32_t q, ui
 {
     if (p == r || p == s || q == r || q == s)
         return false;
-    for (uint32_t i = m->corners.first[r]; i < m->corners.first[r + 1]; i++) {
+    const uint32_t v = plainer(m, r, s);
+    for (uint32_t i = m->corners.first[v]; i < m->corners.first[v + 1]; i++) {
         const uint32_t *triangle = m->triangles + m->corners.items[i] / 3 * (size_t)3;
-        if (has(triangle, s) && !has(triangle, p) && !has(triangle, q) &&
+        if (has(triangle, r) && has(triangle, s) && !has(triangle, p) && !has(triangle, q) &&
             has_stranger(m, p, q, triangle))
             return false;
     }
