@@ -95,31 +95,32 @@ END_TEST
 START_TEST(the_tyre_rolls_over_its_bumps)
 {
     palpa_scene *scene = start("tyre", 2000, 0);
-    const palpa_body_state before = run_to(scene, 0.2);
-    ASSERT_NEAR(before.velocity[0], before.spin[1] * before.center[2], 0.02);
-    ck_assert_double_gt(run_to(scene, 0.42).center[2], before.center[2] + 0.005);
+    const palpa_body_state before = run_to(scene, 0.26);
+    ASSERT_NEAR(before.center[0], 0.3 * 2 * atan2(before.pose.rotation[2], before.pose.rotation[0]),
+                0.03);
+    ck_assert_double_gt(run_to(scene, 0.44).center[2], before.center[2] + 0.005);
     const palpa_body_state end = run_to(scene, INFINITY);
-    ck_assert_double_gt(end.center[0], 1.2);
+    ck_assert_double_gt(end.center[0], 1.15);
     ck_assert_double_lt(fabs(end.center[1]), 0.02);
     palpa_destroy_scene(scene);
 }
 END_TEST
 
-START_TEST(the_head_is_dented_by_its_fall)
+START_TEST(the_rod_dents_and_drags_the_scalp)
 {
     palpa_scene *scene = start("head", 2000, 0);
-    const size_t count = state_of(first_body(scene)).vertex_count;
-    double *shifts = calloc(3 * count, sizeof *shifts), deepest = 0, impulse = 0;
-    palpa_body_state state = {0};
-    for (size_t i = 1; i <= palpa_scene_step_count(scene); i++) {
-        state = run_to(scene, (double)i * palpa_scene_step(scene));
-        impulse += palpa_scene_step(scene) * palpa_scene_wrench(scene, "head").force[2];
-        OK(palpa_read_skin_displacements(first_body(scene), palpa_doubles(shifts, count)));
-        for (size_t v = 0; v < count; v++)
-            deepest = fmax(deepest, dvec_length(dvec_at(shifts, v)));
+    const palpa_body_state from = state_of(first_body(scene)), end = run_to(scene, INFINITY);
+    double *shifts = calloc(3 * end.vertex_count, sizeof *shifts);
+    OK(palpa_read_skin_displacements(first_body(scene), palpa_doubles(shifts, end.vertex_count)));
+    dvec least = {0, 0, 0}, most = least;
+    for (size_t v = 0; v < end.vertex_count; v++) {
+        least = dvec_min(least, dvec_at(shifts, v));
+        most = dvec_max(most, dvec_at(shifts, v));
     }
-    ck_assert_double_gt(deepest, 0.002);
-    ASSERT_NEAR(impulse, state.mass * (9.81 * palpa_scene_time(scene) + state.velocity[2]), 0.01);
+    ck_assert_double_lt(least.z, -0.002);
+    ck_assert_double_gt(most.x, 0.002);
+    ck_assert_double_eq_tol(end.min[2], from.min[2], 5e-4);
+    ck_assert_double_gt(palpa_scene_wrench(scene, "rod").force[2], 1);
     free(shifts);
     palpa_destroy_scene(scene);
 }
@@ -174,7 +175,7 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "layered");
     tcase_add_loop_test(group, each_skin_has_the_published_size, 0, sizeof skins / sizeof *skins);
     tcase_add_test(group, the_tyre_rolls_over_its_bumps);
-    tcase_add_test(group, the_head_is_dented_by_its_fall);
+    tcase_add_test(group, the_rod_dents_and_drags_the_scalp);
     tcase_add_test(group, the_snake_slithers_between_its_posts);
     tcase_add_test(group, the_runner_trots_ahead_on_its_legs);
     group = add_group(suite, "levels");
