@@ -438,6 +438,12 @@ def snake(runner: Runner) -> Iterator[Row]:
         yield row_alone("snake", f"{course}_waypoints", ours)
 
 
+def meetings(runner: Runner) -> Iterator[Row]:
+    ours = runner.race("layered_meetings", [])[0]
+    for scene in ("alone", "far_box", "rug", "plank"):
+        yield row_alone("layered meetings", f"{scene}_ms", ours)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
@@ -676,6 +682,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     part.__name__: part
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
+        meetings,
         *(chromatic, visibility, overlaps),
         dynamics,
         linkage,
