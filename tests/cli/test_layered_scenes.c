@@ -122,7 +122,8 @@ static float *read_exr(const char *name, size_t side)
     float *rows = malloc(bytes);
     FILE *file = fopen(scratch_path(name), "rb");
     ck_assert_ptr_nonnull(file);
-    ck_assert(fread(rows, 1, 4, file) == 4 && memcmp(rows, "v/1\1", 4) == 0);
+    char magic[4];
+    ck_assert(fread(magic, 1, 4, file) == 4 && memcmp(magic, "v/1\1", 4) == 0);
     ck_assert(fseek(file, -(long)bytes, SEEK_END) == 0 && fread(rows, 1, bytes, file) == bytes);
     fclose(file);
     return rows;
