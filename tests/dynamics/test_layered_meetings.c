@@ -50,9 +50,10 @@ static palpa_body *add_weight(palpa_world *world, palpa_mesh mesh, double mass, 
 
 static const struct {
     palpa_body_type type;
-    double mass, young; /* of a rigid one; and of the skin */
-} partners[] = {{PALPA_RIGID, 0.004, 1e5}, {PALPA_RIGID, 4, 1e5}, {PALPA_RIGID, 40, 2e6},
-                {PALPA_SOFT, 0, 1e5},      {PALPA_CLOTH, 0, 1e5}, {PALPA_LAYERED, 0, 1e5}};
+    double mass, young, speed; /* of a rigid one; of the skin; and in a collision */
+} partners[] = {{PALPA_RIGID, 0.004, 1e5, 1}, {PALPA_RIGID, 4, 1e5, 1}, {PALPA_RIGID, 4, 1e7, 3},
+                {PALPA_RIGID, 100, 2e6, 1},   {PALPA_SOFT, 0, 1e5, 1},  {PALPA_CLOTH, 0, 1e5, 1},
+                {PALPA_LAYERED, 0, 1e5, 1}};
 
 /* Above the ball's centre, from `height` up, and coming down at `speed`. */
 static palpa_body *add_partner(palpa_world *world, int i, double height, double speed,
@@ -95,8 +96,9 @@ START_TEST(a_collision_keeps_momentum_and_gains_no_energy)
     palpa_world *world = world_under(0, 0, 0);
     palpa_layered_def def = ball_at(0.05, 0, 0);
     def.young = partners[_i].young;
-    palpa_body *const bodies[2] = {add_layered(world, def),
-                                   add_partner(world, _i, BALL_RADIUS + 0.002, 1, 0)};
+    palpa_body *const bodies[2] = {
+        add_layered(world, def),
+        add_partner(world, _i, BALL_RADIUS + 0.002, partners[_i].speed, 0)};
     const momenta before = momenta_about_origin(bodies[1]);
     run_uncrossed(world, bodies, 2, 15, STEP);
     const momenta own = momenta_about_origin(bodies[0]), other = momenta_about_origin(bodies[1]);
@@ -106,8 +108,9 @@ START_TEST(a_collision_keeps_momentum_and_gains_no_energy)
     ASSERT_WITHIN(dvec_add(own.linear, other.linear), before.linear, 0.03 * passed);
     ASSERT_WITHIN(dvec_add(own.angular, other.angular), before.angular,
                   0.03 * passed * BALL_RADIUS);
-    ck_assert_double_lt(
-        passed * passed / masses[0] + dvec_dot(other.linear, other.linear) / masses[1], masses[1]);
+    ck_assert_double_lt(passed * passed / masses[0] +
+                            dvec_dot(other.linear, other.linear) / masses[1],
+                        masses[1] * partners[_i].speed * partners[_i].speed);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -277,8 +280,8 @@ END_TEST
 
 static void add_cases(TCase *group)
 {
-    tcase_add_loop_test(group, weights_add_up_on_the_floor, 0, 6);
-    tcase_add_loop_test(group, a_collision_keeps_momentum_and_gains_no_energy, 0, 6);
+    tcase_add_loop_test(group, weights_add_up_on_the_floor, 0, 7);
+    tcase_add_loop_test(group, a_collision_keeps_momentum_and_gains_no_energy, 0, 7);
     tcase_add_loop_test(group, it_rests_on_what_lies_on_the_floor, 0, 6);
     tcase_add_loop_test(group, a_platform_bears_it_and_lifts_it, 0, 5);
     tcase_add_test(group, a_robot_presses_it_with_its_motor_s_effort);

@@ -25,13 +25,20 @@
 #define FASTEST_SHIFT 4.0
 #define FADING 0.03
 
+/* The same factor, once springs come to more than is affordable. A body that is free to give way
+ * does so before they are much firmer. */
+#define BURDENED_SHIFT 1.5
+
+/* Of its bone's mass: the most that a spring stays at when its load ends. */
+#define KEPT_BURDEN 0.0625
+
 /* No spring is more than so many times as firm as the skin under it. */
 #define FIRMEST 8.0
 
 /* Of its slack, what a spring takes in during an interval. Under a load that is work from nowhere,
  * and so it is slow. */
 #define LOADED_CREEP 0.005
-#define FREE_CREEP 0.5
+#define FREE_CREEP 0.0625
 
 /* Of the greatest impulse on a vertex. One that gets less passes it straight to its bone, since the
  * implicit solver spreads a little over all. */
@@ -277,7 +284,6 @@ void pal_list_pulls(palpa_body *body, double length, pal_layer_input *input)
                  dvec_sub(dvec_add(mooring->place, dvec_scale(mooring->pace, length)), offset));
         dvec_put(tie->velocity, 0, mooring->pace);
     }
-    weigh_pulls(body);
     input->loads = layered->loads;
     input->load_count = list_payments(body, length);
 }
@@ -300,24 +306,32 @@ static double allowed_stretch(const palpa_body *body, const pal_burden *burden)
                                       0.2 * body->layered->depth));
 }
 
+/* `strain` is its stretch over what is allowed. */
+static double next_gear(const palpa_body *body, size_t v, double strain, double part)
+{
+    const pal_mooring *mooring = body->layered->now.moorings + v;
+    const pal_burden *burden = body->layered->burdens + bone_of(pal_skin_of(body), v);
+    if (!pulls(mooring))
+        return fmax(fmin(fmin(mooring->gear * (1 - part * FADING), skin_gear(body, v)),
+                         KEPT_BURDEN * burden->mass / least_inertia(body, v)),
+                    ready_gear(body, v));
+    const double most =
+        fmin(fmax(AFFORDABLE * burden->mass / burden->springs, BURDENED_SHIFT), FASTEST_SHIFT);
+    const double change = strain > 1 ? fmin(strain, most) : strain < 0.25 ? 1 - FADING : 1;
+    return fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1), FIRMEST * skin_gear(body, v));
+}
+
 /* A spring that stiffens lets out slack, so that its force stays and it gains no energy. */
 static void shift_gear(palpa_body *body, size_t v, const pal_burden *burden, double part)
 {
     pal_mooring *mooring = body->layered->now.moorings + v;
-    if (!pulls(mooring)) {
-        mooring->gear = fmax(fmin(mooring->gear * (1 - part * FADING), skin_gear(body, v)),
-                             ready_gear(body, v));
-        mooring->slack = dvec_scale(mooring->slack, 1 - part * FREE_CREEP);
-        return;
-    }
     const double strain = dvec_length(dvec_sub(mooring->place, body->layered->aims[v].goal)) /
                           (part * allowed_stretch(body, burden));
-    const double change = strain > 1 ? fmin(strain, FASTEST_SHIFT) : strain < 0.25 ? 1 - FADING : 1;
-    const double gear =
-        fmin(fmax(mooring->gear * (1 + part * (change - 1)), 1), FIRMEST * skin_gear(body, v));
+    const double gear = next_gear(body, v, strain, part),
+                 creep = pulls(mooring) && strain > FAINT ? LOADED_CREEP : FREE_CREEP;
     const dvec stretch =
         dvec_sub(dvec_sub(mooring->place, dvec_at(body->layered->points, v)), mooring->slack);
-    mooring->slack = dvec_add(dvec_scale(mooring->slack, 1 - part * LOADED_CREEP),
+    mooring->slack = dvec_add(dvec_scale(mooring->slack, 1 - part * creep),
                               dvec_scale(stretch, fmax(1 - mooring->gear / gear, 0)));
     mooring->gear = gear;
 }
@@ -339,35 +353,46 @@ static double find_impulses(const palpa_body *body, const state_slice *state)
     return most;
 }
 
+/* Leaves in each aim the impulse that its node has missed. */
+static void take_pulls(palpa_body *body, double length, const state_slice *state)
+{
+    pal_layered *layered = body->layered;
+    const double faint = FAINT * find_impulses(body, state);
+    const pal_node_tie *tie = layered->ties;
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        pal_mooring *mooring = layered->now.moorings + v;
+        const dvec place = pal_get_position(&body->soft, state, v),
+                   impulse = layered->aims[v].impulse;
+        if (pulls(mooring))
+            layered->aims[v].impulse =
+                dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length));
+        mooring->pace = dvec_scale(dvec_sub(place, mooring->place), 1 / length);
+        mooring->place = place;
+        mooring->pull = dvec_scale(impulse, dvec_length(impulse) > faint ? 1 / length : 0);
+    }
+}
+
 /* Returns the greatest distance of a vertex from its node. */
 static double settle_moorings(palpa_body *body, double length, const state_slice *state)
 {
     pal_layered *layered = body->layered;
     const palpa_skin_info *skin = pal_skin_of(body);
-    const double faint = FAINT * find_impulses(body, state);
-    const pal_node_tie *tie = layered->ties;
     double farthest = 0;
+    take_pulls(body, length, state);
+    weigh_pulls(body);
     pal_read_layer_bones(layered->layer, layered->bones);
     for (size_t v = 0; v < body->vertex_count; v++) {
-        pal_mooring *mooring = layered->now.moorings + v;
-        const dvec place = pal_get_position(&body->soft, state, v),
-                   node = dvec_at(layered->points, v), impulse = layered->aims[v].impulse;
-        const dvec missed = pulls(mooring)
-                                ? dvec_sub(impulse, dvec_scale(dvec_at(tie++->force, 0), length))
-                                : impulse;
-        pal_debt *debt = layered->now.debts + bone_of(skin, v);
-        const dvec arm = dvec_sub(node, dvec_at(layered->bones[bone_of(skin, v)].pose.position, 0));
-        const pal_burden *burden = layered->burdens + bone_of(skin, v);
+        const uint32_t b = bone_of(skin, v);
+        const pal_burden *burden = layered->burdens + b;
         const double most = AFFORDABLE * burden->mass;
-        const dvec owed = dvec_scale(missed, most / fmax(burden->springs, most));
-        debt->impulse = dvec_add(debt->impulse, owed);
-        debt->moment = dvec_add(debt->moment, dvec_cross(arm, owed));
-
-        mooring->pace = dvec_scale(dvec_sub(place, mooring->place), 1 / length);
-        mooring->place = place;
-        mooring->pull = dvec_scale(impulse, dvec_length(impulse) > faint ? 1 / length : 0);
+        const dvec owed = dvec_scale(layered->aims[v].impulse, most / fmax(burden->springs, most));
+        const dvec node = dvec_at(layered->points, v),
+                   arm = dvec_sub(node, dvec_at(layered->bones[b].pose.position, 0));
+        pal_debt *debt = layered->now.debts + b;
+        *debt = (pal_debt){dvec_add(debt->impulse, owed),
+                           dvec_add(debt->moment, dvec_cross(arm, owed))};
         shift_gear(body, v, burden, part_of(body, length));
-        farthest = fmax(farthest, dvec_length(dvec_sub(place, node)));
+        farthest = fmax(farthest, dvec_length(dvec_sub(layered->now.moorings[v].place, node)));
     }
     return farthest;
 }
