@@ -81,10 +81,20 @@ static inline uint pal_touch_stretches(pal_touch_query q)
 #define PAL_TOUCH_OWN_REACH 0.5f
 #define PAL_TOUCH_OWN_THICKNESS 0.25f
 
+enum {
+    PAL_TOUCH_INNER = 1,     /* it is not at the rim of its face */
+    PAL_TOUCH_SPARE = 2,     /* the node slides off the face, which is wanted only to cover a rim */
+    PAL_TOUCH_OBSTRUCTED = 4 /* one side is an obstacle's */
+};
+
+/* What a search for contacts finds. */
 typedef struct pal_touch_near {
+    uint owner; /* the vertex, in the pool; PALPA_NO_VERTEX for two edges */
     pal_touch_contact contact;
-    float anchor[3]; /* where side 1's point is at the start */
-    uint is_inner;
+    uint flags;
+    float anchor[3], obstacle[3]; /* where side 1's point, and the obstacle's, are at the start */
+    float ends[3][3];             /* of the skin's edge or face, against an obstacle */
+    uint unused[3];
 } pal_touch_near;
 
 /* What the guard leaves to the host. */

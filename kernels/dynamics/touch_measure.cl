@@ -5,12 +5,13 @@
 
 #include "dynamics/features.h"
 
-/* The values of palpa_features, and PALPA_NO_TRIANGLE. */
+/* The values of palpa_features, PALPA_NO_TRIANGLE and PALPA_NO_VERTEX. */
 enum {
     VERTEX_FACE,
     EDGE_EDGE
 };
 #define NO_FACE 0xffffffffU
+#define NO_VERTEX 0xffffffffU
 
 /* The sines by which the surface round a tip or an edge may rise towards the other side: on the
  * side that stands out, and on the side that it presses into. */
@@ -217,13 +218,154 @@ static inline vec3 point_of(const meeting *c, const float *weights, uint side,
     return add3(base, offset);
 }
 
-#define HELD_WORDS (8 * PAL_WORDS(pal_touch_doubt))
+/* The arguments of the kernel that all pairs share. */
+typedef struct setting {
+    pal_touch_query q;
+    fans_of fans;
+    __global const float4 *places, *rests;
+    __global const uint4 *wings;
+    __global const pal_touch_bone *bones;
+} setting;
+
+/* A pair, as far as it has been measured. */
+typedef struct measured {
+    meeting m;
+    __global const pal_touch_bone *owners[2];
+    bool skins[2];
+    float thickness, reach; /* the query's, or less within a skin */
+    polygon start, end;
+    float time;
+    gap g;
+    uint flags;
+} measured;
+
+INLINED void load_ends(measured *p, const setting *s)
+{
+    p->start = polygon_in(s->places, 2, &p->m), p->end = polygon_in(s->places + 1, 2, &p->m);
+}
+
+INLINED void begin(measured *p, const setting *s, uint4 item)
+{
+    p->m = meeting_of(item, s->fans.slots, s->wings);
+    for (uint side = 0; side < 2; side++) {
+        const uint v = p->m.vertices[3 * side];
+        p->owners[side] = s->bones + (uint)s->rests[v].w;
+        p->skins[side] = v < s->q.skin_vertices;
+    }
+    p->flags = p->skins[0] && p->skins[1] ? 0 : PAL_TOUCH_OBSTRUCTED;
+    p->thickness = s->q.thickness, p->reach = s->q.pass.distance;
+    if (p->owners[0]->surface == p->owners[1]->surface) {
+        const float at_rest = root(nearest_in(polygon_in(s->rests, 1, &p->m), p->m.edges).squared);
+        p->thickness = lesser(p->thickness, PAL_TOUCH_OWN_THICKNESS * at_rest);
+        p->reach = s->q.guards ? p->reach * divide(p->thickness, s->q.thickness)
+                               : lesser(p->reach, PAL_TOUCH_OWN_REACH * at_rest);
+    }
+    load_ends(p, s);
+}
+
+/* Goes as far as the two stay apart, and measures them there. free_share_of() stops a little
+ * short, which tilts the normal at a rim, so that is approached twice. */
+INLINED void arrive(measured *p, bool guards, bool is_free)
+{
+    const bool edges = p->m.edges;
+    p->time = 1.0f;
+    if (is_free) {
+        p->g = gap_in(p->end, edges);
+        return;
+    }
+    const float least =
+        guards ? 1.001f * p->reach
+               : RESTING_LEEWAY * lesser(p->thickness, root(nearest_in(p->start, edges).squared));
+    polygon x = p->start;
+    p->time = 0.0f;
+#pragma unroll 1
+    for (uint turn = 0; turn < 2; turn++) {
+        const polygon left = change_of(x, p->end);
+        const float share = free_share_of(x, left, edges, least);
+        x = move_polygon(x, left, share);
+        p->time = share == 1.0f ? 1.0f : lesser(p->time + share * (1.0f - p->time), 0x1.fffffep-1f);
+        p->g = gap_in(x, edges);
+        if (guards || edges || p->g.is_inner || share == 1.0f)
+            break;
+    }
+}
+
+/* Whether a pair that was measured gives a contact. It may become a better one. */
+INLINED bool is_needed(measured *p, const setting *s)
+{
+    const bool is_far = p->time == 1.0f && p->g.distance > p->reach;
+    if (p->m.edges)
+        return !is_far && p->g.is_inner &&
+               is_needed_edge(&p->m, s->places, p->g, p->time, p->thickness, p->skins[1]);
+    if (is_far || (p->time == 1.0f && !p->g.is_inner &&
+                   is_seam(&p->m, s->wings[p->m.slots[1]], s->places, p->g))) {
+        p->time = 0.0f, p->g = gap_in(p->start, false), p->flags |= PAL_TOUCH_SPARE;
+        return !p->skins[1] && p->g.is_inner && p->g.distance < p->thickness;
+    }
+    if (p->time < 1.0f && !p->g.is_inner) {
+        leave_rim(&p->m, &p->g, s->fans, s->places, p->time);
+        load_ends(p, s);
+    }
+    return p->skins[0] || is_needed_tip(&p->m, s->places, s->fans, p->g, p->time, p->thickness);
+}
+
+/* Sets `anchor` and `obstacle` as pal_touch_near has them. */
+INLINED pal_touch_contact contact_of(const measured *p, const setting *s, vec3 *anchor,
+                                     vec3 *obstacle)
+{
+    const meeting *m = &p->m;
+    pal_touch_contact c = {m->edges ? EDGE_EDGE : VERTEX_FACE,
+                           {p->owners[0]->surface, p->owners[1]->surface},
+                           .triangle = m->edges ? NO_FACE : s->wings[m->slots[1]].w,
+                           .thickness = p->thickness,
+                           .gap = flush(dot3(p->g.normal, point_in(p->start, p->g)), 0x1p-60f),
+                           .end_gap = flush(dot3(p->g.normal, point_in(p->end, p->g)), 0x1p-60f),
+                           .time = p->time,
+                           .distance = p->g.distance};
+    for (uint k = 0; k < 4; k++) {
+        c.vertices[k] = m->vertices[k] - p->owners[k > m->edges]->first_vertex;
+        c.weights[k] = flush(weight_of(p->g, m->edges, k), 0x1p-40f);
+    }
+    put3(c.normal, p->g.normal);
+    *anchor = *obstacle = point_of(m, c.weights, 1, s->places);
+    const vec3 travel = sub3(point_of(m, c.weights, 1, s->places + 1), *anchor);
+    put3(c.point, along3(*anchor, travel, p->time));
+    if (!p->skins[1])
+        put3(c.carried, travel);
+    if (!p->skins[0]) {
+        *obstacle = point_of(m, c.weights, 0, s->places);
+        put3(c.carried, sub3(point_of(m, c.weights, 0, s->places + 1), *obstacle));
+    }
+    return c;
+}
 
 typedef union finding {
     pal_touch_near near;
     pal_touch_doubt doubt;
     uint words[PAL_WORDS(pal_touch_doubt)];
 } finding;
+
+INLINED void describe(finding *to, const measured *p, const setting *s)
+{
+    vec3 anchor, obstacle;
+    const pal_touch_contact contact = contact_of(p, s, &anchor, &obstacle);
+    const uint *vertices = p->m.vertices;
+    if (s->q.guards) {
+        to->doubt = (pal_touch_doubt){contact, .clearance = p->reach};
+        for (uint k = 0; k < 8; k++)
+            vstore3(s->places[2 * (size_t)vertices[k / 2] + k % 2].xyz, 0,
+                    to->doubt.points[k / 2][k % 2]);
+        return;
+    }
+    to->near = (pal_touch_near){p->m.edges ? NO_VERTEX : vertices[0], contact,
+                                .flags = p->flags | (p->g.is_inner ? PAL_TOUCH_INNER : 0)};
+    put3(to->near.anchor, anchor);
+    put3(to->near.obstacle, obstacle);
+    for (uint k = 0; k < 3; k++)
+        vstore3(s->places[2 * (size_t)vertices[k + !p->m.edges] + 1].xyz, 0, to->near.ends[k]);
+}
+
+#define HELD_WORDS (8 * PAL_WORDS(finding))
 
 static inline void send_words(const uint *held, uint count, pal_pass pass, __global uint *counts,
                               __global uint *to)
@@ -240,79 +382,19 @@ __kernel void measure_touches(range all, pal_touch_query q, __global uint *count
                               __global const pal_touch_bone *bones,
                               __global const uint *first_in_fan, __global const uint *in_fans)
 {
-    const fans_of fans = {first_in_fan, in_fans, slots};
+    const setting s = {q, {first_in_fan, in_fans, slots}, places, rests, wings, bones};
     const uint words = q.guards ? PAL_WORDS(pal_touch_doubt) : PAL_WORDS(pal_touch_near);
     uint held[HELD_WORDS], count = 0;
     for (share turn = share_of(all, q.pass, counts, 1); turn.next < turn.end;
          turn.next += turn.step) {
-        meeting c = meeting_of(from[turn.next], slots, wings);
-        __global const pal_touch_bone *owners[2] = {bones + (uint)rests[c.vertices[0]].w,
-                                                    bones + (uint)rests[c.vertices[3]].w};
-        const bool skins[2] = {c.vertices[0] < q.skin_vertices, c.vertices[3] < q.skin_vertices};
-        float thickness = q.thickness, reach = q.pass.distance;
-        if (owners[0]->surface == owners[1]->surface) {
-            const float at_rest = root(nearest_in(polygon_in(rests, 1, &c), c.edges).squared);
-            thickness = lesser(thickness, PAL_TOUCH_OWN_THICKNESS * at_rest);
-            reach = q.guards ? reach * divide(thickness, q.thickness)
-                             : lesser(reach, PAL_TOUCH_OWN_REACH * at_rest);
-        }
-
-        polygon start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
-        const polygon change = change_of(start, end);
-        float t = 1.0f;
-        if (!from[turn.next].w)
-            t = free_share_of(
-                start, change, c.edges,
-                q.guards
-                    ? 1.001f * reach
-                    : RESTING_LEEWAY * lesser(thickness, root(nearest_in(start, c.edges).squared)));
-        if (q.guards && t == 1.0f)
-            continue;
-        gap g = gap_in(move_polygon(start, change, t), c.edges);
-        if (!q.guards && !c.edges && !g.is_inner) {
-            if (t == 1.0f && is_seam(&c, wings[c.slots[1]], places, g))
-                continue;
-            if (t < 1.0f)
-                leave_rim(&c, &g, fans, places, t);
-            start = polygon_in(places, 2, &c), end = polygon_in(places + 1, 2, &c);
-        }
-        if (!q.guards &&
-            ((t == 1.0f && g.distance > reach) ||
-             (c.edges ? !g.is_inner || !is_needed_edge(&c, places, g, t, thickness, skins[1])
-                      : !skins[0] && !is_needed_tip(&c, places, fans, g, t, thickness))))
+        measured p;
+        begin(&p, &s, from[turn.next]);
+        arrive(&p, q.guards, from[turn.next].w);
+        if (q.guards ? p.time == 1.0f : !is_needed(&p, &s))
             continue;
 
-        finding found = {
-            .doubt = {.contact = {c.edges ? EDGE_EDGE : VERTEX_FACE,
-                                  {owners[0]->surface, owners[1]->surface},
-                                  .triangle = c.edges ? NO_FACE : wings[c.slots[1]].w}}};
-        pal_touch_contact *contact = &found.near.contact;
-        for (uint k = 0; k < 4; k++) {
-            contact->vertices[k] = c.vertices[k] - owners[k > c.edges]->first_vertex;
-            contact->weights[k] = flush(weight_of(g, c.edges, k), 0x1p-40f);
-        }
-        put3(contact->normal, g.normal);
-        contact->thickness = thickness, contact->time = t, contact->distance = g.distance;
-        contact->gap = flush(dot3(g.normal, point_in(start, g)), 0x1p-60f);
-        contact->end_gap = flush(dot3(g.normal, point_in(end, g)), 0x1p-60f);
-        const vec3 anchor = point_of(&c, contact->weights, 1, places);
-        const vec3 travel = sub3(point_of(&c, contact->weights, 1, places + 1), anchor);
-        put3(contact->point, along3(anchor, travel, t));
-        if (!skins[1])
-            put3(contact->carried, travel);
-        else if (!skins[0])
-            put3(contact->carried, sub3(point_of(&c, contact->weights, 0, places + 1),
-                                        point_of(&c, contact->weights, 0, places)));
-        if (q.guards) {
-            for (uint k = 0; k < 8; k++)
-                vstore3(places[2 * (size_t)c.vertices[k / 2] + k % 2].xyz, 0,
-                        found.doubt.points[k / 2][k % 2]);
-            found.doubt.clearance = reach;
-        } else {
-            put3(found.near.anchor, anchor);
-            found.near.is_inner = g.is_inner;
-        }
-
+        finding found;
+        describe(&found, &p, &s);
         for (uint k = 0; k < words; k += 4)
             vstore4(vload4(0, found.words + k), 0, held + count + k);
         count += words;

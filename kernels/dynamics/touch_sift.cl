@@ -14,14 +14,17 @@ __constant ushort POINTS[15] = {0x6540, 0x6541, 0x6542, 0x2104, 0x2105, 0x2106, 
                                 0x4610, 0x5421, 0x6521, 0x4621, 0x5402, 0x6502, 0x4602};
 
 /* A pair is free if the direction that parts it at the end does so throughout. It is then idle if
- * it ends out of reach, or is two edges that do not cross. */
+ * it is two edges that do not cross, or ends out of reach and does not start at rest. */
 INLINED whole fate_of_near(polygon from, polygon to, mask edges, pal_touch_query q)
 {
     const closest c = nearest_in(to, edges);
     const vec3 n = parting_direction(to, c);
     const mask is_free =
         lesser(lowest_along(from, n), lowest_along(to, n)) > RESTING_LEEWAY * q.thickness;
-    const mask is_idle = (c.squared > 1.01f * q.pass.distance * q.pass.distance) |
+    const closest start = nearest_in(from, edges);
+    const mask rests =
+        (edges == 0) & is_inner(start, edges, 0.0f) & (start.squared < q.thickness * q.thickness);
+    const mask is_idle = ((c.squared > 1.01f * q.pass.distance * q.pass.distance) & (rests == 0)) |
                          (edges & (is_inner(c, edges, 0.0f) == 0));
     return bits_if(is_free, FREE) | bits_if(is_free & is_idle, IDLE);
 }

@@ -7,6 +7,7 @@
 #include "dynamics/layered/touch.h"
 #include "geometry/angle.h"
 #include "palpa/shapes.h"
+#include "palpa/skin_shapes.h"
 #include "support/support.h"
 
 enum {
@@ -382,6 +383,55 @@ START_TEST(guard_matches_brute_force_on_a_posed_skin)
 }
 END_TEST
 
+/* At full size the collider stands in for brute force. The floor has 146K triangles. */
+START_TEST(guard_matches_the_collider_on_a_crumpled_runner)
+{
+    palpa_context *context = test_context();
+    const palpa_skin_shape_def def = palpa_default_skin_shape_def(PALPA_RUNNER_SKIN);
+    palpa_skin *skin = NULL;
+    ck_assert_int_eq(palpa_make_skin(&def, &skin, NULL, NULL), PALPA_OK);
+    const palpa_skin_info *info = palpa_describe_skin(skin);
+    uint64_t seed = 500;
+    scene s = {0};
+    part *runner = add_part(&s, PAL_TOUCH_SKIN, info->surface.vertices, info->node_count,
+                            info->surface.triangles, info->triangle_count);
+    runner->surface.bone_count = info->bone_count;
+    for (size_t v = 0; v < info->node_count; v++)
+        runner->bones[v] = info->bones[PALPA_NODE_BONES * v];
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 270, 1.5, palpa_pose_at(0, 0, -0.01));
+    pose_part(runner, 1, palpa_pose_at(0.02, 0, -0.02));
+    shake(runner, 1, &seed, 0.05, 20);
+    const pal_touch_contacts found = guard(&s, 0);
+
+    palpa_object objects[2] = {{.self = true}};
+    for (size_t i = 0; i < 2; i++) {
+        const pal_touch_surface *surface = &s.parts[i].surface;
+        ASSERT_OK(context, palpa_create_hierarchy(
+                               context, palpa_floats(surface->points, surface->point_count),
+                               palpa_indices(surface->triangles, surface->triangle_count),
+                               &objects[i].mesh));
+    }
+    objects[0].end = palpa_floats(runner->at[1], info->node_count);
+    palpa_collider *collider = NULL;
+    palpa_impacts impacts = {0};
+    ASSERT_OK(context, palpa_create_collider(context, &collider));
+    ASSERT_OK(context, palpa_find_impacts(collider, objects, 2, NULL, &impacts));
+    ck_assert_uint_gt(impacts.hit_count, 1000);
+    ck_assert_uint_eq(found.count, impacts.hit_count);
+    for (size_t i = 0; i < found.count; i++) {
+        ck_assert_mem_eq(found.contacts[i].vertices, impacts.hits[i].vertices,
+                         sizeof impacts.hits->vertices);
+        ck_assert_float_eq_tol(found.contacts[i].time, impacts.hits[i].time, 1e-3F);
+    }
+    palpa_free_impacts(&impacts);
+    palpa_destroy_collider(collider);
+    palpa_destroy_hierarchy(objects[0].mesh);
+    palpa_destroy_hierarchy(objects[1].mesh);
+    palpa_destroy_skin(skin);
+    close_scene(&s);
+}
+END_TEST
+
 START_TEST(guard_times_a_posed_wall_that_sweeps_through)
 {
     scene s = {0};
@@ -427,6 +477,31 @@ START_TEST(nodes_get_one_contact_with_a_floor)
     }
     ck_assert_uint_gt(expected, 20);
     ck_assert_uint_eq(found.count, expected);
+    close_scene(&s);
+}
+END_TEST
+
+/* Two blocks that abut, or overlap, make one floor. What slides over the join, pressed in or at
+ * rest within the thickness, must get no contact that leans against it. */
+START_TEST(a_join_between_obstacles_catches_nothing)
+{
+    uint64_t seed = 400 + (uint64_t)_i;
+    scene s = {0};
+    part *skin = add_shape(&s, PAL_TOUCH_SKIN, _i % 2 ? PALPA_BOX : PALPA_SPHERE, 12, 1,
+                           palpa_pose_at(0, 0, 0.5));
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 1, 4, palpa_pose_at(-2, 0, -2));
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_BOX, 5, 4, palpa_pose_at(_i < 2 ? 2 : 1.9, 0.1, -2));
+    for (int trial = 0; trial < 40; trial++) {
+        const double x = random_between(&seed, -0.4, 0.1),
+                     z = THICKNESS * random_between(&seed, 0.3, 2);
+        const double slide = random_between(&seed, 0, 0.5);
+        pose_part(skin, 0, palpa_pose_at(x, 0, z));
+        pose_part(skin, 1, palpa_pose_at(x + slide, 0.01, z - (trial % 2 ? 0 : slide * 0.1)));
+        const pal_touch_contacts found = find(&s);
+        ck_assert_uint_gt(found.count, 0);
+        for (size_t i = 0; i < found.count; i++)
+            ck_assert_float_gt(fabsf(found.contacts[i].normal[2]), 0.999F);
+    }
     close_scene(&s);
 }
 END_TEST
@@ -609,10 +684,12 @@ void add_tests(Suite *suite)
     TCase *guards = add_group(suite, "guard");
     tcase_add_loop_test(guards, guard_matches_brute_force_in_a_jumble, 0, 6);
     tcase_add_loop_test(guards, guard_matches_brute_force_on_a_posed_skin, 0, 4);
+    tcase_add_test(guards, guard_matches_the_collider_on_a_crumpled_runner);
     tcase_add_test(guards, guard_times_a_posed_wall_that_sweeps_through);
 
     TCase *contacts = add_group(suite, "contacts");
     tcase_add_loop_test(contacts, nodes_get_one_contact_with_a_floor, 0, 6);
+    tcase_add_loop_test(contacts, a_join_between_obstacles_catches_nothing, 0, 4);
     tcase_add_test(contacts, a_node_in_a_corner_gets_three_contacts);
     tcase_add_loop_test(contacts, contacts_alone_keep_a_ball_out, 0, 5);
     tcase_add_test(contacts, a_skin_meets_itself_and_can_be_switched_off);

@@ -5,6 +5,7 @@
 #include "dynamics/layered/touch.h"
 #include "dynamics/touch_layout.h"
 #include "geometry/topology.h"
+#include "geometry/vector.h"
 #include "runtime/kernel.h"
 
 /* A surface as the pool needs it, in its own numbers. */
@@ -80,6 +81,15 @@ struct pal_touch {
 /* Leaves counts[PAL_TOUCH_FINDINGS] uints in the findings, in no order. Waits. */
 palpa_status pal_search_touches(pal_touch *touch, pal_touch_move move, float thickness,
                                 float distance, bool guards);
+
+/* From the sorted findings of a search for contacts, sets those that are needed. Returns how many.
+ */
+size_t pal_thin_touches(pal_touch *touch, size_t count);
+
+static inline dvec pal_touch_point(const float *a)
+{
+    return (dvec){a[0], a[1], a[2]};
+}
 
 extern const pal_kernel *const pal_touch_kernels[];
 
