@@ -246,6 +246,19 @@ def visibility(runner: Runner) -> Iterator[Row]:
         yield row_alone("visibility", measure, ours)
 
 
+def touch(runner: Runner) -> Iterator[Row]:
+    """The peer is our own collider, whose impacts must be the guard's."""
+    for floor, arguments in (("2 triangles", []), ("131K triangles", ["--subdivide", "8"])):
+        ours = runner.race("touch", arguments)[0]
+        for skin in ("tyre", "head", "snake", "runner"):
+            hits = f"{skin}_hits"
+            check_agreement(ours, {"collider": {hits: ours[f"{skin}_collider_hits"]}}, hits)
+            for query, theirs in (("find", "contacts"), ("guard", "impacts")):
+                measure = f"{skin}_{query}_ms"
+                collider = {"collider": {measure: ours[f"{skin}_collider_{theirs}_ms"]}}
+                yield row_beside(f"skin on {floor}", measure, ours, collider)
+
+
 def objects(runner: Runner) -> Iterator[Row]:
     [(name, mesh)] = real_or_generated("surfaces/bunny_70k.obj")
     ours = runner.race("objects", mesh)[0]
@@ -683,7 +696,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         meetings,
-        *(chromatic, visibility, overlaps),
+        *(chromatic, visibility, touch, overlaps),
         dynamics,
         linkage,
         *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, snake, catheter),

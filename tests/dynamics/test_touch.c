@@ -506,6 +506,22 @@ START_TEST(a_join_between_obstacles_catches_nothing)
 }
 END_TEST
 
+START_TEST(a_floor_does_not_hide_what_rises_through_it)
+{
+    scene s = {0};
+    add_shape(&s, PAL_TOUCH_SKIN, PALPA_BOX, 1, 1, palpa_pose_at(0, 0, 0.503));
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 1, 4, palpa_pose_at(0, 0, 0));
+    part *needle = add_needle(&s, PAL_TOUCH_DEFORMING, (dvec){0.3, 0.1, -0.001});
+    ck_assert_uint_eq(find(&s).count, 4);
+    pose_part(needle, 1, palpa_pose_at(0, 0, 0.01));
+    const pal_touch_contacts found = find(&s);
+    ck_assert_uint_eq(found.count, 5);
+    ck_assert_uint_eq(found.contacts[4].surfaces[0], 2);
+    ck_assert_float_eq_tol(found.contacts[4].carried[2], 0.01F, 1e-6F);
+    close_scene(&s);
+}
+END_TEST
+
 START_TEST(a_node_in_a_corner_gets_three_contacts)
 {
     scene s = {0};
@@ -690,6 +706,7 @@ void add_tests(Suite *suite)
     TCase *contacts = add_group(suite, "contacts");
     tcase_add_loop_test(contacts, nodes_get_one_contact_with_a_floor, 0, 6);
     tcase_add_loop_test(contacts, a_join_between_obstacles_catches_nothing, 0, 4);
+    tcase_add_test(contacts, a_floor_does_not_hide_what_rises_through_it);
     tcase_add_test(contacts, a_node_in_a_corner_gets_three_contacts);
     tcase_add_loop_test(contacts, contacts_alone_keep_a_ball_out, 0, 5);
     tcase_add_test(contacts, a_skin_meets_itself_and_can_be_switched_off);

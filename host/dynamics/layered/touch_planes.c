@@ -14,12 +14,17 @@
 /* The cosine above which two normals are those of one plane. */
 #define ALIKE 0.9995
 
-/* Whether keeping to the plane keeps a vertex from that point too. Both are at the start. */
-static bool shields(const pal_touch_near *plane, const float *point, double rise)
+/* Whether keeping to the plane keeps a vertex from a point of the other contact too, for the whole
+ * move. `point` is where that starts. */
+static bool shields(const pal_touch_near *plane, const pal_touch_near *other, const float *point,
+                    double rise)
 {
     const dvec anchor = pal_touch_point(plane->anchor),
-               way = dvec_sub(pal_touch_point(point), anchor);
-    return dvec_dot(way, pal_touch_point(plane->contact.normal)) <=
+               normal = pal_touch_point(plane->contact.normal);
+    const dvec way = dvec_sub(pal_touch_point(point), anchor);
+    const dvec gain =
+        dvec_sub(pal_touch_point(other->contact.carried), pal_touch_point(plane->contact.carried));
+    return dvec_dot(way, normal) + fmax(dvec_dot(gain, normal), 0) <=
            rise * dvec_length(way) + 0x1p-21 * dvec_largest(anchor) + plane->contact.thickness / 64;
 }
 
@@ -47,7 +52,7 @@ static void cover_rims(pal_touch_near *all, size_t count)
         for (pal_touch_near *face = all; face < all + count && !(rim->flags & PAL_TOUCH_SPARE);
              face++)
             if (face->flags & PAL_TOUCH_INNER && cosine_of(face, rim) > 0 &&
-                shields(face, rim->anchor, 0)) {
+                shields(face, rim, rim->anchor, 0)) {
                 face->flags &= ~(uint32_t)PAL_TOUCH_SPARE;
                 rim->flags |= PAL_TOUCH_SPARE;
             }
@@ -67,7 +72,7 @@ static size_t keep_planes(pal_touch_near *all, size_t count, pal_touch_near *to)
         bool is_needless = all[i].flags & PAL_TOUCH_SPARE;
         for (size_t k = 0; k < kept && !is_needless; k++)
             is_needless = pal_order_touches(&to[k].contact, &all[i].contact) == 0 ||
-                          shields(to + k, all[i].anchor, rise);
+                          shields(to + k, all + i, all[i].anchor, rise);
         if (!is_needless)
             to[kept++] = all[i];
     }
@@ -95,10 +100,11 @@ static planes planes_of(planes all, uint32_t vertex)
 }
 
 /* Whether a node ends clear of a plane, or is held by one like it. */
-static bool keeps_to(const pal_touch_near *plane, planes own, const float *end, const float *point)
+static bool keeps_to(const pal_touch_near *plane, planes own, const float *end,
+                     const pal_touch_near *proud)
 {
     for (const pal_touch_near *p = own.first; p < own.end; p++)
-        if (cosine_of(p, plane) > ALIKE && shields(p, point, 0))
+        if (cosine_of(p, plane) > ALIKE && shields(p, proud, proud->obstacle, 0))
             return true;
     const dvec foot =
         dvec_add(pal_touch_point(plane->anchor), pal_touch_point(plane->contact.carried));
@@ -119,9 +125,10 @@ static bool is_shielded(const pal_touch *touch, planes all, const pal_touch_near
         nodes[k] = planes_of(all, (uint32_t)first + c->vertices[k + is_tip]);
     for (size_t k = 0; k < count; k++)
         for (const pal_touch_near *plane = nodes[k].first; plane < nodes[k].end; plane++) {
-            bool holds = plane->flags & PAL_TOUCH_OBSTRUCTED && shields(plane, proud->obstacle, 0);
+            bool holds =
+                plane->flags & PAL_TOUCH_OBSTRUCTED && shields(plane, proud, proud->obstacle, 0);
             for (size_t i = 0; i < count && holds; i++)
-                holds = keeps_to(plane, nodes[i], proud->ends[i], proud->obstacle);
+                holds = keeps_to(plane, nodes[i], proud->ends[i], proud);
             if (holds)
                 return true;
         }
