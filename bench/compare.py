@@ -373,7 +373,8 @@ def arms() -> list[tuple[str, list[str]]]:
 
 def sweep(runner: Runner) -> Iterator[Row]:
     """The Puma in the room; then the others in a crowded room, and beside a real mesh."""
-    places: tuple[list[str], ...] = ([], ["--large"], ["--end", str(DATA / "surfaces/vessel_phantom.obj")])
+    phantom = str(DATA / "surfaces/vessel_phantom.obj")
+    places: tuple[list[str], ...] = ([], ["--large"], ["--end", phantom])
     for (robot, file), place in zip(arms(), places):
         ours, reports = runner.race("sweep", file + place, ("fcl_sweep", "coal_sweep"))
         peers = {peer.removesuffix("_sweep"): report for peer, report in reports.items()}
@@ -392,7 +393,7 @@ def sweep(runner: Runner) -> Iterator[Row]:
 def plan(runner: Runner) -> Iterator[Row]:
     """The first three scenes have a target. Then come easy queries, and a real mesh.
 
-    OMPL tries ten settings, so the gap has a short time limit. If that cuts off half of its queries,
+    OMPL tries ten settings, so the gap has a short time limit. If that cuts off half its queries,
     the ratio is a lower bound.
     """
     puma, panda, ur5 = (arms() * 3)[:3]
@@ -419,7 +420,8 @@ def slide(runner: Runner) -> Iterator[Row]:
     If half are unsolved, the ratio is a lower bound.
     """
     runner = replace(runner, rounds=1)
-    robots = {"slot": ("part", []), "hole": ("part", []), "peg": arms()[0]}
+    part: tuple[str, list[str]] = ("part", [])
+    robots = {"slot": part, "hole": part, "peg": arms()[0]}
     compared = {"slot": (100, 50), "hole": (), "peg": (100, 50, 20, 10)}
     for scene, (robot, file) in robots.items():
         for play in (100, 50, 20, 10, 4):
@@ -518,7 +520,7 @@ def field_update(runner: Runner) -> Iterator[Row]:
 
 
 def adaptive_field(runner: Runner) -> Iterator[Row]:
-    """The program itself fails unless the adaptive field's worst error is within the dense one's."""
+    """The program fails unless the adaptive field's worst error is within the dense one's."""
     targets = {"bytes": 10, "worst_error": 1}
     for name, mesh in field_meshes():
         both = runner.race("adaptive_field", mesh)[0]
@@ -587,7 +589,9 @@ def trial(runner: Runner, scene: str, source: str, mesh: list[str]) -> Iterator[
     ours = runner.race(scene, [*mesh, *sides.pop("palpa"), *files])[0]
     simulate = (f"{runner.peers}/simulators/bin/python", "-B", "-E", HERE / "peers/simulate.py")
     peers = {
-        peer: run_json(*simulate, peer, saved, reference, json.dumps(settings), f"--limit={DIVERGED}")
+        peer: run_json(
+            *simulate, peer, saved, reference, json.dumps(settings), f"--limit={DIVERGED}"
+        )
         for peer, settings in sides.items()
         if runner.peers
     }
@@ -733,7 +737,9 @@ def main() -> None:
     print(f"palpa runs on {device}, and the peers on the CPU.\n{LAYOUT.format(*COLUMNS)}")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        runner = Runner(arguments.build, arguments.peers, arguments.rounds, Path(scratch), arguments.drop_mesh)
+        runner = Runner(
+            arguments.build, arguments.peers, arguments.rounds, Path(scratch), arguments.drop_mesh
+        )
         for part in arguments.parts or PARTS:
             for row in PARTS[part](runner):
                 print(LAYOUT.format(*row), flush=True)
