@@ -459,6 +459,22 @@ def meetings(runner: Runner) -> Iterator[Row]:
         yield row_alone("layered meetings", f"{scene}_ms", ours)
 
 
+def layered(runner: Runner) -> Iterator[Row]:
+    """The full body is the faster of the integrators; errors are against its forces."""
+    ours = runner.race("layered", ["--scene", "tyre"])[0]
+    full = {"full body": {"tyre_frame_ms": ours["full_frame_ms"]}}
+    yield row_beside("layered", "tyre_frame_ms", ours, full, 10)
+    yield row_alone("layered", "tyre_force_error", ours, below=0.1)
+    yield row_alone("layered", "tyre_slip", ours, below=0.02)
+    for animal in ("snake", "runner"):
+        ours = runner.race("layered", ["--scene", animal])[0]
+        yield row_alone("layered", f"{animal}_frames_a_second", ours, least=60)
+        yield row_alone("layered", f"{animal}_worst_ms", ours)
+    ours = runner.race("layered", ["--scene", "doubling"])[0]
+    for measure in sorted(key for key in ours if key.endswith("_growth")):
+        yield row_alone("layered", measure, ours, below=2.3)
+
+
 def field_meshes() -> list[tuple[str, list[str]]]:
     """Closed ones, since OpenVDB loses the inside of the others."""
     return real_or_generated("surfaces/bunny_70k_closed.obj", "surfaces/liver_openhelp.stl")
@@ -703,6 +719,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         *(chromatic, visibility, touch, overlaps),
         dynamics,
         linkage,
+        layered,
         *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, snake, catheter),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
         *(press, haptics, drop, cantilever, cloth, batch, scaling, start),

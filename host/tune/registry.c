@@ -12,6 +12,7 @@
 #include "dynamics/elements/kernels.h"
 #include "dynamics/implicit/kernels.h"
 #include "dynamics/kernels.h"
+#include "dynamics/layered/kernels.h"
 #include "dynamics/layered/touch_pool.h"
 #include "field/field.h"
 #include "field/tet_field.h"
@@ -39,6 +40,7 @@ const pal_kernel *const *const pal_kernel_tables[] = {
     pal_dynamics_kernels,
     pal_contact_kernels,
     pal_touch_kernels,
+    pal_layered_kernels,
     pal_display_kernels,
     pal_render_kernels,
     pal_baker_kernels,
@@ -68,6 +70,7 @@ const pal_workload *const pal_workloads[] = {
     &pal_dynamics_workload,
     &pal_implicit_workload,
     &pal_touch_workload,
+    &pal_layered_workload,
     &pal_display_workload,
     &pal_render_workload,
     &pal_baker_workload,

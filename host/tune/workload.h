@@ -35,7 +35,7 @@ extern const pal_workload pal_brick_workload;
 extern const pal_workload pal_sampling_workload;
 extern const pal_workload pal_marching_workload;
 extern const pal_workload pal_dynamics_workload, pal_implicit_workload;
-extern const pal_workload pal_touch_workload;
+extern const pal_workload pal_touch_workload, pal_layered_workload;
 extern const pal_workload pal_tet_field_workload;
 extern const pal_workload pal_acceleration_workload;
 extern const pal_workload pal_display_workload;

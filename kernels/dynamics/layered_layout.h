@@ -8,10 +8,11 @@
 #define SKIN_SLICE 16U
 #define SKIN_BONES 4U
 
-/* Shares of the skin's depth: from the first the core takes a contact's load itself, and no node
- * that is left to itself goes past the second. */
+/* Shares of the skin's depth: from the first the core takes a contact's load itself, no node that
+ * is left to itself goes past the second, and at the third the skin is crushed. */
 #define CORE_REACHED 0.7f
 #define SKIN_FLAT 0.9f
+#define SKIN_CRUSHED 0.95f
 
 /* Sixteen nodes, in the skin's axes. Stiffness is for each unit of the node's mass, and a symmetric
  * block is xx, yy, zz, yz, zx, xy. */
@@ -97,10 +98,14 @@ typedef struct skin_grip {
 
 /* What a row does to the bones. Stiffness is push for each unit by which they move it. */
 typedef struct skin_load {
-    float push[3], slip;
+    float points[2][4]; /* the middle of its nodes, at the start and at the end */
+    float push[4];
+    float slip[4], slide[4]; /* over the substep: of its nodes, and of the bones under them */
     float normal_stiffness, tangent_stiffness;
-    float flatness; /* the most that one of its nodes has sunk, as a share of the depth */
-    float excess;   /* how far its nodes are past CORE_REACHED */
+    float excess; /* how far the skin is pressed past where the core takes over; often negative */
+    float room;   /* the excess at which it is crushed */
+    float gap;    /* of a contact that does not push */
+    float unused[3];
 } skin_load;
 
 #endif

@@ -215,24 +215,54 @@ __kernel void claim_nodes(range all, __global const uint *islands, __global cons
 }
 
 /* How hard a held node resists its bones, in the skin's axes, for each unit of its mass. This is
- * about what it takes to move all held nodes and no others, which errs on the stiff side. */
+ * about what it takes to move all held nodes and no others, which errs on the stiff side. A node
+ * that is not held yet is taken to come with many. */
 static inline mat3 resistance(__global const skin_slice *slices, __global const layer_step *steps,
                               __global const skin_link *links, __global const float *claims,
-                              uint node)
+                              uint node, bool is_held)
 {
     __global const skin_slice *slice = slices + node / SKIN_SLICE;
     const uint lane = node % SKIN_SLICE;
     float all = 0.0f, loose = 0.0f;
-    for (uint k = 0; k < slice->link_count; k++) {
+    for (uint k = 0; is_held && k < slice->link_count; k++) {
         const uint other = links[slice->first_link + k].other[lane];
         all += other != node ? 1.0f : 0.0f;
         loose += claims[other] == 0.0f ? 1.0f : 0.0f;
     }
     const mat3 bed = whole_sym3(load_block(slice->bed[0] + lane));
     const mat3 own = whole_sym3(load_block(slice->own[0] + lane));
-    return raise33(
-        scale33(along33(bed, sub33(own, bed), divide(loose, all)), steps[slice->layer].stiffening),
-        1.0f);
+    return raise33(scale33(along33(bed, sub33(own, bed), divide(loose, greater(all, 1.0f))),
+                           steps[slice->layer].stiffening),
+                   1.0f);
+}
+
+/* The sums over a row's nodes. All but the points have the signs of the weights. */
+typedef struct row_sums {
+    vec3 start, move;
+    vec3 fibre, before, after; /* turned into the world: and the displacements at the two ends */
+    float total, depth;
+    float2 normal, tangent; /* the stiffness of each side */
+} row_sums;
+
+/* Two sides that both give are springs in series. */
+static inline float both_sides(float2 stiffness)
+{
+    return stiffness.x > 0.0f && stiffness.y > 0.0f
+               ? stiffness.x * divide(stiffness.y, stiffness.x + stiffness.y)
+               : stiffness.x + stiffness.y;
+}
+
+/* What was pressed too far already comes out by the share `easing`. A contact that meets the fibres
+ * askew is taken to have some depth under it still. */
+static inline void find_excess(vec3 normal, const row_sums *sums, float easing,
+                               __global skin_load *load)
+{
+    const float depth = greater(dot3(normal, sums->fibre), 0.5f * sums->depth);
+    const float before = dot3(normal, sums->before);
+    const float allowed =
+        greater(CORE_REACHED * depth, before + easing * (CORE_REACHED * depth - before));
+    load->excess = dot3(normal, sums->after) - load->gap - allowed;
+    load->room = greater(SKIN_CRUSHED * depth, before) - allowed;
 }
 
 /* One work-item for each row: condenses the skin under it into a spring on the bones. */
@@ -241,49 +271,59 @@ __kernel void condense_rows(range all, __global const skin_row *rows,
                             __global const layer_step *steps, __global const skin_link *links,
                             __global const float4 *displacements, __global const float4 *turns,
                             __global const float4 *shifts, __global const float *claims,
-                            __global skin_load *loads)
+                            __global const float4 *starts, __global const float4 *bases,
+                            float easing, __global skin_load *loads)
 {
     FOR_EACH (r, all) {
         __global const skin_row *row = rows + r;
         __global const skin_grip *grip = grips + r;
-        skin_load load = {{0.0f, 0.0f, 0.0f}, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-        if (holds(row, grip)) {
-            const mat3 axes = axes_of_row(row);
-            /* Along the normal and across it, for each side. */
-            float2 normal = (float2)0.0f, tangent = (float2)0.0f;
-            for (uint k = 0; k < row->count; k++) {
-                const uint node = row->nodes[k];
-                const float weight = magnitude(row->weights[k]);
-                const float mass = slices[node / SKIN_SLICE].mass[node % SKIN_SLICE];
-                const mat3 stiffness = scale33(resistance(slices, steps, links, claims, node),
-                                               mass * divide(weight, claims[node]));
-                const vec3 way = apply_transposed33(load_axes(turns + node), axes.x);
-                const float along = dot3(way, apply33(stiffness, way));
-                const float2 side =
-                    row->weights[k] > 0.0f ? (float2)(1.0f, 0.0f) : (float2)(0.0f, 1.0f);
-                normal += side * along;
-                tangent += side * (0.5f * (trace33(stiffness) - along));
+        __global skin_load *load = loads + r;
+        if (row->kind == SKIN_STOP)
+            continue;
+        const bool is_held = holds(row, grip);
+        const mat3 axes = axes_of_row(row);
+        row_sums s = {zero3(), zero3(), zero3(),      zero3(),     zero3(),
+                      0.0f,    0.0f,    (float2)0.0f, (float2)0.0f};
+        for (uint k = 0; k < row->count; k++) {
+            const uint node = row->nodes[k];
+            const float weight = row->weights[k], share = magnitude(weight);
+            const float mass = slices[node / SKIN_SLICE].mass[node % SKIN_SLICE];
+            const mat3 stiffness =
+                scale33(resistance(slices, steps, links, claims, node, is_held),
+                        mass * divide(share, claims[node] + (is_held ? 0.0f : 1.0f)));
+            const mat3 turning = load_axes(turns + node);
+            const vec3 way = apply_transposed33(turning, axes.x);
+            const float along = dot3(way, apply33(stiffness, way));
+            const float2 side = weight > 0.0f ? (float2)(1.0f, 0.0f) : (float2)(0.0f, 1.0f);
+            s.normal += side * along;
+            s.tangent += side * (0.5f * (trace33(stiffness) - along));
 
-                const vec3 fibre = fibre_of(slices, node);
-                const float sunk =
-                    dot3(add3(point_of(shifts[node]), kept_of(slices, steps, displacements, node)),
-                         fibre);
-                load.flatness = greater(load.flatness, sunk);
-                load.excess += weight * divide(greater(sunk - CORE_REACHED, 0.0f), length3(fibre));
-            }
-            const bool is_pair = normal.x > 0.0f && normal.y > 0.0f;
-            load.normal_stiffness =
-                is_pair ? normal.x * divide(normal.y, normal.x + normal.y) : normal.x + normal.y;
-            load.tangent_stiffness = is_pair ? tangent.x * divide(tangent.y, tangent.x + tangent.y)
-                                             : tangent.x + tangent.y;
-            load.slip = length3(
-                make3(0.0f, value_of(row, grip, shifts, 1), value_of(row, grip, shifts, 2)));
-            const vec3 push = apply33(axes, spread_point(grip->push));
-            load.push[0] = push.x;
-            load.push[1] = push.y;
-            load.push[2] = push.z;
+            const vec3 shift = point_of(shifts[node]), fibre = fibre_of(slices, node);
+            const vec3 after = add3(shift, kept_of(slices, steps, displacements, node));
+            const float depth = divide(1.0f, length3(fibre));
+            s.start = along3(s.start, point_of(starts[node]), share);
+            s.move = along3(s.move, add3(point_of(bases[node]), apply33(turning, shift)), share);
+            s.fibre = along3(s.fibre, apply33(turning, fibre), weight * depth * depth);
+            s.before = along3(s.before, apply33(turning, point_of(displacements[node])), weight);
+            s.after = along3(s.after, apply33(turning, after), weight);
+            s.total += share;
+            s.depth += share * depth;
+            if (row->kind == SKIN_TIE)
+                load->excess = dot3(after, fibre) - 0.99f * SKIN_FLAT;
         }
-        loads[r] = load;
+        const vec3 slip =
+            make3(0.0f, value_of(row, grip, shifts, 1), value_of(row, grip, shifts, 2));
+        const vec3 slide = add3(apply33(axes, slip), sub3(s.before, s.after));
+        put_point(load->points[0], scale3(s.start, divide(1.0f, s.total)));
+        put_point(load->points[1], scale3(add3(s.start, s.move), divide(1.0f, s.total)));
+        put_point(load->push, apply33(axes, spread_point(grip->push)));
+        put_point(load->slide, slide);
+        put_point(load->slip, apply33(axes, slip));
+        load->normal_stiffness = both_sides(s.normal);
+        load->tangent_stiffness = both_sides(s.tangent);
+        load->gap = is_held ? 0.0f : greater(value_of(row, grip, shifts, 0), 0.0f);
+        if (row->kind == SKIN_CONTACT)
+            find_excess(axes.x, &s, easing, load);
     }
 }
 

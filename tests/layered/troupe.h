@@ -4,7 +4,7 @@
 
 #include "dynamics/layered/engine.h"
 #include "geometry/vector.h"
-#include "support/support.h"
+#include "support/worlds.h"
 
 #define MOST_PLAYERS 3
 #define FRAME (1.0 / 60)
@@ -41,6 +41,6 @@ double lowest_point(const pal_layer *layer);
 /* The mean force on the first surface of the first pair, in the last advance. */
 dvec first_force(const troupe *t);
 
-#define ASSERT_NEAR(a, b, most) ck_assert_double_le(dvec_length(dvec_sub(a, b)), most)
+#define ASSERT_CLOSE(a, b, most) ck_assert_double_le(dvec_length(dvec_sub(a, b)), most)
 
 #endif

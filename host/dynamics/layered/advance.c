@@ -15,8 +15,6 @@
 #define MOST_AMISS 5
 /* Solves of one substep, each with the hits of the one before. */
 #define MOST_ROUNDS 4
-/* The share of a skin's depth that a contact may take. */
-#define MOST_FLATNESS 0.97
 
 #define CANNOT(stage, ...) PAL_FAIL(pal_error((stage)->context), PALPA_STEP_FAILED, __VA_ARGS__)
 
@@ -45,8 +43,6 @@ static palpa_status search(pal_stage *stage)
     const double reach = 2 * thickness + fmin(fall, 0.1 * stage->least_depth);
     PAL_TRY(pal_place_skins(stage, false));
     PAL_TRY(pal_land_skins(stage, true));
-    PAL_TRY(pal_queue_read(stage->context, stage->on.starts, 0,
-                           4 * sizeof(float) * stage->node_count, stage->quads[0]));
     pal_touch_contacts found;
     PAL_TRY(pal_find_touches(stage->touch, move_of(stage), (float)(thickness / stage->unit),
                              (float)(reach / stage->unit), &found));
@@ -72,9 +68,9 @@ static palpa_status solve(pal_stage *stage)
     }
     PAL_TRY(pal_sum_skins(stage));
     for (uint32_t r = 0; r < stage->run_count; r++)
-        if (!isfinite(norm3(pal_run_force(stage, r).linear)))
+        if (!isfinite(norm3(pal_float_point(stage->sums[r].push))))
             return CANNOT(stage, "%s", "a skin's motion overflows; check the units of its forces");
-    if (stage->flatness > MOST_FLATNESS)
+    if (stage->is_crushed)
         return CANNOT(stage, "%s", "a skin is pressed flat, and its core cannot give way");
     if (!asked && !(amiss <= MOST_AMISS))
         return CANNOT(stage, "%s", "the bones and their skin do not settle");
@@ -127,6 +123,8 @@ static palpa_status report_forces(pal_stage *stage)
     for (size_t s = 0; s < stage->springs.count; s++) {
         const pal_bone_spring *spring = stage->springs.items + s;
         const pal_row_source *source = stage->sources.items + spring->row;
+        if (!spring->acts)
+            continue;
         const vec3 force = pal_spring_force(stage, spring);
         for (int side = 0; side < 2; side++)
             if (source->surfaces[side] < stage->actor_count)
@@ -142,8 +140,7 @@ static palpa_status report_forces(pal_stage *stage)
         contact->touch = source->touch;
         contact->gap = pal_pair_thickness(stage, source->surfaces) * source->touch.thickness *
                        stage->unit / stage->most_thickness;
-        vec3_put(contact->point,
-                 along3(stage->origin, pal_float_point(source->touch.point), stage->unit));
+        vec3_put(contact->point, spring->end);
         vec3_put(contact->force, force);
     }
     return PALPA_OK;

@@ -11,6 +11,9 @@
 
 #define MOST_GRADIENTS 40
 
+/* Of Newton's method, in one pass. */
+#define MOST_ROUNDS 24
+
 static pal_stage_bone *bones_of(const pal_stage *stage, const pal_actor *actor)
 {
     return stage->bones + actor->first_bone;
@@ -52,6 +55,7 @@ static void publish_move(pal_stage *stage, const pal_actor *actor)
     pal_place_hybrid(layer->linkage);
     for (uint32_t b = 0; b < layer->bone_count; b++) {
         const pal_spot ends[2] = {bones_of(stage, actor)[b].start, pal_bone_carriage(layer, b)};
+        bones_of(stage, actor)[b].end = ends[1];
         bone_step *step = stage->bone_steps + actor->first_bone + b;
         vec3 middles[2];
         for (int k = 0; k < 2; k++) {
@@ -304,6 +308,19 @@ static bool overstate_change(pal_stage *stage)
     return pal_apply_overstatement(stage);
 }
 
+static palpa_status solve_together(pal_stage *stage)
+{
+    pal_load_bones(stage, false);
+    for (uint32_t b = 0; b < stage->bone_count; b++)
+        stage->bones[b].product = zero6();
+    PAL_TRY(solve_apart(stage));
+    if (!overstate_change(stage))
+        return PALPA_OK;
+    couple_bones(stage);
+    overstate_change(stage);
+    return solve_apart(stage);
+}
+
 /* The furthest that a change of acceleration moves a bone's skin. */
 static double sweep_of(const pal_stage *stage, const pal_bone *bone, vec6 change)
 {
@@ -335,13 +352,12 @@ palpa_status pal_solve_bones(pal_stage *stage, double *amiss)
     for (const pal_actor *a = stage->actors; a < stage->actors + stage->actor_count; a++)
         if (!a->layer->def.is_driven)
             PAL_TRY(pal_restore_linkage(a->layer->linkage, a->joints, pal_error(stage->context)));
-    for (uint32_t b = 0; b < stage->bone_count; b++)
-        stage->bones[b].product = zero6();
-    PAL_TRY(solve_apart(stage));
-    if (overstate_change(stage)) {
-        couple_bones(stage);
-        overstate_change(stage);
-        PAL_TRY(solve_apart(stage));
+    for (int round = 1;; round++) {
+        PAL_TRY(solve_together(stage));
+        stage->report.rounds++;
+        if (pal_follow_solve(stage, round == 1) || round == MOST_ROUNDS)
+            break;
+        pal_linearise_springs(stage, round + 1 < MOST_ROUNDS);
     }
     *amiss = 0;
     for (const pal_actor *a = stage->actors; a < stage->actors + stage->actor_count; a++)
@@ -350,29 +366,9 @@ palpa_status pal_solve_bones(pal_stage *stage, double *amiss)
     return PALPA_OK;
 }
 
-/* Gives each bone, as its `load`, all that skin and rows did to it in the end. */
-static void sum_last_loads(pal_stage *stage)
-{
-    for (uint32_t b = 0; b < stage->bone_count; b++)
-        stage->bones[b].load = zero6();
-    for (uint32_t r = 0; r < stage->run_count; r++) {
-        pal_stage_bone *bone = stage->bones + stage->runs[r].bone;
-        bone->load = add6(bone->load, pal_run_force(stage, r));
-    }
-    for (size_t s = 0; s < stage->springs.count; s++) {
-        const pal_bone_spring *spring = stage->springs.items + s;
-        const vec6 force = make6(zero3(), pal_spring_force(stage, spring));
-        const pal_lever *lever = stage->levers.items + spring->first_lever;
-        for (uint32_t k = 0; k < spring->lever_count; k++, lever++) {
-            vec6 *load = &stage->bones[lever->bone].load;
-            *load = along6(*load, force_from(force, lever->arm), lever->weight);
-        }
-    }
-}
-
 void pal_mend_momenta(pal_stage *stage)
 {
-    sum_last_loads(stage);
+    pal_load_bones(stage, true);
     for (const pal_actor *a = stage->actors; a < stage->actors + stage->actor_count; a++) {
         pal_layer *layer = a->layer;
         if (!pal_floats_freely(layer))

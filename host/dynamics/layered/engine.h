@@ -10,7 +10,7 @@
 #include "dynamics/touch_record.h"
 #include "palpa/linkage.h"
 #include "palpa/skin.h"
-#include "runtime/kernel.h"
+#include "runtime/context.h"
 
 typedef struct pal_layer pal_layer;
 typedef struct pal_stage pal_stage;
@@ -164,11 +164,9 @@ typedef struct pal_stage_report {
     const pal_stage_pair *pairs;
     size_t contact_count, pair_count;
     double origin[3];
-    uint32_t substeps, retries, passes, sweeps;
+    uint32_t substeps, retries, passes, sweeps, rounds;
 } pal_stage_report;
 
 const pal_stage_report *pal_report_stage(const pal_stage *stage);
-
-extern const pal_kernel *const pal_layered_kernels[];
 
 #endif

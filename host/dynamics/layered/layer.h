@@ -12,6 +12,8 @@ typedef struct pal_bone {
     pal_spot rest;      /* in the skin's coordinates */
     rigid_inertia skin; /* of its share of the nodes: about its origin, in the skin's axes */
     double reach;       /* to the furthest of them */
+    pal_spot carriage;  /* and its axes: as of pal_carry_bones() */
+    mat3 axes;
 } pal_bone;
 
 /* Stiffness for each unit of mass, in 1/s^2, which says how fast the sweeps converge. */
@@ -57,7 +59,10 @@ palpa_status pal_assemble_skin(pal_layer *layer, const double *youngs, double *l
 /* Takes the skin's coordinates to where a bone alone carries them. The linkage has been placed. */
 pal_spot pal_bone_carriage(const pal_layer *layer, uint32_t bone);
 
-/* The blend of a node's bones. */
+/* Places the linkage, and notes each bone's carriage. */
+void pal_carry_bones(const pal_layer *layer);
+
+/* The blend of a node's bones, after that. */
 typedef struct pal_node_frame {
     vec3 point; /* where they carry its rest position */
     dquat turn;

@@ -15,6 +15,15 @@ pal_spot pal_bone_carriage(const pal_layer *layer, uint32_t bone)
     return (pal_spot){turning, sub3(now.at, turn_vector(turning, rest.at))};
 }
 
+void pal_carry_bones(const pal_layer *layer)
+{
+    pal_place_hybrid(layer->linkage);
+    for (uint32_t b = 0; b < layer->bone_count; b++) {
+        layer->bones[b].carriage = pal_bone_carriage(layer, b);
+        layer->bones[b].axes = axes_of(layer->bones[b].carriage.turn);
+    }
+}
+
 /* A node's k-th bone. */
 static uint32_t bone_at(const pal_layer *layer, size_t node, size_t k)
 {
@@ -25,14 +34,14 @@ pal_node_frame pal_frame_node(const pal_layer *layer, size_t node)
 {
     const double *weights = layer->skin->weights + PALPA_NODE_BONES * node;
     const vec3 rest = vec3_at(layer->skin->layer.vertices + 3 * node);
-    const pal_spot first = pal_bone_carriage(layer, bone_at(layer, node, 0));
+    const pal_spot first = layer->bones[bone_at(layer, node, 0)].carriage;
     const vec3 alone = spot_point(first, rest);
     pal_node_frame f = {alone, first.turn};
     if (!(weights[1] > 0))
         return f;
     f.turn = (dquat){weights[0] * first.turn.w, dvec_scale(first.turn.v, weights[0])};
     for (size_t k = 1; k < PALPA_NODE_BONES && weights[k] > 0; k++) {
-        const pal_spot next = pal_bone_carriage(layer, bone_at(layer, node, k));
+        const pal_spot next = layer->bones[bone_at(layer, node, k)].carriage;
         const double side = next.turn.w * first.turn.w + dvec_dot(next.turn.v, first.turn.v);
         const double share = side < 0 ? -weights[k] : weights[k];
         f.point = along3(f.point, sub3(spot_point(next, rest), alone), weights[k]);
@@ -43,16 +52,21 @@ pal_node_frame pal_frame_node(const pal_layer *layer, size_t node)
     return f;
 }
 
-static vec3 position_of(const pal_layer *layer, size_t node)
+INLINED vec3 position_of(const pal_layer *layer, size_t node)
 {
+    const vec3 displacement = pal_float_point(layer->displacements + 3 * node);
+    if (layer->bone_count == 1) {
+        const vec3 own = add3(vec3_at(layer->skin->layer.vertices + 3 * node), displacement);
+        return add3(layer->bones->carriage.at, apply33(layer->bones->axes, own));
+    }
     const pal_node_frame f = pal_frame_node(layer, node);
-    return add3(f.point, turn_vector(f.turn, pal_float_point(layer->displacements + 3 * node)));
+    return add3(f.point, turn_vector(f.turn, displacement));
 }
 
 /* Gives each node the velocity of its bones. */
 static void share_speeds(pal_layer *layer)
 {
-    pal_place_hybrid(layer->linkage);
+    pal_carry_bones(layer);
     for (size_t i = 0; i < layer->info.node_count; i++) {
         const vec3 rest = vec3_at(layer->skin->layer.vertices + 3 * i);
         const vec3 lift = turn_vector(pal_frame_node(layer, i).turn,
@@ -60,8 +74,7 @@ static void share_speeds(pal_layer *layer)
         vec3 velocity = zero3();
         for (size_t k = 0; k < PALPA_NODE_BONES; k++) {
             const uint32_t b = bone_at(layer, i, k);
-            const vec3 arm =
-                turn_vector(pal_bone_carriage(layer, b).turn, sub3(rest, layer->bones[b].rest.at));
+            const vec3 arm = apply33(layer->bones[b].axes, sub3(rest, layer->bones[b].rest.at));
             velocity = along3(velocity,
                               motion_at(layer->linkage->bodies[b].velocity, add3(arm, lift)).linear,
                               layer->skin->weights[PALPA_NODE_BONES * i + k]);
@@ -169,7 +182,7 @@ void pal_read_layer(const pal_layer *layer, double *positions, double *velocitie
                     double *displacements)
 {
     const size_t count = layer->info.node_count;
-    pal_place_hybrid(layer->linkage);
+    pal_carry_bones(layer);
     for (size_t i = 0; positions && i < count; i++)
         vec3_put(positions + 3 * i, position_of(layer, i));
     for (size_t i = 0; velocities && i < 3 * count; i++)
@@ -191,7 +204,7 @@ void pal_read_layer_bones(const pal_layer *layer, palpa_link_motion *motions)
 
 pal_layer_momentum pal_measure_layer(const pal_layer *layer)
 {
-    pal_place_hybrid(layer->linkage);
+    pal_carry_bones(layer);
     const vec3 about = layer->linkage->bodies->spot.at;
     const rigid_inertia bones = pal_bones_inertia(layer, about);
     vec6 sum = pal_bones_momentum(layer, about);

@@ -71,8 +71,9 @@ static palpa_status seat(const seating *s)
     pal_stage *stage = s->stage;
     pal_set_scene(stage, 0, 0);
     for (const pal_actor *a = stage->actors; a < stage->actors + stage->actor_count; a++) {
+        pal_carry_bones(a->layer);
         for (uint32_t b = 0; b < a->layer->bone_count; b++)
-            stage->bones[a->first_bone + b].start = pal_bone_carriage(a->layer, b);
+            stage->bones[a->first_bone + b].start = a->layer->bones[b].carriage;
         pal_pose_bones(stage, a);
     }
     for (size_t i = 0; i < stage->node_count; i++)

@@ -2,9 +2,6 @@
 #include "dynamics/layered/stage.h"
 #include "geometry/sets.h"
 
-/* What starts too near comes out by this share of the way in a substep, and to half at once. */
-#define EASING 0.25
-
 static void add_contact(pal_stage *stage, const pal_touch_contact *touch)
 {
     skin_row row = {.kind = SKIN_CONTACT,
@@ -21,8 +18,8 @@ static void add_contact(pal_stage *stage, const pal_touch_contact *touch)
         return;
     const double thickness =
         touch->thickness * pal_pair_thickness(stage, touch->surfaces) / stage->most_thickness;
-    const double eased = touch->gap + EASING * (thickness - touch->gap);
-    const double wanted = touch->gap < thickness ? fmax(eased, thickness / 2) : thickness;
+    const double eased = touch->gap + pal_easing(stage) * (thickness - touch->gap);
+    const double wanted = touch->gap < thickness ? fmax(eased, thickness / 3) : thickness;
     const vec3 normal = pal_float_point(touch->normal);
     const double side = touch->surfaces[0] < stage->actor_count ? 1 : -1;
     pal_put_float_point(row.normal, normal);

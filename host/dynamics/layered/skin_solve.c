@@ -1,6 +1,7 @@
 /* The launches that solve for the skins. */
 #include <string.h>
 
+#include "dynamics/layered/kernels.h"
 #include "dynamics/layered/stage.h"
 
 /* A pass sweeps until the error should be down by cosh(DAMPING), which is 10. */
@@ -26,7 +27,7 @@ ROW(grip_rows, rows, "bbbbbbbbub", PAL_SCALAR);
 ROW(project_skins, rows, "bbfufbb", PAL_SCALAR);
 ROW(settle_skins, rows, "bbufbb", PAL_SCALAR);
 ROW(claim_nodes, rows, "bbbb", PAL_SCALAR);
-ROW(condense_rows, rows, "bbbbbbbbbb", PAL_SCALAR);
+ROW(condense_rows, rows, "bbbbbbbbbbbfb", PAL_SCALAR);
 ROW(sum_bone_runs, rows, "bbbbbbb", PAL_SCALAR);
 
 const pal_kernel *const pal_layered_kernels[] = {
@@ -232,7 +233,8 @@ palpa_status pal_relax_skins(pal_stage *stage)
                            PAL_BUFFER(on->grips), PAL_BUFFER(on->slices), PAL_BUFFER(on->steps),
                            PAL_BUFFER(on->links), PAL_BUFFER(on->displacements),
                            PAL_BUFFER(on->turns), PAL_BUFFER(on->shifts), PAL_BUFFER(on->claims),
-                           PAL_BUFFER(on->loads)));
+                           PAL_BUFFER(on->starts), PAL_BUFFER(on->bases),
+                           PAL_FLOAT(pal_easing(stage)), PAL_BUFFER(on->loads)));
         PAL_TRY(pal_queue_read(stage->context, on->loads, 0, count * sizeof(skin_load),
                                stage->loads.items));
     }

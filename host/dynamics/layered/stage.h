@@ -22,13 +22,13 @@ typedef struct pal_actor {
 
 /* A bone in one substep. Spatial vectors are taken at its origin at the start, as in a linkage. */
 typedef struct pal_stage_bone {
-    pal_spot start;     /* its carriage */
-    vec3 origin;        /* in the world */
-    sym6 skin;          /* the inertia of the part of the skin that follows it */
-    sym6 springs;       /* of the contacts, each shared out among its bones */
-    vec6 load;          /* of skin and contacts, as last measured */
-    vec6 acceleration;  /* with which that was */
-    vec6 guess, change; /* the first acceleration, and the last pass's change */
+    pal_spot start, end; /* its carriage */
+    vec3 origin;         /* in the world */
+    sym6 skin;           /* the inertia of the part of the skin that follows it */
+    sym6 springs;        /* of the contacts, each shared out among its bones */
+    vec6 load;           /* of skin and contacts, as last measured */
+    vec6 acceleration;   /* with which that was */
+    vec6 guess, change;  /* the first acceleration, and the last pass's change */
     vec6 search, inertial, residual, product, response; /* of conjugate gradients */
 } pal_stage_bone;
 
@@ -47,11 +47,30 @@ typedef struct pal_row_source {
     uint32_t island; /* while they are sorted */
 } pal_row_source;
 
-/* A row that pushes, with the skin under it condensed: force - stiffness change of acceleration. */
+/* The skin under a contact, or its core once that is reached: a spring that only pushes, and whose
+ * friction slips at a bound. All is in the stage's units, for bones that have not changed. */
+typedef struct pal_cushion {
+    double firmness, grip; /* stiffness along the normal and across, in series with the give */
+    double squeeze;        /* along the normal */
+    vec3 shear;            /* across, with what has slipped */
+    double pressure;       /* these two are its anchor: the push at which it has no give */
+    vec3 rub;
+} pal_cushion;
+
+/* A contact or a tie, with the skin under it condensed. */
 typedef struct pal_bone_spring {
     uint32_t row, first_lever, lever_count;
-    vec3 point, force;
-    sym3 stiffness; /* times h^2, and so in kg */
+    vec3 point, end; /* where it acts, and where it is at the end */
+    vec3 normal;
+    double friction, give;
+    bool acts;               /* as it is linearised */
+    pal_cushion cushions[2]; /* a tie has none */
+    /* Linearised, it gives force - stiffness change of acceleration: in N and kg. */
+    vec3 force;
+    sym3 stiffness;
+    /* How far the bones move it in Newton's iterate and the push that they then bear; and how much
+     * more the next solve makes those. In the stage's units. */
+    vec3 move, push, more_move, more_push;
 } pal_bone_spring;
 
 /* An array of the host that grows. */
@@ -111,7 +130,8 @@ struct pal_stage {
     PAL_STAGE_LIST(skin_load) loads;
     PAL_STAGE_LIST(pal_bone_spring) springs;
     PAL_STAGE_LIST(pal_lever) levers;
-    double flatness; /* the most that a contact has sunk, as a share of the depth */
+    bool is_crushed;
+    uint32_t anchor_age; /* in solves */
 
     PAL_STAGE_LIST(pal_stage_contact) contacts;
     PAL_STAGE_LIST(pal_stage_pair) pairs;
@@ -132,6 +152,12 @@ static inline palpa_pose pal_stage_pose(const pal_stage *stage, pal_spot spot)
 static inline double pal_clearance(const pal_stage *stage)
 {
     return stage->least_thickness / (8 * stage->unit);
+}
+
+/* The share of the way by which what starts too near, or too flat, comes out in this substep. */
+static inline double pal_easing(const pal_stage *stage)
+{
+    return fmin(15 * stage->h, 0.25);
 }
 
 /* stage.c */
@@ -173,11 +199,15 @@ palpa_status pal_make_skin_rows(pal_stage *stage);
 
 /* bone_springs.c */
 
-/* Makes the springs of `loads`, and each bone's `springs` and `load`. */
+/* Makes the springs of `loads`. */
 palpa_status pal_condense_skins(pal_stage *stage);
 
-/* What the nodes' pushes in `sums` do to a run's bone, as a force. */
-vec6 pal_run_force(const pal_stage *stage, uint32_t run);
+/* Gives each bone its `load` and its `springs`. If they are `changed`, the load is that after the
+ * bones' last change. */
+void pal_load_bones(pal_stage *stage, bool changed);
+
+/* Of a row's acceleration, by the bones' last change. */
+vec3 pal_spring_change(const pal_stage *stage, const pal_bone_spring *spring);
 
 /* The force that a spring has after the bones' last change. */
 vec3 pal_spring_force(const pal_stage *stage, const pal_bone_spring *spring);
@@ -185,6 +215,25 @@ vec3 pal_spring_force(const pal_stage *stage, const pal_bone_spring *spring);
 /* Gives each bone, as `product`, what its `springs` overstate for the accelerations in `search`.
  * Returns whether any row has several bones. */
 bool pal_apply_overstatement(pal_stage *stage);
+
+/* cushions.c: Newton's method for the contacts of the condensed skeletons. */
+
+/* Newtons for each unit of push. */
+static inline double pal_force_unit(const pal_stage *stage)
+{
+    return stage->mass_unit * stage->unit / (stage->h * stage->h);
+}
+
+/* From its row's load, and linearised for a first solve. */
+void pal_shape_spring(const pal_stage *stage, pal_bone_spring *spring);
+
+/* After a solve: moves the iterate towards it, all the way if it is the first. Returns whether the
+ * solve has met every contact's law closely enough. Sets `is_crushed`. */
+bool pal_follow_solve(pal_stage *stage, bool is_first);
+
+/* At the iterate. Friction is taken along its tangent, or else along its secant, which is never too
+ * soft and so needs no search. */
+void pal_linearise_springs(pal_stage *stage, bool along_tangent);
 
 /* bone_solve.c. Each leaves the linkages at the end of the substep, and fills `bone_steps`. */
 
