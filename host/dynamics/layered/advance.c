@@ -140,7 +140,10 @@ static palpa_status report_forces(pal_stage *stage)
         contact->touch = source->touch;
         contact->gap = pal_pair_thickness(stage, source->surfaces) * source->touch.thickness *
                        stage->unit / stage->most_thickness;
-        vec3_put(contact->point, spring->end);
+        const double way = source->surfaces[0] >= stage->actor_count   ? 0
+                           : source->surfaces[1] >= stage->actor_count ? 1
+                                                                       : 0.5;
+        vec3_put(contact->point, along3(spring->end, spring->normal, -way * contact->gap));
         vec3_put(contact->force, force);
     }
     return PALPA_OK;
