@@ -71,7 +71,7 @@ static void check_same(const char *what, const void *found, size_t count, const 
 
 static void make_drape(bench *b, bench_frames *frames)
 {
-    frames->mesh = bench_drape(&frames->end);
+    frames->mesh = bench_drape(100, &frames->end);
     bench_use_mesh(b, &frames->mesh);
     if (!b->save_file)
         return;

@@ -240,6 +240,15 @@ def chromatic(runner: Runner) -> Iterator[Row]:
             yield row_beside(f"{name} (ipctk)", "impacts_ms", ours, peers, speedup)
 
 
+def levels(runner: Runner) -> Iterator[Row]:
+    """The program itself fails unless both hierarchies give the same bytes."""
+    ours = runner.race("levels", [])[0]
+    for key in ours:
+        if key.endswith("_bvh_ms"):
+            measure = key.replace("_bvh", "")
+            yield row_beside("levels", measure, ours, {"bvh": {measure: ours[key]}})
+
+
 def visibility(runner: Runner) -> Iterator[Row]:
     ours = runner.race("visibility", [])[0]
     for measure in ours:

@@ -4,8 +4,11 @@
 
 #include "bench.h"
 
-/* 2 m wide, in 20,000 triangles with all diagonals one way. The ball is not in the mesh. *end gets
- * the vertices of 1/30 s later, from malloc. All are float32 values, the same on every machine. */
-palpa_mesh bench_drape(double **end);
+#define BENCH_MOST_DRAPE_CELLS 128
+
+/* So many cells of 2 cm each way, row by row, with all diagonals one way. The ball is not in the
+ * mesh. *end gets the vertices of 1/30 s later, from malloc. All are float32 values, the same on
+ * every machine. */
+palpa_mesh bench_drape(uint32_t cells, double **end);
 
 #endif

@@ -143,6 +143,11 @@ static palpa_status build(palpa_hierarchy *tree, uint32_t *crowded)
 
 palpa_status pal_build_tree(palpa_hierarchy *tree)
 {
+    if (tree->finest) {
+        PAL_TRY(pal_order_levels(tree));
+        tree->info.builds++;
+        return PALPA_OK;
+    }
     uint32_t crowded = 0;
     tree->order_stamp = pal_new_stamp(tree->context);
     pal_crowds crowds = {.count = tree->shape.count, .corner_count = 3};

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "collision/levels.h"
 #include "geometry/pose.h"
 #include "runtime/float_mode.h"
 
@@ -32,6 +33,7 @@ void palpa_destroy_collider(palpa_collider *collider)
     pal_release(collider->context, &collider->counts);
     pal_release(collider->context, &collider->fans);
     pal_release(collider->context, &collider->tables);
+    pal_release(collider->context, &collider->wanted);
     for (size_t i = 0; i < PAL_LISTS; i++)
         pal_release(collider->context, &collider->lists[i].buffer);
     pal_release_chromatic(collider->context, &collider->chromatic);
@@ -127,6 +129,7 @@ static palpa_status search(pal_search *s, const palpa_query_def *def,
     PAL_TRY(pal_read_omissions(s));
     s->collider->chromatic.report = (palpa_chromatic_report){0};
     PAL_TRY(pal_fill_pool(s));
+    PAL_TRY(pal_bound_pool(s));
     s->pass.to = s->pass.until = 1;
     s->latest = INFINITY;
     return run(s);
@@ -160,6 +163,10 @@ static palpa_status compile(pal_search *s)
         }
     if (s->object_count > PAL_MOST_PAIRED_BLINDLY)
         PAL_TRY(palpa_prepare_broad_phase(&s->collider->broad));
+    if (s->first_strike < PAL_LISTS)
+        PAL_TRY(
+            pal_prepare_kernels(s->context, (const pal_kernel *[]){&pal_strike_patches_kernel,
+                                                                   &pal_want_fans_kernel, NULL}));
     if (s->looks)
         PAL_TRY(pal_prepare_kernels(s->context, pal_chromatic_kernels));
     return pal_prepare_kernels(s->context, table);

@@ -28,6 +28,7 @@ typedef struct pal_pooled {
     /* These hold only while the search lasts. */
     const palpa_object *user; /* the first object that has it */
     bool self;                /* some object tests it against itself */
+    size_t first_patch;       /* or PAL_NO_PATCH */
     bool rounded;             /* at either end */
     double min[3], max[3];    /* over the whole motion */
 } pal_pooled;
@@ -36,6 +37,7 @@ typedef struct pal_pool {
     pal_pooled *meshes;
     size_t count, room;
     pal_buffer corners, welds, vertices, nodes, ends, end_nodes;
+    pal_buffer patches;                /* of the meshes that have levels */
     pal_buffer residues;               /* of the vertices, and then of the ends */
     pal_buffer one_end, one_end_nodes; /* where a mesh's end is fitted */
     bool deforms;                      /* if not, the ends are the vertices */
@@ -53,6 +55,7 @@ struct palpa_collider {
     palpa_broad_phase broad; /* for many objects */
     pal_buffer instances, counts;
     pal_buffer fans, tables;
+    pal_buffer wanted; /* a uint for each patch: whether it is a leaf that needs its table */
     pal_list lists[PAL_LISTS];
     double
         first_cost; /* of a pair in the first part of recent eager searches, before any finding */
@@ -102,6 +105,7 @@ struct pal_search {
     size_t tests;        /* pairs that the last stage has read */
     float tabled_until;  /* what `until` was when the tables were made; 0 if there are none */
     double progress;     /* as last reported */
+    size_t first_strike; /* the first stage whose list may hold pairs of patches */
     size_t depth;        /* levels of nodes in the deepest tree */
 };
 

@@ -5,15 +5,22 @@
 #include "geometry/colouring.h"
 #include "palpa/chromatic.h"
 
-static palpa_status colour_welded(palpa_hierarchy *tree, uint32_t *triangles, uint32_t *colours)
+palpa_status pal_colour_welded(palpa_hierarchy *tree, uint32_t *triangles, size_t count,
+                               uint32_t *colours, uint32_t *colour_count)
+{
+    PAL_TRY(pal_find_welds(tree));
+    for (size_t i = 0; tree->welds.twins && i < 3 * count; i++)
+        triangles[i] = tree->welds.twins[triangles[i]];
+    return pal_colour_far_apart(triangles, count, tree->info.vertex_count, colours, colour_count,
+                                pal_error(tree->context));
+}
+
+static palpa_status colour_tree(palpa_hierarchy *tree, uint32_t *triangles, uint32_t *colours)
 {
     pal_welds *welds = &tree->welds;
     const size_t count = tree->shape.count;
-    for (size_t i = 0; welds->twins && i < 3 * count; i++)
-        triangles[i] = welds->twins[triangles[i]];
     uint32_t colour_count = 0;
-    PAL_TRY(pal_colour_far_apart(triangles, count, tree->info.vertex_count, colours, &colour_count,
-                                 pal_error(tree->context)));
+    PAL_TRY(pal_colour_welded(tree, triangles, count, colours, &colour_count));
     PAL_TRY(pal_upload(tree->context, &welds->colours, count * sizeof *colours, colours));
     welds->colour_count = colour_count;
     welds->colours_known = true;
@@ -24,12 +31,11 @@ palpa_status pal_find_colours(palpa_hierarchy *tree)
 {
     if (tree->welds.colours_known || tree->shape.count == 0)
         return PALPA_OK;
-    PAL_TRY(pal_find_welds(tree));
     uint32_t *colours = calloc(tree->shape.count, sizeof *colours), *triangles = NULL;
     palpa_status status =
         colours ? pal_read_triangles(tree, &triangles) : PAL_NO_MEMORY(pal_error(tree->context));
     if (status == PALPA_OK)
-        status = colour_welded(tree, triangles, colours);
+        status = colour_tree(tree, triangles, colours);
     free(triangles);
     free(colours);
     return status;

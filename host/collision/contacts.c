@@ -45,7 +45,8 @@ static palpa_status take_contact(pal_search *s, const uint32_t *finding, size_t 
         memcpy(contact.points[side], found->points[was], sizeof contact.points[side]);
     }
     for (int axis = 0; axis < 3; axis++)
-        contact.normal[axis] = swapped ? 0 - found->normal[axis] : found->normal[axis];
+        contact.normal[axis] =
+            swapped && !(*finding & PAL_UNSIDED) ? 0 - found->normal[axis] : found->normal[axis];
     contact.key = pal_contact_key(&contact);
     return pal_add_record(s->context, s->answer, &contact);
 }

@@ -121,6 +121,7 @@ void palpa_destroy_hierarchy(palpa_hierarchy *hierarchy)
         return;
     pal_release_build(hierarchy);
     pal_release_solid(hierarchy);
+    pal_release_subdivision(hierarchy->context, hierarchy->subdivision);
     pal_release_welds(hierarchy);
     pal_release_separation(hierarchy->context, &hierarchy->separation);
     pal_buffer *buffers[] = {&hierarchy->vertices, &hierarchy->triangles, &hierarchy->nodes,

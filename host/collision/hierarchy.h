@@ -33,6 +33,8 @@ typedef struct pal_welds {
     uint32_t colour_count;
 } pal_welds;
 
+typedef struct pal_subdivision pal_subdivision;
+
 /* Only host/collision changes it. kernels/collision/layout.h says how the tree is laid out. */
 struct palpa_hierarchy {
     palpa_context *context;
@@ -46,15 +48,17 @@ struct palpa_hierarchy {
     pal_buffer keys, box;   /* these and the scratch serve builds */
     pal_scratch scratch;
     pal_welds welds;
-    bool has_shape;          /* before the latest vertices, it was once more than a point */
-    bool rounded;            /* the vertices lost digits on their way to float32 */
-    uint64_t order_stamp;    /* new with each build */
-    uint64_t refined_stamp;  /* that of the order, if pal_refine_tree() made it */
-    size_t searches;         /* for pairs, so far */
-    uint64_t place_stamp;    /* new with each build or refit */
-    pal_buffer oriented;     /* see pal_orient_boxes() */
-    uint64_t oriented_stamp; /* the place_stamp for which those hold */
-    uint64_t oriented_order; /* and the order_stamp */
+    bool has_shape;               /* before the latest vertices, it was once more than a point */
+    bool rounded;                 /* the vertices lost digits on their way to float32 */
+    uint64_t order_stamp;         /* new with each build */
+    uint64_t refined_stamp;       /* that of the order, if pal_refine_tree() made it */
+    size_t searches;              /* for pairs, so far */
+    uint64_t place_stamp;         /* new with each build or refit */
+    pal_buffer oriented;          /* see pal_orient_boxes() */
+    uint64_t oriented_stamp;      /* the place_stamp for which those hold */
+    uint64_t oriented_order;      /* and the order_stamp */
+    pal_subdivision *subdivision; /* NULL unless palpa_create_levels() made it */
+    uint32_t finest; /* its slots then go in runs of 4^finest, one for each given triangle */
     pal_solid solid;
     pal_separation_memory separation;
 };
@@ -64,6 +68,7 @@ struct palpa_hierarchy {
     PAL_STRUCT((tree)->shape), PAL_BUFFER((tree)->nodes), PAL_BUFFER((tree)->corners),             \
         PAL_BUFFER((tree)->names), PAL_BUFFER((tree)->vertices)
 
-extern const pal_kernel *const pal_collision_kernels[], *const pal_stage_kernels[];
+extern const pal_kernel *const pal_collision_kernels[], *const pal_stage_kernels[],
+                                                            *const pal_level_kernels[];
 
 #endif

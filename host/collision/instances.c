@@ -1,7 +1,7 @@
 /* Where each object is during a pass. */
 #include <math.h>
 
-#include "collision/collider.h"
+#include "collision/levels.h"
 
 #define MOST_SLICES 64
 
@@ -79,6 +79,7 @@ static pal_instance instance_between(const pal_search *s, size_t object, palpa_p
                              .first_slot = (uint)mesh->first_slot,
                              .shape = mesh->user->mesh->shape,
                              .table = PAL_NO_TABLE};
+    pal_link_patches(mesh, &instance);
     set_frame(instance.frames[0], from);
     set_frame(instance.frames[1], to);
     return instance;

@@ -48,6 +48,10 @@ palpa_status pal_refit(palpa_hierarchy *tree, palpa_array vertices);
 /* Puts the triangles in a better order, unless they are in it. Waits. */
 palpa_status pal_refine_tree(palpa_hierarchy *tree);
 
+/* The only order that a tree with levels has: that one, of its runs of slots. Waits. */
+palpa_status pal_order_levels(palpa_hierarchy *tree);
+void pal_release_subdivision(palpa_context *context, pal_subdivision *subdivision);
+
 /* Call it before the tree gets its next vertices. */
 palpa_status pal_keep_rest_shape(palpa_hierarchy *tree, palpa_array next);
 
@@ -57,6 +61,10 @@ palpa_status pal_find_welds(palpa_hierarchy *tree);
 palpa_status pal_find_rings(palpa_hierarchy *tree);
 palpa_status pal_find_colours(palpa_hierarchy *tree);
 void pal_release_welds(palpa_hierarchy *tree);
+
+/* Colours any triangles over the tree's vertices, and leaves them on first twins. */
+palpa_status pal_colour_welded(palpa_hierarchy *tree, uint32_t *triangles, size_t count,
+                               uint32_t *colours, uint32_t *colour_count);
 
 /* A copy, from malloc, in the caller's order. */
 palpa_status pal_read_triangles(palpa_hierarchy *tree, uint32_t **triangles);

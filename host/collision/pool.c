@@ -16,9 +16,9 @@
 
 void pal_release_pool(palpa_context *context, pal_pool *pool)
 {
-    pal_buffer *buffers[] = {&pool->corners, &pool->welds,         &pool->vertices,
-                             &pool->nodes,   &pool->ends,          &pool->end_nodes,
-                             &pool->one_end, &pool->one_end_nodes, &pool->residues};
+    pal_buffer *buffers[] = {
+        &pool->corners,   &pool->welds,   &pool->vertices,      &pool->nodes,    &pool->ends,
+        &pool->end_nodes, &pool->one_end, &pool->one_end_nodes, &pool->residues, &pool->patches};
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(context, buffers[i]);
     free(pool->meshes);

@@ -20,18 +20,20 @@ typedef struct work {
     uint32_t *along[3]; /* each part's triangles, in order along that axis */
     uint32_t *spare;    /* three for each slot */
     bool *is_late;
+    size_t run; /* triangles that stay together, and count here as one */
 } work;
 
 static void box_triangles(const work *w, size_t count)
 {
     for (size_t t = 0; t < count; t++)
         for (size_t axis = 0; axis < 3; axis++) {
-            const uint32_t *v = w->triangles + 3 * t;
-            const dvec x = {w->vertices[3 * (size_t)v[0] + axis],
-                            w->vertices[3 * (size_t)v[1] + axis],
-                            w->vertices[3 * (size_t)v[2] + axis]};
-            w->boxes[t].sides[axis] = (float)fmin(fmin(x.x, x.y), x.z);
-            w->boxes[t].sides[4 + axis] = (float)-fmax(fmax(x.x, x.y), x.z);
+            double low = INFINITY, high = -INFINITY;
+            for (size_t i = 3 * w->run * t; i < 3 * w->run * (t + 1); i++) {
+                const double x = w->vertices[3 * (size_t)w->triangles[i] + axis];
+                low = x < low ? x : low, high = x > high ? x : high;
+            }
+            w->boxes[t].sides[axis] = (float)low;
+            w->boxes[t].sides[4 + axis] = (float)-high;
         }
 }
 
@@ -91,7 +93,7 @@ static void halve(const work *w, size_t first, size_t count, size_t early)
 // NOLINTNEXTLINE(misc-no-recursion): once for each bit of the count
 static void split(const work *w, size_t first, size_t count)
 {
-    if (count <= PAL_WIDTH)
+    if (count <= 1 || count * w->run <= PAL_WIDTH)
         return;
     const size_t early = (size_t)1 << (pal_bits_for(count) - 1);
     halve(w, first, count, early);
@@ -107,12 +109,15 @@ static palpa_status refine(palpa_hierarchy *tree, work *w, size_t slots)
         .buffer = tree->vertices.memory, .count = tree->info.vertex_count, .type = PALPA_FLOAT32};
     PAL_TRY(pal_copy_reals(context, vertices, 3, "vertices", &w->vertices));
     PAL_TRY(pal_read_triangles(tree, &w->triangles));
-    box_triangles(w, count);
+    w->run = (size_t)1 << 2 * tree->finest;
+    box_triangles(w, count / w->run);
     for (size_t axis = 0; axis < 3; axis++)
-        sort_along(w, count, axis);
-    split(w, 0, count);
+        sort_along(w, count / w->run, axis);
+    split(w, 0, count / w->run);
 
     uint32_t *names = w->along[0];
+    for (size_t slot = count; slot-- > 0;)
+        names[slot] = (uint32_t)(names[slot >> 2 * tree->finest] * w->run + (slot & (w->run - 1)));
     for (size_t slot = 0; slot < slots; slot++) {
         names[slot] = names[slot < count ? slot : count - 1];
         memcpy(w->spare + 3 * slot, w->triangles + 3 * (size_t)names[slot], 3 * sizeof *names);
@@ -123,14 +128,12 @@ static palpa_status refine(palpa_hierarchy *tree, work *w, size_t slots)
     /* A rebuild goes back to the curve, and so is no gain until this order is looser than that. */
     double looseness = 0;
     PAL_TRY(pal_fit_tree(tree, &looseness));
-    tree->built_looseness = fmin(tree->built_looseness, 1.5 * looseness);
+    tree->built_looseness = tree->finest ? looseness : fmin(tree->built_looseness, 1.5 * looseness);
     return PALPA_OK;
 }
 
-palpa_status pal_refine_tree(palpa_hierarchy *tree)
+static palpa_status reorder(palpa_hierarchy *tree)
 {
-    if (tree->refined_stamp == tree->order_stamp || tree->shape.count <= PAL_WIDTH)
-        return PALPA_OK;
     const size_t slots = PAL_WIDTH * pal_blocks(tree->shape.count, PAL_WIDTH);
     uint32_t *orders = calloc(6 * slots, sizeof *orders);
     work w = {.boxes = calloc(slots, sizeof *w.boxes), .is_late = calloc(slots, sizeof *w.is_late)};
@@ -146,4 +149,15 @@ palpa_status pal_refine_tree(palpa_hierarchy *tree)
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     return status;
+}
+
+palpa_status pal_refine_tree(palpa_hierarchy *tree)
+{
+    const bool is_done = tree->refined_stamp == tree->order_stamp || tree->shape.count <= PAL_WIDTH;
+    return is_done ? PALPA_OK : reorder(tree);
+}
+
+palpa_status pal_order_levels(palpa_hierarchy *tree)
+{
+    return tree->shape.count ? reorder(tree) : PALPA_OK;
 }

@@ -10,9 +10,9 @@ extern const pal_text pal_arrange_program[], pal_fans_program[], pal_descend_pro
 
 const pal_kernel pal_pool_slots_kernel = {"pool_slots", pal_arrange_program, "uuuubbbbbbb",
                                           PAL_SCALAR, 0};
-const pal_kernel pal_check_fans_kernel = {"check_fans", pal_fans_program, "suubbbbbb", PAL_IN_LANES,
-                                          sizeof(pal_pass)};
-const pal_kernel pal_table_leaves_kernel = {"table_leaves", pal_leaves_program, "suubbbbbb",
+const pal_kernel pal_check_fans_kernel = {"check_fans", pal_fans_program, "suubbbbbbu",
+                                          PAL_IN_LANES, sizeof(pal_pass)};
+const pal_kernel pal_table_leaves_kernel = {"table_leaves", pal_leaves_program, "suubbbbbbb",
                                             PAL_IN_LANES, sizeof(pal_pass)};
 const pal_kernel pal_pair_nodes_kernel = {"pair_nodes", pal_descend_program, "sbbbbbb",
                                           PAL_IN_LANES, sizeof(pal_pass)};

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "collision/collider.h"
+#include "collision/levels.h"
 
 enum {
     /* In uints. All lists at their longest, and the host's copy of the last, take 105 MB. */
@@ -68,6 +68,7 @@ static palpa_status queue_stage(pal_search *s, size_t stage, size_t first, size_
     const pal_buffer from = c->lists[stage].buffer, to = c->lists[stage + 1].buffer;
     const pal_buffer ends = pool->deforms ? pool->ends : pool->vertices;
     const pal_buffer end_nodes = pool->deforms ? pool->end_nodes : pool->nodes;
+    PAL_TRY(pal_queue_strikes(s, pass, guess));
     if (stage < PAL_LEAF_STAGE)
         return PAL_LAUNCH(s->context, &pal_pair_nodes_kernel, guess, PAL_STRUCT(pass),
                           PAL_BUFFER(c->counts), PAL_BUFFER(from), PAL_BUFFER(to),

@@ -146,7 +146,7 @@ static palpa_status make_uvs(pal_skin_work *work)
                          calloc(3 * count + 1, sizeof *charts.corners)};
     pal_lists members = {0};
     palpa_status status = charts.of && charts.corners
-                              ? pal_grow_charts(work, sqrt(area / texels), &charts)
+                              ? pal_cut_charts(work, sqrt(area / texels), &charts)
                               : PAL_NO_MEMORY(work->error);
     if (status == PALPA_OK)
         status = pal_list_corners(charts.of, count, 1, charts.count, &members, work->error);

@@ -6,7 +6,8 @@
 #include "palpa/skin_texture.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
-#include "skin/charts.h"
+#include "skin/flat.h"
+#include "skin/skin.h"
 #include "skin/texel.h"
 
 #define MARGIN 1.5 /* texels; a bilinear sample reads those within the root of 2 */
@@ -38,6 +39,33 @@ static void get_corners(const palpa_skin *skin, size_t t, pal_flat corners[3])
             (pal_flat){skin->uvs[6 * t + 2 * k] * across, skin->uvs[6 * t + 2 * k + 1] * across};
 }
 
+/* The square of the distance to a triangle; 0 within it. */
+static double gap_to(const pal_flat corners[3], pal_flat point)
+{
+    double least = INFINITY;
+    int sides = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const double gap = pal_flat_gap(corners[k], corners[(k + 1) % 3], point);
+        const double side = pal_flat_side(corners[k], corners[(k + 1) % 3], point);
+        least = gap < least ? gap : least;
+        sides += (side > 0) - (side < 0);
+    }
+    return abs(sides) == 3 ? 0 : least;
+}
+
+/* The texels whose centres are within the margin of a triangle's box: from span[0] up to span[1] in
+ * x, and from span[2] up to span[3] in y. */
+static void find_span(const pal_flat corners[3], uint32_t across, uint32_t span[4])
+{
+    const pal_flat *c = corners;
+    const double ends[4] = {ceil(fmin(c[0].x, fmin(c[1].x, c[2].x)) - MARGIN - 0.5),
+                            floor(fmax(c[0].x, fmax(c[1].x, c[2].x)) + MARGIN + 0.5),
+                            ceil(fmin(c[0].y, fmin(c[1].y, c[2].y)) - MARGIN - 0.5),
+                            floor(fmax(c[0].y, fmax(c[1].y, c[2].y)) + MARGIN + 0.5)};
+    for (size_t k = 0; k < 4; k++)
+        span[k] = ends[k] < 0 ? 0 : ends[k] > across ? across : (uint32_t)ends[k];
+}
+
 /* Until its nodes are known, a texel holds its nearest triangle in the first. */
 static void claim_texels(const palpa_skin *skin, pal_texel *table, float *gaps)
 {
@@ -48,15 +76,25 @@ static void claim_texels(const palpa_skin *skin, pal_texel *table, float *gaps)
         pal_flat corners[3];
         uint32_t span[4];
         get_corners(skin, t, corners);
-        pal_flat_span(corners, MARGIN, across, span);
+        find_span(corners, across, span);
         for (size_t y = span[2]; y < span[3]; y++)
             for (size_t x = span[0], i = y * across + x; x < span[1]; x++, i++) {
                 const float gap =
-                    gaps[i] > 0 ? (float)pal_flat_gap(corners, (pal_flat){x + 0.5, y + 0.5}) : 0;
+                    gaps[i] > 0 ? (float)gap_to(corners, (pal_flat){x + 0.5, y + 0.5}) : 0;
                 if (gap < gaps[i])
                     gaps[i] = gap, table[i].nodes[0] = t;
             }
     }
+}
+
+/* Where a corner lies if the edge opposite it runs from the origin to (1, 0). */
+static pal_flat unfold(const palpa_mesh *surface, uint32_t corner)
+{
+    const dvec from = pal_corner(surface, corner / 3, corner % 3 + 1);
+    const dvec edge = dvec_sub(pal_corner(surface, corner / 3, corner % 3 + 2), from);
+    const dvec to = dvec_sub(pal_corner(surface, corner / 3, corner % 3), from);
+    return (pal_flat){dvec_dot(to, edge) / dvec_dot(edge, edge),
+                      dvec_length(dvec_cross(edge, to)) / dvec_dot(edge, edge)};
 }
 
 /* Takes the weights of a point to the triangle beyond the edge opposite `corner`, which is unfolded
@@ -64,17 +102,14 @@ static void claim_texels(const palpa_skin *skin, pal_texel *table, float *gaps)
 static void cross_edge(const palpa_skin *skin, uint32_t corner, double weights[3])
 {
     const uint32_t far = skin->across[corner], k = corner % 3, j = far % 3;
-    const pal_flat a = {0, 0};
-    const dvec edge = dvec_sub(pal_corner(&skin->info.surface, corner / 3, k + 2),
-                               pal_corner(&skin->info.surface, corner / 3, k + 1));
-    const pal_flat end = {dvec_length(edge), 0};
-    const pal_flat tip = pal_unfold(&skin->info.surface, corner / 3, k, a, end);
+    const pal_flat tip = unfold(&skin->info.surface, corner),
+                   other = unfold(&skin->info.surface, far);
+    const pal_flat point = {weights[k] * tip.x + weights[(k + 2) % 3], weights[k] * tip.y};
     pal_flat beyond[3];
-    beyond[(j + 1) % 3] = end, beyond[(j + 2) % 3] = a;
-    beyond[j] = pal_unfold(&skin->info.surface, far / 3, j, end, a);
-    pal_flat_weights(
-        beyond, (pal_flat){weights[k] * tip.x + weights[(k + 2) % 3] * end.x, weights[k] * tip.y},
-        weights);
+    beyond[j] = (pal_flat){1 - other.x, -other.y};
+    beyond[(j + 1) % 3] = (pal_flat){1, 0};
+    beyond[(j + 2) % 3] = (pal_flat){0, 0};
+    pal_flat_weights(beyond, point, weights);
 }
 
 /* Walks straight from `from`, in triangle t, to `to`. Returns the triangle that has it. */

@@ -1,254 +1,302 @@
-/* A chart grows from a seed, a triangle at a time, nearest first. A new vertex goes where the
- * triangles that reach it would unfold it. A triangle is left for a later chart if it would be
- * stretched too far, or would come near a part of this one that is far off on the surface. */
+/* A chart is a piece of the surface as seen along one direction. A piece that is too curved for
+ * that, or whose rim would come near itself, is cut in two. */
 #include "skin/charts.h"
 
 #include "geometry/queue.h"
 
-#define NO_CHART UINT32_MAX
+#define LEAST_COSINE 0.55  /* between a chart's direction and its normals */
+#define NEAR 3.0           /* texels: two rims this close share their gutter */
+#define LONGEST_NOTCH 16.0 /* texels, round its rim */
+#define UNCLAIMED UINT32_MAX
 
 enum {
-    FIELD = 512 /* cells across the grid that tells what a chart covers */
+    ROUNDS = 3 /* in which the halves of a piece settle */
 };
 
-typedef struct mark {
-    uint32_t chart; /* 1 more than the last that covered it */
-    uint32_t triangle;
-} mark;
+typedef struct face {
+    dvec middle;
+    double area;
+    uint32_t piece;  /* where its piece starts in `order` */
+    uint32_t half;   /* while that is being cut */
+    uint32_t passed; /* a bit for each edge that a walk of the rim has taken */
+} face;
 
-typedef struct grower {
+/* With the chart on its left. */
+typedef struct rim_edge {
+    pal_flat from, to;
+    double before, loop_length; /* along its loop */
+    uint32_t loop, from_node, to_node;
+} rim_edge;
+
+typedef struct cutter {
     const pal_skin_work *work;
     pal_charts *charts;
-    double cell, reach; /* m; the latter from a seed, in x and in y */
-    uint32_t *placed;   /* for each node: 1 more than the last chart that has it */
-    pal_flat *places;
-    mark *field;
+    double texel, most_area;
+    face *faces;
+    uint32_t *order; /* the triangles, piece by piece */
+    uint32_t *ends;  /* at the start of each piece: where it ends */
+    rim_edge *rim;
     pal_queue queue;
-} grower;
+} cutter;
 
-double pal_flat_gap(const pal_flat corners[3], pal_flat point)
-{
-    double least = INFINITY;
-    int sides = 0;
-    for (size_t k = 0; k < 3; k++) {
-        const pal_flat edge = pal_flat_sub(corners[(k + 1) % 3], corners[k]);
-        const pal_flat to = pal_flat_sub(point, corners[k]);
-        const double along = edge.x * to.x + edge.y * to.y;
-        const double whole = edge.x * edge.x + edge.y * edge.y, side = pal_flat_cross(edge, to);
-        const double t = along <= 0 ? 0 : along >= whole ? 1 : along / whole;
-        const double x = to.x - t * edge.x, y = to.y - t * edge.y;
-        least = x * x + y * y < least ? x * x + y * y : least;
-        sides += (side > 0) - (side < 0);
-    }
-    return abs(sides) == 3 ? 0 : least;
-}
+typedef struct piece {
+    uint32_t first, end;
+} piece;
 
-void pal_flat_span(const pal_flat corners[3], double margin, uint32_t across, uint32_t span[4])
-{
-    const pal_flat *c = corners;
-    const double ends[4] = {ceil(fmin(c[0].x, fmin(c[1].x, c[2].x)) - margin - 0.5),
-                            floor(fmax(c[0].x, fmax(c[1].x, c[2].x)) + margin + 0.5),
-                            ceil(fmin(c[0].y, fmin(c[1].y, c[2].y)) - margin - 0.5),
-                            floor(fmax(c[0].y, fmax(c[1].y, c[2].y)) + margin + 0.5)};
-    for (size_t k = 0; k < 4; k++)
-        span[k] = ends[k] < 0 ? 0 : ends[k] > across ? across : (uint32_t)ends[k];
-}
+typedef struct mean {
+    dvec middle, normal;
+    double area;
+} mean;
 
-pal_flat pal_unfold(const palpa_mesh *surface, size_t t, size_t k, pal_flat a, pal_flat b)
+static mean mean_of(const cutter *c, piece p, uint32_t half)
 {
-    const dvec from = pal_corner(surface, t, k + 1);
-    const dvec edge = dvec_sub(pal_corner(surface, t, k + 2), from);
-    const dvec to = dvec_sub(pal_corner(surface, t, k), from);
-    const pal_flat flat = pal_flat_sub(b, a);
-    const double along = dvec_dot(to, edge) / dvec_dot(edge, edge);
-    const double up = dvec_length(dvec_cross(edge, to)) /
-                      sqrt(dvec_dot(edge, edge) * (flat.x * flat.x + flat.y * flat.y));
-    return (pal_flat){a.x + along * flat.x - up * flat.y, a.y + along * flat.y + up * flat.x};
-}
-
-static void lay_alone(const palpa_mesh *surface, size_t t, pal_flat flat[3])
-{
-    flat[0] = (pal_flat){0, 0};
-    flat[1] = (pal_flat){pal_gap(pal_corner(surface, t, 0), pal_corner(surface, t, 1)), 0};
-    flat[2] = pal_unfold(surface, t, 2, flat[0], flat[1]);
-}
-
-/* The most that any length grows or shrinks; infinite if the triangle is turned over. */
-static double stretch_of(const palpa_mesh *surface, size_t t, const pal_flat flat[3])
-{
-    pal_flat own[3];
-    lay_alone(surface, t, own);
-    const pal_flat a = pal_flat_sub(flat[1], flat[0]), b = pal_flat_sub(flat[2], flat[0]);
-    const pal_flat by_x = {a.x / own[1].x, a.y / own[1].x};
-    const pal_flat by_y = {(b.x - by_x.x * own[2].x) / own[2].y,
-                           (b.y - by_x.y * own[2].x) / own[2].y};
-    const double turning = dvec_length((dvec){by_x.x + by_y.y, by_x.y - by_y.x, 0}) / 2;
-    const double shearing = dvec_length((dvec){by_x.x - by_y.y, by_x.y + by_y.x, 0}) / 2;
-    return turning > shearing ? fmax(turning + shearing, 1 / (turning - shearing)) : INFINITY;
-}
-
-static bool is_placed(const grower *g, uint32_t node)
-{
-    return g->placed[node] == g->charts->count + 1;
-}
-
-/* The mean of where the free triangles that have two corners in the chart would put it. Thin ones
- * count for more, since they are stretched more by the same miss. */
-static pal_flat place_node(const grower *g, uint32_t node)
-{
-    const palpa_mesh *surface = g->work->surface;
-    dvec sum = {0};
-    for (uint32_t i = g->work->at.first[node]; i < g->work->at.first[node + 1]; i++) {
-        const uint32_t corner = g->work->at.items[i], t = corner / 3, k = corner % 3;
-        const uint32_t a = surface->triangles[3 * t + (k + 1) % 3];
-        const uint32_t b = surface->triangles[3 * t + (k + 2) % 3];
-        if (g->charts->of[t] != NO_CHART ||
-            g->charts->of[g->work->skin->across[corner] / 3] != g->charts->count)
+    mean m = {0};
+    for (uint32_t i = p.first; i < p.end; i++) {
+        const face *f = &c->faces[c->order[i]];
+        if (f->half != half)
             continue;
-        const pal_flat place = pal_unfold(surface, t, k, g->places[a], g->places[b]);
-        const double steep = pal_gap(dvec_at(surface->vertices, a), dvec_at(surface->vertices, b)) /
-                             dvec_length(pal_area_vector(surface, t));
-        sum = pal_step(sum, (dvec){place.x, place.y, 1}, steep * steep);
+        m.middle = pal_step(m.middle, f->middle, f->area);
+        m.normal = pal_step(m.normal, c->work->normals[c->order[i]], f->area);
+        m.area += f->area;
     }
-    return (pal_flat){sum.x / sum.z, sum.y / sum.z};
+    return (mean){dvec_scale(m.middle, 1 / m.area), pal_unit(m.normal), m.area};
 }
 
-/* The point of a triangle's plane that a place on its chart stands for. */
-static dvec lift(const grower *g, size_t t, const pal_flat flat[3], pal_flat place)
+/* Leans towards the normal that is farthest off, until none is too far. */
+static bool find_view(const cutter *c, piece p, dvec *view)
 {
-    double weights[3];
-    pal_flat_weights(flat, place, weights);
-    return pal_point_on(g->work->surface, t, weights[1], weights[2]);
+    for (int step = 0; step < 12; step++) {
+        dvec worst = *view;
+        for (uint32_t i = p.first; i < p.end; i++)
+            if (dvec_dot(c->work->normals[c->order[i]], *view) < dvec_dot(worst, *view))
+                worst = c->work->normals[c->order[i]];
+        const double cosine = dvec_dot(worst, *view);
+        if (cosine >= LEAST_COSINE || cosine < 0)
+            return cosine >= LEAST_COSINE && dvec_dot(*view, *view) > 0;
+        *view = pal_unit(pal_step(*view, worst, 1.05 * LEAST_COSINE - cosine));
+    }
+    return false;
 }
 
-/* Tells whether the cells round a triangle are free of far parts of the chart; or marks them. */
-static bool cover(grower *g, uint32_t t, const pal_flat flat[3], bool marks)
+/* The view leads into the body, so its tangents change places. */
+static void flatten(const cutter *c, piece p, dvec origin, dvec view)
 {
-    pal_flat cells[3];
-    uint32_t span[4];
-    for (size_t k = 0; k < 3; k++)
-        cells[k] = (pal_flat){flat[k].x / g->cell + FIELD / 2.0, flat[k].y / g->cell + FIELD / 2.0};
-    pal_flat_span(cells, 1, FIELD, span);
-    for (uint32_t y = span[2]; y < span[3]; y++)
-        for (uint32_t x = span[0]; x < span[1]; x++) {
-            mark *m = &g->field[y * FIELD + x];
-            if ((m->chart == g->charts->count + 1) == marks ||
-                pal_flat_gap(cells, (pal_flat){x + 0.5, y + 0.5}) > 1)
-                continue;
-            const pal_flat place = {(x + 0.5 - FIELD / 2.0) * g->cell,
-                                    (y + 0.5 - FIELD / 2.0) * g->cell};
-            if (marks)
-                *m = (mark){g->charts->count + 1, t};
-            else if (pal_gap(lift(g, t, flat, place),
-                             lift(g, m->triangle, g->charts->corners + 3 * (size_t)m->triangle,
-                                  place)) > 3 * g->cell)
+    dvec axes[2];
+    dvec_tangents(view, axes);
+    for (size_t i = 3 * (size_t)p.first; i < 3 * (size_t)p.end; i++) {
+        const size_t t = c->order[i / 3];
+        const dvec to = dvec_sub(pal_corner(c->work->surface, t, i % 3), origin);
+        c->charts->corners[3 * t + i % 3] =
+            (pal_flat){dvec_dot(to, axes[1]), dvec_dot(to, axes[0])};
+    }
+}
+
+/* An edge goes by the corner opposite it. */
+static uint32_t after(uint32_t corner, uint32_t steps)
+{
+    return corner - corner % 3 + (corner + steps) % 3;
+}
+
+static bool is_on_rim(const cutter *c, uint32_t edge)
+{
+    return c->faces[c->work->skin->across[edge] / 3].piece != c->faces[edge / 3].piece;
+}
+
+/* Returns the new count of the rim's edges. */
+static size_t walk_loop(cutter *c, uint32_t start, size_t count)
+{
+    const uint32_t *nodes = c->work->surface->triangles;
+    const size_t first = count;
+    double length = 0;
+    uint32_t edge = start;
+    do {
+        c->faces[edge / 3].passed |= 1U << edge % 3;
+        const pal_flat from = c->charts->corners[after(edge, 1)],
+                       to = c->charts->corners[after(edge, 2)];
+        c->rim[count++] =
+            (rim_edge){from, to, length, 0, start, nodes[after(edge, 1)], nodes[after(edge, 2)]};
+        length += sqrt(pal_flat_gap(from, from, to));
+        for (edge = after(edge, 1); !is_on_rim(c, edge);)
+            edge = after(c->work->skin->across[edge], 1);
+    } while (edge != start);
+    for (size_t i = first; i < count; i++)
+        c->rim[i].loop_length = length;
+    return count;
+}
+
+/* Whether the start of b lies just outside a, and is far from it along the rim. */
+static bool is_across_notch(const cutter *c, const rim_edge *a, const rim_edge *b)
+{
+    if (b->from_node == a->from_node || b->from_node == a->to_node ||
+        pal_flat_side(a->from, a->to, b->from) > 0 ||
+        pal_flat_gap(a->from, a->to, b->from) > NEAR * NEAR * c->texel * c->texel)
+        return false;
+    const double along =
+        fabs(a->before + sqrt(pal_flat_gap(a->from, a->from, b->from)) - b->before);
+    return a->loop != b->loop || fmin(along, a->loop_length - along) > LONGEST_NOTCH * c->texel;
+}
+
+static bool crosses(const rim_edge *a, const rim_edge *b)
+{
+    return pal_flat_side(a->from, a->to, b->from) * pal_flat_side(a->from, a->to, b->to) < 0 &&
+           pal_flat_side(b->from, b->to, a->from) * pal_flat_side(b->from, b->to, a->to) < 0;
+}
+
+static bool has_clear_rim(cutter *c, piece p)
+{
+    size_t count = 0;
+    for (uint32_t i = p.first; i < p.end; i++)
+        c->faces[c->order[i]].passed = 0;
+    for (uint32_t i = 3 * p.first; i < 3 * p.end; i++) {
+        const uint32_t edge = 3 * c->order[i / 3] + i % 3;
+        if (is_on_rim(c, edge) && !(c->faces[edge / 3].passed >> edge % 3 & 1))
+            count = walk_loop(c, edge, count);
+    }
+    for (const rim_edge *a = c->rim; a < c->rim + count; a++)
+        for (const rim_edge *b = c->rim; b < c->rim + count; b++)
+            if (is_across_notch(c, a, b) || (a < b && crosses(a, b)))
                 return false;
-        }
     return true;
 }
 
-/* Whether one has all three corners of the other behind an edge, or on it. */
-static bool is_parted_by(const pal_flat a[3], const pal_flat b[3])
+/* How unlike a half a triangle is. Its `area` is here the weight of normals. */
+static double cost_of(const cutter *c, uint32_t t, const mean *half)
 {
-    for (size_t k = 0; k < 3; k++) {
-        const pal_flat edge = pal_flat_sub(a[(k + 1) % 3], a[k]);
-        if (pal_flat_cross(edge, pal_flat_sub(b[0], a[k])) <= 0 &&
-            pal_flat_cross(edge, pal_flat_sub(b[1], a[k])) <= 0 &&
-            pal_flat_cross(edge, pal_flat_sub(b[2], a[k])) <= 0)
-            return true;
-    }
-    return false;
+    const dvec way = dvec_sub(c->faces[t].middle, half->middle);
+    return dvec_dot(way, way) + half->area * (1 - dvec_dot(c->work->normals[t], half->normal));
 }
 
-/* Round a saddle, a fan would go on over its own start. */
-static bool overlaps_fans(const grower *g, size_t t, const pal_flat flat[3])
+/* The triangle that costs least, or with a `sign` of -1 most, among those of one half. */
+static uint32_t find_extreme(const cutter *c, piece p, uint32_t half, const mean *m, double sign)
 {
-    const pal_lists *at = &g->work->at;
-    for (size_t k = 0; k < 3; k++) {
-        const uint32_t node = g->work->surface->triangles[3 * t + k];
-        for (uint32_t i = at->first[node]; i < at->first[node + 1]; i++) {
-            const size_t other = at->items[i] / 3;
-            const pal_flat *theirs = g->charts->corners + 3 * other;
-            if (g->charts->of[other] == g->charts->count && !is_parted_by(flat, theirs) &&
-                !is_parted_by(theirs, flat))
-                return true;
-        }
-    }
-    return false;
+    uint32_t best = c->order[p.first];
+    double least = INFINITY;
+    for (uint32_t i = p.first; i < p.end; i++)
+        if (c->faces[c->order[i]].half == half && sign * cost_of(c, c->order[i], m) < least)
+            best = c->order[i], least = sign * cost_of(c, best, m);
+    return best;
 }
 
-static palpa_status take(grower *g, uint32_t t, const pal_flat flat[3])
+/* Two seeds spread over the piece, cheapest first, so that each half is joined up. What neither
+ * reaches stays unclaimed. */
+static palpa_status flood(cutter *c, piece p, const uint32_t seeds[2], const mean halves[2])
 {
-    g->charts->of[t] = g->charts->count;
-    for (size_t k = 0; k < 3; k++) {
-        const uint32_t node = g->work->surface->triangles[3 * t + k];
-        g->placed[node] = g->charts->count + 1;
-        g->places[node] = g->charts->corners[3 * t + k] = flat[k];
-    }
-    cover(g, t, flat, true);
-    for (size_t k = 0; k < 3; k++) {
-        const uint32_t corner = g->work->skin->across[3 * t + k];
-        const pal_flat a = flat[(k + 1) % 3], b = flat[(k + 2) % 3];
-        const bool closes = is_placed(g, g->work->surface->triangles[corner]);
-        if (g->charts->of[corner / 3] == NO_CHART)
-            PAL_TRY(pal_enqueue(&g->queue, corner,
-                                closes ? 0 : dvec_length((dvec){a.x + b.x, a.y + b.y, 0}),
-                                g->work->error));
-    }
-    return PALPA_OK;
-}
-
-static palpa_status grow_chart(grower *g, uint32_t seed)
-{
-    const palpa_mesh *surface = g->work->surface;
-    pal_flat flat[3];
-    lay_alone(surface, seed, flat);
-    PAL_TRY(take(g, seed, flat));
-    while (g->queue.count) {
-        const uint32_t corner = pal_dequeue(&g->queue), t = corner / 3;
-        if (g->charts->of[t] != NO_CHART)
+    for (uint32_t i = p.first; i < p.end; i++)
+        c->faces[c->order[i]].half = UNCLAIMED;
+    for (uint32_t half = 0; half < 2; half++)
+        PAL_TRY(pal_enqueue(&c->queue, 2 * seeds[half] + half, -INFINITY, c->work->error));
+    while (c->queue.count) {
+        const uint32_t claim = pal_dequeue(&c->queue), t = claim / 2, half = claim % 2;
+        if (c->faces[t].half != UNCLAIMED)
             continue;
+        c->faces[t].half = half;
         for (size_t k = 0; k < 3; k++) {
-            const uint32_t node = surface->triangles[3 * t + k];
-            flat[k] = is_placed(g, node) ? g->places[node] : place_node(g, node);
+            const uint32_t next = c->work->skin->across[3 * t + k] / 3;
+            if (c->faces[next].piece == p.first && c->faces[next].half == UNCLAIMED)
+                PAL_TRY(pal_enqueue(&c->queue, 2 * next + half, cost_of(c, next, &halves[half]),
+                                    c->work->error));
         }
-        const pal_flat tip = flat[corner % 3];
-        if (fabs(tip.x) <= g->reach && fabs(tip.y) <= g->reach &&
-            stretch_of(surface, t, flat) <= PAL_MOST_STRETCH && !overlaps_fans(g, t, flat) &&
-            cover(g, t, flat, false))
-            PAL_TRY(take(g, t, flat));
     }
-    g->charts->count++;
     return PALPA_OK;
 }
 
-static palpa_status grow_charts(grower *g, double texel)
+/* A triangle that sticks out into the other half joins it. */
+static void pull_teeth(cutter *c, piece p, const uint32_t seeds[2])
 {
-    const palpa_mesh *surface = g->work->surface;
-    double area = 0;
-    for (size_t t = 0; t < surface->triangle_count; t++) {
-        area += dvec_length(pal_area_vector(surface, t));
-        g->charts->of[t] = NO_CHART;
+    for (uint32_t i = p.first; i < p.end; i++) {
+        const uint32_t t = c->order[i];
+        int others = 0;
+        for (size_t k = 0; k < 3; k++) {
+            const face *next = &c->faces[c->work->skin->across[3 * t + k] / 3];
+            others += next->piece != p.first ? 0 : next->half == c->faces[t].half ? -1 : 1;
+        }
+        if (others > 0 && t != seeds[0] && t != seeds[1])
+            c->faces[t].half = !c->faces[t].half;
     }
-    g->reach = 0.25 * sqrt(area); /* several charts to a row pack better */
-    g->cell = fmax(texel, 2.1 * g->reach / FIELD);
-    for (uint32_t t = 0; t < surface->triangle_count; t++)
-        if (g->charts->of[t] == NO_CHART)
-            PAL_TRY(grow_chart(g, t));
+}
+
+static palpa_status cut(cutter *c, piece p, mean whole)
+{
+    /* A large piece is cut straight, and a small one along its creases. */
+    const bool is_large = whole.area > c->most_area;
+    const double weight = whole.area * (is_large ? 0.01 : 0.3);
+    uint32_t seeds[2];
+    mean halves[2] = {whole, whole};
+    halves[1].area = weight;
+    for (int half = 0; half < 2; half++) {
+        seeds[half] = find_extreme(c, p, 0, &halves[!half], -1);
+        halves[half] = (mean){c->faces[seeds[half]].middle, c->work->normals[seeds[half]], weight};
+    }
+    if (seeds[0] == seeds[1])
+        seeds[1] = c->order[p.first + (c->order[p.first] == seeds[0])];
+    PAL_TRY(flood(c, p, seeds, halves));
+    for (int round = 1; !is_large && round < ROUNDS; round++) {
+        for (uint32_t half = 0; half < 2; half++) {
+            halves[half] = mean_of(c, p, half);
+            halves[half].area = weight;
+            seeds[half] = find_extreme(c, p, half, &halves[half], 1);
+        }
+        PAL_TRY(flood(c, p, seeds, halves));
+    }
+    pull_teeth(c, p, seeds);
+    uint32_t middle = p.first;
+    for (uint32_t i = p.first; i < p.end; i++) {
+        const uint32_t t = c->order[i];
+        if (c->faces[t].half == 0)
+            c->order[i] = c->order[middle], c->order[middle++] = t;
+    }
+    for (uint32_t i = p.first; i < p.end; i++)
+        c->faces[c->order[i]].piece = i < middle ? p.first : middle, c->faces[c->order[i]].half = 0;
+    c->ends[p.first] = middle, c->ends[middle] = p.end;
     return PALPA_OK;
 }
 
-palpa_status pal_grow_charts(const pal_skin_work *work, double texel, pal_charts *charts)
+static palpa_status cut_charts(cutter *c)
 {
-    const size_t nodes = work->surface->vertex_count;
-    grower g = {work, charts, .placed = calloc(nodes, sizeof *g.placed),
-                .places = calloc(nodes, sizeof *g.places),
-                .field = calloc((size_t)FIELD * FIELD, sizeof *g.field)};
+    const palpa_mesh *surface = c->work->surface;
+    const uint32_t count = (uint32_t)surface->triangle_count;
+    for (uint32_t t = 0; t < count; t++) {
+        c->faces[t].middle = pal_point_on(surface, t, 1 / 3.0, 1 / 3.0);
+        c->faces[t].area = dvec_length(pal_area_vector(surface, t));
+        c->most_area += c->faces[t].area / 12; /* so that they pack well */
+        c->order[t] = t;
+    }
+    c->ends[0] = count;
+    for (uint32_t first = 0; first < count;) {
+        const piece p = {first, c->ends[first]};
+        const mean whole = mean_of(c, p, 0);
+        const bool is_single = p.end == first + 1;
+        dvec view = whole.normal;
+        const bool is_flat = is_single || (whole.area <= c->most_area && find_view(c, p, &view));
+        if (is_flat)
+            flatten(c, p, whole.middle, view);
+        if (!is_single && !(is_flat && has_clear_rim(c, p))) {
+            PAL_TRY(cut(c, p, whole));
+            continue;
+        }
+        for (; first < p.end; first++)
+            c->charts->of[c->order[first]] = c->charts->count;
+        c->charts->count++;
+    }
+    return PALPA_OK;
+}
+
+palpa_status pal_cut_charts(const pal_skin_work *work, double texel, pal_charts *charts)
+{
+    const size_t count = work->surface->triangle_count;
+    cutter c = {work,
+                charts,
+                texel,
+                .faces = calloc(count, sizeof *c.faces),
+                .order = calloc(count, sizeof *c.order),
+                .ends = calloc(count, sizeof *c.ends),
+                .rim = calloc(3 * count, sizeof *c.rim)};
     const palpa_status status =
-        g.placed && g.places && g.field ? grow_charts(&g, texel) : PAL_NO_MEMORY(work->error);
-    free(g.placed);
-    free(g.places);
-    free(g.field);
-    free(g.queue.items);
+        c.faces && c.order && c.ends && c.rim ? cut_charts(&c) : PAL_NO_MEMORY(work->error);
+    free(c.faces);
+    free(c.order);
+    free(c.ends);
+    free(c.rim);
+    free(c.queue.items);
     return status;
 }

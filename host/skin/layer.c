@@ -76,7 +76,7 @@ static void stop_short(const pal_skin_work *work, fibre *fibres, uint32_t node)
     const double size = pal_gap(work->panels.min, work->panels.max), start = 1e-7 * size;
     const double longer = slant(work, node);
     double chord = fmin(fibres[node].depth * longer / MOST_OF_CHORD, size);
-    if (pal_count_hits(&work->panels, pal_step(here, way, start), way, &chord) || chord == size)
+    if (pal_cast_within(&work->panels, pal_step(here, way, start), way, &chord) || chord == size)
         fibres[node].depth = MOST_OF_CHORD * (chord + start) / longer;
 }
 
@@ -179,7 +179,7 @@ static bool part_layers(pal_skin_work *work, const pal_panels *core, fibre *fibr
     for (uint32_t v = 0; v < work->surface->vertex_count; v++) {
         const double length = dvec_length(fibres[v].offset);
         double reach = 0.999 * length;
-        if (!pal_count_hits(core, dvec_at(work->surface->vertices, v), work->ways[v], &reach))
+        if (!pal_cast_within(core, dvec_at(work->surface->vertices, v), work->ways[v], &reach))
             continue;
         fibres[v].depth *= fmax(0.9 * reach / length, 0.7);
         place(work, fibres, v, round);

@@ -1,7 +1,8 @@
 /* Reading a skin's atlas on the host. */
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
-#include "skin/charts.h"
+#include "skin/flat.h"
+#include "skin/skin.h"
 
 enum {
     MOST_STEPS = 64 /* along a triangle's edge */

@@ -17,6 +17,13 @@ palpa_status pal_panel_mesh(const palpa_mesh *mesh, pal_panels *panels, palpa_er
     return pal_sort_panels(panels, error);
 }
 
+/* Tilted a little, since in a regular mesh it would run through a vertex, and might slip between.
+ */
+bool pal_cast_within(const pal_panels *panels, dvec from, dvec way, double *reach)
+{
+    return pal_count_hits(panels, from, dvec_add(way, (dvec){3.1e-7, 5.3e-7, 7.9e-7}), reach) > 0;
+}
+
 palpa_status pal_copy_for_vertices(const pal_skin_work *work, palpa_array array, size_t width,
                                    size_t limit, const char *what, const char *of, void **copy)
 {

@@ -43,7 +43,7 @@ static void find_owner(const pal_skin_work *work, const pal_bone_line *lines, si
     for (size_t i = 0; i < TRIED && nearness[i] > 0; i++) {
         const dvec way = dvec_sub(foot_on(lines + near[i], outer), inner);
         double reach = dvec_length(way);
-        if (pal_count_hits(&work->panels, inner, pal_unit(way), &reach) == 0) {
+        if (!pal_cast_within(&work->panels, inner, pal_unit(way), &reach)) {
             c->owner = lines[near[i]].bone;
             c->radius = 1 / nearness[i] - depth / 2;
             return;

@@ -25,7 +25,7 @@ extern const pal_workload pal_parallel_workload;
 extern const pal_workload pal_collision_workload;
 extern const pal_workload pal_inside_workload;
 extern const pal_workload pal_spherical_workload;
-extern const pal_workload pal_collider_workload;
+extern const pal_workload pal_collider_workload, pal_levels_workload;
 extern const pal_workload pal_separation_workload;
 extern const pal_workload pal_hausdorff_workload, pal_depth_workload;
 extern const pal_workload pal_overlap_workload;

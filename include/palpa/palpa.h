@@ -24,6 +24,7 @@
 #include "palpa/intersection.h"
 #include "palpa/jointed.h"
 #include "palpa/layered.h"
+#include "palpa/levels.h"
 #include "palpa/linkage.h"
 #include "palpa/mesh.h"
 #include "palpa/meshing.h"

@@ -205,11 +205,8 @@ INLINED void hold(held *h, uint4 firsts, ulong met)
     h->children += (uint)popcount(met);
 }
 
-INLINED void write_when_due(held *h, share turn, pal_pass pass, __global uint *counts,
-                            __global uint *to)
+INLINED void write_held(held *h, pal_pass pass, __global uint *counts, __global uint *to)
 {
-    if (h->count < HELD_TURNS && turn.next + turn.step < turn.end)
-        return;
     const uint at = claim(pass, counts, PAL_PAIR_WORDS * h->children);
     for (uint i = 0, next = at / PAL_PAIR_WORDS; i < h->count && at != NO_ROOM; i++)
         for (ulong met = h->met[i]; met; met &= met - 1) {

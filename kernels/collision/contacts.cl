@@ -82,12 +82,14 @@ INLINED vec3 outward_of(pool p, const sides *of)
 }
 
 /* Where features touch, only their triangles' winding tells which way is out. */
-INLINED vec3 normal_by_winding(vec3 of_first, vec3 of_second, vec3 across, mask edges)
+INLINED vec3 normal_by_winding(vec3 of_first, vec3 of_second, vec3 across, mask edges,
+                               mask *unsided)
 {
     const vec3 out = direction3(sub3(of_second, of_first));
     const real side = dot3(across, out);
     const vec3 of_edges =
         pick3(side == 0.0f, out, scale3(across, pick(side < 0.0f, (real)-1.0f, (real)1.0f)));
+    *unsided = edges & (largest3(of_edges) == 0.0f); /* both triangles face the same way */
     return pick3(edges & (largest3(of_edges) > 0.0f), of_edges, of_second);
 }
 
@@ -119,22 +121,25 @@ __kernel IN_LANES void make_contacts(range all, pal_pass pass, __global uint *co
         if (any_lane(piercing))
             measure_piercing(f, g, piercing, &n);
         const mask touching = n.counts & (largest3(n.normal) == 0.0f);
+        mask unsided = touching;
         if (any_lane(touching))
-            n.normal = pick3(
-                touching,
-                normal_by_winding(outward_of(p, &first), outward_of(p, &second), n.across, edges),
-                n.normal);
+            n.normal = pick3(touching,
+                             normal_by_winding(outward_of(p, &first), outward_of(p, &second),
+                                               n.across, edges, &unsided),
+                             n.normal);
 
         const vec3 on_f = point_of(f, n.weights[0], n.weights[1], (real)0.0f, edges | piercing);
         const vec3 on_g = point_of(g, n.weights[2], n.weights[3], n.weights[4], edges);
         const whole_array words = {
             bits_if(n.counts & lanes_in_use(turn), PAL_WORDS(pal_found_contact))};
+        const whole_array bits = {kinds.all << PAL_KIND_SHIFT |
+                                  bits_if(touching & unsided, PAL_UNSIDED)};
         uint at = claim_lanes(pass, counts, words.all);
         for (uint k = 0; k < LANES && at != NO_ROOM; at += words.lane[k++]) {
             if (words.lane[k] == 0)
                 continue;
             __global pal_found_contact *found = (__global pal_found_contact *)(to + at);
-            write_features(&found->pair, p, &first, &second, k, kinds.lane[k] << PAL_KIND_SHIFT);
+            write_features(&found->pair, p, &first, &second, k, bits.lane[k]);
             for (int i = 0; i < 5; i++)
                 found->weights[i] = (lane_array){flush(n.weights[i], 0x1p-60f)}.lane[k];
             write_lane(found->normal, flush3(n.normal, 0x1p-60f), k);

@@ -54,6 +54,8 @@ __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *count
     for (share turn = share_of(all, pass, counts, 1); turn.next < turn.end;
          turn.next += turn.step) {
         const uint4 pair = vload4(turn.next, from);
+        if (pair.x == PAL_STRUCK)
+            continue;
         eight_boxes sides[2];
         const children a = box_children(pass, instances + pair.x, nodes, end_nodes, pair.z, sides);
         const children b =
@@ -63,6 +65,8 @@ __kernel IN_LANES void pair_nodes(range all, pal_pass pass, __global uint *count
         hold(&h, (uint4)(pair.xy, a.first, b.first),
              pass.flags & PAL_MOVING ? boxes_met(sides, wanted, true)
                                      : boxes_met(sides, wanted, false));
-        write_when_due(&h, turn, pass, counts, to);
+        if (h.count == HELD_TURNS)
+            write_held(&h, pass, counts, to);
     }
+    write_held(&h, pass, counts, to);
 }

@@ -86,14 +86,17 @@ INLINED mask is_clear(fan f, spoke hub, whole length, bool moving)
 }
 
 /* `rings` has PAL_RING vertices for each, and `lengths` how many of those differ; 0 stands for a
- * vertex that triangles do not surround. Writes 1 to `clear`, or 0. */
+ * vertex that triangles do not surround. Writes 1 to `clear`, or 0. If it `selects`, it may pass
+ * over those where that holds 0. */
 __kernel IN_LANES void check_fans(range all, pal_pass pass, uint which, uint first_vertex,
                                   __global const pal_instance *instances,
                                   __global const float *vertices, __global const float *ends,
                                   __global const uint *rings, __global const uint *lengths,
-                                  __global uint *clear)
+                                  __global uint *clear, uint selects)
 {
     FOR_EACH (v, all) {
+        if (selects && !any_lane(*(__global whole *)(clear + v) != 0U))
+            continue;
         const fan f = {pass, instances + which, vertices + 3 * (size_t)first_vertex,
                        ends + 3 * (size_t)first_vertex, rings + PAL_RING * (size_t)v};
         uint own[LANES];

@@ -76,18 +76,21 @@ INLINED void write_around(__global float *rows, box a)
             BOX_ROWS - 1, rows);
 }
 
-/* One element for each leaf of one instance. `fans` is what check_fans() wrote. */
+/* One element for each leaf of one instance. `fans` is what check_fans() wrote. If the instance has
+ * patches, only the leaves that are `wanted` are done. */
 __kernel IN_LANES void table_leaves(range all, pal_pass pass, uint which, uint first_vertex,
                                     __global const pal_instance *instances,
                                     __global const uint *corners, __global const float *vertices,
                                     __global const float *ends, __global const uint *fans,
-                                    __global float *tables)
+                                    __global float *tables, __global const uint *wanted)
 {
     const pool p = {pass, instances, corners, 0, vertices, ends};
     const bool moving = pass.flags & PAL_MOVING;
     pass.first = 0, pass.count = all.count;
     for (share turn = share_of(all, pass, 0, 1); turn.next < turn.end; turn.next += turn.step) {
         const uint leaf = instances[which].shape.first_leaf + turn.next;
+        if (leaf >= instances[which].first_patch_node && !wanted[leaf + instances[which].to_patch])
+            continue;
         const uint slot = first_slot_of(instances + which, leaf);
         __global float *rows =
             tables + PAL_WIDTH * (size_t)row_of_leaf(instances + which, leaf, moving);
@@ -211,24 +214,30 @@ INLINED void pair_leaves(range all, pool p, __global uint *counts, __global cons
     for (share turn = share_of(all, p.pass, counts, 1); turn.next < turn.end;) {
         batch w;
         w.triangle_count = 0;
-        uint count = 0;
-        for (uint i = turn.next; count < HELD_TURNS && i < turn.end; i += turn.step)
-            start_pair(&w, count++, p, vload4(i, from), tables, moving);
+        uint count = 0, kept[HELD_TURNS];
+        for (; count < HELD_TURNS && turn.next < turn.end; turn.next += turn.step) {
+            kept[count] = turn.next;
+            count += from[PAL_PAIR_WORDS * (size_t)turn.next] != PAL_STRUCK;
+        }
+        for (uint i = 0; i < count; i++)
+            start_pair(&w, i, p, vload4(kept[i], from), tables, moving);
         for (uint t = 0; t < w.triangle_count; t++) {
             const uint i = w.triangles[t] / PAL_WIDTH, k = w.triangles[t] % PAL_WIDTH;
             w.met[i] |= (ulong)listed_met(tables + PAL_WIDTH * (size_t)w.rows[i].x,
                                           tables + PAL_WIDTH * (size_t)w.rows[i].y, k, moving)
                         << PAL_WIDTH * k;
         }
-        for (uint i = 0; i < count; i++, turn.next += turn.step) {
-            const uint4 pair = vload4(turn.next, from);
+        for (uint i = 0; i < count; i++) {
+            const uint4 pair = vload4(kept[i], from);
             hold(&h,
                  (uint4)(pair.xy, first_slot_of(p.instances + pair.x, pair.z),
                          first_slot_of(p.instances + pair.y, pair.w)),
                  w.met[i] & w.allowed[i]);
-            write_when_due(&h, turn, p.pass, counts, to);
+            if (h.count == HELD_TURNS)
+                write_held(&h, p.pass, counts, to);
         }
     }
+    write_held(&h, p.pass, counts, to);
 }
 
 __kernel IN_LANES void pair_still_leaves(range all, pal_pass pass, __global uint *counts,

@@ -34,7 +34,8 @@ typedef struct pal_instance {
     uint first_node, first_slot; /* of its mesh, in the pool */
     pal_tree_shape shape;
     uint table; /* the first row of its leaves' boxes, or PAL_NO_TABLE */
-    uint unused[2];
+    /* Its nodes from this one on are patches, and adding `to_patch` gives theirs in the pool. */
+    uint first_patch_node, to_patch;
 } pal_instance;
 
 /* An object that is tested against itself needs each leaf many times, and so has its boxes worked
@@ -58,6 +59,8 @@ enum {
     PAL_RESIDUES = 256   /* the last stage is given all that rounding took from the vertices */
 };
 
+#define PAL_STRUCK 0xffffffffU /* as the first instance of a pair of nodes that is to be skipped   \
+                                */
 #define PAL_COUNTED 0xffffffffU
 
 typedef struct pal_pass {
@@ -76,7 +79,8 @@ typedef struct pal_pass {
 /* A finding begins with its two instances, the first of which carries these bits. */
 #define PAL_DOUBTFUL 0x80000000U /* the host must decide; the coordinates follow */
 #define PAL_RESTING 0x40000000U
-#define PAL_KIND_SHIFT 28 /* two bits: palpa_features, or how many corners are shared */
+#define PAL_UNSIDED PAL_RESTING /* of a contact: its normal is the same whichever side is first */
+#define PAL_KIND_SHIFT 28       /* two bits: palpa_features, or how many corners are shared */
 #define PAL_MAX_INSTANCES (1U << PAL_KIND_SHIFT)
 
 typedef struct pal_found_triangles {
