@@ -4,7 +4,7 @@
 #include "dynamics/touch_lists.h"
 
 /* Two triangles of one skin can press on each other if the cosine between them is below this. */
-#define FACING -0.25f
+#define FACING 0.3f
 
 /* A contact plane's normal, and three directions within it, outwards across a triangle's edges. */
 enum {
