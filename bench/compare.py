@@ -257,8 +257,8 @@ def visibility(runner: Runner) -> Iterator[Row]:
 
 def touch(runner: Runner) -> Iterator[Row]:
     """The peer is our own collider, whose impacts must be the guard's."""
-    for floor, arguments in (("2 triangles", []), ("131K triangles", ["--subdivide", "8"])):
-        ours = runner.race("touch", arguments)[0]
+    for floor, cuts in (("2 triangles", "0"), ("131K triangles", "8")):
+        ours = runner.race("touch", ["--subdivide", cuts])[0]
         for skin in ("tyre", "head", "snake", "runner"):
             hits = f"{skin}_hits"
             check_agreement(ours, {"collider": {hits: ours[f"{skin}_collider_hits"]}}, hits)
