@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "support/crossings.h"
+
 static palpa_skin *skins[2];
 static palpa_robot *skeletons[2];
 
@@ -61,4 +63,28 @@ momenta momenta_about_origin(palpa_body *body)
     double linear[3], angular[3];
     OK(palpa_read_layered_momentum(body, linear, angular));
     return (momenta){dvec_at(linear, 0), dvec_at(angular, 0), 0};
+}
+
+double body_weight(palpa_body *body)
+{
+    return G * state_of(body).mass;
+}
+
+double mean_lift(palpa_world *world, palpa_body *const bodies[3], size_t body, size_t other,
+                 int steps)
+{
+    double sum = 0;
+    for (int i = 0; i < steps; i++) {
+        run_uncrossed(world, bodies, 3, 1, LAYERED_STEP);
+        sum += palpa_wrench_between(bodies[body], bodies[other]).force[2];
+    }
+    return sum / steps;
+}
+
+palpa_layered_def calm_ball_at(double z)
+{
+    palpa_layered_def def = ball_at(0, 0, z);
+    def.damping = 20;
+    def.friction = 1;
+    return def;
 }
