@@ -41,6 +41,8 @@ static palpa_status set_layered_forces(palpa_body *body, selection chosen)
 static palpa_status with_selection(palpa_body *body, palpa_array indices,
                                    const palpa_array *vectors, selection_use use)
 {
+    if (!body)
+        return PALPA_INVALID_ARGUMENT;
     PAL_TRY(pal_require_type(body, use == set_layered_forces ? PALPA_LAYERED : PALPA_SOFT));
     const fenv_t callers = pal_enter_default_mode();
     selection chosen = {0};

@@ -255,7 +255,9 @@ palpa_status palpa_add_rigid_body(palpa_world *world, const palpa_rigid_body_def
 
 palpa_status palpa_move_body(palpa_body *body, palpa_pose pose)
 {
-    if (body && body->layered)
+    if (!body)
+        return PALPA_INVALID_ARGUMENT;
+    if (body->layered)
         return pal_move_layered(body, pose);
     PAL_TRY(pal_require_type(body, PALPA_KINEMATIC));
     PAL_TRY(pal_check_pose(pose, body->name, pal_error(body->world->context)));

@@ -303,6 +303,7 @@ START_TEST(displacements_follow_the_stiffness_and_fill_the_texture)
     palpa_body *ball = add_uneven_ball(world, _i);
     const palpa_skin_info *skin = palpa_describe_skin(palpa_body_skin(ball));
     const size_t count = skin->node_count, texels = (size_t)skin->resolution * skin->resolution;
+    ck_assert_uint_gt(count, 0);
     uint32_t poles[2] = {0, 0};
     for (uint32_t v = 0; v < count; v++) {
         const double *z = skin->surface.vertices + 2;

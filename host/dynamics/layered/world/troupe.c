@@ -63,7 +63,7 @@ static palpa_status cast(pal_scene *scene, pal_layer **layers, pal_obstacle *obs
 
 static palpa_status make_troupe(pal_scene *scene)
 {
-    const size_t most = pal_body_count(scene);
+    const size_t most = (size_t)pal_body_count(scene) + 1;
     pal_troupe *troupe = scene->troupe = calloc(1, sizeof *troupe);
     if (troupe)
         *troupe = (pal_troupe){.bodies = calloc(most, sizeof(palpa_body *)),
@@ -103,11 +103,8 @@ static palpa_status plot_course(palpa_body *body, double *course)
     return PALPA_OK;
 }
 
-static palpa_status begin_step(pal_scene *scene)
+static palpa_status begin_step(pal_troupe *troupe)
 {
-    if (!scene->troupe)
-        PAL_TRY(make_troupe(scene));
-    pal_troupe *troupe = scene->troupe;
     for (size_t i = 0; i < troupe->layer_count; i++) {
         for (size_t k = i + 1; k < troupe->count; k++) {
             bool *is_off = troupe->is_off + i * troupe->count + k;
@@ -169,7 +166,7 @@ static palpa_status enter_impulses(pal_scene *scene, const passage *p)
         palpa_body *body = troupe->bodies[i];
         dvec *centre = &body->soft.now.centre;
         const dvec before = *centre;
-        if (body->layered) {
+        if (i < troupe->layer_count) {
             pal_follow_layer(body);
             body->layered->centre = *centre;
             *centre = dvec_scale(dvec_add(before, *centre), 0.5);
@@ -221,8 +218,10 @@ static passage passage_of(const pal_scene *scene, pal_interval interval)
 static palpa_status advance_layers(pal_scene *scene, pal_interval interval)
 {
     palpa_world *world = scene->first->world;
+    if (!scene->troupe)
+        PAL_TRY(make_troupe(scene));
     if (interval.start == 0)
-        PAL_TRY(begin_step(scene));
+        PAL_TRY(begin_step(scene->troupe));
     pal_troupe *troupe = scene->troupe;
     const double began = pal_now_ms();
     passage p = passage_of(scene, interval);
