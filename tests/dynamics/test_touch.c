@@ -650,13 +650,19 @@ START_TEST(groups_and_empty_surfaces_give_no_contacts)
 {
     scene s = {0};
     add_part(&s, PAL_TOUCH_SKIN, (double[3]){0}, 0, (uint32_t[3]){0}, 0);
-    add_ball(&s, 2, 0, 0, 0.502)->surface.groups = 2;
+    part *ball = add_ball(&s, 2, 0, 0, 0.502);
+    ball->surface.groups = 2, ball->surface.self = false;
     add_part(&s, PAL_TOUCH_DEFORMING, (double[3]){0}, 1, (uint32_t[3]){0}, 0);
     add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 1, 4, palpa_pose_at(0.1, 0, 0))
         ->surface.ignores = 6;
     ck_assert_uint_eq(find(&s).count, 0);
     pal_switch_touch(s.touch, 3, 1, true);
     ck_assert_uint_eq(find(&s).count, 1);
+
+    pal_switch_touch(s.touch, 1, 1, true);
+    shake(ball, 1, &(uint64_t){600}, 0.5, 1);
+    pal_switch_touch(s.touch, 1, 3, false);
+    ck_assert_uint_eq(guard(&s, 0).count, 0);
     close_scene(&s);
 }
 END_TEST

@@ -42,7 +42,7 @@ palpa_status pal_create_touch(palpa_context *context, const pal_touch_surface *s
 /* Accepts NULL. */
 void pal_destroy_touch(pal_touch *touch);
 
-/* Switches the tests between two surfaces, or of a skin against itself, off or on again. */
+/* Switches the tests between two surfaces, or of a skin that has `self`, off or on again. */
 void pal_switch_touch(pal_touch *touch, size_t first, size_t second, bool on);
 
 /* Gives the poses at the two ends of the moves that follow. An obstacle has one, which places it.

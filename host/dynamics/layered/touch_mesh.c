@@ -98,7 +98,7 @@ palpa_status pal_make_touch_mesh(palpa_context *context, const pal_touch_surface
     PAL_TRY(find_across(mesh, error));
     PAL_TRY(make_tags(mesh, surface->role == PAL_TOUCH_OBSTACLE, error));
     PAL_TRY(pal_order_patches(mesh, is_skin ? surface->bones : NULL, error));
-    return is_skin ? pal_survey_skin(context, mesh) : PALPA_OK;
+    return is_skin && surface->self ? pal_survey_skin(context, mesh) : PALPA_OK;
 }
 
 void pal_free_touch_mesh(pal_touch_mesh *mesh)

@@ -79,7 +79,7 @@ static void lay_out(pal_touch *touch, const pal_touch_surface *surfaces,
                 continue;
             pal_touch_member *m = touch->members + rank;
             touch->ranks[i] = rank++;
-            *m = (pal_touch_member){.role = s->role, .is_stale = true};
+            *m = (pal_touch_member){.self = skins && s->self, .is_stale = true};
             m->vertices = take(&t->vertex_count, s->point_count);
             m->groups =
                 take(&touch->group_count, (meshes[i].slot_count + GROUP_SLOTS - 1) / GROUP_SLOTS);
@@ -121,15 +121,15 @@ static void cover(pal_touch_proxies *all, size_t index, size_t rank, float bone,
 static void fill_slots(const pal_touch_member *m, size_t rank, const pal_touch_mesh *mesh,
                        tables *t)
 {
-    const bool is_skin = m->role == PAL_TOUCH_SKIN;
+
     for (size_t i = 0; i < mesh->slot_count; i++) {
         const bool is_used = mesh->order[i] != PALPA_NO_TRIANGLE;
         const size_t slot = GROUP_SLOTS * m->groups.first + i;
         const size_t triangle = mesh->order[is_used ? i : i - i % WIDTH];
         for (size_t k = 0; k < 3; k++) {
             const size_t v = m->vertices.first + mesh->triangles[3 * triangle + k];
-            const float bone = is_skin ? t->rests[4 * v + 3] : -1;
-            const float clearance = is_skin ? mesh->clearances[triangle] : 0;
+            const float bone = m->self ? t->rests[4 * v + 3] : -1;
+            const float clearance = m->self ? mesh->clearances[triangle] : 0;
             t->slots[4 * slot + k] = (uint32_t)v;
             t->wings[4 * slot + k] = (uint32_t)m->vertices.first + mesh->across[3 * triangle + k];
             cover(t->patches, slot / WIDTH, rank, bone, clearance);
@@ -196,7 +196,7 @@ static palpa_status start_member(pal_touch *touch, const pal_touch_surface *surf
     }
     for (size_t j = 0; j < touch->count && s->role == PAL_TOUCH_SKIN; j++) {
         const bool ignored = s->groups & surfaces[j].ignores || s->ignores & surfaces[j].groups;
-        pal_switch_touch(touch, i, j, i == j ? s->self : !ignored);
+        pal_switch_touch(touch, i, j, i == j || !ignored);
     }
     if (s->role != PAL_TOUCH_DEFORMING)
         return PALPA_OK;
@@ -329,7 +329,7 @@ void pal_switch_touch(pal_touch *touch, size_t first, size_t second, bool on)
 {
     const size_t a = touch->ranks[first], b = touch->ranks[second];
     const size_t low = a < b ? a : b, high = a < b ? b : a;
-    if (low >= touch->skin_count)
+    if (low >= touch->skin_count || (low == high && !touch->members[low].self))
         return;
     touch->tested_is_stale |= touch->tested[low * touch->count + high] != on;
     touch->tested[low * touch->count + high] = on;

@@ -19,7 +19,7 @@ typedef struct pal_touch_mesh {
     uint32_t *order;   /* for each slot: its triangle, or PALPA_NO_TRIANGLE */
     uint32_t *slots;   /* for each triangle */
     size_t slot_count; /* whole patches */
-    /* For a skin. */
+    /* For a skin that is tested against itself. */
     float *clearances; /* for each triangle */
     pal_touch_kin *kin;
     uint32_t *first_kin; /* for each patch, and the end */
@@ -47,8 +47,8 @@ typedef struct pal_touch_span {
 
 /* A surface in the pool. */
 typedef struct pal_touch_member {
-    pal_touch_role role;
     pal_touch_span vertices, groups, bones, orphans;
+    bool self;
     bool is_stale; /* an obstacle has moved since it was fitted */
     float *places; /* a deforming obstacle's, as the device has them */
 } pal_touch_member;
