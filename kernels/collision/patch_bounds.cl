@@ -155,23 +155,32 @@ __kernel IN_LANES void bound_patches(range all, pal_tier tier, __global const ui
     }
 }
 
-/* How far the middles of a triangle's edges are from where its corners put them. */
-static inline real stray_of_middles(__global const float *vertices, __global const uint *corners,
-                                    pal_tier tier, real *size)
+INLINED real stray_of(vec3 middle, vec3 a, vec3 b)
 {
-    vec3 v[6];
-    const uint count = tier.bisections % 3 == 2 ? 6 : tier.bisections % 3 == 1 ? 4 : 3;
-    for (uint i = 0; i < count; i++)
-        v[i] = spread_point(vertices + 3 * (size_t)corners[tier.places[i]]);
-    real most = 0.0f;
-    for (uint i = 0; i < count; i++) {
-        *size = greater(*size, largest3(sub3(v[i], v[0])));
-        if (i < 3)
-            continue;
-        const vec3 sum = add3(sub3(v[i == 4 ? 0 : 2], v[i]), sub3(v[i == 5 ? 0 : 1], v[i]));
-        most = greater(most, 0.5f * safe_root(dot3(sum, sum)));
-    }
-    return most;
+    const vec3 sum = add3(sub3(a, middle), sub3(b, middle));
+    return 0.5f * safe_root(dot3(sum, sum));
+}
+
+/* How far the corners of a triangle's patches are from where its own put them, with their rounding.
+ * It has been bisected twice at least. */
+INLINED real stray_of_corners(__global const float *vertices, __global const uint *corners,
+                              const pal_tier *tier)
+{
+#define VERTEX(i) spread_point(vertices + 3 * (size_t)corners[tier->places[i]])
+    const vec3 a = VERTEX(0), b = VERTEX(1), c = VERTEX(2);
+    const real first = stray_of(VERTEX(3), b, c);
+    const real both = greater(first, greater(stray_of(VERTEX(4), a, b), stray_of(VERTEX(5), c, a)));
+    const uint left = tier->bisections % 3;
+    return (left == 2   ? both
+            : left == 1 ? first
+                        : (real)0.0f) +
+           0x1p-19f * greater(largest3(sub3(b, a)), largest3(sub3(c, a)));
+}
+
+INLINED real size_of_patch(__global const float4 *patches, uint number)
+{
+    const float4 its = patches[PAL_PATCH_ROWS * (size_t)number + PAL_PATCH_BOUNDS];
+    return safe_root((real)(its.x * its.x + its.y * its.y));
 }
 
 /* One element is a triangle of a level, which is one, two or four patches of the tier below. Writes
@@ -181,20 +190,21 @@ __kernel void bound_level(range all, pal_tier tier, __global const uint *corners
                           __global const float *ends, __global const float4 *patches,
                           __global float *bounds, uint offset, uint stride)
 {
+    const pal_spacing at = {offset, stride};
+    const uint count = 1U << tier.bisections % 3;
     FOR_EACH (i, all) {
         const size_t slot = (size_t)i << tier.bisections;
-        const uint count = 1U << tier.bisections % 3;
-        real size = 0.0f, below = 0.0f;
-        real own = stray_of_middles(vertices, corners + 3 * slot, tier, &size);
-        if (tier.moves)
-            own = greater(own, stray_of_middles(ends, corners + 3 * slot, tier, &size));
-        for (uint k = 0; k < count && tier.first_below != PAL_NO_PATCH; k++) {
-            const float4 its = patches[PAL_PATCH_ROWS * (size_t)(tier.first_below + count * i + k) +
-                                       PAL_PATCH_BOUNDS];
-            below = greater(below, safe_root((real)(its.x * its.x + its.y * its.y)));
+        real own = 0.0f, below = 0.0f;
+        if (tier.bisections)
+            own = greater(stray_of_corners(vertices, corners + 3 * slot, &tier),
+                          stray_of_corners(ends, corners + 3 * slot, &tier));
+        if (tier.first_below != PAL_NO_PATCH) {
+#pragma unroll
+            for (uint k = 0; k < 4; k++)
+                below = greater(below,
+                                size_of_patch(patches, tier.first_below + count * i + k % count));
         }
-        const pal_spacing at = {offset, stride};
         bounds[place_of(at, names[slot] >> tier.bisections)] =
-            tier.bisections ? first_lane(INFLATION * (own + below) + 0x1p-19f * size) : 0.0f;
+            first_lane(INFLATION * (own + below));
     }
 }
