@@ -235,19 +235,28 @@ static double writhe(const char *joint, uint32_t link, double time)
     return 0.4 * sin(TURN * (time / 1.6 - link / 8.0));
 }
 
-/* Legs swing in diagonal pairs, and fold as they come forward. */
+/* Legs swing in diagonal pairs. Each joint goes through eight angles in 0.4 s. */
 static double trot(const char *joint, uint32_t link, double time)
 {
+    static const struct {
+        const char *name;
+        double angles[8];
+    } waves[] = {{"hind_hip", {-0.12, -0.04, 0.08, -0.06, -0.31, -0.35, -0.2, -0.17}},
+                 {"hind_knee", {0.26, 0.25, 0.18, 0.51, 0.72, 0.45, 0.1, 0.21}},
+                 {"hind_ankle", {-0.14, -0.07, 0.01, -0.21, -0.44, -0.41, -0.21, -0.2}},
+                 {"hind_toe", {0, -0.15, -0.27, -0.09, 0, 0.11, 0.31, 0.16}},
+                 {"front_hip", {0.23, 0.28, 0.28, 0.23, 0.12, 0.01, 0, 0.14}},
+                 {"front_knee", {-0.48, -0.4, -0.23, -0.47, -0.75, -0.73, -0.41, -0.48}},
+                 {"front_ankle", {0.31, 0.32, 0.28, 0.93, 1.18, 0.86, 0.24, 0.28}},
+                 {"front_toe", {-0.06, -0.2, -0.32, -0.25, 0, -0.05, 0.17, 0.06}}};
     const bool is_front = strstr(joint, "front"), is_left = strstr(joint, "left");
-    const double phase = TURN * (time / 0.4 + (is_front == is_left ? 0 : 0.5));
-    const double fold = (is_front ? -0.3 : 0.3) * fmax(-cos(phase), 0);
-    if (strstr(joint, "hip"))
-        return 0.12 * sin(phase) - fold / 2;
-    if (strstr(joint, "knee"))
-        return fold;
-    if (strstr(joint, "ankle"))
-        return -fold;
-    return strstr(joint, "tail") ? 0.2 * sin(phase - link) : 0;
+    const double place = 8 * time / 0.4 + (is_front == is_left ? 4 : 0),
+                 past = place - floor(place);
+    for (size_t w = 0; w < sizeof waves / sizeof *waves; w++)
+        if (strstr(joint, waves[w].name))
+            return (1 - past) * waves[w].angles[(size_t)place % 8] +
+                   past * waves[w].angles[((size_t)place + 1) % 8];
+    return strstr(joint, "tail") ? 0.25 * sin(TURN * time / 0.4 - link) : 0;
 }
 
 typedef struct outing {
@@ -257,7 +266,7 @@ typedef struct outing {
 static outing go_out(bench *b, scene *s, double young, gait angle, int frames)
 {
     palpa_layered_def def = palpa_default_layered_def();
-    def.young = young, def.viscosity = 0.005, def.friction = 0.5;
+    def.young = young, def.viscosity = 0.005, def.friction = 1;
     def.pose.position[2] = 0.001;
     add_layered(b, s, def);
     const palpa_robot_def *robot = &palpa_describe_robot(s->skeleton)->def;
@@ -267,7 +276,7 @@ static outing go_out(bench *b, scene *s, double young, gait angle, int frames)
         const double time = FRAME * (frame + SETTLING_FRAMES);
         for (uint32_t link = 1; link < robot->link_count; link++) {
             const double target =
-                fmin(2 * time, 1) * angle(robot->links[link].joint.name, link, time);
+                fmin(time / 0.8, 1) * angle(robot->links[link].joint.name, link, time);
             bench_check(
                 b, palpa_set_layered_motor(
                        s->body, link, &(palpa_motor){PALPA_MOTOR_POSITION, .target = {target}}));

@@ -50,13 +50,12 @@ INLINED carriage carry(__global const skin_slice *slice, uint lane, __global con
     return c;
 }
 
-/* The shifts that leave shift + kept no deeper than this share of the skin. */
-INLINED vec3 raise_nodes(__global const skin_slice *slice, uint lane, vec3 shift, vec3 kept,
-                         float deepest)
+/* The way out along their fibres that leaves these displacements no deeper than a share of the
+ * skin. */
+INLINED vec3 way_out(vec3 fibre, vec3 displacement, real deepest)
 {
-    const vec3 fibre = load_rows(slice->fibre[0] + lane, SKIN_SLICE);
-    const real excess = greater(dot3(add3(shift, kept), fibre) - deepest, (real)0.0f);
-    return along3(shift, fibre, -divide(excess, dot3(fibre, fibre)));
+    const real excess = greater(dot3(displacement, fibre) - deepest, (real)0.0f);
+    return scale3(fibre, -divide(excess, dot3(fibre, fibre)));
 }
 
 /* Finds where each node starts, its turned displacement there, how far it would fly alone, and the
@@ -115,7 +114,9 @@ place_skins(range all, __global const skin_slice *slices, __global const layer_s
             shift = along3(shift, sub3(apply_transposed33(axes, sub3(before, base)), shift),
                            (real)step->staying);
         }
-        shift = raise_nodes(slice, lane, shift, kept, SKIN_FLAT);
+        const vec3 fibre = load_rows(slice->fibre[0] + lane, SKIN_SLICE);
+        const real deepest = greater(dot3(load_points(displacements + i), fibre), (real)SKIN_FLAT);
+        shift = add3(shift, way_out(fibre, add3(shift, kept), deepest));
         store_points(shifts + i, flush3(shift, LEAST_SHIFT));
         store_points(bases + i, base);
         store_quads(turns + i, c.turn.a, c.turn.b, c.turn.c, c.turn.d);
@@ -156,19 +157,22 @@ relax_skins(range all, __global const skin_slice *slices, __global const layer_s
 }
 
 /* Finds where each node ends, and the push that takes it off its flight. If the skin `swells`, its
- * dents come out, which is the furthest that a search for contacts need expect it. */
+ * dents come out as far as they could in the time, for a search for contacts. */
 __kernel IN_LANES void land_skins(range all, __global const skin_slice *slices,
-                                  __global const float4 *starts, __global const float4 *flights,
-                                  __global const float4 *bases, __global const float4 *turns,
-                                  __global const float4 *shifts, uint swells, __global float4 *ends,
-                                  __global float4 *pushes)
+                                  __global const layer_step *steps, __global const float4 *starts,
+                                  __global const float4 *flights, __global const float4 *bases,
+                                  __global const float4 *turns, __global const float4 *shifts,
+                                  uint swells, __global float4 *ends, __global float4 *pushes)
 {
     FOR_EACH (i, all) {
         __global const skin_slice *slice = slices + i / SKIN_SLICE;
         const real mass = load_real(slice->mass + i % SKIN_SLICE);
         vec3 shift = load_points(shifts + i);
-        if (swells)
-            shift = raise_nodes(slice, i % SKIN_SLICE, shift, zero3(), 0.0f);
+        if (swells) {
+            const vec3 fibre = load_rows(slice->fibre[0] + i % SKIN_SLICE, SKIN_SLICE);
+            shift = along3(shift, way_out(fibre, shift, (real)0.0f),
+                           (real)(1.0f - steps[slice->layer].staying));
+        }
         const vec3 move = add3(load_points(bases + i), apply33(load_axes(turns + i), shift));
         store_points(ends + i, add3(load_points(starts + i), move));
         store_points(pushes + i,

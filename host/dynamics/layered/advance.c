@@ -14,7 +14,7 @@
 /* How far from settled the last of those may be, as pal_solve_bones() measures it. */
 #define MOST_AMISS 5
 /* Solves of one substep, each with the hits of the one before. */
-#define MOST_ROUNDS 4
+#define MOST_ROUNDS 6
 
 #define CANNOT(stage, ...) PAL_FAIL(pal_error((stage)->context), PALPA_STEP_FAILED, __VA_ARGS__)
 
@@ -178,6 +178,7 @@ static palpa_status take_substep(pal_stage *stage, double from, double to, int h
     const pal_advance *advance = stage->advance;
     if (advance->before_substep)
         PAL_TRY(advance->before_substep(advance->caller, to));
+    stage->halvings = halvings;
     stage->from = from;
     stage->to = to;
     stage->h = (to - from) * advance->dt;
@@ -225,6 +226,7 @@ static palpa_status advance_layers(pal_stage *stage)
         return CANNOT(stage, "it would take %g substeps, but at most %d are allowed", count,
                       MOST_SUBSTEPS);
     vec3_put(stage->report.origin, vec3_at(stage->actors->start.position));
+    stage->halvings = 0;
     PAL_TRY(pal_seat_layers(stage));
     PAL_TRY(pal_upload_skins(stage));
     for (int k = 0; k < (int)count; k++)

@@ -15,6 +15,9 @@
 #define MOST_ANCHOR_AGE 4
 #define SEARCH_STEPS 12
 
+/* Of the weights of two sides, on the same bones. */
+#define MOST_SHARED 0.1
+
 static bool is_tie(const pal_bone_spring *spring)
 {
     return spring->cushions[0].firmness == 0;
@@ -130,6 +133,20 @@ static pal_cushion make_skin_cushion(const pal_bone_spring *spring, const skin_l
                          scale3(rub, share)};
 }
 
+/* In the crease of a joint both sides lie on the same bones, whose cores are one. No turn of the
+ * joint would part them, so there the skin bears all. */
+static bool has_one_core(const pal_stage *stage, const pal_bone_spring *spring)
+{
+    const uint32_t *surfaces = stage->sources.items[spring->row].surfaces;
+    const pal_lever *levers = stage->levers.items + spring->first_lever;
+    double shared = 0;
+    for (uint32_t k = 0; surfaces[0] == surfaces[1] && k < spring->lever_count; k++)
+        for (uint32_t l = 0; l < k; l++)
+            if (levers[k].bone == levers[l].bone)
+                shared += lesser(fabs(levers[k].weight), fabs(levers[l].weight));
+    return shared > MOST_SHARED;
+}
+
 void pal_shape_spring(const pal_stage *stage, pal_bone_spring *spring)
 {
     const skin_row *row = stage->rows.items + spring->row;
@@ -150,12 +167,13 @@ void pal_shape_spring(const pal_stage *stage, pal_bone_spring *spring)
     spring->give = 1 / (FELT_HARDNESS * mass);
     const double felt = in_series(hardness, spring->give), harmless = pal_clearance(stage) / 4;
     spring->cushions[0] = make_skin_cushion(spring, load, harmless);
+    const double excess = has_one_core(stage, spring) ? -PAL_LARGEST_INPUT : load->excess;
     spring->cushions[1] =
         (pal_cushion){felt,
                       felt,
-                      load->excess,
+                      excess,
                       across(spring, pal_float_point(load->slide)),
-                      lesser(hardness * greater(load->excess, 0), harmless / spring->give),
+                      lesser(hardness * greater(excess, 0), harmless / spring->give),
                       zero3()};
     linearise(stage, spring, false);
 }

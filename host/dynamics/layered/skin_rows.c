@@ -19,7 +19,8 @@ static void add_contact(pal_stage *stage, const pal_touch_contact *touch)
     const double thickness =
         touch->thickness * pal_pair_thickness(stage, touch->surfaces) / stage->most_thickness;
     const double eased = touch->gap + pal_easing(stage) * (thickness - touch->gap);
-    const double wanted = touch->gap < thickness ? fmax(eased, thickness / 3) : thickness;
+    const double least = fmin(thickness, 2 * pal_clearance(stage));
+    const double wanted = touch->gap < thickness ? fmax(eased, least) : thickness;
     const vec3 normal = pal_float_point(touch->normal);
     const double side = touch->surfaces[0] < stage->actor_count ? 1 : -1;
     pal_put_float_point(row.normal, normal);

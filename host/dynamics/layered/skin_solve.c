@@ -21,7 +21,7 @@ extern const pal_text pal_layered_skin_program[], pal_layered_rows_program[];
 ROW(begin_skins, skin, "bbbbbbfbbbbb", PAL_IN_LANES);
 ROW(place_skins, skin, "bbbbbbubbbbb", PAL_IN_LANES);
 ROW(relax_skins, skin, "bbbbbffb", PAL_IN_LANES);
-ROW(land_skins, skin, "bbbbbbubb", PAL_IN_LANES);
+ROW(land_skins, skin, "bbbbbbbubb", PAL_IN_LANES);
 ROW(finish_skins, skin, "bbbbbbbb", PAL_IN_LANES);
 ROW(grip_rows, rows, "bbbbbbbbub", PAL_SCALAR);
 ROW(project_skins, rows, "bbfufbb", PAL_SCALAR);
@@ -139,9 +139,9 @@ palpa_status pal_land_skins(pal_stage *stage, bool swells)
 {
     const pal_stage_buffers *on = &stage->on;
     return PAL_LAUNCH(stage->context, &land_skins, stage->node_count, PAL_BUFFER(on->slices),
-                      PAL_BUFFER(on->starts), PAL_BUFFER(on->flights), PAL_BUFFER(on->bases),
-                      PAL_BUFFER(on->turns), PAL_BUFFER(on->shifts), PAL_UINT(swells),
-                      PAL_BUFFER(on->ends), PAL_BUFFER(on->pushes));
+                      PAL_BUFFER(on->steps), PAL_BUFFER(on->starts), PAL_BUFFER(on->flights),
+                      PAL_BUFFER(on->bases), PAL_BUFFER(on->turns), PAL_BUFFER(on->shifts),
+                      PAL_UINT(swells), PAL_BUFFER(on->ends), PAL_BUFFER(on->pushes));
 }
 
 static size_t island_count(const pal_stage *stage)

@@ -119,6 +119,7 @@ struct pal_stage {
     /* The substep. */
     const pal_advance *advance;
     double from, to, h; /* shares of the advance, and seconds */
+    int halvings;       /* that led to it */
     vec3 origin;
     pal_stage_bone *bones;
     pal_burden *burdens;
@@ -148,10 +149,12 @@ static inline palpa_pose pal_stage_pose(const pal_stage *stage, pal_spot spot)
     return dquat_pose(spot.turn, dvec_of(pal_on_stage(stage, spot.at)));
 }
 
-/* What the guard keeps clear, in the stage's unit. */
+/* What the guard keeps clear, in the stage's unit. It is less in a substep that has been halved
+ * often, so that a crumpled skin need not be smoothed out in no time. */
 static inline double pal_clearance(const pal_stage *stage)
 {
-    return stage->least_thickness / (8 * stage->unit);
+    const int relief = stage->halvings > 5 ? 4 : stage->halvings > 1 ? stage->halvings - 1 : 0;
+    return ldexp(stage->least_thickness / (8 * stage->unit), -relief);
 }
 
 /* The share of the way by which what starts too near, or too flat, comes out in this substep. */
