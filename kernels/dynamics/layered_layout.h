@@ -85,7 +85,8 @@ typedef struct skin_row {
     float friction, compliance;
     uint nodes[4];
     float weights[4];
-    float normal[4], target[4];
+    float normal[3], breadth; /* about that of an obstacle's faces, or 0 */
+    float target[4];
 } skin_row;
 
 /* A row in one pass. Its three values, along the normal and two tangents, are `offset` plus each

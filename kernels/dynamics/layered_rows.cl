@@ -242,6 +242,7 @@ typedef struct row_sums {
     vec3 fibre, before, after; /* turned into the world: and the displacements at the two ends */
     float total, depth;
     float2 normal, tangent; /* the stiffness of each side */
+    float2 sunk;            /* along the fibres, at the two ends */
 } row_sums;
 
 /* Two sides that both give are springs in series. */
@@ -252,17 +253,26 @@ static inline float both_sides(float2 stiffness)
                : stiffness.x + stiffness.y;
 }
 
-/* What was pressed too far already comes out by the share `easing`. A contact that meets the fibres
- * askew is taken to have some depth under it still. */
-static inline void find_excess(vec3 normal, const row_sums *sums, float easing,
+/* How far a dent goes past where the core takes over, and how far it is from crushing the skin. One
+ * that was too deep already comes out by the share `easing`. */
+static inline float2 judge_dent(float before, float after, float depth, float easing)
+{
+    const float reached = CORE_REACHED * depth;
+    return (float2)(after - greater(reached, before + easing * (reached - before)),
+                    greater(SKIN_CRUSHED * depth, before) - after);
+}
+
+/* The dent must be deep both along the normal and along the fibres, or it is only shear. But a
+ * broad face lies under the core too, however far the skin has sheared. */
+static inline void find_excess(vec3 normal, bool is_broad, const row_sums *sums, float easing,
                                __global skin_load *load)
 {
-    const float depth = greater(dot3(normal, sums->fibre), 0.5f * sums->depth);
-    const float before = dot3(normal, sums->before);
-    const float allowed =
-        greater(CORE_REACHED * depth, before + easing * (CORE_REACHED * depth - before));
-    load->excess = dot3(normal, sums->after) - load->gap - allowed;
-    load->room = greater(SKIN_CRUSHED * depth, before) - allowed;
+    const float2 a = judge_dent(dot3(normal, sums->before), dot3(normal, sums->after) - load->gap,
+                                greater(dot3(normal, sums->fibre), 0.5f * sums->depth), easing);
+    const float2 b =
+        is_broad ? a : judge_dent(sums->sunk.x, sums->sunk.y - load->gap, sums->depth, easing);
+    load->excess = lesser(a.x, b.x);
+    load->room = load->excess + greater(a.y, b.y);
 }
 
 /* One work-item for each row: condenses the skin under it into a spring on the bones. */
@@ -282,8 +292,8 @@ __kernel void condense_rows(range all, __global const skin_row *rows,
             continue;
         const bool is_held = holds(row, grip);
         const mat3 axes = axes_of_row(row);
-        row_sums s = {zero3(), zero3(), zero3(),      zero3(),     zero3(),
-                      0.0f,    0.0f,    (float2)0.0f, (float2)0.0f};
+        row_sums s = {zero3(), zero3(), zero3(),      zero3(),      zero3(),
+                      0.0f,    0.0f,    (float2)0.0f, (float2)0.0f, (float2)0.0f};
         for (uint k = 0; k < row->count; k++) {
             const uint node = row->nodes[k];
             const float weight = row->weights[k], share = magnitude(weight);
@@ -306,6 +316,8 @@ __kernel void condense_rows(range all, __global const skin_row *rows,
             s.fibre = along3(s.fibre, apply33(turning, fibre), weight * depth * depth);
             s.before = along3(s.before, apply33(turning, point_of(displacements[node])), weight);
             s.after = along3(s.after, apply33(turning, after), weight);
+            s.sunk += (float2)(dot3(point_of(displacements[node]), fibre), dot3(after, fibre)) *
+                      (share * depth);
             s.total += share;
             s.depth += share * depth;
             if (row->kind == SKIN_TIE)
@@ -323,7 +335,7 @@ __kernel void condense_rows(range all, __global const skin_row *rows,
         load->tangent_stiffness = both_sides(s.tangent);
         load->gap = is_held ? 0.0f : greater(value_of(row, grip, shifts, 0), 0.0f);
         if (row->kind == SKIN_CONTACT)
-            find_excess(axes.x, &s, easing, load);
+            find_excess(axes.x, row->breadth > s.depth, &s, easing, load);
     }
 }
 

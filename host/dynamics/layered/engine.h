@@ -27,8 +27,8 @@ typedef struct pal_layer_def {
 } pal_layer_def;
 
 /* Checks every number. It starts at rest, with the skin's coordinates as the world's, and a
- * skeleton at its neutral coordinates. On failure *layer is NULL. */
-palpa_status pal_create_layer(palpa_context *context, const pal_layer_def *def, pal_layer **layer);
+ * skeleton at its neutral coordinates. On failure *made is NULL. */
+palpa_status pal_create_layer(palpa_context *context, const pal_layer_def *def, pal_layer **made);
 
 /* Comes after the end of its stages. Accepts NULL. */
 void pal_destroy_layer(pal_layer *layer);
@@ -93,10 +93,10 @@ typedef struct pal_obstacle {
 } pal_obstacle;
 
 /* Surfaces are numbered with the layers first, and then the obstacles. Borrows the layers, of which
- * there is at least one. On failure *stage is NULL. */
+ * there is at least one. On failure *made is NULL. */
 palpa_status pal_create_stage(palpa_context *context, pal_layer *const *layers, size_t layer_count,
                               const pal_obstacle *obstacles, size_t obstacle_count,
-                              pal_stage **stage);
+                              pal_stage **made);
 
 /* Accepts NULL. */
 void pal_destroy_stage(pal_stage *stage);

@@ -23,6 +23,7 @@ static void add_contact(pal_stage *stage, const pal_touch_contact *touch)
     const double wanted = touch->gap < thickness ? fmax(eased, least) : thickness;
     const vec3 normal = pal_float_point(touch->normal);
     const double side = touch->surfaces[0] < stage->actor_count ? 1 : -1;
+    row.breadth = touch->kind == PALPA_VERTEX_FACE ? stage->breadths[touch->surfaces[1]] : 0;
     pal_put_float_point(row.normal, normal);
     pal_put_float_point(row.target, along3(scale3(pal_float_point(touch->carried), side), normal,
                                            wanted - touch->gap));

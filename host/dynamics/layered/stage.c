@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "articulation/linkage_state.h"
+#include "geometry/integrals.h"
 
 /* Shares in a run, which fixes the order of the sums. */
 #define RUN_LENGTH 256U
@@ -273,6 +274,17 @@ static pal_touch_surface describe_obstacle(const pal_stage *stage, const pal_obs
                                .triangle_count = obstacle->triangle_count};
 }
 
+/* The root of the mean area of its triangles. One that deforms has none to go by. */
+static double breadth_of(const pal_obstacle *obstacle)
+{
+    if (obstacle->deforms || !obstacle->triangle_count)
+        return 0;
+    pal_mesh_integrals sums = {0};
+    pal_integrate_triangles(&sums, obstacle->vertices, obstacle->triangles,
+                            obstacle->triangle_count, dvec_at(obstacle->vertices, 0));
+    return sqrt(sums.shell.total / (double)obstacle->triangle_count);
+}
+
 static palpa_status make_touch(pal_stage *stage, const pal_obstacle *obstacles)
 {
     const size_t count = stage->actor_count + stage->obstacle_count;
@@ -326,8 +338,9 @@ static bool allocate(pal_stage *stage, size_t most_vertices)
     stage->runs = calloc(most_runs, sizeof *stage->runs);
     stage->sums = calloc(most_runs, sizeof *stage->sums);
     stage->leads = calloc(nodes, sizeof *stage->leads);
-    return has_all && stage->steps && stage->bone_steps && stage->bones && stage->burdens &&
-           stage->poses && stage->runs && stage->sums && stage->leads;
+    stage->breadths = calloc(stage->actor_count + stage->obstacle_count + 1, sizeof(float));
+    return has_all && stage->breadths && stage->steps && stage->bone_steps && stage->bones &&
+           stage->burdens && stage->poses && stage->runs && stage->sums && stage->leads;
 }
 
 static palpa_status build(pal_stage *stage, pal_layer *const *layers, const pal_obstacle *obstacles)
@@ -355,6 +368,8 @@ static palpa_status build(pal_stage *stage, pal_layer *const *layers, const pal_
         stage->leads[i] = i;
     stage->unit = power_of_two(layers[0]->info.size);
     stage->mass_unit = power_of_two(layers[0]->masses[0]);
+    for (uint32_t o = 0; o < stage->obstacle_count; o++)
+        stage->breadths[stage->actor_count + o] = (float)(breadth_of(obstacles + o) / stage->unit);
     measure_thickness(stage);
     PAL_TRY(reserve_buffers(stage));
     PAL_TRY(upload_slices(stage));
@@ -408,31 +423,19 @@ void pal_destroy_stage(pal_stage *stage)
         free(stage->actors[a].joints);
         free(stage->actors[a].before);
     }
-    void *owned[] = {stage->actors,
-                     stage->obstacles,
-                     stage->steps,
-                     stage->bone_steps,
-                     stage->runs,
-                     stage->sums,
-                     stage->quads[0],
-                     stage->quads[1],
-                     stage->points[0],
-                     stage->points[1],
-                     stage->poses,
-                     stage->bones,
-                     stage->burdens,
-                     stage->leads,
-                     stage->touches.items,
-                     stage->rows.items,
-                     stage->loose_rows.items,
-                     stage->sources.items,
-                     stage->loose_sources.items,
-                     stage->islands.items,
-                     stage->loads.items,
-                     stage->springs.items,
-                     stage->levers.items,
-                     stage->contacts.items,
-                     stage->pairs.items};
+    void *owned[] = {stage->breadths,       stage->actors,
+                     stage->obstacles,      stage->steps,
+                     stage->bone_steps,     stage->runs,
+                     stage->sums,           stage->quads[0],
+                     stage->quads[1],       stage->points[0],
+                     stage->points[1],      stage->poses,
+                     stage->bones,          stage->burdens,
+                     stage->leads,          stage->touches.items,
+                     stage->rows.items,     stage->loose_rows.items,
+                     stage->sources.items,  stage->loose_sources.items,
+                     stage->islands.items,  stage->loads.items,
+                     stage->springs.items,  stage->levers.items,
+                     stage->contacts.items, stage->pairs.items};
     for (size_t i = 0; i < PAL_LENGTH(owned); i++)
         free(owned[i]);
     free(stage);

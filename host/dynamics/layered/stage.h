@@ -98,6 +98,7 @@ struct pal_stage {
     palpa_context *context;
     pal_actor *actors;
     pal_obstacle *obstacles; /* without their arrays */
+    float *breadths;         /* for each surface: as in a skin_row */
     uint32_t actor_count, obstacle_count;
     uint32_t node_count, bone_count, run_count; /* nodes with their padding */
     double unit, mass_unit;
