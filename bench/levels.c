@@ -56,7 +56,7 @@ static void crumple(double x, double y, double width, double time, double point[
 {
     hang_curtain(x, y, width, time, point);
     for (int k = 0; k < 3; k++)
-        point[k] += 0.5 * CELL * sin((1.1 - 0.4 * k) * x / CELL + k) *
+        point[k] += 0.9 * CELL * sin((1.1 - 0.4 * k) * x / CELL + k) *
                     sin((0.5 + 0.3 * k) * y / CELL + time);
 }
 
