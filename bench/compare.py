@@ -637,6 +637,19 @@ def cloth(runner: Runner) -> Iterator[Row]:
     return trial(runner, "cloth", "generated", [])
 
 
+def adaptive_cloth(runner: Runner) -> Iterator[Row]:
+    """The peer is palpa's uniform cloth, under the explicit integrator, which is its faster one."""
+    for scene in ("curtains", "veil"):
+        file = HERE.parent / "examples" / f"{scene}.json"
+        report = runner.race("adaptive_cloth", [str(file), "--explicit", "--large"])[0]
+        measure = "seconds_per_second"
+        ours, uniform = ({measure: report[f"{side}_{measure}"]} for side in ("adaptive", "uniform"))
+        yield row_beside(f"adaptive {scene}", measure, ours, {"uniform": uniform}, 7)
+        for key in report:
+            if key.endswith(("_distance", "_triangles")):
+                yield row_alone(f"adaptive {scene}", key, report)
+
+
 def scaling(runner: Runner) -> Iterator[Row]:
     ours = runner.race("scaling", [])[0]
     for measure in ours:
@@ -731,7 +744,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
         layered,
         *(hausdorff, pointwise, depth, robot_depth, sweep, plan, slide, snake, catheter),
         *(field, field_large, field_open, field_update, adaptive_field, field_accuracy),
-        *(press, haptics, drop, cantilever, cloth, batch, scaling, start),
+        *(press, haptics, drop, cantilever, cloth, adaptive_cloth, batch, scaling, start),
     )
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/choice.h"
 #include "dynamics/drive.h"
 #include "dynamics/elements/tangles.h"
@@ -27,14 +28,15 @@ static palpa_status get_positions(pal_bodies peers, double *positions)
     state_slice *states = NULL;
     const palpa_status status =
         pal_is_posed(model) ? PALPA_OK : pal_fetch_states(model->world, peers, PAL_NOW, &states);
-    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++) {
+    for (size_t i = 0, first = 0; i < peers.count && status == PALPA_OK; i++) {
         const palpa_body *body = peers.bodies[i];
         const pal_transform placement = pal_pose_transform(body->pose);
         for (size_t v = 0; v < count; v++)
             dvec_put(positions, i * count + v,
-                     states ? pal_get_position(&body->soft,
-                                               states + i * body->soft.slot_count / SLICE, v)
+                     states ? pal_get_position(&body->soft, states + first, v)
                             : pal_transform_point(&placement, dvec_at(body->rigid.points, v)));
+        pal_fill_inactive(body, positions + 3 * i * count);
+        first += body->soft.slot_count / SLICE;
     }
     free(states);
     return status;
@@ -100,7 +102,7 @@ static palpa_status get_masses(pal_bodies peers, double *masses)
     for (size_t i = 0; i < peers.count; i++) {
         const palpa_body *body = peers.bodies[i];
         for (size_t v = 0; v < body->vertex_count; v++, masses += 3)
-            *masses = pal_is_soft(body) ? body->soft.masses[v] * pal_mass_unit(&body->soft) : 0;
+            *masses = pal_is_soft(body) ? pal_callers_mass(body, v) : 0;
     }
     return PALPA_OK;
 }
@@ -150,7 +152,7 @@ palpa_status palpa_read_masses(palpa_body *body, palpa_array masses)
     return read_vertices(body, (pal_bodies){&body, 1}, get_masses, 1, masses);
 }
 
-palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
+palpa_status palpa_read_active_triangles(palpa_body *body, palpa_array triangles)
 {
     if (!body)
         return PALPA_INVALID_ARGUMENT;
@@ -158,9 +160,13 @@ palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
                        triangles, 3, body->name);
 }
 
-palpa_status palpa_read_active_triangles(palpa_body *body, palpa_array triangles)
+palpa_status palpa_read_triangles(palpa_body *body, palpa_array triangles)
 {
-    return palpa_read_triangles(body, triangles);
+    if (!body)
+        return PALPA_INVALID_ARGUMENT;
+    const pal_level mesh = pal_callers_mesh(body);
+    return pal_deliver(body->world->context, palpa_indices(mesh.triangles, mesh.triangle_count),
+                       triangles, 3, body->name);
 }
 
 /* Each takes three doubles a vertex. `put` may count on what `check` has passed. */
@@ -246,6 +252,8 @@ static palpa_status set_vertices(palpa_body *model, pal_bodies peers, vertex_set
     double *vectors = NULL;
     state_slice *states = NULL;
     palpa_status status = pal_copy_reals(world->context, from, 3, model->name, &vectors);
+    if (status == PALPA_OK)
+        status = pal_activate_all(peers);
     for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
         status = pal_in_scene(world, peers.bodies[i]->scene,
                               setter.check(peers.bodies[i], vectors + i * each));
@@ -253,14 +261,14 @@ static palpa_status set_vertices(palpa_body *model, pal_bodies peers, vertex_set
         status = pal_fetch_states(world, peers, PAL_NOW, &states);
     for (size_t i = 0; i < peers.count && status == PALPA_OK; i++)
         setter.put(peers.bodies[i], vectors + i * each,
-                   states + i * model->soft.slot_count / SLICE);
+                   states + i * peers.bodies[i]->soft.slot_count / SLICE);
     if (status == PALPA_OK)
         status = pal_store_states(world, peers, states);
     if (status == PALPA_OK)
         pal_note_edits(world, peers);
     free(vectors);
     free(states);
-    return pal_leave_default_mode(&callers, status);
+    return pal_leave_default_mode(&callers, pal_conclude_call(world, status));
 }
 
 palpa_status pal_set_positions(palpa_body *model, pal_bodies peers, palpa_array positions)
@@ -347,7 +355,7 @@ palpa_status palpa_read_body_state(palpa_body *body, palpa_body_state *state)
     *state = (palpa_body_state){.size = sizeof *state,
                                 .type = body->type,
                                 .vertex_count = body->vertex_count,
-                                .triangle_count = body->triangle_count,
+                                .triangle_count = pal_callers_mesh(body).triangle_count,
                                 .active_triangle_count = body->triangle_count,
                                 .tet_count = body->tet_count,
                                 .contact_thickness = body->thickness,

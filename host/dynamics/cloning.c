@@ -1,7 +1,7 @@
 /* Copies of scenes, and of bodies in other scenes. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/contact/hashed.h"
 #include "dynamics/contact/held.h"
 #include "dynamics/display.h"
@@ -11,17 +11,8 @@
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
 #include "dynamics/ties/store.h"
+#include "geometry/list.h"
 #include "palpa/batch.h"
-
-/* Clears *whole if there is no memory. */
-static void *duplicate(const void *items, size_t size, bool *whole)
-{
-    void *copy = items ? malloc(size + 1) : NULL;
-    if (copy)
-        memcpy(copy, items, size);
-    *whole &= copy || !items;
-    return copy;
-}
 
 /* Makes a copy of a body's struct own what it points to. It can be freed even if this fails. */
 static bool duplicate_arrays(palpa_body *body)
@@ -31,7 +22,7 @@ static bool duplicate_arrays(palpa_body *body)
     const size_t vertices = body->vertex_count, cells = elements->runs[0].count;
     const size_t hinges = elements->runs[1].count ? elements->count - elements->runs[1].first : 0;
     bool whole = true;
-#define OWN(array, count) (array) = duplicate(array, (count) * sizeof *(array), &whole)
+#define OWN(array, count) (array) = pal_duplicate(array, (count) * sizeof *(array), &whole)
     OWN(body->triangles, 3 * body->triangle_count);
     OWN(body->rigid.points, 3 * vertices);
     OWN(soft->rest, 3 * vertices);
@@ -48,6 +39,7 @@ static bool duplicate_arrays(palpa_body *body)
     OWN(elements->sources, elements->count + hinges);
     OWN(elements->supports, soft->slot_count);
     whole &= pal_duplicate_layered(body);
+    whole &= pal_duplicate_adaptive(body);
     pal_share_display(body);
     soft->bins = NULL;
     soft->is_binned = false;
@@ -145,7 +137,7 @@ static palpa_status copy_scenes(palpa_world *world, uint32_t source, pal_choice 
         pal_scene *scene = world->scenes + added.scenes[k];
         pal_copy_history(scene, world->scenes + source);
         scene->held = (pal_held_list){
-            duplicate(held.items, held.count * sizeof(pal_held_contact), &whole), held.count};
+            pal_duplicate(held.items, held.count * sizeof(pal_held_contact), &whole), held.count};
         status = pal_copy_bonds(world, scene, world->scenes + source);
         if (status == PALPA_OK)
             status = pal_copy_jointed(scene, world->scenes + source);

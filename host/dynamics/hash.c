@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/choice.h"
 #include "dynamics/jointed/keeping.h"
 #include "dynamics/layered/world/hooks.h"
@@ -35,6 +36,8 @@ static uint64_t hash_body(const palpa_body *body, state_slice *state, uint64_t h
     hash = XXH3_64bits_withSeed(frame, sizeof frame, hash);
     hash = XXH3_64bits_withSeed(pal_is_posed(body) ? body->rigid.points : body->soft.rest,
                                 3 * body->vertex_count * sizeof(double), hash);
+    if (body->soft.adaptive)
+        hash = XXH3_64bits_withSeed(body->soft.adaptive->active, body->vertex_count, hash);
     clear_padding(body, state);
     for (size_t i = 0; i < body->soft.slot_count / SLICE; i++)
         hash = XXH3_64bits_withSeed(&state[i], offsetof(state_slice, pushed), hash);

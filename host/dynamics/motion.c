@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "collision/internal.h"
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/choice.h"
 #include "dynamics/drive.h"
 #include "dynamics/elements/forces.h"
@@ -179,6 +180,7 @@ static palpa_status get_velocities(const palpa_body *body, const state_slice *be
         if (!dvec_is_finite(velocity))
             return PAL_REFUSE_BODY(body, "the force on vertex %zu is too large for a float", v);
     }
+    pal_fill_inactive(body, velocities);
     return PALPA_OK;
 }
 
@@ -191,12 +193,12 @@ palpa_status pal_fetch_velocities(pal_bodies peers, double *velocities)
         status = pal_fetch_states(world, peers, PAL_NOW, &before);
     if (status == PALPA_OK)
         status = pal_fetch_states(world, peers, PAL_OTHER, &after);
-    for (size_t i = 0; i < peers.count && status == PALPA_OK; i++) {
+    for (size_t i = 0, first = 0; i < peers.count && status == PALPA_OK; i++) {
         const palpa_body *body = peers.bodies[i];
-        const size_t first = i * body->soft.slot_count / SLICE;
         status = pal_in_scene(world, body->scene,
                               get_velocities(body, before + first, after + first,
                                              velocities + 3 * i * body->vertex_count));
+        first += body->soft.slot_count / SLICE;
     }
     free(before);
     free(after);

@@ -30,6 +30,15 @@ pal_shared *pal_shared_array(pal_shared_arrays *shared, size_t which)
     return (pal_shared *)((char *)shared + arrays[which].place);
 }
 
+void pal_note_parts(palpa_body *body, pal_shared_arrays *before)
+{
+    for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++) {
+        const size_t first = pal_shared_array(before, i)->count;
+        body->parts[i] = (pal_part){
+            (uint32_t)first, (uint32_t)(pal_shared_array(&body->world->shared, i)->count - first)};
+    }
+}
+
 palpa_status pal_make_room_for_parts(palpa_world *world, const size_t more[PAL_SHARED_ARRAYS])
 {
     pal_shared_arrays *shared = &world->shared;
@@ -134,7 +143,7 @@ size_t pal_largest_tail(palpa_world *world)
     bool moves = false;
     for (size_t i = 0; i < world->body_count; i++) {
         const palpa_body *body = world->bodies[i];
-        moves |= body->is_removed;
+        moves |= body->is_removed || body->is_displaced;
         for (size_t which = 0; which <= STATE && moves && !body->is_removed; which++) {
             sizes[which] +=
                 body->parts[which == STATE ? PAL_VERTICES : which].count * arrays[which].item_size;

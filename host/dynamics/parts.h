@@ -7,6 +7,9 @@
 /* For `which` below PAL_SHARED_ARRAYS. */
 pal_shared *pal_shared_array(pal_shared_arrays *shared, size_t which);
 
+/* Gives the body what the shared arrays have gained since then, as its parts. */
+void pal_note_parts(palpa_body *body, pal_shared_arrays *before);
+
 /* Makes room for so many more items in each array, and for the present state of those vertices. */
 palpa_status pal_make_room_for_parts(palpa_world *world, const size_t more[PAL_SHARED_ARRAYS]);
 
@@ -26,7 +29,7 @@ pal_move pal_assign_parts(palpa_body *body, size_t index, size_t ends[PAL_SHARED
 palpa_status pal_move_parts(palpa_world *world, const pal_move *moves, size_t count,
                             const pal_buffer *spare);
 
-/* The bytes that it needs, for all that follows the first body that was removed. */
+/* The bytes that it needs, for all that follows the first gap. */
 size_t pal_largest_tail(palpa_world *world);
 
 /* The bytes of a body's parts, or for NULL of all. */

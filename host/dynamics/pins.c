@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/kernels.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/motion.h"
@@ -48,7 +49,7 @@ static palpa_status with_selection(palpa_body *body, palpa_array indices,
     selection chosen = {0};
     palpa_status status = copy_selection(body, indices, vectors, &chosen);
     if (status == PALPA_OK)
-        status = use(body, chosen);
+        status = pal_conclude_call(body->world, use(body, chosen));
     free(chosen.indices);
     free(chosen.vectors);
     return pal_leave_default_mode(&callers, status);
@@ -130,6 +131,7 @@ static palpa_status set_pins(palpa_body *body, selection chosen, pal_pin pin)
 
 static palpa_status pin(palpa_body *body, selection chosen)
 {
+    PAL_TRY(pal_activate(body, chosen.indices, chosen.count));
     /* As coasting, so that the next step stops one that was on its way somewhere. */
     body->soft.pins_move |= body->soft.targets != NULL;
     return set_pins(body, chosen, body->soft.targets ? PAL_COASTING : PAL_HELD);
@@ -150,7 +152,7 @@ palpa_status palpa_unpin_vertices(palpa_body *body, palpa_array indices)
     return with_selection(body, indices, NULL, unpin);
 }
 
-static palpa_status pin_box(palpa_body *body, dvec min, dvec max, const state_slice *state,
+static palpa_status pin_box(palpa_body *body, dvec min, dvec max, const double *points,
                             uint32_t *indices)
 {
     const pal_soft *soft = &body->soft;
@@ -160,9 +162,9 @@ static palpa_status pin_box(palpa_body *body, dvec min, dvec max, const state_sl
     dvec low = {INFINITY, INFINITY, INFINITY}, high = dvec_scale(low, -1);
     size_t count = 0;
     for (uint32_t v = 0; v < body->vertex_count; v++) {
-        if (soft->slots[v] == PAL_NO_SLOT)
+        if (!pal_is_in_use(body, v))
             continue;
-        const dvec p = pal_get_position(soft, state, v);
+        const dvec p = dvec_at(points, v);
         low = dvec_min(low, p);
         high = dvec_max(high, p);
         const dvec out = dvec_max(dvec_sub(min, p), dvec_sub(p, max));
@@ -184,13 +186,14 @@ palpa_status palpa_pin_box(palpa_body *body, const double min[3], const double m
     if (!min || !max || isnan(min[0]) || isnan(min[1]) || isnan(min[2]) || isnan(max[0]) ||
         isnan(max[1]) || isnan(max[2]))
         return PAL_REFUSE_BODY(body, "%s", "a corner of the pin box is NULL or NaN");
-    state_slice *state = NULL;
+    double *points = calloc(body->vertex_count, 3 * sizeof *points);
     uint32_t *indices = calloc(body->vertex_count, sizeof *indices);
     palpa_status status =
-        indices ? pal_fetch_state(body, &state) : PAL_NO_MEMORY(pal_error(body->world->context));
+        points && indices ? palpa_read_positions(body, palpa_doubles(points, body->vertex_count))
+                          : PAL_NO_MEMORY(pal_error(body->world->context));
     if (status == PALPA_OK)
-        status = pin_box(body, dvec_at(min, 0), dvec_at(max, 0), state, indices);
-    free(state);
+        status = pin_box(body, dvec_at(min, 0), dvec_at(max, 0), points, indices);
+    free(points);
     free(indices);
     return status;
 }
@@ -200,7 +203,7 @@ static palpa_status move_pins(palpa_body *body, selection chosen)
     pal_soft *soft = &body->soft;
     for (size_t i = 0; i < chosen.count; i++) {
         const uint32_t v = chosen.indices[i];
-        if (soft->pins[v] == PAL_UNPINNED && soft->slots[v] != PAL_NO_SLOT)
+        if (soft->pins[v] == PAL_UNPINNED && pal_is_in_use(body, v))
             return PAL_REFUSE_BODY(body, "vertex %u is not pinned; pin it before moving it", v);
         PAL_TRY(pal_check_position(body, v, dvec_at(chosen.vectors, i)));
     }
@@ -335,6 +338,16 @@ static palpa_status replace_forces(palpa_body *body, const double *sums, state_s
     return apply_edits(body->world, edits, count);
 }
 
+/* Shortens the list of indices to those that have a force. */
+static palpa_status activate_loaded(palpa_body *body, selection chosen, const double *sums)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < chosen.count; i++)
+        if (dvec_largest(dvec_at(sums, chosen.indices[i])) > 0)
+            chosen.indices[count++] = chosen.indices[i];
+    return pal_activate(body, chosen.indices, count);
+}
+
 static palpa_status set_forces(palpa_body *body, selection chosen)
 {
     double *sums = calloc(body->vertex_count, 3 * sizeof *sums);
@@ -342,6 +355,8 @@ static palpa_status set_forces(palpa_body *body, selection chosen)
     state_slice *state = NULL;
     palpa_status status = sums && edits ? sum_forces(body, chosen, sums)
                                         : PAL_NO_MEMORY(pal_error(body->world->context));
+    if (status == PALPA_OK)
+        status = activate_loaded(body, chosen, sums);
     if (status == PALPA_OK)
         status = pal_fetch_state(body, &state);
     if (status == PALPA_OK)

@@ -28,7 +28,8 @@ static size_t assign_places(palpa_world *world, pal_move *moves)
             continue;
         }
         moves[count] = pal_assign_parts(body, kept, ends);
-        count += kept != i;
+        count += count > 0 || kept != i || body->is_displaced;
+        body->is_displaced = false;
         world->bodies[kept++] = body;
     }
     for (size_t a = 0; a < PAL_SHARED_ARRAYS; a++)
@@ -41,12 +42,7 @@ static size_t assign_places(palpa_world *world, pal_move *moves)
 
 static palpa_status close_gaps(palpa_world *world, pal_move *moves, pal_buffer *spare)
 {
-    pal_choice all;
-    palpa_status status = pal_choose_scenes(world, NULL, false, &all);
-    if (status == PALPA_OK)
-        status = pal_hold_contacts(world, all);
-    free(all.scenes);
-    PAL_TRY(status);
+    PAL_TRY(pal_hold_all_contacts(world));
     /* From here on, only a fault of the device can stop it. */
     PAL_TRY(pal_reserve(world->context, spare, pal_largest_tail(world)));
     pal_adopt_couples(world, NULL, 0);
@@ -67,18 +63,12 @@ palpa_status pal_close_gaps(palpa_world *world)
     return status;
 }
 
-static void drop_contacts(pal_held_list *list, uint32_t rank)
+static void drop_contacts(const palpa_body *body)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        pal_held_contact held = list->items[i];
-        if (held.body[0] == rank || held.body[1] == rank)
-            continue;
-        held.body[0] -= held.body[0] > rank;
-        held.body[1] -= held.body[1] > rank;
-        list->items[kept++] = held;
-    }
-    list->count = kept;
+    const pal_held_list *list = &pal_scene_of(body)->held;
+    pal_drop_held_of(body);
+    for (size_t i = 0; i < 2 * list->count; i++)
+        list->items[i / 2].body[i % 2] -= list->items[i / 2].body[i % 2] > body->rank;
 }
 
 static void leave_scene(palpa_body *body)
@@ -90,7 +80,7 @@ static void leave_scene(palpa_body *body)
         scene->last = before;
     for (palpa_body *after = body->next; after; after = after->next)
         after->rank--;
-    drop_contacts(&scene->held, body->rank);
+    drop_contacts(body);
     pal_drop_touches(scene);
     pal_drop_troupe(scene);
     pal_note_sleep(scene);

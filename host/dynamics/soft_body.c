@@ -1,7 +1,10 @@
 /* Adding a soft body or a cloth. */
+#include "dynamics/soft_body.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/adaptive/finest.h"
 #include "dynamics/contact/faces.h"
 #include "dynamics/contact/hashed.h"
@@ -191,22 +194,31 @@ static palpa_status append_elements(palpa_body *body, const uint32_t *cells)
     return status;
 }
 
-/* Adds the body's part of the present state. */
-static palpa_status append_state(palpa_body *body, dvec velocity)
+palpa_status pal_append_cloth(palpa_body *body)
+{
+    PAL_TRY(append_elements(body, body->triangles));
+    return pal_append_faces(body);
+}
+
+palpa_status pal_append_state(palpa_body *body, const state_slice *slices)
 {
     palpa_world *world = body->world;
-    const pal_soft *soft = &body->soft;
-    const size_t before = soft->first_slot / SLICE * sizeof(state_slice);
-    const size_t size = soft->slot_count / SLICE * sizeof(state_slice);
+    const size_t before = body->soft.first_slot / SLICE * sizeof *slices;
+    const size_t size = body->soft.slot_count / SLICE * sizeof *slices;
     PAL_TRY(pal_grow(world->context, &world->states[PAL_NOW], before + size, before));
-    state_slice *slices = calloc(size, 1);
+    return pal_write(world->context, world->states[PAL_NOW], before, size, slices);
+}
+
+static palpa_status append_state(palpa_body *body, dvec velocity)
+{
+    const pal_soft *soft = &body->soft;
+    state_slice *slices = calloc(soft->slot_count / SLICE, sizeof *slices);
     if (!slices)
-        return PAL_NO_MEMORY(pal_error(world->context));
+        return PAL_NO_MEMORY(pal_error(body->world->context));
     for (size_t v = 0; v < body->vertex_count; v++)
         if (soft->slots[v] != PAL_NO_SLOT)
             pal_put_velocity(soft, slices, v, velocity);
-    const palpa_status status =
-        pal_write(world->context, world->states[PAL_NOW], before, size, slices);
+    const palpa_status status = pal_append_state(body, slices);
     free(slices);
     return status;
 }
@@ -307,8 +319,12 @@ static palpa_status make_cloth(palpa_world *world, const void *given, palpa_body
     pal_finest finest = {.vertices = NULL};
     palpa_status status =
         def->levels ? pal_subdivide_def(*body, def->levels, &soft, &finest) : PALPA_OK;
+    if (status == PALPA_OK && def->levels && def->adaptive)
+        status = pal_begin_adaptive(*body, &finest.levels);
     if (status == PALPA_OK)
         status = build(*body, &soft, &triangles);
+    if (status == PALPA_OK && (*body)->soft.adaptive)
+        status = pal_finish_adaptive(*body, def->tolerance);
     pal_free_finest(&finest);
     free(triangles);
     return status;

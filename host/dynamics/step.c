@@ -1,4 +1,6 @@
 /* Stepping the world: what comes before and after an integrator. */
+#include "dynamics/adaptive/remesh.h"
+#include "dynamics/adaptive/review.h"
 #include "dynamics/contact/hashed.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/contact/parting.h"
@@ -144,10 +146,12 @@ static palpa_status step(palpa_world *world, double dt)
     const double counted = stats->integrate_ms + stats->contact_ms + stats->search_ms;
     world->pairs.fell_back = false;
     stats->contact_residual = stats->solver_residual = 0;
+    PAL_TRY(pal_review_meshes(world, dt));
     PAL_TRY(pal_upload_bonds(world));
     PAL_TRY(pal_launch_pins(world, dt));
     PAL_TRY(pal_summarise(world));
     PAL_TRY(pal_choose_integrators(world, true));
+    PAL_TRY(pal_lead_adaptive(world, dt));
     const uint64_t count = (uint64_t)pal_interval_count(world, dt);
     for (uint64_t i = 0; i < count; i++)
         PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count),
@@ -203,6 +207,7 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
         world->stats.steps++;
         world->stats.fallback_steps += world->pairs.fell_back;
     }
+    pal_conclude_meshes(world, has_failed);
     if (!first_failed)
         return PALPA_OK;
     undo_failures(world);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/chunks.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/display.h"
@@ -14,6 +15,7 @@
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/parts.h"
 #include "dynamics/scenes.h"
+#include "palpa/collider.h"
 #include "runtime/array.h"
 #include "runtime/float_mode.h"
 
@@ -71,6 +73,7 @@ void pal_free_body(palpa_body *body)
         return;
     pal_free_hash(body);
     pal_free_layered(body->layered);
+    pal_free_adaptive(body);
     pal_free_elements(&body->soft.elements);
     free(body->rigid.points);
     free(body->soft.rest);
@@ -108,6 +111,7 @@ void palpa_destroy_world(palpa_world *world)
     for (size_t i = 0; i < PAL_STATES; i++)
         pal_release(world->context, &world->states[i]);
     pal_free_pairs(world->context, &world->pairs);
+    palpa_destroy_collider(world->collider);
     pal_free_matrix(world);
     pal_free_implicit(world);
     free(world->staged_spans.bytes);
@@ -281,16 +285,11 @@ void pal_enrol(palpa_body *body)
     world->matrix.is_built = false;
 }
 
-/* Its parts are what the shared arrays have gained. */
 static palpa_status adopt(palpa_body *body, pal_shared_arrays *before)
 {
     palpa_world *world = body->world;
     PAL_TRY(pal_make_room_for_bodies(world, 1));
-    for (size_t i = 0; i < PAL_SHARED_ARRAYS; i++) {
-        const size_t first = pal_shared_array(before, i)->count;
-        body->parts[i] = (pal_part){(uint32_t)first,
-                                    (uint32_t)(pal_shared_array(&world->shared, i)->count - first)};
-    }
+    pal_note_parts(body, before);
     world->added_count++;
     pal_join_scene(body);
     pal_enrol(body);

@@ -46,6 +46,7 @@ typedef enum pal_pin {
 typedef struct pal_display pal_display;
 typedef struct pal_layered pal_layered;
 typedef struct pal_troupe pal_troupe;
+typedef struct pal_adaptive pal_adaptive;
 
 /* Every body has one, for its slots, its frame and its status. Most of the rest needs elements. */
 typedef struct pal_soft {
@@ -76,6 +77,7 @@ typedef struct pal_soft {
     uint32_t *tets;                /* as they were given */
     palpa_meshing_report *meshing; /* NULL unless they were made from a surface */
     pal_display *display;          /* NULL if it has none */
+    pal_adaptive *adaptive;        /* see dynamics/adaptive/adaptive.h; NULL for any other body */
 
     pal_soft_status now, at_span_start, at_step_start;
 } pal_soft;
@@ -134,6 +136,7 @@ struct palpa_body {
     palpa_body *next;     /* in its scene */
     uint32_t rank;        /* likewise */
     uint64_t lineage;     /* the count of bodies added before it, or before what it is a copy of */
+    bool is_displaced;    /* whether its parts are out of their place, after all others */
     bool is_removed;      /* see dynamics/removal.h */
     uint64_t fingerprint; /* see dynamics/snapshot/fingerprint.h; 0 until it is needed */
     pal_part parts[PAL_SHARED_ARRAYS];
@@ -314,7 +317,9 @@ struct palpa_world {
     pal_pairs pairs;
     pal_matrix matrix;
     pal_implicit implicit;
+    struct palpa_collider *collider; /* for adaptive cloth; NULL until that needs it */
 
+    bool keeps_meshes; /* see dynamics/adaptive/remesh.h */
     bool compiled;
     bool laid_out;   /* whether the facts, and the sizes of buffers, are for the present bodies */
     bool tracking;   /* whether anything can touch */

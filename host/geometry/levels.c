@@ -110,7 +110,5 @@ palpa_status pal_make_levels(const double *vertices, size_t vertex_count, const 
 void pal_spread_over_levels(const pal_levels *levels, uint32_t from, double *values, size_t width)
 {
     for (size_t v = levels->at[from].vertex_count; v < pal_finest_level(levels)->vertex_count; v++)
-        for (size_t k = 0; k < width; k++)
-            values[width * v + k] = 0.5 * (values[width * levels->ends[2 * v] + k] +
-                                           values[width * levels->ends[2 * v + 1] + k]);
+        pal_put_between_ends(levels, v, values, width);
 }

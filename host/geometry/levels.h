@@ -26,7 +26,8 @@ typedef struct pal_level {
 
 typedef struct pal_levels {
     uint32_t finest; /* at[0] to at[finest] are filled */
-    /* Level 0 has the given triangles in their order, each turned so that bc is its longest edge. */
+    /* Level 0 has the given triangles in their order, each turned so that bc is its longest edge.
+     */
     pal_level at[PAL_MAX_FINEST + 1];
     /* For each vertex of the finest level, the two ends of the edge that it splits, which are of
      * earlier levels. A given vertex has itself twice. */
@@ -34,7 +35,8 @@ typedef struct pal_levels {
 } pal_levels;
 
 /* The indices must be below vertex_count. Any number of triangles may share an edge. Refuses more
- * than PAL_MAX_FINEST, or more than 2^28 triangles at the finest. Leaves *levels empty on failure. */
+ * than PAL_MAX_FINEST, or more than 2^28 triangles at the finest. Leaves *levels empty on failure.
+ */
 palpa_status pal_make_levels(const double *vertices, size_t vertex_count, const uint32_t *triangles,
                              size_t triangle_count, uint32_t finest, pal_levels *levels,
                              palpa_error *error);
@@ -44,6 +46,15 @@ void pal_free_levels(pal_levels *levels);
 /* `values` has `width` numbers for each vertex of the finest level, and those of level `from` are
  * filled. Gives each other vertex the mean of its ends: so positions keep the surface as it is. */
 void pal_spread_over_levels(const pal_levels *levels, uint32_t from, double *values, size_t width);
+
+/* The same for one vertex. */
+static inline void pal_put_between_ends(const pal_levels *levels, size_t v, double *values,
+                                        size_t width)
+{
+    for (size_t k = 0; k < width; k++)
+        values[width * v + k] = 0.5 * (values[width * levels->ends[2 * v] + k] +
+                                       values[width * levels->ends[2 * v + 1] + k]);
+}
 
 static inline const pal_level *pal_finest_level(const pal_levels *levels)
 {

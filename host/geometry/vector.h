@@ -96,4 +96,12 @@ static inline double dvec_tet_volume(dvec a, dvec b, dvec c, dvec d)
     return dvec_dot(dvec_sub(d, a), dvec_cross(dvec_sub(b, a), dvec_sub(c, a))) / 6;
 }
 
+/* Solves m x = b for a symmetric m, by Cramer's rule. */
+static inline dvec dvec_solve(const dvec m[3], dvec b)
+{
+    const dvec x = {dvec_dot(b, dvec_cross(m[1], m[2])), dvec_dot(b, dvec_cross(m[2], m[0])),
+                    dvec_dot(b, dvec_cross(m[0], m[1]))};
+    return dvec_scale(x, 1 / dvec_dot(m[0], dvec_cross(m[1], m[2])));
+}
+
 #endif

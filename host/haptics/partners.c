@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/summary.h"
 #include "dynamics/ties/shape.h"
 #include "dynamics/ties/store.h"
@@ -40,6 +41,7 @@ static palpa_status make_partner(palpa_body *body, pal_partner *partner)
 {
     palpa_error *error = pal_error(body->world->context);
     *partner = (pal_partner){body, body->lineage, .pose = body->pose, .frame.rotation.w = 1};
+    PAL_TRY(pal_conclude_call(body->world, pal_activate_all((pal_bodies){&body, 1})));
     if (!pal_is_posed(body)) {
         partner->pose = palpa_pose_at(0, 0, 0);
         partner->points = calloc(body->vertex_count, sizeof(double[3]));

@@ -43,8 +43,8 @@ static palpa_status make_levels(palpa_body *body, uint32_t levels, const palpa_s
         return PAL_REFUSE_BODY(body, "levels is %u, but must be at most %d", levels,
                                PAL_MAX_FINEST);
     if (def->tets.count > (PAL_MAX_ELEMENTS / 4) >> 2 * levels)
-        return PAL_REFUSE_BODY(body, "%u levels take its %zu triangles past the limit of %u", levels,
-                               def->tets.count, PAL_MAX_ELEMENTS / 4);
+        return PAL_REFUSE_BODY(body, "%u levels take its %zu triangles past the limit of %u",
+                               levels, def->tets.count, PAL_MAX_ELEMENTS / 4);
     palpa_error what;
     pal_set_message(&what, "%s: vertices", body->name);
     PAL_TRY(pal_copy_reals(context, def->vertices, 3, what.message, &finest->vertices));

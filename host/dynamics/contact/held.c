@@ -193,6 +193,26 @@ palpa_status pal_hold_contacts(palpa_world *world, pal_choice choice)
     return status;
 }
 
+palpa_status pal_hold_all_contacts(palpa_world *world)
+{
+    pal_choice all;
+    palpa_status status = pal_choose_scenes(world, NULL, false, &all);
+    if (status == PALPA_OK)
+        status = pal_hold_contacts(world, all);
+    free(all.scenes);
+    return status;
+}
+
+void pal_drop_held_of(const palpa_body *body)
+{
+    pal_held_list *list = &pal_scene_of(body)->held;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].body[0] != body->rank && list->items[i].body[1] != body->rank)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
 /* Pairs that follow those which the world has, and their couples. */
 typedef struct revival {
     pair *pairs;

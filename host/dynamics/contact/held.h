@@ -12,6 +12,10 @@ void pal_put_held(palpa_world *world, pal_scene *scene, pal_held_list list);
 
 /* Does both, so that the scenes' bodies may move or go. */
 palpa_status pal_hold_contacts(palpa_world *world, pal_choice choice);
+palpa_status pal_hold_all_contacts(palpa_world *world);
+
+/* Takes the body's contacts off its scene's list. */
+void pal_drop_held_of(const palpa_body *body);
 
 /* Active contacts as the device has them, in the order of their pairs. */
 typedef struct pal_actives {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/elements/forces.h"
 #include "dynamics/elements/material.h"
 #include "dynamics/motion.h"
@@ -70,14 +71,6 @@ static double affordable_frequency(weighing all, double spare)
     return frequency;
 }
 
-/* Solves m x = b for a symmetric m, by Cramer's rule. */
-static dvec solve(const dvec m[3], dvec b)
-{
-    const dvec x = {dvec_dot(b, dvec_cross(m[1], m[2])), dvec_dot(b, dvec_cross(m[2], m[0])),
-                    dvec_dot(b, dvec_cross(m[0], m[1]))};
-    return dvec_scale(x, 1 / dvec_dot(m[0], dvec_cross(m[1], m[2])));
-}
-
 /* Gives each vertex what it lacks, and takes that from all in proportion to their mass, tilted
  * across the body so that the centre of mass stays where it was. */
 static void move_mass(weighing all, double frequency, double total, dvec centre)
@@ -98,7 +91,7 @@ static void move_mass(weighing all, double frequency, double total, dvec centre)
     spread[0].x += least;
     spread[1].y += least;
     spread[2].z += least;
-    dvec tilt = solve(spread, given);
+    dvec tilt = dvec_solve(spread, given);
     /* Slivers far out on a thin limb could otherwise take all of some vertex's mass. */
     for (size_t i = 0; i < all.count; i++)
         if (*mass_of(all, i) > 0 &&
@@ -172,7 +165,8 @@ static palpa_status settle(const pal_ordered_mesh *mesh, weighing all, double *s
     PAL_TRY(queue_rest_stiffness(body));
     PAL_TRY(pal_read(world->context, world->shared.vertices.buffer, offset, size, all.slices));
     PAL_TRY(lump(mesh, all, sums));
-    balance(all);
+    if (!soft->adaptive) /* whose vertices must weigh what the caller's round them do */
+        balance(all);
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (soft->slots[v] == PAL_NO_SLOT)
             continue;
@@ -181,6 +175,8 @@ static palpa_status settle(const pal_ordered_mesh *mesh, weighing all, double *s
         all.slices[i / SLICE].mobility[i % SLICE] =
             soft->pins[v] == PAL_UNPINNED ? 1 / soft->masses[v] : 0;
     }
+    if (soft->adaptive)
+        pal_weigh_adaptive(body);
     soft->now.stable_substep = pal_stable_substep(soft, highest_frequency(all));
     return pal_write(world->context, world->shared.vertices.buffer, offset, size, all.slices);
 }

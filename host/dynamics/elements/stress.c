@@ -1,6 +1,7 @@
 /* Reading the stress and strain of a body's elements. */
 #include <stdlib.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/elements/kernels.h"
 #include "dynamics/world.h"
 #include "runtime/array.h"
@@ -45,17 +46,25 @@ enum {
     ROW_WIDTH
 };
 
+static size_t cell_count(const palpa_body *body)
+{
+    return body->tet_count ? body->tet_count : pal_callers_mesh(body).triangle_count;
+}
+
 static palpa_status deliver(palpa_body *body, const measured *all, double *rows,
                             const palpa_array to[3])
 {
     const pal_elements *elements = &body->soft.elements;
-    const size_t count = elements->runs[0].count;
-    for (size_t e = 0; e < count; e++) {
-        double *row = rows + ROW_WIDTH * (size_t)elements->sources[e];
+    const size_t count = cell_count(body);
+    for (size_t e = 0; e < elements->runs[0].count; e++) {
+        const pal_part cells = pal_triangles_in(body, elements->sources[e]);
+        double *row = rows + ROW_WIDTH * (size_t)cells.first;
         for (size_t i = 0; i < VON_MISES; i++)
             row[i] = (i < 6 ? body->soft.shear : 1) *
                      (i % 6 < 4 ? all[e].upper[i / 6][i % 6] : all[e].lower[i / 6][i % 6 - 4]);
         row[VON_MISES] = von_mises_of(row);
+        for (size_t i = ROW_WIDTH; i < ROW_WIDTH * (size_t)cells.count; i++)
+            row[i] = row[i - ROW_WIDTH];
     }
     for (size_t k = 0; k < 3; k++)
         if (to[k].count > 0)
@@ -70,9 +79,8 @@ palpa_status palpa_read_stresses(palpa_body *body, palpa_array stresses, palpa_a
                                  palpa_array von_mises)
 {
     PAL_TRY(pal_require_type(body, PALPA_SOFT));
-    const size_t count = body->soft.elements.runs[0].count;
-    measured *all = malloc(count * sizeof *all);
-    double *rows = malloc(count * ROW_WIDTH * sizeof *rows);
+    measured *all = malloc(body->soft.elements.runs[0].count * sizeof *all);
+    double *rows = malloc(cell_count(body) * ROW_WIDTH * sizeof *rows);
     const fenv_t callers = pal_enter_default_mode();
     palpa_status status =
         all && rows ? measure(body, all) : PAL_NO_MEMORY(pal_error(body->world->context));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "collision/records.h"
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/jointed/keeping.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/scenes.h"
@@ -33,7 +34,6 @@ palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_
         const pal_scene *scene = world->scenes + scenes[k];
         list->records[k] = (pal_record){*scene, list->bodies + i, list->materials + i, states};
         FOR_EACH_BODY (body, scene) {
-            PAL_TRY(pal_fingerprint_body(body));
             list->materials[i].size = sizeof(palpa_material);
             if (pal_has_elements(body))
                 PAL_TRY(palpa_read_material(body, list->materials + i));
@@ -52,7 +52,28 @@ void pal_end_records(pal_record_list *list)
     free(list->states);
 }
 
-palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene *scene)
+static palpa_status code_mesh(pal_codec *codec, palpa_body *body, pal_pile *changes)
+{
+    const pal_adaptive *adaptive = body->soft.adaptive;
+    bool *active = pal_code_room(codec, adaptive->active, body->vertex_count, sizeof *active);
+    if (!active)
+        return PALPA_OK;
+    size_t count = 0;
+    for (size_t v = 0; v < body->vertex_count; v++) {
+        pal_code_flag(codec, active + v);
+        count += active[v];
+    }
+    if (!codec->reads)
+        return PALPA_OK;
+    pal_close_selection(&adaptive->weave->levels, active);
+    for (size_t v = 0; v < body->vertex_count; v++)
+        count -= active[v];
+    pal_code_check(codec, count == 0, "a cloth has a crack");
+    return pal_plan_change(changes, body, active);
+}
+
+palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene *scene,
+                           pal_pile *changes)
 {
     uint32_t count = pal_body_count(scene);
     pal_code_words(codec, &count, 1);
@@ -60,12 +81,15 @@ palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene
         return PAL_REFUSE(world->context, "the snapshot has %u bodies, but there are %u", count,
                           pal_body_count(scene));
     FOR_EACH_BODY (body, scene) {
+        PAL_TRY(pal_fingerprint_body(body));
         uint64_t fingerprint = body->fingerprint;
         pal_code_longs(codec, &fingerprint, 1);
         if (fingerprint != body->fingerprint)
             return PAL_REFUSE_BODY(body, "%s",
                                    "the snapshot has another body in its place; add the same "
                                    "meshes, with the same settings, in the same order");
+        if (body->soft.adaptive)
+            PAL_TRY(code_mesh(codec, body, changes));
     }
     return PALPA_OK;
 }
@@ -124,6 +148,9 @@ static void code_pins(pal_codec *codec, palpa_body *body)
                            (soft->pins[v] != PAL_UNPINNED || pal_is_soft(body)) &&
                            (soft->pins[v] == PAL_UNPINNED || !body->layered),
                        "a pin is of no known kind");
+    for (size_t v = 0; v < count && soft->pins && soft->adaptive; v++)
+        pal_code_check(codec, soft->adaptive->active[v] || soft->pins[v] == PAL_UNPINNED,
+                       "a pinned vertex is not active");
 }
 
 static void code_elements(pal_codec *codec, palpa_body *body, palpa_material *material)

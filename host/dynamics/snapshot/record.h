@@ -30,8 +30,10 @@ palpa_status pal_begin_records(palpa_world *world, const uint32_t *scenes, size_
 void pal_end_records(pal_record_list *list);
 
 /* The count of the scene's bodies and their fingerprints come first. A reader refuses a record
- * whose are not those of the scene. */
-palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene *scene);
+ * whose are not those of the scene. Adaptive cloths have their meshes here too, and a reader adds
+ * those that differ to `changes`, as in dynamics/adaptive/remesh.h. A writer passes NULL. */
+palpa_status pal_code_cast(pal_codec *codec, palpa_world *world, const pal_scene *scene,
+                           pal_pile *changes);
 
 void pal_code_pose(pal_codec *codec, palpa_pose *pose);
 

@@ -2,7 +2,9 @@
  * world's own, and the device is brought into line. */
 #include <stdlib.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/contact/held.h"
+#include "dynamics/drive.h"
 #include "dynamics/elements/tangles.h"
 #include "dynamics/jointed/keeping.h"
 #include "dynamics/layered/world/hooks.h"
@@ -70,16 +72,38 @@ static palpa_status choose(restoring *r, const palpa_array *scenes)
     return PALPA_OK;
 }
 
-static palpa_status read_record(restoring *r, size_t k)
+static palpa_status read_cast(restoring *r, size_t k, pal_pile *changes)
 {
     palpa_world *world = r->world;
-    const pal_scene *scene = world->scenes + r->chosen.scenes[k];
-    pal_codec codec = r->saved.count == 1 ? r->only : r->sources[r->chosen.scenes[k]];
-    PAL_TRY(pal_code_cast(&codec, world, scene));
+    pal_codec *codec = r->sources + r->chosen.scenes[k];
+    if (r->saved.count == 1)
+        *codec = r->only;
+    PAL_TRY(pal_code_cast(codec, world, world->scenes + r->chosen.scenes[k], changes));
     if (r->envelope.unit != world->unit || r->envelope.mass_unit != world->mass_unit)
         return PAL_REFUSE(world->context,
                           "the snapshot is of a world whose first body with mass had another size "
                           "or mass; add that one first, as it was defined, even if it was removed");
+    return pal_codec_status(world, codec);
+}
+
+/* Adaptive cloths take their meshes first, since the rest is read into the slots of those. */
+static palpa_status read_casts(restoring *r)
+{
+    pal_pile changes = {0};
+    palpa_status status = PALPA_OK;
+    for (size_t k = 0; k < r->chosen.count && status == PALPA_OK; k++)
+        status = pal_refuse_drives(r->world->scenes + r->chosen.scenes[k],
+                                   "its scene cannot be saved or restored");
+    for (size_t k = 0; k < r->chosen.count && status == PALPA_OK; k++)
+        status = pal_in_scene(r->world, r->chosen.scenes[k], read_cast(r, k, &changes));
+    return pal_remesh(r->world, &changes, PAL_NOW, status);
+}
+
+static palpa_status read_record(restoring *r, size_t k)
+{
+    palpa_world *world = r->world;
+    const pal_scene *scene = world->scenes + r->chosen.scenes[k];
+    pal_codec codec = r->sources[r->chosen.scenes[k]];
     r->read_count++;
     pal_code_record(&codec, world, scene, r->list.records + k);
     pal_code_check(&codec, codec.at == codec.size, "a record is too long");
@@ -196,6 +220,7 @@ static palpa_status restore(restoring *r, const void *bytes, size_t size,
     PAL_TRY(pal_open_envelope(world, bytes, size, &codec, &r->envelope));
     PAL_TRY(find_records(r, &codec));
     PAL_TRY(choose(r, def->scenes));
+    PAL_TRY(read_casts(r));
     PAL_TRY(pal_list_bodies(world, r->chosen, &r->all));
     PAL_TRY(pal_begin_records(world, r->chosen.scenes, r->chosen.count, r->all, &r->list));
     for (size_t k = 0; k < r->chosen.count; k++)
@@ -224,5 +249,5 @@ palpa_status palpa_restore_world(palpa_world *world, const void *bytes, size_t s
     free(r.saved.scenes);
     free(r.chosen.scenes);
     free(r.all.bodies);
-    return pal_leave_default_mode(&callers, status);
+    return pal_leave_default_mode(&callers, pal_conclude_call(world, status));
 }

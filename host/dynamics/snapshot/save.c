@@ -27,7 +27,7 @@ static palpa_status save(palpa_world *world, const palpa_array *scenes, saving *
         const pal_scene *scene = world->scenes + s->choice.scenes[k];
         const size_t frame = pal_begin_frame(&s->codec, s->choice.scenes[k]);
         s->list.records[k].scene.held = s->held[k];
-        PAL_TRY(pal_code_cast(&s->codec, world, scene));
+        PAL_TRY(pal_code_cast(&s->codec, world, scene, NULL));
         pal_code_record(&s->codec, world, scene, s->list.records + k);
         pal_end_frame(&s->codec, frame);
     }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/shape.h"
 #include "dynamics/ties/store.h"
@@ -79,13 +80,25 @@ static uint32_t triangle_of(const party *p, uint32_t f, const uint32_t *points)
     return p->corners.items[i] / 3;
 }
 
+/* One that has this edge. */
+static uint32_t triangle_at(const party *p, const uint32_t ends[2])
+{
+    uint32_t i = p->corners.first[ends[0]];
+    for (; i + 1 < p->corners.first[ends[0] + 1]; i++) {
+        const uint32_t *t = p->shape.body->triangles + p->corners.items[i] / 3 * (size_t)3;
+        if (t[0] == ends[1] || t[1] == ends[1] || t[2] == ends[1])
+            break;
+    }
+    return p->corners.items[i] / 3;
+}
+
 /* Of `count` points. Nodes have the solver's weights, and a posed side those that give `near`. */
 static pal_spot spot_of(const party *p, const uint32_t *points, size_t count, const float *weights,
-                        uint32_t triangle, dvec near)
+                        uint32_t *triangle, dvec near)
 {
     const pal_shape *shape = &p->shape;
     if (count == 3 && !p->vertices)
-        return pal_spot_on(shape, near, triangle);
+        return pal_spot_on(shape, near, *triangle);
     pal_spot spot = pal_spot_at(shape, near, NULL, 0);
     for (size_t k = 0; k < count; k++) {
         spot.vertex[k] = vertex_of(p, points[k]);
@@ -98,6 +111,9 @@ static pal_spot spot_of(const party *p, const uint32_t *points, size_t count, co
         spot.weight[1] = fmin(fmax(along, 0), 1);
         spot.weight[0] = 1 - spot.weight[1];
     }
+    if (count > 1 && shape->body->soft.adaptive)
+        *triangle = pal_refine_spot(shape->body,
+                                    count == 3 ? *triangle : triangle_at(p, spot.vertex), &spot);
     if (count == 2 && spot.vertex[0] > spot.vertex[1])
         return (pal_spot){{spot.vertex[1], spot.vertex[0], PALPA_NO_VERTEX, PALPA_NO_VERTEX},
                           {spot.weight[1], spot.weight[0]},
@@ -141,10 +157,11 @@ static draft draft_pair(const reading *r, const pair *p, const contact *c)
         const size_t first_node = r->sides[1 - k].vertices ? starts[k] : 0;
         const dvec near = dvec_sub(dvec_scale(pal_get_floats(c->point, 1), unit),
                                    dvec_scale(d.normal, k ? d.gap : 0));
-        if (counts[k] == 3)
-            d.triangle = triangle_of(r->sides + k, p->face[k], p->point + starts[k]);
+        uint32_t triangle =
+            counts[k] == 3 ? triangle_of(r->sides + k, p->face[k], p->point + starts[k]) : 0;
         d.spots[k] = spot_of(r->sides + k, p->point + starts[k], counts[k], c->weight + first_node,
-                             d.triangle, near);
+                             &triangle, near);
+        d.triangle = counts[k] == 3 ? triangle : d.triangle;
     }
     if (edges) {
         const uint32_t *a = d.spots[0].vertex, *b = d.spots[1].vertex;

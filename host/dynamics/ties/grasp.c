@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/store.h"
@@ -139,6 +140,8 @@ static palpa_status find_grips(grasping *work, bool is_pinched)
     work->grips.count = 0;
     if (!pal_boxes_meet(work->min, work->max, held))
         return PALPA_OK;
+    if (!is_pinched) /* a pinch has refined a cloth already, and needs its contacts */
+        PAL_TRY(pal_activate_all((pal_bodies){&work->held.body, 1}));
     free(work->is_seen);
     work->is_seen = calloc(body->vertex_count, sizeof *work->is_seen);
     if (!work->is_seen)
@@ -232,7 +235,8 @@ palpa_status pal_grasp(const pal_grasper *grasper, palpa_tie *grasp)
     const fenv_t callers = pal_enter_default_mode();
     grasping work = {0};
     bool any = false;
-    const palpa_status status = grasp_all(grasper, number, &work, &any);
+    const palpa_status status =
+        pal_conclude_call(jaw->world, grasp_all(grasper, number, &work, &any));
     if (status != PALPA_OK)
         pal_remove_links(scene, number, NULL, NULL);
     else if (any)

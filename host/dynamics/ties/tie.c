@@ -1,6 +1,7 @@
 /* Tying, untying, and ignoring. */
 #include <stdlib.h>
 
+#include "dynamics/adaptive/remesh.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/ties/anchors.h"
 #include "dynamics/ties/store.h"
@@ -164,6 +165,7 @@ static palpa_status make_tie(palpa_body *body, palpa_body *other, const palpa_ti
     if (!pal_is_movable(body) && !pal_is_movable(other))
         return PAL_REFUSE_BODY(body, "forces can move neither it nor %s, so a tie cannot hold them",
                                other->name);
+    PAL_TRY(pal_activate_all((pal_bodies){(palpa_body *[]){body, other}, 2}));
     dvec origin;
     PAL_TRY(pal_choose_origin(body, other, &origin));
     PAL_TRY(pal_take_shape(body, origin, &work->body));
@@ -198,7 +200,8 @@ palpa_status palpa_tie_bodies(palpa_body *body, palpa_body *other, const palpa_t
     const palpa_tie_def defaults = palpa_default_tie_def();
     const fenv_t callers = pal_enter_default_mode();
     tying work = {0};
-    const palpa_status status = make_tie(body, other, def ? def : &defaults, &work);
+    const palpa_status status =
+        pal_conclude_call(body->world, make_tie(body, other, def ? def : &defaults, &work));
     if (status == PALPA_OK && tie)
         *tie = (palpa_tie){body->scene, pal_scene_of(body)->bonds.last_number};
     pal_free_body_shape(&work.body);
