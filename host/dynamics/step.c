@@ -1,4 +1,5 @@
 /* Stepping the world: what comes before and after an integrator. */
+#include "dynamics/adaptive/clearance.h"
 #include "dynamics/adaptive/remesh.h"
 #include "dynamics/adaptive/review.h"
 #include "dynamics/contact/hashed.h"
@@ -38,6 +39,8 @@ static palpa_status compile(palpa_world *world)
             PAL_TRY(pal_prepare_kernels(world->context, pal_bin_kernels));
             PAL_TRY(pal_prepare_kernels(world->context, pal_hashed_kernels));
         }
+    for (size_t i = 0; i < world->body_count; i++)
+        PAL_TRY(pal_prepare_clearance(world->bodies[i]));
     world->compiled = true;
     FOR_EACH_SCENE (scene, world) /* a preload that has failed is tried again */
         world->compiled &= scene->status == PALPA_OK;

@@ -317,7 +317,7 @@ struct palpa_world {
     pal_pairs pairs;
     pal_matrix matrix;
     pal_implicit implicit;
-    struct palpa_collider *collider; /* for adaptive cloth; NULL until that needs it */
+    struct palpa_collider *collider; /* for adaptive cloth; NULL if there has been none */
 
     bool keeps_meshes; /* see dynamics/adaptive/remesh.h */
     bool compiled;

@@ -141,6 +141,10 @@ START_TEST(a_drape_stays_near_the_uniform_one_and_never_crosses_or_cracks)
         run_for(shaken.world, 0.02, 0.01);
         ck_assert_double_lt(distance_between(shaken.bodies[0], fine.bodies[0]), 0.003 * SIZE);
         ck_assert_double_lt(distance_between(own.bodies[0], fine.bodies[0]), 0.01 * SIZE);
+        /* No change of mesh kicks it: this is a hundredth of what its fall sets free. */
+        ck_assert_double_eq_tol(momenta_of(own.bodies[0]).kinetic,
+                                momenta_of(fine.bodies[0]).kinetic,
+                                0.01 * state_of(own.bodies[0]).mass * 9.81 * WIDTH / 4);
         most = active_count(own.bodies[0]) > most ? active_count(own.bodies[0]) : most;
     }
     ck_assert_double_lt(state_of(own.bodies[0]).min[2], -0.3 * WIDTH);
@@ -155,14 +159,14 @@ END_TEST
 START_TEST(a_drape_comes_to_rest_on_a_mesh_that_stays_and_gives_the_bar_its_weight)
 {
     const drape d = make_drape(true);
-    run_for(d.world, 1.5, 0.05);
+    run_for(d.world, 0.8, 0.05);
     const size_t count = active_count(d.bodies[0]);
     for (int frame = 0; frame < 10; frame++) {
         run_for(d.world, 0.02, 0.02);
         ASSERT_NEAR((double)active_count(d.bodies[0]), (double)count, 0.02);
     }
     const palpa_body_state state = state_of(d.bodies[0]);
-    ck_assert_double_lt(state.max_speed, 0.01);
+    ck_assert_double_lt(momenta_of(d.bodies[0]).kinetic, 1e-4 * state.mass * 9.81 * WIDTH / 4);
     ASSERT_NEAR(palpa_body_wrench(d.bodies[1]).force[2], -9.81 * state.mass, 0.02);
     ck_assert_uint_eq(count_crossings(d.bodies, 2), 0);
     palpa_destroy_world(d.world);
@@ -336,6 +340,29 @@ START_TEST(stresses_are_those_of_the_finest_triangles)
 }
 END_TEST
 
+START_TEST(a_new_material_holds_for_every_mesh_and_settling_takes_the_finest)
+{
+    palpa_body *cloths[2];
+    for (int i = 0; i < 2; i++) {
+        palpa_world *world = world_with_gravity(9.81, 0, 0);
+        cloths[i] = add_square(world, fabric(i));
+        pin_between(cloths[i], (dvec){-1, -1, -1}, (dvec){-WIDTH / 2, 1, 1});
+        run_for(world, 0.02, 0.02);
+        palpa_material material = {.size = sizeof material};
+        OK(palpa_read_material(cloths[i], &material));
+        material.density *= 3;
+        OK(palpa_set_material(cloths[i], &material));
+        OK(palpa_settle_world(world));
+    }
+    const double stretch = state_of(cloths[0]).max[0] - WIDTH / 2;
+    ck_assert_double_lt(distance_between(cloths[0], cloths[1]), 0.01 * stretch);
+    ck_assert_uint_eq(active_count(cloths[1]), TRIANGLES_IN_ALL);
+    ASSERT_NEAR(state_of(cloths[1]).mass, state_of(cloths[0]).mass, 1e-9);
+    palpa_destroy_world(cloths[0]->world);
+    palpa_destroy_world(cloths[1]->world);
+}
+END_TEST
+
 START_TEST(contacts_name_the_finest_triangles)
 {
     const drape d = make_drape(true);
@@ -479,6 +506,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, coarsening_does_not_go_through_what_is_in_its_way, 0, 2);
     tcase_add_test(group, pins_forces_and_ties_take_any_vertex_of_the_finest_level);
     tcase_add_test(group, stresses_are_those_of_the_finest_triangles);
+    tcase_add_test(group, a_new_material_holds_for_every_mesh_and_settling_takes_the_finest);
     tcase_add_test(group, contacts_name_the_finest_triangles);
     tcase_add_test(group, a_snapshot_goes_on_with_the_same_bits_in_any_world);
     tcase_add_test(group, a_batch_gives_each_scene_its_own_meshes_and_bits);

@@ -140,8 +140,6 @@ static palpa_status find_hits(clearing *c)
         if (p->moves)
             def.thickness = fmin(def.thickness, body->thickness);
     }
-    if (!world->collider)
-        PAL_TRY(palpa_create_collider(world->context, &world->collider));
     return palpa_find_impacts(world->collider, c->objects, count, &def, &c->found);
 }
 
@@ -202,6 +200,21 @@ static palpa_status clear(clearing *c, bool *const *wanted)
         }
     }
     return PALPA_OK;
+}
+
+palpa_status pal_prepare_clearance(palpa_body *body)
+{
+    palpa_world *world = body->world;
+    if (!body->soft.adaptive || world->collider)
+        return PALPA_OK;
+    static const double points[] = {0, 0, 0, 1, 0, 0, 0, 1, 0};
+    palpa_object sample = {.self = true};
+    PAL_TRY(palpa_create_collider(world->context, &world->collider));
+    PAL_TRY(palpa_create_hierarchy(world->context, palpa_doubles(points, 3),
+                                   palpa_indices((uint32_t[]){0, 1, 2}, 1), &sample.mesh));
+    const palpa_status status = palpa_prepare_collider(world->collider, &sample, 1, PALPA_IMPACTS);
+    palpa_destroy_hierarchy(sample.mesh);
+    return status;
 }
 
 palpa_status pal_clear_coarsening(const pal_scene *scene, double share, bool *const *wanted)

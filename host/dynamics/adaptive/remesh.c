@@ -15,6 +15,10 @@
 #include "dynamics/ties/store.h"
 #include "geometry/list.h"
 
+/* Searches for pairs go by a body's mean edge, and find many too many among smaller triangles. A
+ * graded mesh gives them this share of its own. */
+#define SHORT_EDGE 0.8
+
 /* A body as it was, which borrows all that has not been made anew. */
 typedef struct former {
     palpa_body body;
@@ -99,7 +103,7 @@ static palpa_status take_triangles(palpa_body *body)
         }
     }
     body->triangle_count = soft->elements.runs[0].count = (uint32_t)count;
-    soft->mean_edge = edges / (double)(3 * count);
+    soft->mean_edge = SHORT_EDGE * edges / (double)(3 * count);
     return PALPA_OK;
 }
 
