@@ -248,6 +248,18 @@ START_TEST(a_gait_goes_on_between_frames)
 }
 END_TEST
 
+static bool has_line_with(const char *name, const char *text)
+{
+    FILE *file = fopen(scratch_path(name), "rb");
+    ck_assert_ptr_nonnull(file);
+    char line[256];
+    bool has = false;
+    while (!has && fgets(line, sizeof line, file))
+        has = strstr(line, text) != NULL;
+    fclose(file);
+    return has;
+}
+
 START_TEST(boxes_and_frames_see_a_cloths_finest_level)
 {
     char text[512];
@@ -272,7 +284,7 @@ START_TEST(boxes_and_frames_see_a_cloths_finest_level)
         if (p.x < -0.4)
             ASSERT_NEAR(end.vertices[3 * v + 2], -9.81 * 0.04 * 0.04 / 2, 0.2);
     }
-    ck_assert((strstr(text_of("out/c_0002.vtu"), "Name=\"level\"") != NULL) == _i);
+    ck_assert(has_line_with("out/c_0002.vtu", "Name=\"level\"") == _i);
     palpa_free_mesh(&start);
     palpa_free_mesh(&end);
 }
