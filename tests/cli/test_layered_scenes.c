@@ -13,7 +13,7 @@
 #define BALL "'name': 'b', 'type': 'layered', 'sphere': {'radius': 0.1, 'cells': 6}, 'layer': 0.02"
 #define FINGER                                                                                     \
     "'name': 'b', 'type': 'layered', 'capsule': {'radius': 0.03, 'length': 0.2, 'cells': [8, "     \
-    "10]}, 'layer': 0.008, 'chain': 2, 'skeleton': {'position': [0, 0, 0.2]}"
+    "10]}, 'layer': 0.008, 'chain': 2, 'skeleton': {'position': [0, 0, 0.2], 'limit': 1.6}"
 #define SHEET "'name': 'c', 'type': 'cloth', 'sheet': {'size': [1, 1], 'cells': 2}"
 #define CHAIN "'name': 'c', 'chain': 3, 'type': "
 #define FLOOR                                                                                      \
@@ -346,6 +346,7 @@ static const char *const mistakes[][2] = {
     {"{'name': 'b', 'type': 'layered', 'tire': {}}]", "did you mean \"tyre\""},
     {"{'name': 'b', 'type': 'layered', 'snake': {'points': 300}, 'chain': 2}]",
      "its own core or bones"},
+    {"{" BALL ", 'chain': 2, 'q': {'joint2': 1}}]", "goes from -0.8 to 0.8 rad"},
     {"{" FINGER ", 'weights': 'two.npy'}]", "one for each of the mesh's"},
     {"{" FINGER ", 'base': 'fixed', 'spin': [1, 0, 0]}]", "the base is fixed"},
     {"{" FINGER ", 'material': {'core_density': 1}}]", "their own masses"},

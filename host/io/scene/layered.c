@@ -16,24 +16,44 @@ static palpa_status refuse_keys(const pal_value *owner, const char *const *keys,
     return PALPA_OK;
 }
 
+/* A chain has no limits of its own, and would fold until its skin crumples. */
+static void limit_joint(palpa_joint_def *joint, double limit)
+{
+    if (joint->type == PALPA_FIXED_JOINT || joint->type == PALPA_FLOATING_JOINT)
+        return;
+    joint->upper = limit;
+    if (joint->type == PALPA_BALL_JOINT)
+        return;
+    joint->type = PALPA_REVOLUTE_JOINT;
+    joint->lower = -limit;
+}
+
 /* Puts the robot's frame where `skeleton` says, in the coordinates of the scaled surface. */
 static palpa_status place_skeleton(const pal_value *owner, pal_scene_body *body)
 {
-    static const pal_key keys[] = {{"position", NULL}, {"rotation", NULL}, {"q", NULL}, {0}};
+    const bool is_chain = pal_member(owner, "chain").json != NULL;
+    const pal_key keys[] = {{"position", NULL},
+                            {"rotation", NULL},
+                            {"q", NULL},
+                            {"limit", is_chain ? NULL : "is only for a chain"},
+                            {0}};
+    double limit = 0.8; /* rad */
     const pal_value value = pal_member(owner, "skeleton");
     palpa_pose pose = palpa_pose_at(0, 0, 0);
-    if (!value.json)
-        return PALPA_OK;
-    PAL_TRY(pal_check_keys(&value, keys));
+    PAL_TRY(value.json ? pal_check_keys(&value, keys) : PALPA_OK);
+    PAL_TRY(pal_read_number(&value, "limit", PAL_POSITIVE, &limit));
     PAL_TRY(pal_read_pose(&value, &pose));
     palpa_robot_def def = palpa_describe_robot(body->robot)->def;
     palpa_link_def *links = malloc(def.link_count * sizeof *links);
     if (!links)
         return PAL_NO_MEMORY(owner->error);
     def.links = memcpy(links, def.links, def.link_count * sizeof *links);
-    for (palpa_link_def *link = links; link < links + def.link_count; link++)
+    for (palpa_link_def *link = links; link < links + def.link_count; link++) {
+        if (is_chain)
+            limit_joint(&link->joint, limit);
         if (link->parent == PALPA_NO_LINK)
             link->joint.origin = pal_compose_poses(pose, link->joint.origin);
+    }
     palpa_robot *placed = NULL;
     const palpa_status status = palpa_create_robot(&def, &placed, owner->error);
     free(links);
