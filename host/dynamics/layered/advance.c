@@ -12,7 +12,7 @@
 
 #define MOST_PASSES 12
 /* How far from settled the last of those may be, as pal_solve_bones() measures it. */
-#define MOST_AMISS 5
+#define MOST_AMISS 3
 /* Solves of one substep, each with the hits of the one before. */
 #define MOST_ROUNDS 6
 

@@ -7,7 +7,7 @@
  * passes have changed it by, or the second of the contact thickness; and the third of the depth. */
 #define SETTLED_CHANGE 0.1
 #define SETTLED_THICKNESS 1e-3
-#define SETTLED_DEPTH 0.02
+#define SETTLED_DEPTH 0.05
 
 #define MOST_GRADIENTS 40
 
