@@ -223,6 +223,18 @@ START_TEST(given_weights_say_what_each_bone_carries)
 }
 END_TEST
 
+START_TEST(a_link_with_no_skin_is_warned_of)
+{
+    char text[512];
+    snprintf(text, sizeof text,
+             "{'duration': 0, 'bodies': [{'name': 'b', 'type': 'layered', 'capsule': {'radius': "
+             "0.03, 'length': 0.5%s}, 'chain': 5, 'skeleton': {'position': [0, 0, 0.35]}}]}",
+             _i ? ", 'cells': [8, 1]" : "");
+    ck_assert((strstr(simulate(text).err, "\"link2\" of the body \"b\" carries no skin") != NULL) ==
+              _i);
+}
+END_TEST
+
 START_TEST(a_gait_adds_its_waves_to_the_path)
 {
     const outcome result = simulate(
@@ -382,6 +394,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, regions_images_and_arrays_set_the_stiffness);
     tcase_add_test(group, a_renderer_gets_the_frame_back_from_the_atlas);
     tcase_add_test(group, given_weights_say_what_each_bone_carries);
+    tcase_add_loop_test(group, a_link_with_no_skin_is_warned_of, 0, 2);
     tcase_add_test(group, a_plan_goes_round_a_layered_body);
     tcase_add_test(group, a_hand_feels_a_layered_body_but_cannot_hold_one);
     group = add_group(suite, "gaits");

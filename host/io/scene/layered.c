@@ -62,6 +62,25 @@ static palpa_status place_skeleton(const pal_value *owner, pal_scene_body *body)
     return pal_at_value(&value, status);
 }
 
+/* Nothing keeps such a link from going through whatever it meets. */
+static palpa_status warn_of_bare_links(const palpa_scene *scene, const pal_scene_body *body,
+                                       palpa_error *error)
+{
+    const palpa_skin_info *skin = palpa_describe_skin(body->skin);
+    const palpa_link_def *links = palpa_describe_robot(body->robot)->def.links;
+    for (size_t b = 0; b < skin->bone_count; b++) {
+        if (links[b].mass == 0 || links[b].joint.type == PALPA_FIXED_JOINT ||
+            skin->shares[b].volume != 0)
+            continue;
+        json_t *text = json_sprintf(
+            "the link \"%s\" of the body \"%s\" carries no skin, and so touches nothing; check "
+            "that \"skeleton\" puts it inside the surface, and that the surface has vertices there",
+            links[b].name ? links[b].name : "", body->name);
+        return json_array_append_new(scene->warnings, text) == 0 ? PALPA_OK : PAL_NO_MEMORY(error);
+    }
+    return PALPA_OK;
+}
+
 static palpa_status read_skin_and_bones(const pal_value *value, const palpa_scene *scene,
                                         pal_scene_body *body)
 {
@@ -76,7 +95,8 @@ static palpa_status read_skin_and_bones(const pal_value *value, const palpa_scen
         PAL_TRY(pal_read_robot_model(value, scene, body));
         PAL_TRY(place_skeleton(value, body));
     }
-    return pal_read_skin(value, scene->path, body);
+    PAL_TRY(pal_read_skin(value, scene->path, body));
+    return body->robot ? warn_of_bare_links(scene, body, value->error) : PALPA_OK;
 }
 
 static palpa_status read_core_motion(const pal_value *value, double duration, pal_scene_body *body)

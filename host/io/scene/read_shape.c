@@ -7,6 +7,7 @@
 #include "palpa/shapes.h"
 
 enum {
+    SKIN_CELLS = 24,   /* along or round a layered shape, unless the scene says */
     CLOTH_CELLS = 32,  /* along a sheet of cloth, unless the scene says */
     COARSEST_CELLS = 8 /* or its levels make up the rest */
 };
@@ -97,6 +98,19 @@ static palpa_status read_cells(const pal_value *owner, size_t axes, uint32_t cel
     return PALPA_OK;
 }
 
+/* A skin bends only at its vertices, and the flat sides of a rigid shape have none. */
+static void choose_skin_cells(palpa_shape_def *def)
+{
+    const double longest = fmax(fmax(def->extent[0], def->extent[1]), def->extent[2]);
+    for (size_t k = 0; k < 3 && def->shape == PALPA_BOX && longest > 0; k++)
+        def->cells[k] = (uint32_t)fmax(round(SKIN_CELLS * def->extent[k] / longest), 2);
+    if (def->shape != PALPA_CYLINDER && def->shape != PALPA_CAPSULE)
+        return;
+    const double along = SKIN_CELLS * def->length / (2 * M_PI * def->radius);
+    def->cells[0] = SKIN_CELLS;
+    def->cells[1] = (uint32_t)fmin(ceil(along), SKIN_CELLS * SKIN_CELLS);
+}
+
 static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scene_body *body)
 {
     const shape_format *format = &formats[shape];
@@ -119,6 +133,8 @@ static palpa_status generate(const pal_value *owner, palpa_shape shape, pal_scen
     if (body->type == PALPA_CLOTH && shape == PALPA_SHEET && def.cells[0] == 0 && longest > 0)
         for (size_t k = 0; k < 2; k++)
             def.cells[k] = (uint32_t)fmax(round(cells * def.extent[k] / longest), 1);
+    if (body->type == PALPA_LAYERED && def.cells[0] == 0)
+        choose_skin_cells(&def);
     return pal_at_value(owner, palpa_make_shape(&def, &body->mesh, owner->error));
 }
 
