@@ -89,6 +89,26 @@ START_TEST(a_collision_keeps_momentum_and_gains_no_energy)
 }
 END_TEST
 
+/* From so high that the shell sleeps at first. */
+START_TEST(a_cloth_with_levels_drapes_over_it)
+{
+    palpa_world *world = world_under(0, 0, -G);
+    palpa_shape_def shape = palpa_default_shape_def(PALPA_SHEET);
+    shape.extent[0] = shape.extent[1] = 0.2;
+    shape.cells[0] = shape.cells[1] = 3;
+    palpa_cloth_def def = palpa_default_cloth_def();
+    def.pose = palpa_pose_at(0, 0, 2 * BALL_RADIUS + 0.09);
+    def.levels = 2;
+    def.thickness = 0.002, def.young = 1e5, def.damping = 15, def.friction = 1;
+    palpa_body *const bodies[3] = {add_layered(world, calm_ball_at(BALL_RADIUS)),
+                                   add_floor(world, 1), add_cloth(world, shape_mesh(shape), def)};
+    run_uncrossed(world, bodies, 3, 30, 2 * STEP);
+    ASSERT_NEAR(mean_lift(world, bodies, 2, 0, 15), body_weight(bodies[2]), 0.1);
+    ck_assert_double_lt(state_of(bodies[2]).min[2], 1.7 * BALL_RADIUS);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 START_TEST(a_box_that_starts_in_it_is_eased_out)
 {
     palpa_world *world = world_under(0, 0, 0);
@@ -106,6 +126,7 @@ static void add_cases(TCase *group)
 {
     tcase_add_loop_test(group, weights_add_up_on_the_floor, 0, 7);
     tcase_add_loop_test(group, a_collision_keeps_momentum_and_gains_no_energy, 0, 7);
+    tcase_add_test(group, a_cloth_with_levels_drapes_over_it);
     tcase_add_test(group, a_box_that_starts_in_it_is_eased_out);
 }
 
