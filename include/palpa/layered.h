@@ -36,7 +36,7 @@ typedef struct palpa_layered_def {
     size_t young_columns;
     palpa_array youngs;       /* or: one number for each triangle of the skin */
     double contact_thickness; /* m; 0, the default, scales it to the body */
-    bool self_contact;        /* between the skin of different bones; default true */
+    bool self_contact;        /* default true */
 } palpa_layered_def;
 
 PALPA_API palpa_layered_def palpa_default_layered_def(void);

@@ -110,7 +110,7 @@ static palpa_status make_shell(palpa_body *body)
     for (size_t v = 0; v < skin->node_count; v++)
         soft->masses[v] = (float)(info->masses[v] / soft->mass_unit);
     body->thickness = fmax(SHELL_SHARE * info->thickness, 1e-5 * soft->size);
-    body->meets_self = body->layered->def.self_contact && info->bone_count > 1;
+    body->meets_self = body->layered->def.self_contact;
     body->is_asleep = true;
     pal_follow_layer(body);
     return pal_append_nodes(body, PAL_UNPINNED);
