@@ -422,6 +422,31 @@ START_TEST(a_deforming_floor_carries_it_along)
 }
 END_TEST
 
+/* A node is dragged along the surface, far past its neighbour. */
+START_TEST(a_skin_on_one_bone_meets_itself)
+{
+    troupe t = cast_troupe(shape_of(PALPA_BALL_SKIN, 162, 0));
+    t.def.is_driven = true;
+    t.def.self_contact = _i;
+    const pal_layer *ball = add_player(&t, none, none, none);
+    open_stage(&t, 0);
+    const palpa_mesh *surface = &palpa_describe_skin(t.skin)->surface;
+    pal_node_tie tie = {surface->triangles[0], .stiffness = 1e6};
+    const dvec from = dvec_at(surface->vertices, tie.node);
+    const dvec way = dvec_sub(dvec_at(surface->vertices, surface->triangles[1]), from);
+    t.inputs[0] = (pal_layer_input){.ties = &tie, .tie_count = 1};
+    size_t contact_count = 0;
+    for (int frame = 1; frame <= 20; frame++) {
+        dvec_put(tie.anchor, 0, dvec_add(from, dvec_scale(way, 0.125 * frame)));
+        run_frames(&t, 1);
+        contact_count += pal_report_stage(t.stage)->contact_count;
+    }
+    ck_assert_double_gt(largest_displacement(ball), 2 * dvec_length(way));
+    ck_assert_int_eq(contact_count > 0, _i);
+    free_troupe(&t);
+}
+END_TEST
+
 START_TEST(drag_slows_it_as_a_soft_body)
 {
     troupe t = cast_troupe(shape_of(PALPA_BALL_SKIN, 42, 0));
@@ -450,6 +475,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_core_that_is_driven_through_its_skin_fails_and_stays);
     tcase_add_test(group, a_saved_state_goes_on_to_the_same_bits_on_another_stage);
     tcase_add_loop_test(group, a_skin_that_starts_in_the_floor_is_pressed_clear, 0, 3);
+    tcase_add_loop_test(group, a_skin_on_one_bone_meets_itself, 0, 2);
     tcase_add_test(group, a_deforming_floor_carries_it_along);
     tcase_add_test(add_group(suite, "small"), drag_slows_it_as_a_soft_body);
 }

@@ -23,7 +23,7 @@ typedef struct pal_layer_def {
     double young, poisson, density, damping, viscosity, friction; /* as for a soft body */
     const double *youngs; /* in place of young: one for each triangle; may be NULL */
     double thickness;     /* of contact; 0 scales it to the body */
-    bool self_contact;    /* between bones */
+    bool self_contact;
 } pal_layer_def;
 
 /* Checks every number. It starts at rest, with the skin's coordinates as the world's, and a

@@ -56,11 +56,6 @@ static uint32_t padded(size_t node_count)
     return (uint32_t)((node_count + SKIN_SLICE - 1) / SKIN_SLICE * SKIN_SLICE);
 }
 
-static bool meets_itself(const pal_layer *layer)
-{
-    return layer->def.self_contact && layer->bone_count > 1;
-}
-
 /* Bounds on the thickness of the pairs that can meet. */
 static void measure_thickness(pal_stage *stage)
 {
@@ -70,7 +65,7 @@ static void measure_thickness(pal_stage *stage)
         most = fmax(most, thickness_of(stage, a));
         stage->least_depth = fmin(stage->least_depth, stage->actors[a].layer->depth);
     }
-    double other = stage->actor_count > 1 || meets_itself(stage->actors->layer) ? most : 0;
+    double other = stage->actor_count > 1 || stage->actors->layer->def.self_contact ? most : 0;
     for (uint32_t o = 0; o < stage->obstacle_count; o++)
         other = fmax(other, stage->obstacles[o].thickness);
     stage->least_thickness = least;
@@ -255,7 +250,7 @@ static pal_touch_surface describe_skin(const pal_stage *stage, const pal_actor *
                                .first_node = actor->first_node,
                                .bones = layer->bone_count > 1 ? bones : NULL,
                                .bone_count = layer->bone_count,
-                               .self = meets_itself(layer)};
+                               .self = layer->def.self_contact};
 }
 
 /* About its first vertex, if it deforms; which is only for the building of its tree. */
