@@ -195,7 +195,9 @@ void run_benchmark(bench *b)
 {
     static const variant others[] = {{.name = "coarser", .fewer_levels = 1},
                                      {.name = "disturbed", .is_disturbed = true}};
-    const run adaptive = play(b, (variant){.name = "adaptive", .adaptive = true});
+    const variant own = {.name = "adaptive", .adaptive = true};
+    free(play(b, own).frames); /* so that neither side pays for loading the kernels */
+    const run adaptive = play(b, own);
     const run uniform = uniform_run(b, adaptive);
     report_distance(b, "adaptive", adaptive, &uniform);
     for (size_t i = 0; b->large && i < sizeof others / sizeof *others; i++)

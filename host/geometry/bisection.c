@@ -47,22 +47,20 @@ size_t pal_list_patches(const pal_levels *levels, const bool *active, pal_patch 
     return count;
 }
 
-void pal_spread_from_active(const pal_levels *levels, const bool *active, double *values,
-                            size_t width)
+void pal_spread_from_active(const pal_levels *levels, const bool *active, double *values)
 {
     for (size_t v = 0; v < pal_finest_level(levels)->vertex_count; v++)
         if (!active[v])
-            pal_put_between_ends(levels, v, values, width);
+            pal_put_between_ends(levels, v, values, 3);
 }
 
-void pal_gather_to_active(const pal_levels *levels, const bool *active, double *values,
-                          size_t width)
+void pal_gather_to_active(const pal_levels *levels, const bool *active, double *values)
 {
     for (size_t v = pal_finest_level(levels)->vertex_count; v-- > 0;) {
-        for (size_t k = 0; k < width && !active[v]; k++) {
-            values[width * levels->ends[2 * v] + k] += 0.5 * values[width * v + k];
-            values[width * levels->ends[2 * v + 1] + k] += 0.5 * values[width * v + k];
-            values[width * v + k] = 0;
+        for (size_t k = 0; k < 3 && !active[v]; k++) {
+            values[3 * levels->ends[2 * v] + k] += 0.5 * values[3 * v + k];
+            values[3 * levels->ends[2 * v + 1] + k] += 0.5 * values[3 * v + k];
+            values[3 * v + k] = 0;
         }
     }
 }

@@ -56,14 +56,12 @@ void pal_close_selection(const pal_levels *levels, bool *active);
 /* Its triangles, in the order of the finest level's. Returns their count; `patches` may be NULL. */
 size_t pal_list_patches(const pal_levels *levels, const bool *active, pal_patch *patches);
 
-/* `values` has `width` numbers for each vertex. Gives each that is not active the value that lies
+/* `values` has three numbers for each vertex. Gives each that is not active the value that lies
  * between those of the active ones. */
-void pal_spread_from_active(const pal_levels *levels, const bool *active, double *values,
-                            size_t width);
+void pal_spread_from_active(const pal_levels *levels, const bool *active, double *values);
 
 /* Its transpose: hands the values of the others to the active vertices, which keeps their sum. */
-void pal_gather_to_active(const pal_levels *levels, const bool *active, double *values,
-                          size_t width);
+void pal_gather_to_active(const pal_levels *levels, const bool *active, double *values);
 
 /* Goes from a point of a patch to the same point of the finest level. `off` is 3, or a corner of no
  * weight that is to stay so, and then the edge across from it is a part of the one before. */

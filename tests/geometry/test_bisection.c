@@ -92,7 +92,7 @@ START_TEST(the_finest_triangles_tile_the_active_ones_however_those_move)
     const pal_level *finest = pal_finest_level(&s.levels);
     for (size_t i = 0; i < 3 * s.vertex_count; i++)
         s.points[i] += random_between(&seed, -1, 1);
-    pal_spread_from_active(&s.levels, s.active, s.points, 3);
+    pal_spread_from_active(&s.levels, s.active, s.points);
     size_t t = 0;
     for (const pal_patch *patch = s.patches; patch < s.patches + s.count; patch++) {
         const size_t parts = (size_t)64 >> patch->depth, first = t;

@@ -125,7 +125,7 @@ void pal_fill_inactive(const palpa_body *body, double *vectors)
 {
     const pal_adaptive *adaptive = body->soft.adaptive;
     if (adaptive)
-        pal_spread_from_active(&adaptive->weave->levels, adaptive->active, vectors, 3);
+        pal_spread_from_active(&adaptive->weave->levels, adaptive->active, vectors);
 }
 
 double pal_callers_mass(const palpa_body *body, size_t v)

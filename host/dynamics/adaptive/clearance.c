@@ -54,7 +54,7 @@ static void plan_way(party *p)
     const palpa_body *body = p->shape.body;
     const double reach = body->thickness + body->soft.adaptive->weave->tolerance;
     memcpy(p->ends, p->shape.points, body->vertex_count * sizeof(double[3]));
-    pal_spread_from_active(&body->soft.adaptive->weave->levels, p->wanted, p->ends, 3);
+    pal_spread_from_active(&body->soft.adaptive->weave->levels, p->wanted, p->ends);
     p->min = dvec_sub(p->shape.min, (dvec){reach, reach, reach});
     p->max = dvec_add(p->shape.max, (dvec){reach, reach, reach});
     p->moves = false;

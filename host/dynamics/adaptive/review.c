@@ -13,7 +13,7 @@
 #include "dynamics/summary.h"
 #include "dynamics/ties/bonds.h"
 
-/* s: a longer step goes in pieces. Reviews come so often, or a half or a quarter as often where
+/* s: reviews come so often, also within a step. They come a half or a quarter as often where
  * there would be fewer than so many of the finest mesh's substeps between them. */
 #define LONGEST_PIECE 0.01
 #define LEAST_SUBSTEPS 64
@@ -55,12 +55,12 @@ static bool needs_finest(const pal_scene *scene)
     return needs;
 }
 
-/* Whether a multiple of the period falls within the scene's next piece. So nothing is kept of
- * earlier reviews. */
-static bool is_due(const pal_scene *scene, double dt, double period)
+/* Whether a multiple of the period falls within the piece that begins `start` into the step. So
+ * nothing is kept of earlier reviews. */
+static bool is_due(const pal_scene *scene, double start, double dt, double period)
 {
-    const double start = (scene->time + scene->span.start) / period - 1e-6;
-    return ceil(start) < start + (goes_in_pieces(scene) ? dt / piece_count(dt) : dt) / period;
+    const double first = (scene->time + start) / period - 1e-6;
+    return ceil(first) < first + (goes_in_pieces(scene) ? dt / piece_count(dt) : dt) / period;
 }
 
 static double period_of(const pal_scene *scene)
@@ -106,8 +106,9 @@ static bool weigh_changes(const palpa_body *body, bool *wanted, double worst, bo
 static palpa_status choose_meshes(const pal_scene *scene, double dt, pal_held_list held,
                                   bool **wanted)
 {
-    const bool may_coarsen = is_due(scene, dt, COARSENING_REVIEWS * period_of(scene)) &&
-                             scene->bonds.overlaps.count == 0;
+    const bool may_coarsen =
+        is_due(scene, scene->span.start, dt, COARSENING_REVIEWS * period_of(scene)) &&
+        scene->bonds.overlaps.count == 0;
     bool coarsens = false;
     FOR_EACH_BODY (body, scene) {
         if (!body->soft.adaptive)
@@ -145,13 +146,15 @@ static palpa_status review_scene(palpa_world *world, pal_scene *scene, double dt
     return status;
 }
 
-static palpa_status review(palpa_world *world, double dt, pal_scene_test is_chosen)
+/* Of the scenes that are `start` into the step. */
+static palpa_status review(palpa_world *world, double start, double dt)
 {
     pal_pile changes = {0};
     bool is_summarised = false; /* once for all: calming moves nothing */
     palpa_status status = PALPA_OK;
     FOR_EACH_SCENE (scene, world) {
-        if (!is_chosen(scene) || !(needs_finest(scene) || is_due(scene, dt, period_of(scene))))
+        if (!has_adaptive(scene) || scene->span.start != start ||
+            !(needs_finest(scene) || is_due(scene, start, dt, period_of(scene))))
             continue;
         if (status == PALPA_OK && !is_summarised)
             status = pal_summarise(world), is_summarised = true;
@@ -163,35 +166,37 @@ static palpa_status review(palpa_world *world, double dt, pal_scene_test is_chos
 
 palpa_status pal_review_meshes(palpa_world *world, double dt)
 {
-    return review(world, dt, has_adaptive);
+    return review(world, 0, dt);
 }
 
+/* Takes the scenes that have a review at `end` as far as that. */
 static palpa_status take_piece(palpa_world *world, double dt, double end)
 {
-    FOR_EACH_SCENE (scene, world)
-        if (goes_in_pieces(scene))
-            scene->until = end;
+    bool any = false;
+    FOR_EACH_SCENE (scene, world) {
+        scene->is_stepping = goes_in_pieces(scene) && is_due(scene, end, dt, period_of(scene));
+        scene->until = scene->is_stepping ? end : dt;
+        any |= scene->is_stepping;
+    }
+    if (!any)
+        return PALPA_OK;
     PAL_TRY(pal_step_explicitly(world, dt));
     PAL_TRY(pal_step_implicitly(world, dt));
     FOR_EACH_SCENE (scene, world) {
-        if (!goes_in_pieces(scene))
-            continue;
-        scene->span = (pal_span){.start = end};
+        if (scene->until == end)
+            scene->span = (pal_span){.start = end};
         scene->until = dt;
-        scene->is_stepping = true;
     }
-    PAL_TRY(review(world, dt, goes_in_pieces));
+    PAL_TRY(review(world, end, dt));
     PAL_TRY(pal_upload_bonds(world));
-    PAL_TRY(pal_choose_integrators(world, false));
+    PAL_TRY(pal_renew_integrators(world));
     const palpa_progress progress = world->def.progress;
     if (progress.report && !progress.report(progress.user, end / dt))
         return PAL_FAIL(pal_error(world->context), PALPA_CANCELLED, "the step was cancelled");
     return PALPA_OK;
 }
 
-/* The other scenes wait, since a new layout after their end would cost them their lists of
- * contacts.
- */
+/* The other scenes wait, since a new layout after their end would empty their lists of contacts. */
 palpa_status pal_lead_adaptive(palpa_world *world, double dt)
 {
     const uint64_t count = (uint64_t)piece_count(dt);
@@ -200,18 +205,16 @@ palpa_status pal_lead_adaptive(palpa_world *world, double dt)
         any |= count > 1 && goes_in_pieces(scene);
     if (!any)
         return PALPA_OK;
-    bool *waits = calloc(world->scene_count, sizeof *waits);
-    if (!waits)
+    bool *steps = calloc(world->scene_count, sizeof *steps);
+    if (!steps)
         return PAL_NO_MEMORY(pal_error(world->context));
-    FOR_EACH_SCENE (scene, world) {
-        waits[scene - world->scenes] = scene->is_stepping && !goes_in_pieces(scene);
-        scene->is_stepping &= goes_in_pieces(scene);
-    }
+    FOR_EACH_SCENE (scene, world)
+        steps[scene - world->scenes] = scene->is_stepping;
     palpa_status status = PALPA_OK;
     for (uint64_t i = 1; i < count && status == PALPA_OK; i++)
         status = take_piece(world, dt, dt * ((double)i / (double)count));
     FOR_EACH_SCENE (scene, world)
-        scene->is_stepping |= waits[scene - world->scenes];
-    free(waits);
+        scene->is_stepping = steps[scene - world->scenes] && scene->status == PALPA_OK;
+    free(steps);
     return status;
 }

@@ -95,7 +95,7 @@ static void hand_over_momentum(const palpa_body *body, fields f)
     pal_fill_inactive(body, f.velocities);
     for (size_t i = 0; i < 3 * body->vertex_count; i++)
         f.impulses[i] = (f.impulses[i] - f.velocities[i]) * pal_callers_mass(body, i / 3);
-    pal_gather_to_active(&weave->levels, soft->adaptive->active, f.impulses, 3);
+    pal_gather_to_active(&weave->levels, soft->adaptive->active, f.impulses);
     for (size_t i = 0; i < 3 * body->vertex_count; i++)
         if (soft->slots[i / 3] != PAL_NO_SLOT && soft->pins[i / 3] == PAL_UNPINNED)
             f.velocities[i] += f.impulses[i] / (soft->masses[i / 3] * pal_mass_unit(soft));
@@ -131,8 +131,8 @@ palpa_status pal_transfer_state(const palpa_body *old, const bool *was_active,
         return PAL_NO_MEMORY(pal_error(body->world->context));
     const fields f = {numbers, numbers + 3 * count, numbers + 9 * count, numbers + 6 * count};
     take_state(old, from, f);
-    pal_spread_from_active(levels, was_active, f.points, 3);
-    pal_spread_from_active(levels, was_active, f.velocities, 3);
+    pal_spread_from_active(levels, was_active, f.points);
+    pal_spread_from_active(levels, was_active, f.velocities);
     bool loses = false;
     for (size_t v = 0; v < count; v++) {
         loses |= was_active[v] && pal_is_inactive(body, v);

@@ -168,10 +168,18 @@ palpa_status pal_choose_integrators(palpa_world *world, bool for_step)
     bool any = false;
     PAL_TRY(pal_summarise(world));
     FOR_EACH_SCENE (scene, world)
-        any |=
-            wants_implicit(world, scene) || (!for_step && scene->is_stepping && scene->is_implicit);
+        any |= wants_implicit(world, scene);
     if (for_step)
         PAL_TRY(switch_scenes(world));
+    return any ? make_ready(world) : PALPA_OK;
+}
+
+palpa_status pal_renew_integrators(palpa_world *world)
+{
+    bool any = false;
+    PAL_TRY(pal_summarise(world));
+    FOR_EACH_SCENE (scene, world)
+        any |= scene->is_implicit;
     return any ? make_ready(world) : PALPA_OK;
 }
 

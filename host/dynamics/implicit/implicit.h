@@ -11,6 +11,9 @@ palpa_status pal_check_integrator(palpa_context *context, const palpa_world_def 
  * also sets each scene's `is_implicit`, and levels the velocities of those that switch. */
 palpa_status pal_choose_integrators(palpa_world *world, bool for_step);
 
+/* Within a step, after the world has been laid out anew: readies those that were chosen. */
+palpa_status pal_renew_integrators(palpa_world *world);
+
 /* Takes the implicit scenes through a step, or with implicit.settles to rest. A scene that fails
  * is marked so, and the others go on. */
 palpa_status pal_step_implicitly(palpa_world *world, double dt);
