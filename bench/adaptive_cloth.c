@@ -177,7 +177,7 @@ static void report_distance(bench *b, const char *name, run r, const run *unifor
             const float *p = own + 3 * r.firsts[i], *q = other + 3 * uniform->firsts[i];
             for (; p < own + 3 * r.firsts[i + 1]; p += 3, q += 3) {
                 const double share =
-                    hypot(hypot(p[0] - q[0], p[1] - q[1]), p[2] - q[2]) / r.sizes[i];
+                    hypotf(hypotf(p[0] - q[0], p[1] - q[1]), p[2] - q[2]) / r.sizes[i];
                 sum += share * share;
                 last = fmax(last, share);
             }

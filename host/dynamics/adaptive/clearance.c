@@ -222,9 +222,9 @@ palpa_status pal_clear_coarsening(const pal_scene *scene, double share, bool *co
     const size_t count = pal_body_count(scene);
     clearing c = {.scene = scene,
                   .share = share,
-                  .parties = calloc(count, sizeof(party)),
-                  .objects = calloc(count, sizeof(palpa_object)),
-                  .owners = calloc(count, sizeof(party *))};
+                  .parties = calloc(count + 1, sizeof(party)),
+                  .objects = calloc(count + 1, sizeof(palpa_object)),
+                  .owners = calloc(count + 1, sizeof(party *))};
     FOR_EACH_BODY (body, scene)
         if (wanted[body->rank])
             c.origin = pal_frame_origin(&body->soft);

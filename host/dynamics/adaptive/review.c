@@ -129,7 +129,7 @@ static palpa_status choose_meshes(const pal_scene *scene, double dt, pal_held_li
 static palpa_status review_scene(palpa_world *world, pal_scene *scene, double dt, pal_pile *changes)
 {
     pal_held_list held = {0};
-    bool **wanted = calloc(pal_body_count(scene), sizeof *wanted);
+    bool **wanted = calloc(pal_body_count(scene) + 1, sizeof *wanted);
     if (!wanted)
         return PAL_NO_MEMORY(pal_error(world->context));
     palpa_status status = pal_read_held(world, (pal_choice){&scene->first->scene, 1}, &held);
