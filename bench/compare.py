@@ -639,8 +639,9 @@ def cloth(runner: Runner) -> Iterator[Row]:
 
 def adaptive_cloth(runner: Runner) -> Iterator[Row]:
     """The peer is palpa's uniform cloth, under the explicit integrator, which is its faster one."""
-    for scene in ("curtains", "veil"):
-        file = HERE.parent / "examples" / f"{scene}.json"
+    examples = HERE.parent / "examples"
+    for file in (examples / "curtains.json", examples / "veil.json", HERE / "towel.json"):
+        scene = file.stem
         report = runner.race("adaptive_cloth", [str(file), "--explicit", "--large"])[0]
         measure = "seconds_per_second"
         ours, uniform = ({measure: report[f"{side}_{measure}"]} for side in ("adaptive", "uniform"))
