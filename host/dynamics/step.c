@@ -1,8 +1,11 @@
 /* Stepping the world: what comes before and after an integrator. */
+#include <stdlib.h>
+
 #include "dynamics/adaptive/clearance.h"
 #include "dynamics/adaptive/remesh.h"
 #include "dynamics/adaptive/review.h"
 #include "dynamics/contact/hashed.h"
+#include "dynamics/contact/held.h"
 #include "dynamics/contact/pairs.h"
 #include "dynamics/contact/parting.h"
 #include "dynamics/drive.h"
@@ -159,19 +162,18 @@ static palpa_status step(palpa_world *world, double dt)
     for (uint64_t i = 0; i < count; i++)
         PAL_TRY(take_interval(world, (pal_interval){dt * ((double)i / (double)count),
                                                     dt * ((double)(i + 1) / (double)count), dt}));
-    pal_check_sleep(world);
     stats->other_ms += pal_now_ms() - began -
                        (stats->integrate_ms + stats->contact_ms + stats->search_ms - counted);
     return PALPA_OK;
 }
 
-/* Takes the scenes that have failed back to the step's start. */
-static void undo_failures(palpa_world *world)
+/* Takes these scenes back to the step's start, but for their contacts, which they forget. */
+static void undo(palpa_world *world, pal_scene_test goes_back)
 {
     const palpa_error cause = *pal_error(world->context);
     palpa_finish(world->context);
     FOR_EACH_SCENE (scene, world) {
-        if (!has_failed(scene))
+        if (!goes_back(scene))
             continue;
         pal_undo_insets(scene);
         pal_restore_overlaps(scene);
@@ -181,7 +183,7 @@ static void undo_failures(palpa_world *world)
         scene->caution = scene->caution_at_start;
         scene->substep = scene->substep_at_start;
     }
-    pal_copy_states(world, PAL_NOW, PAL_AT_STEP_START, has_failed);
+    pal_copy_states(world, PAL_NOW, PAL_AT_STEP_START, goes_back);
     world->summarised = false;
     *pal_error(world->context) = cause;
 }
@@ -203,7 +205,7 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
         if (!has_failed(scene) && dt > 0)
             end_step(scene, dt);
         scene->parted |= !has_failed(scene);
-        scene->is_stepping = false;
+        scene->is_stepping = scene->is_wary = false;
     }
     if (failures < world->scene_count && dt > 0 && !world->implicit.settles) {
         world->stats.time += dt;
@@ -213,7 +215,7 @@ static palpa_status conclude(palpa_world *world, double dt, palpa_status status)
     pal_conclude_meshes(world, has_failed);
     if (!first_failed)
         return PALPA_OK;
-    undo_failures(world);
+    undo(world, has_failed);
     if (status != PALPA_OK || world->scene_count == 1)
         return PAL_FAIL(pal_error(world->context), first_failed->status, "%s",
                         first_failed->failure.message);
@@ -236,6 +238,46 @@ static palpa_status keep_checkpoint(palpa_world *world, double dt)
     return status;
 }
 
+/* If one scene of a batch may have to take the step again, all may, and the others must then start
+ * with the contacts that they have now. Otherwise leaves *held NULL. */
+static palpa_status keep_contacts(palpa_world *world, pal_held_list **held)
+{
+    bool any = false;
+    FOR_EACH_SCENE (scene, world)
+        any |= pal_sleeps_at_risk(scene);
+    if (!any || world->scene_count == 1)
+        return PALPA_OK;
+    pal_choice all;
+    palpa_status status = pal_choose_scenes(world, NULL, false, &all);
+    *held = calloc(world->scene_count, sizeof **held);
+    if (status == PALPA_OK)
+        status =
+            *held ? pal_read_held(world, all, *held) : PAL_NO_MEMORY(pal_error(world->context));
+    free(all.scenes);
+    return status;
+}
+
+/* Takes all scenes back if anything has reached a sleeping shell, and returns whether it did. */
+static bool undo_surprises(palpa_world *world, pal_held_list *held)
+{
+    bool any = false;
+    FOR_EACH_SCENE (scene, world)
+        if (!has_failed(scene) && pal_was_surprised(scene))
+            any = scene->is_wary = true;
+    if (!any)
+        return false;
+    pal_conclude_meshes(world, is_any);
+    undo(world, is_any);
+    for (size_t i = 0; i < world->scene_count; i++) {
+        world->scenes[i].parted = world->scenes[i].parted_at_start;
+        if (held) {
+            pal_put_held(world, world->scenes + i, held[i]);
+            held[i] = (pal_held_list){0};
+        }
+    }
+    return true;
+}
+
 /* Prepares, and steps if dt is above 0. Leaves a scene as it was if either fails for it. */
 static palpa_status advance(palpa_world *world, double dt)
 {
@@ -246,6 +288,7 @@ static palpa_status advance(palpa_world *world, double dt)
         scene->status = PALPA_OK;
         scene->caution_at_start = scene->caution;
         scene->substep_at_start = scene->substep;
+        scene->parted_at_start = scene->parted;
         if (dt > 0)
             begin_step(scene, dt);
     }
@@ -253,12 +296,19 @@ static palpa_status advance(palpa_world *world, double dt)
     if (world->unit == 0)
         return conclude(world, dt, PALPA_OK);
     PAL_TRY(keep_checkpoint(world, dt));
-    palpa_status status = prepare(world, dt);
+    pal_held_list *held = NULL;
+    palpa_status status = dt > 0 ? keep_contacts(world, &held) : PALPA_OK;
+    if (status == PALPA_OK)
+        status = prepare(world, dt);
     if (status == PALPA_OK && dt > 0)
         status = step(world, dt);
     else if (status == PALPA_OK)
         status = pal_choose_integrators(world, false);
-    return conclude(world, dt, status);
+    const bool again = status == PALPA_OK && dt > 0 && undo_surprises(world, held);
+    for (size_t i = 0; held && i < world->scene_count; i++)
+        free(held[i].items);
+    free(held);
+    return again ? advance(world, dt) : conclude(world, dt, status);
 }
 
 palpa_status palpa_prepare_world(palpa_world *world)

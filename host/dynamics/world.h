@@ -218,7 +218,9 @@ typedef struct pal_scene {
     /* Of the step under way, or the last. */
     pal_caution caution_at_start;
     double substep_at_start;
+    bool parted_at_start;
     bool is_stepping;
+    bool is_wary; /* whether it is taken again, since something reached a sleeping shell */
     double until; /* s into the step, at which its integrator stops */
     pal_span span;
     bool is_planned, goes_back; /* its span, just now */

@@ -196,6 +196,43 @@ START_TEST(ignored_pairs_pass_through_each_other)
 }
 END_TEST
 
+/* Nothing foretells that a plunger will go several times its size in a step. Far from it, a soft
+ * block slides on a shelf, and its contacts carry over from step to step. Scene k is struck if bit
+ * k of `struck` is set. */
+static void plunge(size_t count, unsigned struck, uint64_t *hashes)
+{
+    palpa_world *world = world_under(0, 0, -0.1);
+    palpa_body *ball = add_layered(world, ball_at(0, 0, 0));
+    palpa_jointed_body *press = add_robot(world, plunger(0), palpa_pose_at(0, 0, 0.4), NULL, 1);
+    add_block(world, PALPA_STATIC, (dvec){0.9, -0.1, -0.01}, (dvec){1.1, 0.1, 0}, 0, 0);
+    throw_body(add_block(world, PALPA_SOFT, (dvec){1, 0, 0}, (dvec){1.02, 0.02, 0.02}, 0.02, 5),
+               (dvec){0.01, 0, 0}, (dvec){0}, 0);
+    aim_motor(press, 1, PALPA_MOTOR_POSITION, 0);
+    OK(palpa_grow_batch(world, 0, count - 1));
+    run_for(world, 4 * STEP, STEP);
+    for (size_t k = 0; k < count; k++)
+        if (struck >> k & 1)
+            aim_motor(palpa_batch_jointed_body(press, k), 1, PALPA_MOTOR_POSITION, -0.35);
+    run_uncrossed(world, (palpa_body *[]){ball, palpa_link_body(press, 1)}, 2, 1, 0.2);
+    ASSERT_NEAR(stats_of(world).time, 0.2 + 4 * STEP, 1e-9);
+    for (uint32_t k = 0; k < count; k++) {
+        ck_assert_int_eq(state_of(palpa_batch_body(ball, k)).velocity[2] < -0.5, struck >> k & 1);
+        hashes[k] = hash_of(world, k);
+    }
+    palpa_destroy_world(world);
+}
+
+START_TEST(a_blow_that_cannot_be_foreseen_lands_and_disturbs_no_other_scene)
+{
+    uint64_t alone[2], together[2];
+    plunge(1, 1, alone);
+    plunge(1, 0, alone + 1);
+    plunge(2, 1, together);
+    ck_assert_uint_eq(together[0], alone[0]);
+    ck_assert_uint_eq(together[1], alone[1]);
+}
+END_TEST
+
 static void add_cases(TCase *group)
 {
     tcase_add_test(group, a_scene_has_the_same_bits_alone_and_in_a_batch);
@@ -205,6 +242,7 @@ static void add_cases(TCase *group)
     tcase_add_test(group, a_far_body_has_the_bits_that_it_has_alone);
     tcase_add_test(group, a_copy_in_another_scene_goes_its_own_way);
     tcase_add_test(group, ignored_pairs_pass_through_each_other);
+    tcase_add_test(group, a_blow_that_cannot_be_foreseen_lands_and_disturbs_no_other_scene);
 }
 
 START_TEST(contacts_add_up_to_the_wrench_without_a_search)
@@ -441,16 +479,27 @@ START_TEST(a_motor_strikes_a_box_from_afar)
 }
 END_TEST
 
-/* Nor that a plunger will go several times its size in a step. */
-START_TEST(a_blow_that_cannot_be_foreseen_is_not_missed)
+/* A force drags a node along the surface, and into the skin, far past its neighbours. */
+START_TEST(the_skin_of_a_rigid_core_does_not_cross_itself_while_its_shell_sleeps)
 {
     palpa_world *world = world_under(0, 0, 0);
-    palpa_body *ball = add_layered(world, ball_at(0, 0, 0));
-    palpa_jointed_body *press = add_robot(world, plunger(0), palpa_pose_at(0, 0, 0.4), NULL, 1);
-    aim_motor(press, 1, PALPA_MOTOR_POSITION, -0.35);
-    ASSERT_REFUSED(palpa_step_world(world, 0.2), PALPA_STEP_FAILED, "take the step again");
-    run_uncrossed(world, (palpa_body *[]){ball, palpa_link_body(press, 1)}, 2, 1, 0.2);
-    ck_assert_double_lt(state_of(ball).velocity[2], -0.5);
+    palpa_layered_def def = ball_at(0, 0, 0);
+    def.is_driven = true;
+    def.self_contact = _i;
+    palpa_body *ball = add_layered(world, def);
+    const palpa_mesh *surface = &palpa_describe_skin(def.skin)->surface;
+    const dvec from = dvec_at(surface->vertices, surface->triangles[0]),
+               way = dvec_sub(dvec_at(surface->vertices, surface->triangles[1]), from);
+    size_t crossings = 0;
+    for (int step = 1; step <= 40; step++) {
+        double force[3];
+        dvec_put(force, 0, dvec_scale(way, 400.0 * step));
+        OK(palpa_set_forces(ball, palpa_indices(surface->triangles, 1), palpa_doubles(force, 1)));
+        OK(palpa_step_world(world, STEP));
+        crossings += count_crossings(&ball, 1);
+    }
+    ck_assert_int_eq(crossings == 0, def.self_contact);
+    ck_assert_uint_eq(stats_of(world).searches, 0);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -464,7 +513,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, displacements_follow_the_stiffness_and_fill_the_texture, 0, 2);
     tcase_add_test(group, motors_reach_their_targets_and_joints_are_set_at_once);
     tcase_add_test(group, a_motor_strikes_a_box_from_afar);
-    tcase_add_test(group, a_blow_that_cannot_be_foreseen_is_not_missed);
+    tcase_add_loop_test(
+        group, the_skin_of_a_rigid_core_does_not_cross_itself_while_its_shell_sleeps, 0, 2);
     tcase_add_test(group, bad_calls_are_refused_with_their_cause);
     tcase_add_test(group, a_snapshot_of_another_material_is_refused);
 }

@@ -45,8 +45,11 @@ palpa_status pal_recall_shells(palpa_world *world);
 palpa_status pal_lead_shells(palpa_world *world, pal_interval interval);
 palpa_status pal_heed_shells(palpa_world *world, pal_interval interval);
 
-/* After the last interval: fails the scenes in which something has reached a sleeping shell. */
-void pal_check_sleep(palpa_world *world);
+/* Whether the scene's shells sleep, though it has a body that only they meet. */
+bool pal_sleeps_at_risk(const pal_scene *scene);
+
+/* After the last interval: whether such a body may have reached a sleeping shell. */
+bool pal_was_surprised(const pal_scene *scene);
 
 /* After a step that was taken. */
 void pal_land_layered(const pal_scene *scene);

@@ -134,7 +134,7 @@ static palpa_status copy_state(palpa_world *world, const pal_layered *from, pal_
         memcpy(to->debts, now->debts, info->bone_count * sizeof *to->debts);
     }
     to->from = now->from, to->to = now->to;
-    to->is_awake = now->is_awake, to->is_wary = now->is_wary;
+    to->is_awake = now->is_awake;
     to->forces.count = 0;
     return pal_pile_up(world, &to->forces, now->forces.items, now->forces.count,
                        sizeof(pal_node_force));
@@ -288,7 +288,6 @@ void pal_code_layered(pal_codec *codec, const pal_scene *scene)
         code_forces(codec, body, &state->forces);
         pal_code_pose(codec, &state->from);
         pal_code_pose(codec, &state->to);
-        pal_code_flag(codec, &state->is_wary);
         pal_code_flag(codec, &state->is_awake);
         if (state->is_awake)
             code_shell(codec, body, state);

@@ -32,7 +32,6 @@ typedef struct pal_layered_state {
     pal_pile forces;       /* pal_node_force */
     palpa_pose from, to;   /* of a driven core, over the next step */
     bool is_awake;
-    bool is_wary; /* whether the last step failed because it slept */
 } pal_layered_state;
 
 /* A node's part in the interval under way. */

@@ -309,7 +309,6 @@ void pal_land_layered(const pal_scene *scene)
     FOR_EACH_LAYERED (body, scene) {
         pal_layered *layered = body->layered;
         layered->now.from = layered->now.to;
-        layered->now.is_wary = false;
         if (layered->def.skeleton)
             pal_land_orders(pal_layered_orders(layered));
     }

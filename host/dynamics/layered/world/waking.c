@@ -120,12 +120,11 @@ static bool has_partners(const pal_scene *scene)
 /* Ties act on shells, and a tool may be anywhere by its next tick. */
 static bool must_stay_awake(const pal_scene *scene)
 {
-    bool must = false;
+    bool must = scene->is_wary;
     FOR_EACH_ITEM (pal_link, link, scene->bonds.links)
         must |= link->kind != PAL_IGNORED && (link->sides[0]->layered || link->sides[1]->layered);
     FOR_EACH_BODY (body, scene)
-        must |= (body->layered && body->layered->now.is_wary) || body->rigid.follows_handle ||
-                (body->rigid.drive && !body->rigid.jointed);
+        must |= body->rigid.follows_handle || (body->rigid.drive && !body->rigid.jointed);
     return must;
 }
 
@@ -218,27 +217,22 @@ palpa_status pal_choose_shells(palpa_world *world, double dt)
     return PALPA_OK;
 }
 
-static void check_sleep(pal_scene *scene, palpa_body *body)
+bool pal_sleeps_at_risk(const pal_scene *scene)
 {
-    pal_layered *layered = body->layered;
-    const box own = {layered->swept_min, layered->swept_max};
-    FOR_EACH_BODY (other, scene) {
-        if (!only_shell_meets(body, other) ||
-            distance_between(own, joined(box_of(other, &other->soft.at_step_start),
-                                         box_of(other, &other->soft.now))) > other->rigid.cell)
-            continue;
-        layered->kept.is_wary = true;
-        PAL_FAIL_SCENE(scene,
-                       "at %.6g s, %s and %s came together from afar, much faster than either had "
-                       "been going; take the step again, and it will allow for that",
-                       scene->time, body->name, other->name);
-    }
+    return !scene->has_shells && has_partners(scene);
 }
 
-void pal_check_sleep(palpa_world *world)
+bool pal_was_surprised(const pal_scene *scene)
 {
-    FOR_EACH_SCENE (scene, world)
-        if (!scene->has_shells && scene->status == PALPA_OK && has_partners(scene))
-            FOR_EACH_LAYERED (body, scene)
-                check_sleep(scene, body);
+    if (scene->has_shells)
+        return false;
+    FOR_EACH_LAYERED (body, scene) {
+        const box own = {body->layered->swept_min, body->layered->swept_max};
+        FOR_EACH_BODY (other, scene)
+            if (only_shell_meets(body, other) &&
+                distance_between(own, joined(box_of(other, &other->soft.at_step_start),
+                                             box_of(other, &other->soft.now))) <= other->rigid.cell)
+                return true;
+    }
+    return false;
 }
