@@ -245,7 +245,7 @@ static double hit_panel(const pal_panel *panel, dvec from, dvec way)
     return distance;
 }
 
-size_t pal_count_hits(const pal_panels *panels, dvec from, dvec way, double *reach)
+static size_t cast(const pal_panels *panels, dvec from, dvec way, double *reach, bool exits_only)
 {
     const double limit = *reach;
     size_t hits = 0;
@@ -260,7 +260,10 @@ size_t pal_count_hits(const pal_panels *panels, dvec from, dvec way, double *rea
             stack[top++] = panels->nodes + n->first + 1;
         }
         for (uint32_t i = 0; i < n->count; i++) {
-            const double distance = hit_panel(panels->items + n->first + i, from, way);
+            const pal_panel *panel = panels->items + n->first + i;
+            if (exits_only && dvec_dot(panel->normal, way) < 0)
+                continue;
+            const double distance = hit_panel(panel, from, way);
             if (distance >= 0 && distance <= limit) {
                 hits++;
                 *reach = fmin(*reach, distance);
@@ -268,4 +271,14 @@ size_t pal_count_hits(const pal_panels *panels, dvec from, dvec way, double *rea
         }
     }
     return hits;
+}
+
+size_t pal_count_hits(const pal_panels *panels, dvec from, dvec way, double *reach)
+{
+    return cast(panels, from, way, reach, false);
+}
+
+size_t pal_count_exits(const pal_panels *panels, dvec from, dvec way, double *reach)
+{
+    return cast(panels, from, way, reach, true);
 }

@@ -56,4 +56,7 @@ bool pal_is_near_crease(const pal_panels *panels, dvec point, double reach);
 /* How many panels a ray meets within *reach, which becomes the distance to the first. */
 size_t pal_count_hits(const pal_panels *panels, dvec from, dvec way, double *reach);
 
+/* The same, of the panels that it meets from behind. */
+size_t pal_count_exits(const pal_panels *panels, dvec from, dvec way, double *reach);
+
 #endif

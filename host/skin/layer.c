@@ -76,7 +76,7 @@ static void stop_short(const pal_skin_work *work, fibre *fibres, uint32_t node)
     const double size = pal_gap(work->panels.min, work->panels.max), start = 1e-7 * size;
     const double longer = slant(work, node);
     double chord = fmin(fibres[node].depth * longer / MOST_OF_CHORD, size);
-    if (pal_cast_within(&work->panels, pal_step(here, way, start), way, &chord) || chord == size)
+    if (pal_cast_out(&work->panels, pal_step(here, way, start), way, &chord) || chord == size)
         fibres[node].depth = MOST_OF_CHORD * (chord + start) / longer;
 }
 

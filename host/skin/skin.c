@@ -17,11 +17,20 @@ palpa_status pal_panel_mesh(const palpa_mesh *mesh, pal_panels *panels, palpa_er
     return pal_sort_panels(panels, error);
 }
 
-/* Tilted a little, since in a regular mesh it would run through a vertex, and might slip between.
- */
+/* In a regular mesh a ray would run through a vertex, and might slip between. */
+static dvec tilted(dvec way)
+{
+    return dvec_add(way, (dvec){3.1e-7, 5.3e-7, 7.9e-7});
+}
+
 bool pal_cast_within(const pal_panels *panels, dvec from, dvec way, double *reach)
 {
-    return pal_count_hits(panels, from, dvec_add(way, (dvec){3.1e-7, 5.3e-7, 7.9e-7}), reach) > 0;
+    return pal_count_hits(panels, from, tilted(way), reach) > 0;
+}
+
+bool pal_cast_out(const pal_panels *panels, dvec from, dvec way, double *reach)
+{
+    return pal_count_exits(panels, from, tilted(way), reach) > 0;
 }
 
 palpa_status pal_copy_for_vertices(const pal_skin_work *work, palpa_array array, size_t width,

@@ -50,6 +50,9 @@ palpa_status pal_panel_mesh(const palpa_mesh *mesh, pal_panels *panels, palpa_er
 /* Whether a ray meets a panel within *reach, which becomes the distance to the first. */
 bool pal_cast_within(const pal_panels *panels, dvec from, dvec way, double *reach);
 
+/* The same, but it passes into any part that overlaps the one that it is in. */
+bool pal_cast_out(const pal_panels *panels, dvec from, dvec way, double *reach);
+
 /* The least cosine between a way and the inward normals round a node. */
 double pal_way_clearance(const pal_skin_work *work, uint32_t node, dvec way);
 

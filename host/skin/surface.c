@@ -88,18 +88,24 @@ static palpa_status match_edges(pal_skin_work *work, bool are_turned_alike)
 }
 
 typedef struct piece {
-    double volume, largest; /* the latter is the area of `triangle` */
-    size_t triangle;
+    double volume, area, largest; /* the last is the area of a triangle */
+    double bare;                  /* the area that is known to lie within no other piece */
     bool is_inverted;
 } piece;
 
-/* Whether just outside of a piece lies the inside of the others, so that it is a cavity. */
-static bool is_cavity(const pal_skin_work *work, const piece *p)
+/* A piece that overlaps another is no cavity, but a cavity may cross a little, as scans do. */
+static bool is_cavity(const piece *p)
 {
-    const dvec normal = pal_unit(pal_area_vector(work->surface, p->triangle));
-    const dvec out = dvec_scale(normal, p->volume < 0 ? -1 : 1);
-    const dvec from = pal_step(pal_point_on(work->surface, p->triangle, 0.3137, 0.3571), out,
-                               1e-6 * sqrt(p->largest));
+    return p->bare <= p->area / 100;
+}
+
+/* Whether just outside of a triangle lies the inside of the other pieces. */
+static bool is_covered(const pal_skin_work *work, const piece *p, size_t t)
+{
+    const dvec out =
+        dvec_scale(pal_unit(pal_area_vector(work->surface, t)), p->volume < 0 ? -1 : 1);
+    const dvec from =
+        pal_step(pal_point_on(work->surface, t, 0.3137, 0.3571), out, 1e-6 * sqrt(p->largest));
     double reach = 4 * FARTHEST;
     return pal_count_hits(&work->panels, from, out, &reach) % 2;
 }
@@ -115,11 +121,17 @@ static palpa_status face_out(pal_skin_work *work, uint32_t *labels, piece *piece
         piece *p = &pieces[label];
         p->volume +=
             dvec_dot(area, dvec_sub(pal_corner(surface, t, 0), dvec_at(surface->vertices, label)));
-        if (dvec_length(area) > p->largest)
-            p->largest = dvec_length(area), p->triangle = t;
+        p->area += dvec_length(area);
+        p->largest = fmax(p->largest, dvec_length(area));
     }
     if (count > 1)
         PAL_TRY(pal_panel_mesh(surface, &work->panels, work->error));
+    for (size_t t = 0; t < surface->triangle_count; t++) {
+        piece *p = &pieces[labels[surface->triangles[3 * t]]];
+        const double area = dvec_length(pal_area_vector(surface, t));
+        if (area > 0 && is_cavity(p) && (count == 1 || !is_covered(work, p, t)))
+            p->bare += area;
+    }
     for (size_t v = 0; v < surface->vertex_count; v++) {
         piece *p = &pieces[v];
         if (labels[v] != v)
@@ -127,7 +139,7 @@ static palpa_status face_out(pal_skin_work *work, uint32_t *labels, piece *piece
         if (!(fabs(p->volume) > 1e-9 * p->largest * sqrt(p->largest)))
             return PAL_REFUSE_SKIN(work, "the part of the surface at vertex %u encloses no volume",
                                    work->vertex_of[v]);
-        p->is_inverted = (p->volume < 0) != (count > 1 && is_cavity(work, p));
+        p->is_inverted = (p->volume < 0) != is_cavity(p);
     }
     for (size_t t = 0; t < surface->triangle_count; t++) {
         uint32_t *corners = surface->triangles + 3 * t;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "collision/collider.h"
-#include "support/support.h"
+#include "support/vectors.h"
 
 typedef struct cloth {
     palpa_hierarchy *trees[2]; /* with levels, and ordinary */
@@ -70,12 +70,6 @@ static void free_cloth(cloth *c)
     palpa_destroy_hierarchy(c->trees[1]);
     free(c->flat);
     free(c->triangles);
-}
-
-static dvec random_vector(uint64_t *seed, double size)
-{
-    const double x = random_between(seed, -size, size), y = random_between(seed, -size, size);
-    return (dvec){x, y, random_between(seed, -size, size)};
 }
 
 static dvec point_at(const float *points, size_t v)
@@ -282,6 +276,32 @@ START_TEST(any_coarse_mesh_gets_the_finest_answer)
 }
 END_TEST
 
+/* Every coarse triangle has its own vertices. The seams hold, or part where a vertex is pushed. */
+START_TEST(an_unwelded_cloth_gets_the_finest_answer)
+{
+    static const double corners[] = {0, 0, 1, 0, 1, 1, 0, 0, 1, 1, 0, 1};
+    double vertices[3 * 24] = {0};
+    uint32_t triangles[24];
+    for (uint32_t v = 0; v < 24; v++) {
+        const int column = (int)v / 6 % 2 - 1, row = (int)v / 12 - 1;
+        const double *corner = corners + 2 * (size_t)(v % 6);
+        dvec_put(vertices, v, (dvec){corner[0] + column, corner[1] + row, 0});
+        triangles[v] = v;
+    }
+    cloth c = subdivide(&(palpa_mesh){vertices, triangles, NULL, 24, 8, 0}, 3, 1);
+    uint64_t seed = 12;
+    tally sum = {0};
+    for (int trial = 0; trial < 4 * SHAPES; trial++) {
+        const double cell = shape_motion(&c, trial % SHAPES, &seed);
+        palpa_query_def def = palpa_default_query_def();
+        def.thickness = trial < 2 * SHAPES ? 0.1 * cell : 0;
+        compare((palpa_object[2][3]){{moving(&c, 0)}, {moving(&c, 1)}}, 1, 0.05 * cell, def, &sum);
+    }
+    ck_assert(sum.pairs > 0 && sum.contacts > 0 && sum.hits > 0 && sum.empty > 0);
+    free_cloth(&c);
+}
+END_TEST
+
 START_TEST(a_tiny_cloth_gets_the_finest_answer)
 {
     uint64_t seed = 3;
@@ -441,6 +461,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, a_cloth_against_itself_gets_the_finest_answer, 0, SHAPES);
     tcase_add_test(group, cloths_among_other_meshes_get_the_finest_answer);
     tcase_add_test(group, any_coarse_mesh_gets_the_finest_answer);
+    tcase_add_test(group, an_unwelded_cloth_gets_the_finest_answer);
     tcase_add_test(group, a_smooth_cloth_is_cleared_above_its_leaves);
     tcase_add_loop_test(group, each_level_bounds_the_finest_surface_closely, 0, SHAPES);
     tcase_add_test(group, no_vertex_has_one_colour_twice_at_any_level);

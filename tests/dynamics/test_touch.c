@@ -8,7 +8,8 @@
 #include "geometry/angle.h"
 #include "palpa/shapes.h"
 #include "palpa/skin_shapes.h"
-#include "support/support.h"
+#include "support/skins.h"
+#include "support/vectors.h"
 
 enum {
     MOST_PARTS = 4,
@@ -279,12 +280,6 @@ static size_t check_guard(scene *s, float clearance)
     }
     free(c.seen);
     return c.found.count;
-}
-
-static dvec random_vector(uint64_t *seed, double size)
-{
-    const double x = random_between(seed, -size, size), y = random_between(seed, -size, size);
-    return (dvec){x, y, random_between(seed, -size, size)};
 }
 
 static palpa_pose random_pose(uint64_t *seed, double shift, double angle)
@@ -646,6 +641,56 @@ START_TEST(a_skin_meets_itself_and_can_be_switched_off)
 }
 END_TEST
 
+/* Two balls overlap. They slide within each other freely, and are still guarded elsewhere. */
+START_TEST(a_skin_is_left_alone_only_where_it_crosses_at_rest)
+{
+    palpa_shape_def def = palpa_default_shape_def(PALPA_SPHERE);
+    def.cells[0] = def.cells[1] = def.cells[2] = 8;
+    palpa_mesh ball;
+    ck_assert_int_eq(palpa_make_shape(&def, &ball, NULL), PALPA_OK);
+    palpa_mesh both = join_meshes(&ball, &ball, (dvec){0.6, 0.01, 0});
+    scene s = {0};
+    part *p = add_part(&s, PAL_TOUCH_SKIN, both.vertices, both.vertex_count, both.triangles,
+                       both.triangle_count);
+    for (size_t v = 0; v < ball.vertex_count; v++)
+        put_point(p, 1, v, dvec_add(point_of(p, REST, v), (dvec){-0.03, 0.02, 0}));
+    ck_assert_uint_eq(guard(&s, THICKNESS / 8).count, 0);
+    ck_assert_uint_eq(find(&s).count, 0);
+
+    for (size_t v = 0; v < ball.vertex_count; v++) {
+        const dvec at = point_of(p, REST, v);
+        put_point(p, 1, v, at.x < -0.3 ? (dvec){at.x + 0.01 * at.z, at.y, -0.1 * at.z} : at);
+    }
+    ck_assert_uint_gt(check_guard(&s, 0), 10);
+    close_scene(&s);
+    palpa_free_mesh(&ball);
+    palpa_free_mesh(&both);
+}
+END_TEST
+
+/* A tube of needles, each as long as the tube is wide, has 50M pairs within that length. */
+START_TEST(needles_are_surveyed_by_their_width)
+{
+    const uint32_t around = 5000;
+    double *points = calloc(around, 6 * sizeof *points);
+    uint32_t *triangles = calloc(around, 6 * sizeof *triangles);
+    for (uint32_t i = 0; i < around; i++) {
+        const uint32_t a = 2 * i, b = 2 * ((i + 1) % around),
+                       quad[6] = {a, b, a + 1, b, b + 1, a + 1};
+        const double angle = 2 * PAL_PI * i / around;
+        dvec_put(points, a, (dvec){pal_cos(angle), pal_sin(angle), 0});
+        dvec_put(points, a + 1, (dvec){pal_cos(angle), pal_sin(angle), 4});
+        memcpy(triangles + 6 * (size_t)i, quad, sizeof quad);
+    }
+    scene s = {0};
+    add_part(&s, PAL_TOUCH_SKIN, points, 2 * (size_t)around, triangles, 2 * (size_t)around);
+    ck_assert_uint_eq(guard(&s, 0).count, 0);
+    close_scene(&s);
+    free(points);
+    free(triangles);
+}
+END_TEST
+
 START_TEST(groups_and_empty_surfaces_give_no_contacts)
 {
     scene s = {0};
@@ -707,6 +752,8 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(guards, guard_matches_brute_force_in_a_jumble, 0, 6);
     tcase_add_loop_test(guards, guard_matches_brute_force_on_a_posed_skin, 0, 4);
     tcase_add_test(guards, guard_matches_the_collider_on_a_crumpled_runner);
+    tcase_add_test(guards, a_skin_is_left_alone_only_where_it_crosses_at_rest);
+    tcase_add_test(guards, needles_are_surveyed_by_their_width);
     tcase_add_test(guards, guard_times_a_posed_wall_that_sweeps_through);
 
     TCase *contacts = add_group(suite, "contacts");

@@ -6,7 +6,7 @@
 
 #include "haptics/approach.h"
 #include "palpa/shapes.h"
-#include "support/support.h"
+#include "support/vectors.h"
 
 #define REAL_IS_DOUBLE
 #include "common/closest.h"
@@ -229,14 +229,6 @@ static inline double distance_at(const couple *c, palpa_pose pose)
     free(first);
     free(second);
     return least;
-}
-
-static inline dvec random_vector(uint64_t *seed, double size)
-{
-    dvec a;
-    a.x = random_between(seed, -size, size), a.y = random_between(seed, -size, size);
-    a.z = random_between(seed, -size, size);
-    return a;
 }
 
 #endif

@@ -150,22 +150,12 @@ END_TEST
 /* The ball, and a copy of half its size. */
 static palpa_mesh two_balls(double apart)
 {
-    palpa_mesh mesh = make_ball(8);
-    const size_t count = mesh.vertex_count, corners = 3 * mesh.triangle_count;
-    palpa_mesh both = {calloc(6 * count, sizeof(double)),
-                       calloc(2 * corners, sizeof(uint32_t)),
-                       NULL,
-                       2 * count,
-                       2 * mesh.triangle_count,
-                       0};
-    for (size_t v = 0; v < count; v++) {
-        dvec_put(both.vertices, v, dvec_at(mesh.vertices, v));
-        dvec_put(both.vertices, count + v,
-                 dvec_add(dvec_scale(dvec_at(mesh.vertices, v), 0.5), (dvec){apart, 0, 0}));
-    }
-    for (size_t i = 0; i < 2 * corners; i++)
-        both.triangles[i] = mesh.triangles[i % corners] + (uint32_t)(i / corners * count);
-    palpa_free_mesh(&mesh);
+    palpa_mesh large = make_ball(8);
+    palpa_mesh small = make_ball(8);
+    ck_assert_int_eq(palpa_place_mesh(&small, 0.5, palpa_pose_at(0, 0, 0), NULL), PALPA_OK);
+    const palpa_mesh both = join_meshes(&large, &small, (dvec){apart, 0, 0});
+    palpa_free_mesh(&large);
+    palpa_free_mesh(&small);
     return both;
 }
 
@@ -178,6 +168,30 @@ START_TEST(a_piece_within_another_is_a_cavity)
     check_skin(skin);
     const dvec last = dvec_at(palpa_describe_skin(skin)->core.vertices, mesh.vertex_count - 1);
     ck_assert_double_eq_tol(dvec_length(dvec_sub(last, (dvec){_i, 0, 0})), _i ? 0.2 : 0.3, 1e-3);
+    palpa_destroy_skin(skin);
+    palpa_free_mesh(&mesh);
+}
+END_TEST
+
+/* From either side, since the largest triangle may lie on either. */
+START_TEST(a_piece_that_overlaps_another_is_solid)
+{
+    const double apart = (_i % 2 ? -1 : 1) * (_i < 2 ? 0.35 : 0.55);
+    palpa_mesh mesh = two_balls(apart);
+    palpa_skin_def def = skin_def_of(&mesh);
+    def.thickness = 0.05;
+    palpa_skin *skin = create_skin(&def);
+    const palpa_skin_info *info = palpa_describe_skin(skin);
+    for (size_t v = 0; v < mesh.vertex_count; v++) {
+        const bool is_small = 2 * v >= mesh.vertex_count;
+        const dvec from_centre =
+            dvec_sub(dvec_at(info->core.vertices, v), (dvec){is_small ? apart : 0, 0, 0});
+        const dvec from_other =
+            dvec_sub(dvec_at(mesh.vertices, v), (dvec){is_small ? 0 : apart, 0, 0});
+        const bool is_buried = dvec_length(from_other) < (is_small ? 0.5 : 0.25);
+        const double depth = (is_small ? 0.25 : 0.5) - dvec_length(from_centre);
+        ck_assert_double_gt(depth, is_buried ? 0 : 0.02);
+    }
     palpa_destroy_skin(skin);
     palpa_free_mesh(&mesh);
 }
@@ -354,6 +368,7 @@ void add_tests(Suite *suite)
     tcase_add_loop_test(group, rough_balls_get_sound_skins_at_any_thickness_and_scale, 0, 60);
     tcase_add_test(group, a_soup_is_welded_and_turned_out);
     tcase_add_loop_test(group, a_piece_within_another_is_a_cavity, 0, 2);
+    tcase_add_loop_test(group, a_piece_that_overlaps_another_is_solid, 0, 4);
     tcase_add_test(group, a_triangle_without_area_is_mended_or_refused);
     tcase_add_test(group, no_weight_crosses_a_gap);
     tcase_add_test(group, the_links_of_a_robot_share_a_bar_evenly);

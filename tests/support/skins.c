@@ -6,6 +6,23 @@
 
 #include "geometry/vector.h"
 
+palpa_mesh join_meshes(const palpa_mesh *first, const palpa_mesh *second, dvec shift)
+{
+    const size_t count = first->vertex_count, corners = 3 * first->triangle_count;
+    palpa_mesh both = {.vertex_count = count + second->vertex_count,
+                       .triangle_count = first->triangle_count + second->triangle_count};
+    both.vertices = calloc(3 * both.vertex_count, sizeof *both.vertices);
+    both.triangles = calloc(3 * both.triangle_count, sizeof *both.triangles);
+    for (size_t v = 0; v < both.vertex_count; v++)
+        dvec_put(both.vertices, v,
+                 v < count ? dvec_at(first->vertices, v)
+                           : dvec_add(dvec_at(second->vertices, v - count), shift));
+    for (size_t i = 0; i < 3 * both.triangle_count; i++)
+        both.triangles[i] =
+            i < corners ? first->triangles[i] : second->triangles[i - corners] + (uint32_t)count;
+    return both;
+}
+
 palpa_skin_def skin_def_of(const palpa_mesh *mesh)
 {
     palpa_skin_def def = palpa_default_skin_def();

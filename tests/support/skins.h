@@ -2,7 +2,11 @@
 #ifndef TESTS_SUPPORT_SKINS_H
 #define TESTS_SUPPORT_SKINS_H
 
+#include "geometry/vector.h"
 #include "support/support.h"
+
+/* Both in one mesh, with the second shifted. */
+palpa_mesh join_meshes(const palpa_mesh *first, const palpa_mesh *second, dvec shift);
 
 palpa_skin_def skin_def_of(const palpa_mesh *mesh);
 palpa_skin *create_skin(const palpa_skin_def *def);

@@ -37,11 +37,15 @@ palpa_status pal_find_touches(pal_touch *touch, pal_touch_move move, float thick
                           "the contact thickness is %g and the reach %g, but the first must be "
                           "above 0, and the second finite and no less",
                           thickness, reach);
-    size_t count = 0;
+    size_t count = 0, kept = 0;
     PAL_TRY(pal_search_touches(touch, move, thickness, reach, false));
     PAL_TRY(sort_findings(touch, sizeof(pal_touch_near), 1 + KEY_SIZE, &count));
+    pal_touch_near *all = (pal_touch_near *)touch->findings;
+    for (size_t i = 0; i < count; i++)
+        if (!pal_is_tangled(touch, &all[i].contact))
+            all[kept++] = all[i];
     pal_records list = {sizeof(pal_touch_contact), KEY_SIZE, .items = touch->contacts,
-                        .count = pal_thin_touches(touch, count)};
+                        .count = pal_thin_touches(touch, kept)};
     pal_sort_records(&list);
     *found = (pal_touch_contacts){touch->contacts, list.count};
     return PALPA_OK;
@@ -73,7 +77,8 @@ palpa_status pal_guard_touches(pal_touch *touch, pal_touch_move move, float thic
     const pal_touch_doubt *all = (const pal_touch_doubt *)touch->findings;
     for (size_t i = 0; i < count; i++) {
         const bool repeats = i > 0 && pal_order_touches(all + i - 1, all + i) == 0;
-        const double time = repeats ? INFINITY : time_of(all + i);
+        const double time =
+            repeats || pal_is_tangled(touch, &all[i].contact) ? INFINITY : time_of(all + i);
         if (time > 1)
             continue;
         touch->contacts[kept] = all[i].contact;

@@ -31,7 +31,7 @@ typedef struct pal_touch_surface {
     size_t first_node;     /* its vertex i is item first_node + i of the buffers */
     const uint32_t *bones; /* the dominant one of each vertex; NULL if there is one bone */
     size_t bone_count;     /* 0 counts as 1 */
-    bool self;             /* whether it is tested against itself */
+    bool self; /* whether it is tested against itself, except where it crosses at rest */
 } pal_touch_surface;
 
 /* Copies the surfaces, which are then known by their place in the list. Messages go to the

@@ -103,8 +103,9 @@ palpa_status pal_make_touch_mesh(palpa_context *context, const pal_touch_surface
 
 void pal_free_touch_mesh(pal_touch_mesh *mesh)
 {
-    void *arrays[] = {mesh->points,     mesh->triangles, mesh->across, mesh->tags, mesh->order,
-                      mesh->clearances, mesh->orphans,   mesh->slots,  mesh->kin,  mesh->first_kin};
+    void *arrays[] = {mesh->points, mesh->triangles,  mesh->across,  mesh->tags,
+                      mesh->order,  mesh->clearances, mesh->orphans, mesh->slots,
+                      mesh->kin,    mesh->first_kin,  mesh->tangled};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)
         free(arrays[i]);
     pal_free_lists(&mesh->corners);

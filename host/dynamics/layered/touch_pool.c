@@ -121,7 +121,6 @@ static void cover(pal_touch_proxies *all, size_t index, size_t rank, float bone,
 static void fill_slots(const pal_touch_member *m, size_t rank, const pal_touch_mesh *mesh,
                        tables *t)
 {
-
     for (size_t i = 0; i < mesh->slot_count; i++) {
         const bool is_used = mesh->order[i] != PALPA_NO_TRIANGLE;
         const size_t slot = GROUP_SLOTS * m->groups.first + i;
@@ -250,6 +249,7 @@ static palpa_status build(pal_touch *touch, const pal_touch_surface *surfaces,
         fill_vertices(touch->members + rank, surfaces + i, t);
         fill_slots(touch->members + rank, rank, meshes + i, t);
         fill_lists(touch->members + rank, meshes + i, t);
+        touch->members[rank].tangled = meshes[i].tangled, meshes[i].tangled = NULL;
     }
     touch->bones_are_stale = touch->tested_is_stale = true;
 
@@ -318,7 +318,7 @@ void pal_destroy_touch(pal_touch *touch)
     for (size_t i = 0; i < PAL_LENGTH(buffers); i++)
         pal_release(touch->context, buffers + i);
     for (size_t i = 0; touch->members && i < touch->count; i++)
-        free(touch->members[i].places);
+        free(touch->members[i].places), free(touch->members[i].tangled);
     void *arrays[] = {touch->members,  touch->ranks,    touch->bones, touch->tested,
                       touch->findings, touch->contacts, touch};
     for (size_t i = 0; i < PAL_LENGTH(arrays); i++)

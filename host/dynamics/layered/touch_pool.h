@@ -21,6 +21,7 @@ typedef struct pal_touch_mesh {
     size_t slot_count; /* whole patches */
     /* For a skin that is tested against itself. */
     float *clearances; /* for each triangle */
+    bool *tangled;     /* for each vertex; NULL if none is */
     pal_touch_kin *kin;
     uint32_t *first_kin; /* for each patch, and the end */
     size_t kin_count;
@@ -41,6 +42,13 @@ palpa_status pal_order_patches(pal_touch_mesh *mesh, const uint32_t *bones, palp
 /* Sets what is for a skin, once those and the corners are there. */
 palpa_status pal_survey_skin(palpa_context *context, pal_touch_mesh *mesh);
 
+/* Sets `tangled`, from pairs of triangles that include all those within `rounding` at rest. */
+palpa_status pal_find_tangles(pal_touch_mesh *mesh, palpa_pairs near, double rounding,
+                              palpa_error *error);
+
+/* Whether it is within one skin, and has a tangled vertex. */
+bool pal_is_tangled(const pal_touch *touch, const pal_touch_contact *contact);
+
 typedef struct pal_touch_span {
     size_t first, count;
 } pal_touch_span;
@@ -51,6 +59,7 @@ typedef struct pal_touch_member {
     bool self;
     bool is_stale; /* an obstacle has moved since it was fitted */
     float *places; /* a deforming obstacle's, as the device has them */
+    bool *tangled; /* taken over from the mesh */
 } pal_touch_member;
 
 struct pal_touch {

@@ -12,31 +12,37 @@ static int by_size(const void *first, const void *second)
 }
 
 /* About as far as most triangles are from the nearest that they do not touch. It goes by the small
- * ones, so that few pairs are nearer. Spoils the clearances. */
+ * ones, and by the width of needles, so that few pairs are nearer. Spoils the clearances. */
 static float greatest_clearance(pal_touch_mesh *m)
 {
     for (size_t t = 0; t < m->triangle_count; t++) {
-        double longest = 0;
-        for (size_t k = 0; k < 3; k++)
-            longest =
-                fmax(longest,
-                     dvec_length(dvec_sub(dvec_at(m->points, m->triangles[3 * t + k]),
-                                          dvec_at(m->points, m->triangles[3 * t + (k + 1) % 3]))));
-        m->clearances[t] = (float)longest;
+        const dvec a = dvec_at(m->points, m->triangles[3 * t]);
+        const dvec b = dvec_sub(dvec_at(m->points, m->triangles[3 * t + 1]), a);
+        const dvec c = dvec_sub(dvec_at(m->points, m->triangles[3 * t + 2]), a);
+        const double longest =
+            fmax(fmax(dvec_length(b), dvec_length(c)), dvec_length(dvec_sub(b, c)));
+        const double width = longest > 0 ? dvec_length(dvec_cross(b, c)) / longest : 0;
+        m->clearances[t] = (float)fmin(0.7 * longest, 4 * width);
     }
     qsort(m->clearances, m->triangle_count, sizeof *m->clearances, by_size);
-    return 0.7F * m->clearances[m->triangle_count / 16];
+    return m->clearances[m->triangle_count / 16];
 }
 
 static palpa_status find_clearances(palpa_context *context, pal_touch_mesh *m)
 {
-    const float most = greatest_clearance(m);
+    /* More than rounding may do to a distance, and to the points that a bone carries. */
+    double rounding = 0;
+    for (size_t v = 0; v < m->point_count; v++)
+        rounding = fmax(rounding, 0x1p-17 * dvec_largest(dvec_at(m->points, v)));
+    const float most = fmaxf(greatest_clearance(m), (float)rounding);
     palpa_hierarchy *tree = NULL;
     palpa_pairs near = {0};
     PAL_TRY(palpa_create_hierarchy(context, palpa_doubles(m->points, m->point_count),
                                    palpa_indices(m->triangles, m->triangle_count), &tree));
-    const palpa_status status = palpa_find_self_pairs(tree, most, &near);
+    palpa_status status = palpa_find_self_pairs(tree, most, &near);
     palpa_destroy_hierarchy(tree);
+    if (status == PALPA_OK)
+        status = pal_find_tangles(m, near, rounding / 4, pal_error(context));
 
     for (size_t t = 0; t < m->triangle_count; t++)
         m->clearances[t] = most;
@@ -46,13 +52,8 @@ static palpa_status find_clearances(palpa_context *context, pal_touch_mesh *m)
         m->clearances[pair.second] = fminf(m->clearances[pair.second], pair.distance);
     }
     palpa_free_pairs(&near);
-
-    /* Less what rounding may do to those distances, and to the points that a bone carries. */
-    double size = 0;
-    for (size_t v = 0; v < m->point_count; v++)
-        size = fmax(size, dvec_largest(dvec_at(m->points, v)));
     for (size_t t = 0; t < m->triangle_count; t++)
-        m->clearances[t] = (float)fmax(0.999 * m->clearances[t] - 0x1p-17 * size, 0);
+        m->clearances[t] = (float)fmax(0.999 * m->clearances[t] - rounding, 0);
     return status;
 }
 
