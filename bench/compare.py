@@ -739,7 +739,7 @@ PARTS: dict[str, Callable[[Runner], Iterator[Row]]] = {
     for part in (
         *(springs, hierarchy, closest, inside, spherical, separation, collide, ccd, objects),
         meetings,
-        *(chromatic, visibility, touch, overlaps),
+        *(chromatic, levels, visibility, touch, overlaps),
         dynamics,
         linkage,
         layered,

@@ -192,8 +192,9 @@ static bool hits(const check *c, const pal_touch_contact *pair)
     for (int k = 0; k < 4; k++) {
         const int side = k > a.edges;
         a.from[k] = vertex_of(c->scene, pair, 0, k), a.to[k] = vertex_of(c->scene, pair, 1, k);
-        low[side] = dvec_min(low[side], dvec_min(a.from[k], a.to[k]));
-        high[side] = dvec_max(high[side], dvec_max(a.from[k], a.to[k]));
+        const dvec from = dvec_sub(a.from[k], a.from[0]), to = dvec_sub(a.to[k], a.to[0]);
+        low[side] = dvec_min(low[side], dvec_min(from, to));
+        high[side] = dvec_max(high[side], dvec_max(from, to));
     }
     const dvec gap = dvec_max(dvec_sub(low[0], high[1]), dvec_sub(low[1], high[0]));
     bool resting = false;
@@ -648,7 +649,7 @@ START_TEST(a_skin_is_left_alone_only_where_it_crosses_at_rest)
     def.cells[0] = def.cells[1] = def.cells[2] = 8;
     palpa_mesh ball;
     ck_assert_int_eq(palpa_make_shape(&def, &ball, NULL), PALPA_OK);
-    palpa_mesh both = join_meshes(&ball, &ball, (dvec){0.6, 0.01, 0});
+    palpa_mesh both = join_meshes(&ball, &ball, (dvec){0.6, 0.011, 0.017});
     scene s = {0};
     part *p = add_part(&s, PAL_TOUCH_SKIN, both.vertices, both.vertex_count, both.triangles,
                        both.triangle_count);
