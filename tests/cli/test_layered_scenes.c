@@ -235,6 +235,30 @@ START_TEST(a_link_with_no_skin_is_warned_of)
 }
 END_TEST
 
+/* An octahedron hangs by its top, which is vertex 5 of a mesh whose first vertex is unused. */
+START_TEST(an_attachment_numbers_vertices_as_the_mesh_does)
+{
+    write_json("gem.obj",
+               "v 9 9 9\nv .1 0 0\nv 0 .1 0\nv -.1 0 0\nv 0 -.1 0\nv 0 0 .1\nv 0 0 -.1\n"
+               "f 2 3 6\nf 3 4 6\nf 4 5 6\nf 5 2 6\nf 3 2 7\nf 4 3 7\nf 5 4 7\nf 2 5 7\n");
+    char text[512];
+    snprintf(text, sizeof text,
+             "{'duration': 0.05, 'step': 0.05, 'bodies': [" FLOOR ", {'name': 'b', 'type': "
+             "'layered', 'mesh': 'gem.obj', 'position': [0, 0, 1], 'spin': [2, 0, 0]}],"
+             " 'attachments': [{'body': 'b', 'to': 'floor', 'vertices': [%d]}]}",
+             _i ? 5 : 0);
+    if (!_i) {
+        ASSERT_CONTAINS(RUN_PALPA("simulate", write_json("bad.json", text)).err, "no vertex 0");
+        return;
+    }
+    simulate(text);
+    palpa_mesh frame = mesh_in("out/b_0001.vtu");
+    ck_assert_uint_eq(frame.vertex_count, 6);
+    ck_assert_double_lt(dvec_length(dvec_sub(dvec_at(frame.vertices, 4), (dvec){0, 0, 1.1})), 1e-3);
+    palpa_free_mesh(&frame);
+}
+END_TEST
+
 START_TEST(a_gait_adds_its_waves_to_the_path)
 {
     const outcome result = simulate(
@@ -395,6 +419,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_renderer_gets_the_frame_back_from_the_atlas);
     tcase_add_test(group, given_weights_say_what_each_bone_carries);
     tcase_add_loop_test(group, a_link_with_no_skin_is_warned_of, 0, 2);
+    tcase_add_loop_test(group, an_attachment_numbers_vertices_as_the_mesh_does, 0, 2);
     tcase_add_test(group, a_plan_goes_round_a_layered_body);
     tcase_add_test(group, a_hand_feels_a_layered_body_but_cannot_hold_one);
     group = add_group(suite, "gaits");

@@ -60,7 +60,19 @@ static palpa_status read_ignored(const pal_value *value, const palpa_scene *scen
     return check_pair(parts + 1, couple);
 }
 
-static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
+/* A skin merges the repeated points of its mesh, and drops the unused ones. */
+static palpa_status find_node(const pal_value *item, const palpa_skin *skin, uint32_t *vertex)
+{
+    const palpa_skin_info *info = palpa_describe_skin(skin);
+    if (*vertex >= info->vertex_count || info->nodes[*vertex] == PALPA_NO_NODE)
+        return PAL_REFUSE(item, "the surface of the body's mesh has no vertex %u", *vertex);
+    *vertex = info->nodes[*vertex];
+    return PALPA_OK;
+}
+
+/* `skin` may be NULL. */
+static palpa_status read_vertices(const pal_value *list, const palpa_skin *skin,
+                                  palpa_array *vertices)
 {
     const size_t count = json_array_size(list->json);
     if (count == 0)
@@ -75,6 +87,7 @@ static palpa_status read_vertices(const pal_value *list, palpa_array *vertices)
         if (!json_is_number(item.json) || !(v >= 0 && v < UINT32_MAX && v == floor(v)))
             return PAL_EXPECT(&item, "a vertex's number, from 0");
         numbers[i] = (uint32_t)v;
+        PAL_TRY(skin ? find_node(&item, skin, numbers + i) : PALPA_OK);
     }
     return PALPA_OK;
 }
@@ -112,7 +125,8 @@ static palpa_status read_attachment(const pal_value *value, const palpa_scene *s
     PAL_TRY(pal_read_numbers(value, "min", 3, couple->tie.min));
     PAL_TRY(pal_read_numbers(value, "max", 3, couple->tie.max));
     PAL_TRY(pal_read_number(value, "within", PAL_NOT_NEGATIVE, &couple->tie.within));
-    return vertices.json ? read_vertices(&vertices, &couple->tie.vertices) : PALPA_OK;
+    const palpa_skin *skin = scene->bodies[couple->bodies[0]].skin;
+    return vertices.json ? read_vertices(&vertices, skin, &couple->tie.vertices) : PALPA_OK;
 }
 
 palpa_status pal_read_couples(const pal_value *root, palpa_scene *scene)
