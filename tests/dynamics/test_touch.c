@@ -187,6 +187,7 @@ typedef struct check {
 static bool hits(const check *c, const pal_touch_contact *pair)
 {
     pal_approach a = {pair->kind == PALPA_EDGE_EDGE, .thickness = c->clearance};
+    const double margin = 2 * c->clearance + 1e-9;
     dvec low[2] = {{1e9, 1e9, 1e9}, {1e9, 1e9, 1e9}};
     dvec high[2] = {dvec_scale(low[0], -1), dvec_scale(low[0], -1)};
     for (int k = 0; k < 4; k++) {
@@ -198,7 +199,8 @@ static bool hits(const check *c, const pal_touch_contact *pair)
     }
     const dvec gap = dvec_max(dvec_sub(low[0], high[1]), dvec_sub(low[1], high[0]));
     bool resting = false;
-    return gap.x < 0.01 && gap.y < 0.01 && gap.z < 0.01 && pal_settle(&a, 0, 1, &resting) <= 1;
+    return gap.x <= margin && gap.y <= margin && gap.z <= margin &&
+           pal_settle(&a, 0, 1, &resting) <= 1;
 }
 
 static void check_pair(check *c, pal_touch_contact pair)
@@ -340,6 +342,30 @@ START_TEST(guard_matches_brute_force_in_a_jumble)
         total += check_guard(&s, k % 2 ? 0 : THICKNESS / 8);
     }
     ck_assert_uint_gt(total, 50);
+    close_scene(&s);
+}
+END_TEST
+
+/* Far away, a vertex has few places to be, and many pairs touch exactly. */
+START_TEST(guard_matches_brute_force_far_away_and_in_miniature)
+{
+    uint64_t seed = 700 + (uint64_t)_i;
+    const double scale = _i % 2 ? 1e-6 : 1, away = _i < 2 ? 30 : 20000;
+    scene s = {0};
+    part *ball = add_shape(&s, PAL_TOUCH_SKIN, PALPA_SPHERE, 3, scale, palpa_pose_at(0, 0, 0));
+    add_shape(&s, PAL_TOUCH_OBSTACLE, PALPA_SHEET, 4, 2 * scale,
+              palpa_pose_at(away * scale, -away * scale, (away - 0.51) * scale));
+    const palpa_pose pose = palpa_pose_at(away * scale, -away * scale, away * scale);
+    open_scene(&s);
+    pal_pose_touch(s.touch, 0, &pose, &pose);
+    size_t total = 0;
+    for (int trial = 1; trial <= 4; trial++) {
+        pose_part(ball, 0, pose);
+        pose_part(ball, 1, pose);
+        shake(ball, 1, &seed, 0.1 * trial * scale, 2);
+        total += check_guard(&s, 0);
+    }
+    ck_assert_uint_gt(total, 10);
     close_scene(&s);
 }
 END_TEST
@@ -752,6 +778,7 @@ void add_tests(Suite *suite)
     TCase *guards = add_group(suite, "guard");
     tcase_add_loop_test(guards, guard_matches_brute_force_in_a_jumble, 0, 6);
     tcase_add_loop_test(guards, guard_matches_brute_force_on_a_posed_skin, 0, 4);
+    tcase_add_loop_test(guards, guard_matches_brute_force_far_away_and_in_miniature, 0, 4);
     tcase_add_test(guards, guard_matches_the_collider_on_a_crumpled_runner);
     tcase_add_test(guards, a_skin_is_left_alone_only_where_it_crosses_at_rest);
     tcase_add_test(guards, needles_are_surveyed_by_their_width);
