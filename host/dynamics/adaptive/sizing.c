@@ -15,8 +15,10 @@
 #define LONGEST_MOVE 0.25
 
 /* An impact stops the whole of a triangle at once, and refining afterwards does not undo that. So
- * those that may soon meet another body are no longer than this share of the cloth. */
+ * those that may soon meet another body are no longer than this share of the cloth. Unless
+ * that body is a cloth, which gives way, they also lack no more than so many levels. */
 #define STRUCK_SHARE (1.0 / 14)
+#define STRUCK_LEVELS 2
 
 typedef struct sizing {
     const palpa_body *body;
@@ -55,10 +57,12 @@ static void box_of(const palpa_body *body, dvec *min, dvec *max)
     *min = dvec_min(mins[0], mins[1]), *max = dvec_max(maxs[0], maxs[1]);
 }
 
-static void await_impact(const sizing *s, pal_patch patch, const dvec box[2])
+static void await_impact(const sizing *s, pal_patch patch, const dvec box[2], bool is_hard)
 {
     const double longest = pal_longest_side(s->body, patch);
-    if (!pal_has_halves(s->levels, patch) || longest <= STRUCK_SHARE * s->body->soft.size)
+    const bool is_coarse = longest > STRUCK_SHARE * s->body->soft.size ||
+                           (is_hard && patch.depth / 2 + STRUCK_LEVELS < s->levels->finest);
+    if (!pal_has_halves(s->levels, patch) || !is_coarse)
         return;
     double speed = 0;
     for (size_t k = 0; k < 3; k++)
@@ -69,7 +73,7 @@ static void await_impact(const sizing *s, pal_patch patch, const dvec box[2])
     pal_patch children[4];
     want_children(s, patch, children);
     for (size_t k = 0; k < 4; k++)
-        await_impact(s, children[k], box);
+        await_impact(s, children[k], box, is_hard);
 }
 
 static void heed_body(const sizing *s, const palpa_body *other)
@@ -77,7 +81,7 @@ static void heed_body(const sizing *s, const palpa_body *other)
     dvec box[2];
     box_of(other, box, box + 1);
     for (size_t t = 0; t < s->levels->at[0].triangle_count; t++)
-        await_impact(s, pal_given_patch(s->levels, t), box);
+        await_impact(s, pal_given_patch(s->levels, t), box, other->type != PALPA_CLOTH);
 }
 
 /* `error` is in tolerances, and falls as the square of the size. */
