@@ -277,7 +277,7 @@ START_TEST(pins_forces_and_ties_take_any_vertex_of_the_finest_level)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *cloth = add_square(world, fabric(true));
-    palpa_body *ball = add_ball(world, 0.01, (dvec){0, 0, 0.15});
+    palpa_body *ball = add_ball(world, 0.01, (dvec){0, 0, 0.3});
     run_for(world, 0.01, 0.01);
     ck_assert_uint_eq(active_count(cloth), 32);
     const double cell = WIDTH / 32, force[3] = {0, 0, -0.002};

@@ -20,6 +20,9 @@
 #define STRUCK_SHARE (1.0 / 14)
 #define STRUCK_LEVELS 2
 
+/* An impact on a hard body bends so much of the cloth round it within a few reviews. */
+#define SHAKEN_SHARE 0.25
+
 typedef struct sizing {
     const palpa_body *body;
     const pal_levels *levels;
@@ -68,7 +71,8 @@ static void await_impact(const sizing *s, pal_patch patch, const dvec box[2], bo
     for (size_t k = 0; k < 3; k++)
         speed = fmax(speed, dvec_length(dvec_at(s->survey->velocities, patch.corners[k])));
     if (!pal_is_in_box(dvec_at(s->survey->points, patch.corners[0]), box[0], box[1],
-                       longest + 2 * s->period * speed))
+                       longest + 2 * s->period * speed +
+                           (is_hard ? SHAKEN_SHARE * s->body->soft.size : 0)))
         return;
     pal_patch children[4];
     want_children(s, patch, children);
