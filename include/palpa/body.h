@@ -83,10 +83,12 @@ typedef struct palpa_cloth_def {
     /* Each may have one number for each triangle, in place of young, poisson or density. */
     palpa_array youngs, poissons, densities;
     /* Splits each triangle in four so many times; default 0. Every other call then sees that finest
-     * mesh. The given vertices keep their indices, and triangle t becomes those from t * 4^levels. */
+     * mesh. The given vertices keep their indices, and triangle t becomes those from t * 4^levels.
+     */
     uint32_t levels;
-    bool adaptive;    /* whether finer levels are simulated only where needed; default true */
-    double tolerance; /* m: the detail that it may leave out; 0, the default, scales it to the cloth */
+    bool adaptive; /* whether finer levels are simulated only where needed; default true */
+    double
+        tolerance; /* m: the detail that it may leave out; 0, the default, scales it to the cloth */
 } palpa_cloth_def;
 
 typedef struct palpa_rigid_body_def {
