@@ -504,6 +504,27 @@ START_TEST(the_skin_of_a_rigid_core_does_not_cross_itself_while_its_shell_sleeps
 }
 END_TEST
 
+/* Half way into the floor, into another ball, and on a pin that pierces just one triangle. */
+START_TEST(a_deep_start_fails_with_its_cause)
+{
+    palpa_world *world = world_under(0, 0, 0);
+    palpa_body *ball = add_layered(world, ball_at(0, 0, 0.007));
+    palpa_body *other = _i == 0   ? add_floor(world, 0)
+                        : _i == 1 ? add_layered(world, ball_at(0.03, 0.1, 0))
+                                  : add_block(world, PALPA_STATIC, (dvec){0.011, 0.007, -1},
+                                              (dvec){0.0111, 0.0071, 0}, 0, 0);
+    ck_assert_uint_gt(count_crossings((palpa_body *[]){ball, other}, 2), 0);
+    OK(palpa_prepare_world(world));
+    const uint64_t before = world_hash(world);
+    for (int attempt = 0; attempt < 2; attempt++)
+        ASSERT_REFUSED(palpa_step_world(world, STEP), PALPA_STEP_FAILED, "by more than half");
+    ck_assert_uint_eq(world_hash(world), before);
+    OK(palpa_place_body(ball, palpa_pose_at(0, 0, 0.3), NULL, NULL));
+    run_uncrossed(world, (palpa_body *[]){ball, other}, 2, 2, STEP);
+    palpa_destroy_world(world);
+}
+END_TEST
+
 void add_tests(Suite *suite)
 {
     add_for_both_integrators(suite, add_cases);
@@ -515,6 +536,7 @@ void add_tests(Suite *suite)
     tcase_add_test(group, a_motor_strikes_a_box_from_afar);
     tcase_add_loop_test(
         group, the_skin_of_a_rigid_core_does_not_cross_itself_while_its_shell_sleeps, 0, 2);
+    tcase_add_loop_test(group, a_deep_start_fails_with_its_cause, 0, 3);
     tcase_add_test(group, bad_calls_are_refused_with_their_cause);
     tcase_add_test(group, a_snapshot_of_another_material_is_refused);
 }

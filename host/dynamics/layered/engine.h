@@ -45,6 +45,7 @@ palpa_status pal_set_layer_speeds(pal_layer *layer, const double *v);
 /* A skin that lies a little within another surface is pressed clear of it before its first step,
  * and after it has been placed. This asks for that again, say because an obstacle has appeared. */
 void pal_unseat_layer(pal_layer *layer);
+bool pal_is_layer_seated(const pal_layer *layer);
 
 /* A driven core reaches this pose of the skin's coordinates at the end of the next advance. */
 palpa_status pal_drive_layer(pal_layer *layer, palpa_pose pose);

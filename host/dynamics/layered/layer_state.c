@@ -164,6 +164,11 @@ palpa_status pal_set_layer_speeds(pal_layer *layer, const double *v)
     return PALPA_OK;
 }
 
+bool pal_is_layer_seated(const pal_layer *layer)
+{
+    return layer->is_seated;
+}
+
 void pal_unseat_layer(pal_layer *layer)
 {
     layer->is_seated = false;

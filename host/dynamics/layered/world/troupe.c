@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dynamics/contact/contact.h"
+#include "dynamics/layered/world/arrival.h"
 #include "dynamics/layered/world/hooks.h"
 #include "dynamics/layered/world/shell.h"
 #include "dynamics/rigid_motion.h"
@@ -138,11 +139,14 @@ static pal_obstacle_move move_of(const palpa_body *body, double *course, const d
 typedef struct passage {
     const pal_troupe *troupe;
     double shares[2]; /* of the step */
+    bool is_new;      /* whether bodies have been put in place, and have yet to be checked */
 } passage;
 
-static palpa_status pass_orders(void *caller, double share)
+static palpa_status before_substep(void *caller, double share)
 {
-    const passage *p = caller;
+    passage *p = caller;
+    PAL_TRY(p->is_new ? pal_check_arrivals(p->troupe) : PALPA_OK);
+    p->is_new = false;
     for (size_t i = 0; i < p->troupe->layer_count; i++) {
         const palpa_body *body = p->troupe->bodies[i];
         if (body->layered->def.skeleton)
@@ -212,7 +216,8 @@ static palpa_status list_inputs(const pal_scene *scene, const passage *p, double
 
 static passage passage_of(const pal_scene *scene, pal_interval interval)
 {
-    return (passage){scene->troupe, {interval.start / interval.step, interval.end / interval.step}};
+    return (passage){
+        scene->troupe, {interval.start / interval.step, interval.end / interval.step}, false};
 }
 
 static palpa_status advance_layers(pal_scene *scene, pal_interval interval)
@@ -229,13 +234,15 @@ static palpa_status advance_layers(pal_scene *scene, pal_interval interval)
                            .longest_substep = world->def.max_substep,
                            .moves = troupe->moves,
                            .inputs = troupe->inputs,
-                           .before_substep = pass_orders,
+                           .before_substep = before_substep,
                            .caller = &p};
     dvec_put(advance.gravity, 0, dvec_at(world->def.gravity, 0));
     troupe->has_report = false;
     PAL_TRY(list_inputs(scene, &p, advance.dt));
+    FOR_EACH_LAYERED (body, scene)
+        p.is_new |= !pal_is_layer_seated(body->layered->layer);
     const palpa_status status = pal_advance_stage(troupe->stage, &advance);
-    if (status != PALPA_OK && troupe->layer_count == 1)
+    if (status != PALPA_OK && troupe->layer_count == 1 && !p.is_new)
         return pal_name_layered(troupe->bodies[0], status);
     PAL_TRY(status);
     const pal_stage_report *report = pal_report_stage(troupe->stage);
