@@ -22,7 +22,7 @@ static palpa_status place(const pal_troupe *troupe, size_t i, surface *s)
         return PAL_NO_MEMORY(pal_error(body->world->context));
     const pal_obstacle_move *move =
         body->layered ? NULL : troupe->moves + (i - troupe->layer_count);
-    if (!move)
+    if (body->layered)
         pal_read_layer(body->layered->layer, s->points, NULL, NULL);
     for (size_t v = 0; v < body->vertex_count; v++) {
         if (move && move->vertices[0])
