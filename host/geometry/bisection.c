@@ -27,6 +27,27 @@ void pal_close_selection(const pal_levels *levels, bool *active)
         }
 }
 
+static void split_marked(const pal_levels *levels, pal_patch patch, const bool *marked,
+                         bool *active)
+{
+    const uint32_t *corners = patch.corners;
+    if (!pal_has_halves(levels, patch) || !active[corners[0]])
+        return;
+    if (marked[corners[0]] || marked[corners[1]] || marked[corners[2]])
+        active[pal_middle_of(levels, patch)] = true;
+    for (uint32_t k = 0; k < 2; k++)
+        split_marked(levels, pal_half_of(levels, patch, k), marked, active);
+}
+
+void pal_select_round(const pal_levels *levels, const bool *marked, bool *active)
+{
+    for (size_t v = 0; v < pal_finest_level(levels)->vertex_count; v++)
+        active[v] |= marked[v];
+    pal_close_selection(levels, active);
+    for (size_t t = 0; t < levels->at[0].triangle_count; t++)
+        split_marked(levels, pal_given_patch(levels, t), marked, active);
+}
+
 static size_t list_patch(const pal_levels *levels, const bool *active, pal_patch patch,
                          pal_patch *patches, size_t count)
 {

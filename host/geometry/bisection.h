@@ -53,6 +53,10 @@ static inline size_t pal_first_finest(const pal_levels *levels, pal_patch patch)
 /* Sets the fewest further flags that give a mesh with no cracks. The rest takes only such a one. */
 void pal_close_selection(const pal_levels *levels, bool *active);
 
+/* Sets the flags of the marked vertices, and those that make all their triangles finest. The
+ * selection is yet to be closed. */
+void pal_select_round(const pal_levels *levels, const bool *marked, bool *active);
+
 /* Its triangles, in the order of the finest level's. Returns their count; `patches` may be NULL. */
 size_t pal_list_patches(const pal_levels *levels, const bool *active, pal_patch *patches);
 

@@ -34,13 +34,13 @@ static palpa_body *add_square(palpa_world *world, palpa_cloth_def def)
     return add_cloth(world, shape_mesh(shape), def);
 }
 
-static palpa_body *add_ball(palpa_world *world, double radius, dvec centre)
+static palpa_body *add_ball(palpa_world *world, palpa_body_type type, double radius, dvec centre)
 {
     palpa_shape_def shape = palpa_default_shape_def(PALPA_SPHERE);
     shape.radius = radius;
     shape.cells[0] = shape.cells[1] = shape.cells[2] = 5;
-    return add_rigid(world, shape_mesh(shape), PALPA_STATIC,
-                     palpa_pose_at(centre.x, centre.y, centre.z), 0.6);
+    return add_rigid(world, shape_mesh(shape), type, palpa_pose_at(centre.x, centre.y, centre.z),
+                     0.6);
 }
 
 typedef struct drape {
@@ -156,6 +156,47 @@ START_TEST(a_drape_stays_near_the_uniform_one_and_never_crosses_or_cracks)
 }
 END_TEST
 
+typedef enum support {
+    CLAMP,
+    CORNERS,
+    CORNERS_UNDER_BALL,
+    SUPPORTS
+} support;
+
+/* With the default tolerance. Only a ball is in bodies[1]. */
+static drape drape_on(support how, bool adaptive)
+{
+    palpa_cloth_def def = fabric(adaptive);
+    def.bending = how == CLAMP ? 5e-3 : def.bending;
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    drape d = {world, {add_square(world, def)}};
+    if (how == CLAMP)
+        pin_between(d.bodies[0], (dvec){-1, -1, -1}, (dvec){-0.249 * WIDTH, 1, 1});
+    for (int k = 0; k < 4 && how >= CORNERS; k++) {
+        const dvec corner = {k % 2 ? WIDTH / 2 : -WIDTH / 2, k / 2 ? WIDTH / 2 : -WIDTH / 2, 0};
+        const dvec slack = {1e-4, 1e-4, 1e-4};
+        pin_between(d.bodies[0], dvec_sub(corner, slack), dvec_add(corner, slack));
+    }
+    if (how == CORNERS_UNDER_BALL)
+        d.bodies[1] = add_ball(world, PALPA_RIGID, 0.02, (dvec){0, 0, 0.021});
+    return d;
+}
+
+START_TEST(stable_drapes_stay_within_a_hundredth_of_their_size_of_the_uniform_ones)
+{
+    const drape own = drape_on((support)_i, true), fine = drape_on((support)_i, false);
+    for (int frame = 0; frame < 20; frame++) {
+        run_uncrossed(own.world, own.bodies, own.bodies[1] ? 2 : 1, 1, 0.02);
+        OK(palpa_step_world(fine.world, 0.02));
+        ck_assert_double_lt(distance_between(own.bodies[0], fine.bodies[0]), 0.01 * SIZE);
+        ck_assert_uint_lt(active_count(own.bodies[0]), TRIANGLES_IN_ALL / 2);
+    }
+    ck_assert_double_lt(state_of(fine.bodies[0]).min[2], -0.05 * SIZE);
+    palpa_destroy_world(own.world);
+    palpa_destroy_world(fine.world);
+}
+END_TEST
+
 START_TEST(a_drape_comes_to_rest_on_a_mesh_that_stays_and_gives_the_bar_its_weight)
 {
     const drape d = make_drape(true);
@@ -264,7 +305,8 @@ START_TEST(coarsening_does_not_go_through_what_is_in_its_way)
             fmax(0.008 - 0.9 * hypot(points[3 * v] - 0.00625, points[3 * v + 1] - 0.00625), 0);
     OK(palpa_set_positions(bodies[0], palpa_doubles(points, VERTICES)));
     free(points);
-    bodies[1] = add_ball(world, 0.001, (dvec){0.00625, 0.00625, _i ? 0.0025 : -0.003});
+    bodies[1] =
+        add_ball(world, PALPA_STATIC, 0.001, (dvec){0.00625, 0.00625, _i ? 0.0025 : -0.003});
     run_uncrossed(world, bodies, 2, 1, 1e-5);
     const double height = state_of(bodies[0]).max[2];
     ck_assert(_i ? height > 0.007 : height < 0.003);
@@ -277,7 +319,7 @@ START_TEST(pins_forces_and_ties_take_any_vertex_of_the_finest_level)
 {
     palpa_world *world = world_with_gravity(0, 0, 0);
     palpa_body *cloth = add_square(world, fabric(true));
-    palpa_body *ball = add_ball(world, 0.01, (dvec){0, 0, 0.3});
+    palpa_body *ball = add_ball(world, PALPA_STATIC, 0.01, (dvec){0, 0, 0.3});
     run_for(world, 0.01, 0.01);
     ck_assert_uint_eq(active_count(cloth), 32);
     const double cell = WIDTH / 32, force[3] = {0, 0, -0.002};
@@ -312,6 +354,65 @@ START_TEST(pins_forces_and_ties_take_any_vertex_of_the_finest_level)
     ck_assert_uint_lt(active_count(cloth), TRIANGLES_IN_ALL / 2);
     free(before);
     free(after);
+    palpa_destroy_world(world);
+}
+END_TEST
+
+START_TEST(a_new_pin_stops_only_the_mass_of_its_own_vertex)
+{
+    double lost[2];
+    for (int i = 0; i < 2; i++) {
+        palpa_world *world = world_with_gravity(0, 0, -9.81);
+        palpa_body *cloth = add_square(world, fabric(i));
+        run_for(world, 0.02, 0.02);
+        ck_assert_uint_eq(active_count(cloth), i ? 32 : TRIANGLES_IN_ALL);
+        const double before = momenta_of(cloth).linear.z;
+        pin_between(cloth, (dvec){-1e-3, -1e-3, -1}, (dvec){1e-3, 1e-3, 1});
+        OK(palpa_step_world(world, 1e-6));
+        lost[i] = 1 - momenta_of(cloth).linear.z / before;
+        palpa_destroy_world(world);
+    }
+    ck_assert_double_gt(lost[0], 0.5 / VERTICES);
+    ASSERT_NEAR(lost[1], lost[0], 0.01);
+}
+END_TEST
+
+/* The jaws are frictionless, and have no vertex of the coarse mesh between them. */
+START_TEST(a_grasp_carries_a_coarse_cloth_and_lets_it_go)
+{
+    palpa_world *world = world_with_gravity(0, 0, -9.81);
+    palpa_body *bodies[3] = {add_square(world, fabric(true))}, *cloth = bodies[0];
+    remesh_at_random(cloth, &(uint64_t){0}, 0);
+    const double x = 5 * WIDTH / 32, y = 3 * WIDTH / 32, lift = 0.02;
+    for (int j = 1; j < 3; j++)
+        bodies[j] = add_rigid(
+            world, box_mesh((dvec){-0.008, -0.008, -0.002}, (dvec){0.008, 0.008, 0.002}, 0),
+            PALPA_KINEMATIC, palpa_pose_at(x, y, j == 1 ? 0.003 : -0.003), 0);
+    ck_assert_uint_eq(active_count(cloth), 32);
+    palpa_tie grasp;
+    OK(palpa_grasp(bodies[1], bodies[2], &grasp));
+    ck_assert_uint_eq(grasp.number, 1);
+    for (int frame = 0; frame < 40; frame++) {
+        for (int j = 1; j < 3 && frame < 10; j++) {
+            palpa_pose pose = state_of(bodies[j]).pose;
+            pose.position[2] += lift / 10;
+            OK(palpa_move_body(bodies[j], pose));
+        }
+        run_uncrossed(world, bodies, 3, 1, 0.02);
+    }
+    assert_no_cracks(cloth);
+    ck_assert_uint_lt(active_count(cloth), TRIANGLES_IN_ALL);
+    double *positions = positions_of(cloth);
+    const dvec held = dvec_at(positions, vertex_at(cloth, x, y));
+    free(positions);
+    ck_assert_double_lt(dvec_length(dvec_sub(held, (dvec){x, y, lift})), 5e-4);
+    ASSERT_NEAR(palpa_body_wrench(bodies[1]).force[2] + palpa_body_wrench(bodies[2]).force[2],
+                -9.81 * state_of(cloth).mass, 0.05);
+
+    OK(palpa_untie(world, grasp));
+    OK(palpa_remove_body(bodies[2]));
+    run_uncrossed(world, bodies, 2, 5, 0.02);
+    ck_assert_double_lt(state_of(cloth).max[2], 0);
     palpa_destroy_world(world);
 }
 END_TEST
@@ -475,6 +576,33 @@ START_TEST(a_step_that_fails_takes_back_its_changes_of_mesh)
 }
 END_TEST
 
+/* Three triangles on one edge, two that face opposite ways, and one twice. Some vertices are in no
+ * triangle. */
+START_TEST(odd_meshes_hang_as_their_finest_levels_do)
+{
+    static const double points[] = {0,    0,     0, 0.1,  0,    0,     0.05, 0.08, 0,
+                                    0.05, -0.08, 0, 0.05, 0.03, -0.08, 0.2,  0,    0};
+    static const uint32_t triangles[][9] = {
+        {0, 1, 2, 1, 0, 3, 0, 1, 4}, {0, 1, 2, 0, 1, 3}, {0, 1, 2, 0, 1, 2}};
+    palpa_body *cloths[2];
+    for (int i = 0; i < 2; i++) {
+        palpa_cloth_def def = fabric(i);
+        def.vertices = palpa_doubles(points, 6);
+        def.triangles = palpa_indices(triangles[_i], _i ? 2 : 3);
+        def.levels = 2;
+        palpa_world *world = world_with_gravity(0, 0, -9.81);
+        OK(palpa_add_cloth(world, &def, cloths + i));
+        run_for(world, 0.02, 0.02);
+        pin_between(cloths[i], (dvec){-1, -1, -1}, (dvec){1e-3, 1, 1});
+        run_for(world, 0.08, 0.02);
+    }
+    ASSERT_NEAR(state_of(cloths[1]).mass, state_of(cloths[0]).mass, 1e-9);
+    ck_assert_double_lt(distance_between(cloths[0], cloths[1]), 0.002);
+    palpa_destroy_world(cloths[0]->world);
+    palpa_destroy_world(cloths[1]->world);
+}
+END_TEST
+
 START_TEST(levels_and_tolerances_that_do_not_fit_are_refused)
 {
     static const double points[] = {0, 0, 0, 1, 0, 0, 0, 1, 0}, youngs[] = {1e6, 1e6, 1e6, 1e6};
@@ -500,17 +628,23 @@ void add_tests(Suite *suite)
     TCase *group = add_group(suite, "adaptive");
     tcase_add_loop_test(group, a_drape_stays_near_the_uniform_one_and_never_crosses_or_cracks, 0,
                         2);
+    tcase_add_loop_test(group,
+                        stable_drapes_stay_within_a_hundredth_of_their_size_of_the_uniform_ones, 0,
+                        SUPPORTS);
     tcase_add_test(group, a_drape_comes_to_rest_on_a_mesh_that_stays_and_gives_the_bar_its_weight);
     tcase_add_loop_test(group, any_change_of_mesh_keeps_mass_and_momentum, 0, 3);
     tcase_add_test(group, a_tumbling_cloth_keeps_its_momentum_and_gains_no_energy);
     tcase_add_loop_test(group, coarsening_does_not_go_through_what_is_in_its_way, 0, 2);
     tcase_add_test(group, pins_forces_and_ties_take_any_vertex_of_the_finest_level);
+    tcase_add_test(group, a_new_pin_stops_only_the_mass_of_its_own_vertex);
+    tcase_add_test(group, a_grasp_carries_a_coarse_cloth_and_lets_it_go);
     tcase_add_test(group, stresses_are_those_of_the_finest_triangles);
     tcase_add_test(group, a_new_material_holds_for_every_mesh_and_settling_takes_the_finest);
     tcase_add_test(group, contacts_name_the_finest_triangles);
     tcase_add_test(group, a_snapshot_goes_on_with_the_same_bits_in_any_world);
     tcase_add_test(group, a_batch_gives_each_scene_its_own_meshes_and_bits);
     tcase_add_test(group, a_step_that_fails_takes_back_its_changes_of_mesh);
+    tcase_add_loop_test(group, odd_meshes_hang_as_their_finest_levels_do, 0, 3);
     tcase_add_test(group, levels_and_tolerances_that_do_not_fit_are_refused);
 
     group = add_implicit_group(suite);

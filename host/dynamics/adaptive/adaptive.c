@@ -10,6 +10,10 @@
 /* The default tolerance, as a share of the diagonal of its box. */
 #define USUAL_TOLERANCE 3e-3
 
+/* Where two levels meet along a fold, their uneven hinges resist it more than either level's do.
+ * The halves there are softer to make up for it. The share is fitted to cantilevers and drapes. */
+#define BENDING_OF_HALF 0.75
+
 palpa_status pal_begin_adaptive(palpa_body *body, pal_levels *levels)
 {
     palpa_error *error = pal_error(body->world->context);
@@ -119,6 +123,12 @@ pal_part pal_triangles_in(const palpa_body *body, size_t t)
     const pal_levels *levels = &adaptive->weave->levels;
     return (pal_part){(uint32_t)pal_first_finest(levels, adaptive->patches[t]),
                       1U << (2 * levels->finest - adaptive->patches[t].depth)};
+}
+
+double pal_bending_share(const palpa_body *body, size_t t)
+{
+    const pal_adaptive *adaptive = body->soft.adaptive;
+    return adaptive && adaptive->patches[t].depth % 2 ? BENDING_OF_HALF : 1;
 }
 
 void pal_fill_inactive(const palpa_body *body, double *vectors)

@@ -57,6 +57,9 @@ pal_level pal_callers_mesh(const palpa_body *body);
 /* The caller's triangles that lie in its triangle t. */
 pal_part pal_triangles_in(const palpa_body *body, size_t t);
 
+/* The share of its material's bending stiffness that its triangle t brings to a hinge. */
+double pal_bending_share(const palpa_body *body, size_t t);
+
 /* Fills in the three numbers of each vertex that is not active. */
 void pal_fill_inactive(const palpa_body *body, double *vectors);
 

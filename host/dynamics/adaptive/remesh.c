@@ -231,16 +231,20 @@ palpa_status pal_remesh(palpa_world *world, pal_pile *changes, unsigned start, p
 palpa_status pal_activate(palpa_body *body, const uint32_t *vertices, size_t count)
 {
     const pal_adaptive *adaptive = body->soft.adaptive;
-    bool lacks = false, whole = true;
-    for (size_t i = 0; i < count; i++)
-        lacks |= pal_is_inactive(body, vertices[i]);
-    if (!lacks)
+    if (!adaptive || count == 0)
         return PALPA_OK;
+    bool whole = true;
     bool *active = pal_duplicate(adaptive->active, body->vertex_count * sizeof *active, &whole);
-    if (!active)
+    bool *marked = calloc(body->vertex_count, sizeof *marked);
+    if (!active || !marked) {
+        free(active);
+        free(marked);
         return PAL_NO_MEMORY(pal_error(body->world->context));
+    }
     for (size_t i = 0; i < count; i++)
-        active[vertices[i]] = true;
+        marked[vertices[i]] = true;
+    pal_select_round(&adaptive->weave->levels, marked, active);
+    free(marked);
     pal_close_selection(&adaptive->weave->levels, active);
     pal_pile changes = {0};
     return pal_remesh(body->world, &changes, PAL_NOW, pal_plan_change(&changes, body, active));

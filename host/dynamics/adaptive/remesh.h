@@ -18,7 +18,8 @@ palpa_status pal_plan_change(pal_pile *changes, palpa_body *body, bool *active);
  * until pal_conclude_meshes(). That is PAL_AT_STEP_START in a step, and otherwise PAL_NOW. */
 palpa_status pal_remesh(palpa_world *world, pal_pile *changes, unsigned start, palpa_status status);
 
-/* Between steps, for any bodies: these make some vertices active, or all. That moves nothing. */
+/* Between steps, for any bodies: these make the triangles round some vertices finest, or all. That
+ * moves nothing. A vertex then has the mass that the caller knows, which is what a pin stops. */
 palpa_status pal_activate(palpa_body *body, const uint32_t *vertices, size_t count);
 palpa_status pal_activate_all(pal_bodies bodies);
 

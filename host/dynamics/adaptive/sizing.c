@@ -138,18 +138,6 @@ static double walk(sizing *s, pal_patch patch, pal_patch whole)
     return below;
 }
 
-/* How far a cloth gives at a point depends on the size of the triangles there. */
-static void surround_held(const sizing *s, pal_patch patch)
-{
-    const uint32_t *corners = patch.corners;
-    if (!pal_has_halves(s->levels, patch) || !s->wanted[corners[0]])
-        return;
-    if (s->is_held[corners[0]] || s->is_held[corners[1]] || s->is_held[corners[2]])
-        s->wanted[pal_middle_of(s->levels, patch)] = true;
-    for (uint32_t k = 0; k < 2; k++)
-        surround_held(s, pal_half_of(s->levels, patch, k));
-}
-
 /* Those that are pinned, loaded or tied. */
 static void find_held(const palpa_body *body, bool *is_held)
 {
@@ -171,10 +159,9 @@ static void choose(sizing *s)
 {
     const palpa_body *body = s->body;
     find_held(body, s->is_held);
-    memcpy(s->wanted, s->is_held, body->vertex_count * sizeof *s->wanted);
-    pal_close_selection(s->levels, s->wanted);
-    for (size_t t = 0; t < s->levels->at[0].triangle_count; t++)
-        surround_held(s, pal_given_patch(s->levels, t));
+    memset(s->wanted, false, body->vertex_count * sizeof *s->wanted);
+    /* How far a cloth gives at a point depends on the size of the triangles there. */
+    pal_select_round(s->levels, s->is_held, s->wanted);
     for (size_t t = 0; t < s->levels->at[0].triangle_count; t++)
         walk(s, pal_given_patch(s->levels, t), pal_given_patch(s->levels, t));
     FOR_EACH_BODY (other, pal_scene_of(body))

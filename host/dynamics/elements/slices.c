@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dynamics/adaptive/adaptive.h"
 #include "dynamics/elements/material.h"
 
 /* Among springs, a tet flatter than this (volume / edge^3; a regular one has 0.118) gets the volume
@@ -124,7 +125,9 @@ static void describe_hinge(const pal_ordered_mesh *mesh, size_t e, record *r)
     const size_t hinges = soft->elements.count - soft->elements.runs[1].first;
     double give = 0;
     for (size_t k = 0; k < 2; k++) {
-        const double stiffness = plate_stiffness(soft, substance_at(mesh, e + k * hinges)) *
+        const size_t t = soft->elements.sources[e + k * hinges];
+        const double stiffness = plate_stiffness(soft, pal_substance_of(soft, t)) *
+                                 pal_bending_share(mesh->body, t) *
                                  triangle_firmness(r->edges[0], r->edges[k + 1]);
         if (stiffness == 0)
             return;
