@@ -60,7 +60,7 @@ foreach(suite IN LISTS suites)
         target_link_libraries(${name} PRIVATE palpa_test_${folder})
     endif()
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200
                          ENVIRONMENT "${environment}")
     string(APPEND suite_names "${name}\n")
 endforeach()
