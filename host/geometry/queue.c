@@ -11,6 +11,7 @@ palpa_status pal_enqueue(pal_queue *queue, uint32_t number, double key, palpa_er
         return PAL_NO_MEMORY(error);
     queue->items = items;
     size_t i = queue->count++;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a new list is empty. */
     for (; i > 0 && items[(i - 1) / 2].key > key; i = (i - 1) / 2)
         items[i] = items[(i - 1) / 2];
     items[i] = (struct pal_queued){key, number};

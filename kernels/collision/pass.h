@@ -59,8 +59,8 @@ enum {
     PAL_RESIDUES = 256   /* the last stage is given all that rounding took from the vertices */
 };
 
-#define PAL_STRUCK 0xffffffffU /* as the first instance of a pair of nodes that is to be skipped   \
-                                */
+/* As the first instance of a pair of nodes that is to be skipped. */
+#define PAL_STRUCK 0xffffffffU
 #define PAL_COUNTED 0xffffffffU
 
 typedef struct pal_pass {

@@ -13,7 +13,7 @@ void pal_restore_jointed(const pal_scene *scene);
 void pal_code_jointed(pal_codec *codec, const pal_scene *scene);
 
 /* Of all that the fingerprints of a robot's bodies leave out. */
-uint64_t pal_fingerprint_joints(const palpa_robot *robot, const palpa_linkage_def *def);
+uint64_t pal_fingerprint_joints(const palpa_robot *model, const palpa_linkage_def *def);
 
 /* Between two scenes with like bodies, in the same order. */
 palpa_status pal_copy_jointed(pal_scene *to, const pal_scene *from);
